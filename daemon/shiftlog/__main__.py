@@ -1,0 +1,3 @@
+from shiftlog.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,70 @@
+"""`status` and `audit`. Both read the journal, so they work with the daemon down."""
+
+import time
+from contextlib import suppress
+
+from shiftlog import files
+from shiftlog.config.schema import Agent, Config
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.journal.store import AgentRow, Journal, Row
+from shiftlog.report.audit import Missed
+from shiftlog.report.status import AgentStatus, Overview
+from shiftlog.shift.model import WITH_CHAT, Activity, Reason
+
+
+def status(config: Config, name: str | None) -> Overview:
+    chosen = [config.agent(name)] if name else list(config.agents.values())
+    daemon_pid = files.claimant(config.home.daemon_lock)
+    with Journal(config.home.journal) as journal:
+        rows = journal.agents()
+        agents = [
+            _agent(config, agent, rows.get(agent.name, AgentRow()), journal, daemon_pid) for agent in chosen
+        ]
+    warnings = [
+        f'"{stray}" has left the config, but its chat is still running. Put it back, and stop it first.'
+        for stray in rows
+        if stray not in config.agents
+        and not name
+        and files.claimant(config.home.holder_lock(stray)) is not None
+    ]
+    return Overview(daemon_pid, agents, time.time(), config.zone, warnings)
+
+
+def audit(config: Config, name: str | None, since: float) -> tuple[list[Row], Missed]:
+    with Journal(config.home.journal) as journal:
+        if name and name not in journal.agents():  # an agent that has left keeps its record
+            config.agent(name)
+        return journal.handovers(name, since), journal.missed(name, since)
+
+
+def _agent(
+    config: Config, agent: Agent, row: AgentRow, journal: Journal, daemon_pid: int | None
+) -> AgentStatus:
+    state = row.state
+    pid, activity = state.pid, state.activity
+    if daemon_pid is None:
+        pid, activity = _living_pid(config, agent) if state.phase in WITH_CHAT else None, Activity.UNKNOWN
+    last_note_at, problem = row.last_note_at, None
+    if not row.notes_signature or row.notes_signature != files.signature(agent.notes):
+        from shiftlog.catchup import cutoff  # seldom needed, and slow to import
+
+        try:
+            last_note_at = cutoff.place(
+                agent.notes, config.zone, journal.sightings(agent.name), time.time()
+            ).cutoff
+        except (OSError, ShiftlogError) as error:
+            problem = cause(error)
+    latest, last = state.departure or state.arrival, None
+    if latest and latest.reason is not Reason.FIRST:
+        last = Row(agent.name, latest, journal.facts(agent.name, latest.number))
+    next_slot = row.next_slot if state.wanted else None
+    return AgentStatus(agent.name, state, pid, activity, last_note_at, problem, next_slot, last)
+
+
+def _living_pid(config: Config, agent: Agent) -> int | None:
+    from shiftlog.terminal.client import Holding
+
+    with suppress(OSError):
+        held = Holding(config.home, agent.name).status()
+        return held.pid if held and held.exit is None else None
+    return None

@@ -1,0 +1,61 @@
+"""`init` and `add`."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from shiftlog import data, files, text
+from shiftlog.config import edit, load
+from shiftlog.config.schema import Agent, Config
+from shiftlog.errors import ShiftlogError, UsageError
+from shiftlog.harness.launch import Plan
+from shiftlog.home import Home
+
+
+def init(home: Home) -> bool:
+    """True if the config is new. An existing one is never touched."""
+    home.make()
+    with files.folder_lock(home.root):
+        if os.path.lexists(home.config):
+            return False
+        files.write(home.config, edit.sample())
+    return True
+
+
+def add(home: Home, name: str, keys: dict[str, Any]) -> tuple[Agent, str | None]:
+    """The new agent, and why it could not start from here, if it could not."""
+    init(home)
+    with files.folder_lock(home.root):
+        raw, config = with_agent(home, name, keys)
+        agent = config.agents[name]
+        if "instructions" not in keys and not os.path.lexists(agent.instructions):
+            example = (data.folder("agents") / "examples" / "instructions.md").read_text(encoding="utf-8")
+            files.write(agent.instructions, data.fill(example, {"name": name}))
+        agent.notes.parent.mkdir(parents=True, exist_ok=True)
+        files.write(home.config, raw)
+    try:
+        Plan(config, agent, 0).check_interpreter()
+    except ShiftlogError as error:
+        return agent, str(error).replace("the daemon's PATH", "your PATH")
+    return agent, None
+
+
+def with_agent(home: Home, name: str, keys: dict[str, Any]) -> tuple[bytes, Config]:
+    """The config file as it would be, checked."""
+    if not load.valid_name(name):
+        raise UsageError(f'"{name}" will not do: {load.NAME_RULE}')
+    exists = os.path.lexists(home.config)
+    if exists and name in load.load(home).agents:
+        raise UsageError(f'there is already an agent "{name}". Change it in {home.config}')
+    if not Path(keys["cwd"]).expanduser().is_dir():
+        raise UsageError(f"{keys['cwd']} is not a folder.")
+    if "instructions" in keys and not Path(keys["instructions"]).expanduser().is_file():
+        raise UsageError(f"{keys['instructions']} is not a file.")
+    raw = edit.with_agent(home.config.read_bytes() if exists else b"", name, keys)
+    return raw, load.parse(text.decode(raw), home)
+
+
+def portable(path: str) -> str:
+    """A path from the command line as it should stand in the config."""
+    whole = Path(os.path.abspath(os.path.expanduser(path)))
+    return f"~/{whole.relative_to(Path.home())}" if Path.home() in whole.parents else str(whole)

@@ -1,0 +1,40 @@
+"""The agent's own commands. They need no daemon, socket or journal, as a sandbox reaches none of those."""
+
+import os
+import time
+from datetime import tzinfo
+from pathlib import Path
+from typing import NamedTuple
+
+from shiftlog import clock
+from shiftlog.errors import UsageError
+from shiftlog.home import Home
+from shiftlog.notes import writer
+
+
+class Desk(NamedTuple):
+    agent: str
+    notes: Path
+    zone: tzinfo
+
+
+def desk(named: str | None) -> Desk:
+    """Inside a chat the environment says it all, so even a broken config cannot cost an entry."""
+    own = os.environ.get("SHIFTLOG_AGENT")
+    name = named or own
+    if not name:
+        raise UsageError("which agent? Add --agent NAME. Inside a supervised chat that is not needed.")
+    if name == own and os.environ.get("SHIFTLOG_NOTES") and "SHIFTLOG_TIMEZONE" in os.environ:
+        return Desk(name, Path(os.environ["SHIFTLOG_NOTES"]), clock.zone(os.environ["SHIFTLOG_TIMEZONE"]))
+    from shiftlog.config.load import load
+
+    config = load(Home.find())
+    return Desk(name, config.agent(name).notes, config.zone)
+
+
+def note(at: Desk, said: str) -> None:
+    writer.add_entry(at.notes, at.agent, said, time.time(), at.zone)
+
+
+def pickup(at: Desk, code: str, found: str) -> None:
+    writer.sign(at.notes, at.agent, code, found, time.time(), at.zone)

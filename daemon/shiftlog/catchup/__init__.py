@@ -1,0 +1,1 @@
+"""Gathers what happened after the last entry, and composes the seed."""

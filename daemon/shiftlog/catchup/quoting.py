@@ -1,0 +1,21 @@
+"""Other people's text stays text: commit messages, diffs and file names cannot act in a chat."""
+
+import re
+
+from shiftlog.notes import marks
+from shiftlog.text import printable
+
+# Every harness attaches the file behind "@path", with no prompt. None does so for "\@path".
+_MENTION = re.compile(r"(?<!\\)\\*@")
+_TAG = re.compile(r"\[(\s*shiftlog\s*:)", re.IGNORECASE)
+_CODE = re.compile(rf"(Pick-up code: |\] code )[{marks.CODE_LETTERS}]{{{marks.CODE_LENGTH}}}\b")
+
+
+def defuse(text: str) -> str:
+    text = _MENTION.sub(r"\\@", printable(text))
+    return _CODE.sub(r"\1(hidden)", _TAG.sub(r"(\1", text))
+
+
+def quote(text: str) -> str:
+    """Behind "> ", no line can begin with the "!" or "/" that harnesses run."""
+    return "> " + defuse(text).rstrip("\n").replace("\n", "\n> ")

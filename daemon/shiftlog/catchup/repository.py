@@ -1,0 +1,130 @@
+"""The questions that the catch-up asks of one git repository."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from shiftlog import git
+from shiftlog.catchup import private
+
+PATCH_LIMIT = 1_000_000
+_EVERY_REF = ("--exclude=refs/stash", "--exclude=refs/notes/*", "--exclude=refs/prefetch/*", "--all")
+_PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--unified=2")
+
+
+class Commit(NamedTuple):
+    sha: str
+    at: float
+    author: str
+    subject: str
+    files: list[str]
+
+
+class Patch(NamedTuple):
+    pieces: list[tuple[str, str]]  # the commit (or what else it is), and one file's diff
+    cut: bool
+
+
+class Repository:
+    def __init__(self, folder: Path) -> None:
+        common = git.run(folder, "rev-parse", "--git-common-dir").raw.removesuffix(b"\n")
+        self.folder = folder
+        self.key = os.path.realpath(folder / os.fsdecode(common))
+
+    def tips(self) -> list[str]:
+        """Where every branch, tag and worktree stands."""
+        return self._run("rev-list", "--no-walk", *_EVERY_REF).split()
+
+    def between(self, old: Iterable[str], new: Iterable[str]) -> list[str]:
+        """Commits that `new` reaches and `old` does not, whatever their dates."""
+        old, new = set(old), list(new)
+        if old.issuperset(new):
+            return []
+        revisions = "\n".join([*new, *(f"^{sha}" for sha in old), ""])
+        return self._run("rev-list", "--ignore-missing", "--stdin", given=revisions).split()
+
+    def dated_from(self, tips: Sequence[str], since: float) -> list[str]:
+        """Plain --since stops at the first old commit, and loses any recent ones behind it."""
+        if not tips:
+            return []
+        only = [f"--since-as-filter=@{max(0, int(since))} +0000"] if git.version() >= (2, 37) else []
+        words = self._run("rev-list", "--timestamp", *only, "--stdin", given="\n".join(tips) + "\n").split()
+        return [sha for at, sha in zip(words[::2], words[1::2], strict=False) if int(at) >= int(since)]
+
+    def describe(self, shas: Sequence[str]) -> list[Commit]:
+        if not shas:
+            return []
+        mark = os.urandom(8).hex()  # no subject or file name can imitate it
+        listed = self._log(
+            shas, "-z", "--name-only", "--no-renames", f"--format={mark}%H%x00%ct%x00%an%x00%s"
+        ).text
+        commits = []
+        for record in listed.split(mark)[1:]:
+            sha, at, author, subject, *names = [*record.split("\0"), "", "", ""]
+            files = [name.removeprefix("\n") for name in names if name.strip("\n")]
+            commits.append(Commit(sha, float(at or 0), author, subject, files))
+        return commits
+
+    def patches(self, shas: Sequence[str], hidden: list[str]) -> Patch:
+        if not shas:
+            return Patch([], False)
+        mark = os.urandom(8).hex()
+        shown = self._log(
+            shas,
+            "-p",
+            *_PLAIN_DIFF,
+            f"--format={mark}%H%n%w(0,4,4)%b",
+            *private.pathspec(hidden),
+            limit=PATCH_LIMIT,
+        )
+        records = (record.partition("\n") for record in shown.text.split(mark)[1:])
+        return Patch([(sha, piece) for sha, _, diff in records for piece in _by_file(diff)], shown.cut)
+
+    def worktrees(self) -> list[Path]:
+        blocks = git.run(self.folder, "worktree", "list", "--porcelain").raw.split(b"\n\n")
+        found = [
+            Path(os.path.realpath(os.fsdecode(block.partition(b"\n")[0].removeprefix(b"worktree "))))
+            for block in blocks
+            if block.startswith(b"worktree ") and not re.search(rb"\n(bare|prunable)\b", block)
+        ]
+        if found and str(found[0]) == self.key:  # a submodule, or a separate git folder
+            found[0] = Path(self._run("rev-parse", "--show-toplevel").removesuffix("\n"))
+        return found
+
+    def _log(self, shas: Sequence[str], *options: str, limit: int = git.OUTPUT_LIMIT) -> git.Output:
+        fixed = ("log", "--no-walk=unsorted", "--stdin", "--cc", "--no-notes", "--no-relative")
+        return git.run(self.folder, *fixed, *options, given="\n".join(shas) + "\n", limit=limit)
+
+    def _run(self, *arguments: str, given: str = "") -> str:
+        return git.run(self.folder, *arguments, given=given).text
+
+
+def changes(worktree: Path) -> tuple[str, list[tuple[str, str]]]:
+    """The branch line of `git status`, and each changed file with its two status letters."""
+    listed = git.run(
+        worktree, "status", "--porcelain", "-z", "--branch", "--no-renames", "--untracked-files=all"
+    )
+    branch, *rows = os.fsdecode(listed.raw).split("\0")[:-1]
+    return branch.removeprefix("## "), [(row[:2], row[3:]) for row in rows]
+
+
+def uncommitted_patch(worktree: Path, hidden: list[str], *, staged: bool) -> Patch:
+    options = (*["--cached"] * staged, *_PLAIN_DIFF, *private.pathspec(hidden))
+    shown = git.run(worktree, "diff", *options, limit=PATCH_LIMIT)
+    return Patch([("staged" if staged else "not staged", piece) for piece in _by_file(shown.text)], shown.cut)
+
+
+def _by_file(diff: str) -> list[str]:
+    """Each file's part, without the header lines that only a program needs."""
+    pieces = []
+    for piece in re.split(r"\n(?=diff --(?:git|cc) )", diff):
+        head, hunk, body = piece.partition("\n@@")
+        head = re.sub(r"\n(?:index |--- |\+\+\+ )[^\n]*", "", head)
+        body = re.sub(r"(?m)^@@+ (.*?) @@+", r"lines \1:", hunk + body)
+        if "PRIVATE KEY-----" in body:
+            body = "\n(It holds a private key, so it is not quoted.)"
+        if whole := (head + body).strip("\n"):
+            pieces.append(whole)
+    return pieces

@@ -1,0 +1,86 @@
+"""The catch-up in words."""
+
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+
+from shiftlog.catchup import private
+from shiftlog.catchup.budget import Section
+from shiftlog.catchup.gather import Change, News
+from shiftlog.catchup.quoting import quote
+from shiftlog.catchup.repository import Commit
+from shiftlog.text import one_line
+
+FILES_NAMED = 8
+_VERBS = {"M": "modified", "A": "added", "D": "deleted", "T": "changed in type"}
+
+
+def from_git(gathered: Sequence[News], tz: tzinfo, since: str) -> list[Section]:
+    def label(news: News) -> str:
+        return f"[{news.folder.name}] " if len(gathered) > 1 else ""
+
+    def newest_first(pairs: list[tuple[News, Commit]]) -> list[tuple[News, Commit]]:
+        return sorted(pairs, key=lambda pair: -pair[1].at)
+
+    commits = newest_first([(news, commit) for news in gathered for commit in news.commits])
+    earlier = newest_first([(news, commit) for news in gathered for commit in news.earlier])
+    changes = [change for news in gathered for change in news.changes]
+    in_one_place = len(gathered) == 1 and all(change.worktree == gathered[0].folder for change in changes)
+    return [
+        Section(
+            "About the repositories:",
+            "remark",
+            [quote(f"{news.folder}: {remark}") for news in gathered for remark in news.remarks],
+        ),
+        Section(
+            f"Commits {since}, newest first:",
+            "older commit",
+            [quote(label(news) + _line(c, tz, 200) + _files(c, FILES_NAMED)) for news, c in commits],
+            [quote(label(news) + _line(c, tz, None) + _files(c, len(c.files))) for news, c in commits],
+        ),
+        Section("Uncommitted work:", "uncommitted file", [quote(_change(c, in_one_place)) for c in changes]),
+        Section(
+            "Earlier commits that the last chat may not have seen:",
+            "earlier commit",
+            [quote(label(news) + _line(commit, tz, 120)) for news, commit in earlier],
+        ),
+        Section(
+            "The changes themselves:",
+            "file diff",
+            [
+                quote(f"{label(news)}({source[:10] if len(source) >= 40 else source}) {piece}")
+                for news in gathered
+                for source, piece in news.patch
+            ],
+            filler=True,
+        ),
+    ]
+
+
+def _line(commit: Commit, tz: tzinfo, most: int | None) -> str:
+    try:
+        when = f"{datetime.fromtimestamp(commit.at, tz):%Y-%m-%d %H:%M:%S}"
+    except (ValueError, OverflowError, OSError):
+        when = "(an impossible date)"
+    return f"{commit.sha[:10]} {when} {one_line(commit.author, 60)}: {one_line(commit.subject, most)}"
+
+
+def _files(commit: Commit, most: int) -> str:
+    named = ", ".join(one_line(name, 300) for name in commit.files[:most])
+    more = len(commit.files) - most
+    return f"\n  files: {named}" + (f" and {more:,} more" if more > 0 else "") if named else ""
+
+
+def _change(change: Change, in_one_place: bool) -> str:
+    staged, unstaged = change.letters[0], change.letters[1]
+    if change.letters == "??":
+        how = "untracked"
+    elif "U" in change.letters or change.letters in ("AA", "DD"):
+        how = "in conflict"
+    else:
+        halves = ((staged, "staged"), (unstaged, "not staged"))
+        how = "; ".join(
+            f"{_VERBS.get(letter, 'changed')}, {where}" for letter, where in halves if letter != " "
+        )
+    if private.is_secret(change.name):
+        how += "; may hold secrets, so not quoted"
+    return f"{one_line(change.name if in_one_place else str(change.worktree / change.name), 400)} ({how})"

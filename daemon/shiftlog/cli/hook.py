@@ -1,0 +1,22 @@
+"""hook. It always exits 0: a failing hook would block the person's prompt."""
+
+import json
+import os
+import sys
+
+from shiftlog.harness import hooks
+from shiftlog.home import Home
+
+
+def hook(words: list[str]) -> None:
+    if words or sys.stdin.isatty():
+        print(
+            "usage: shiftlog hook < EVENT.json\n\nA harness runs this at each hook event. It always exits 0."
+        )
+        return
+    try:
+        event = json.loads(sys.stdin.buffer.read())
+        if agent := os.environ.get("SHIFTLOG_AGENT"):
+            hooks.record(Home.find().events_file(agent), event)
+    except Exception:
+        return

@@ -1,0 +1,49 @@
+"""attach, peek, send."""
+
+import os
+
+from shiftlog.actions import talking
+from shiftlog.cli import common
+from shiftlog.errors import UsageError
+from shiftlog.terminal import attach as terminal
+
+
+def attach(words: list[str]) -> None:
+    parser = common.parser("attach", f"{terminal.DETACH_KEY} leaves it running and gives your terminal back.")
+    parser.add_argument("name")
+    given = parser.parse_args(words)
+    holding = talking.holding(common.config(), given.name)
+    if not (os.isatty(0) and os.isatty(1)):
+        raise UsageError("attach needs a terminal. From a script, use `shiftlog peek` and `shiftlog send`.")
+    detached = terminal.attach(holding)
+    print(f"\n[shiftlog] {f'Detached; {given.name} keeps running.' if detached else 'The chat has ended.'}")
+
+
+def peek(words: list[str]) -> None:
+    parser = common.parser("peek", reports=True)
+    parser.add_argument("name")
+    given = parser.parse_args(words)
+    sight = talking.peek(common.config(), given.name)
+    if given.json:
+        common.print_json(
+            {
+                "agent": given.name,
+                "activity": sight.activity,
+                "screen": sight.screen,
+                "draft": sight.box.draft,
+            }
+        )
+    else:
+        print(sight.screen)
+
+
+def send(words: list[str]) -> None:
+    parser = common.parser("send", "At a dialog it types nothing, and exits 1.", reports=True)
+    parser.add_argument("name")
+    parser.add_argument("text", nargs="+", help='the message, or "-" for standard input')
+    given = parser.parse_args(words)
+    talking.send(common.config(), given.name, common.said(given.text))
+    if given.json:
+        common.print_json({"agent": given.name, "delivered": True})
+    else:
+        print(f"Delivered to {given.name}.")

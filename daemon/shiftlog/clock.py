@@ -1,0 +1,59 @@
+"""Wall time for slots and stamps; awake time, with the boot it belongs to, for deadlines."""
+
+import sys
+import time
+from datetime import datetime, tzinfo
+from functools import cache
+from typing import NamedTuple
+
+
+class Now(NamedTuple):
+    wall: float
+    awake: float
+    boot: str
+
+
+def now() -> Now:
+    # The monotonic clock is shared by all processes and stands still while the machine sleeps.
+    return Now(time.time(), time.monotonic(), boot_id())
+
+
+@cache
+def boot_id(platform: str = sys.platform) -> str:
+    if platform == "linux":
+        with open("/proc/sys/kernel/random/boot_id", encoding="ascii") as file:
+            return file.read().strip()
+    import subprocess
+
+    # Not the boot time: macOS moves that whenever the clock is set.
+    asked = subprocess.run(["/usr/sbin/sysctl", "-n", "kern.bootsessionuuid"], capture_output=True, text=True)
+    return asked.stdout.strip()
+
+
+def zone(name: str | None) -> tzinfo:
+    """The named zone, or the machine's."""
+    if name:
+        from zoneinfo import ZoneInfo
+
+        return ZoneInfo(name)
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone()
+    except (KeyError, ValueError):  # TZ holds a POSIX rule, or the system's settings disagree
+        fixed = datetime.now().astimezone().tzinfo
+        assert fixed is not None
+        return fixed
+
+
+def iso(at: float | None, tz: tzinfo) -> str | None:
+    """A time for JSON."""
+    if at is None:
+        return None
+    return datetime.fromtimestamp(at, tz).isoformat(timespec="milliseconds" if at % 1 else "seconds")
+
+
+def stamp(at: float, tz: tzinfo) -> str:
+    """A time for notes and messages: 2026-10-05 15:40:12 +01:00."""
+    text = datetime.fromtimestamp(int(at), tz).isoformat(" ")
+    return f"{text[:19]} {text[19:]}"

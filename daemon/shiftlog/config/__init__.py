@@ -1,0 +1,1 @@
+"""shiftlog.toml: one schema that validates and documents every key."""

@@ -1,0 +1,103 @@
+"""Reads a TOML table into a dataclass whose fields are declared with `key`.
+
+Hand-written, because importing a validation library takes longer than all of `status`.
+"""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from shiftlog import text
+from shiftlog.config.values import Reader
+from shiftlog.errors import UsageError, cause, did_you_mean
+
+FILE_LIMIT = 1_000_000
+REQUIRED = object()
+
+
+@dataclass(frozen=True)
+class Key:
+    read: Reader
+    default: Any  # as it would be written in TOML; None for no value
+    doc: str
+
+
+def key(read: Reader, default: Any, doc: str, *, secret: bool = False) -> Any:
+    return field(metadata={"key": Key(read, default, doc)}, repr=not secret)
+
+
+def keys_of(schema: type[Any]) -> Iterator[tuple[str, Key]]:
+    return ((item.name, item.metadata["key"]) for item in fields(schema) if item.metadata)
+
+
+def mistake(file: Path, where: str, problem: str) -> UsageError:
+    return UsageError(f"{file}: {where}: {problem}")
+
+
+def read_keys(schema: type[Any], table: Any, file: Path, where: str, *also: str) -> dict[str, Any]:
+    """The values that `table` gives, checked. `also` names keys that the caller reads itself."""
+    if not isinstance(table, dict):
+        raise mistake(file, where, f"expected a table, written [{where}].")
+    known = dict(keys_of(schema))
+    values = {}
+    for name, value in table.items():
+        place = f"{where}.{name}" if where else name
+        if name in also:
+            continue
+        if name not in known:
+            choices = [*known, *also]
+            hint = did_you_mean(name, choices) or f" The keys here are: {', '.join(choices)}."
+            raise mistake(file, place, f"unknown key.{hint}")
+        try:
+            values[name] = known[name].read(value)
+        except ValueError as error:
+            raise mistake(file, place, str(error)) from None
+    return values
+
+
+def with_defaults(schema: type[Any], values: dict[str, Any], file: Path, where: str) -> dict[str, Any]:
+    whole = dict(values)
+    for name, spec in keys_of(schema):
+        if name in whole:
+            continue
+        if spec.default is REQUIRED:
+            raise mistake(file, f"{where}.{name}" if where else name, f"this key is missing. {spec.doc}")
+        whole[name] = None if spec.default is None else spec.read(spec.default)
+    return whole
+
+
+def read_table(schema: type[Any], table: Any, file: Path, where: str, *also: str) -> dict[str, Any]:
+    return with_defaults(schema, read_keys(schema, table, file, where, *also), file, where)
+
+
+def read_text(file: Path) -> str:
+    try:
+        with open(file, "rb") as opened:
+            raw = opened.read(FILE_LIMIT + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {cause(error)}.") from None
+    if len(raw) > FILE_LIMIT:
+        raise UsageError(f"{file} is larger than the limit of {FILE_LIMIT:,} bytes.")
+    return text.decode(raw)
+
+
+def parse_toml(source: str, file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(source)
+    except RecursionError:
+        raise UsageError(f"{file}: not valid TOML: it is nested too deeply.") from None
+    except tomllib.TOMLDecodeError as error:
+        # The line is not quoted, since it may hold a secret.
+        at = re.search(r"line (\d+)", str(error))
+        line = source.split("\n")[int(at[1]) - 1] if at else ""
+        hint = ""
+        if re.search("[“”‘’]", line):
+            hint = ' That line has curly quotes; use straight ones (").'
+        elif "\xa0" in line:
+            hint = " That line has a no-break space; use a plain one."
+        elif named := re.match(r"\s*(\w+)\s*=\s*[^\s\"'\[{]", line):
+            hint = f" Does the value of {named[1]} need quotes?"
+        raise UsageError(f"{file}: not valid TOML: {error}.{hint}") from None

@@ -1,0 +1,111 @@
+"""From shiftlog.toml to a checked Config."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from shiftlog import data
+from shiftlog.config.keys import keys_of, mistake, parse_toml, read_keys, read_table, read_text, with_defaults
+from shiftlog.config.schema import Agent, Alerts, Config
+from shiftlog.errors import UsageError, did_you_mean
+from shiftlog.home import Home
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
+NAME_RULE = 'a name takes up to 40 letters, digits, "-", "_" or ".", and cannot be "shiftlog".'
+
+
+def load(home: Home) -> Config:
+    if not os.path.lexists(home.config):
+        raise UsageError(f"{home.config} does not exist. Make it with `shiftlog init`.")
+    return parse(read_text(home.config), home)
+
+
+def parse(source: str, home: Home) -> Config:
+    file = home.config
+    table = parse_toml(source, file)
+    _refuse_misplaced(table, file)
+    top = read_table(Config, table, file, "", "defaults", "agents", "alerts")
+    defaults = read_keys(Agent, table.get("defaults", {}), file, "defaults")
+    listed = table.get("agents", {})
+    if not isinstance(listed, dict):
+        raise mistake(file, "agents", "expected one table for each agent, written [agents.NAME].")
+    agents = {name: _agent(name, own, defaults, home) for name, own in listed.items()}
+    _refuse_clashes(agents, file)
+    alerts = Alerts(**read_table(Alerts, table.get("alerts", {}), file, "alerts"))
+    return Config(home=home, agents=agents, alerts=alerts, **_anchored(top, home, ""))
+
+
+def valid_name(name: str) -> bool:
+    return bool(NAME.fullmatch(name)) and name.lower() != "shiftlog"
+
+
+def profile_path(harness: str, home: Home) -> Path:
+    """A profile in the home wins over the bundled one of the same name."""
+    if "/" in harness or harness.endswith(".toml"):
+        path = home.root / os.path.expanduser(harness)
+        if not path.is_file():
+            raise ValueError(f"there is no profile at {path}.")
+        return path
+    folders = (home.root / "profiles", data.folder("agents") / "profiles")
+    for folder in folders:
+        if (path := folder / f"{harness}.toml").is_file():
+            return path
+    names = sorted({path.stem for folder in folders for path in folder.glob("*.toml")})
+    hint = did_you_mean(harness, names) or f" Use {', '.join(names)}, or the path of a profile."
+    raise ValueError(f'there is no harness "{harness}".{hint}')
+
+
+def _agent(name: str, own: Any, defaults: dict[str, Any], home: Home) -> Agent:
+    file, where = home.config, f"agents.{name}"
+    if not valid_name(name):
+        raise mistake(file, where, NAME_RULE)
+    given = read_keys(Agent, own, file, where)
+    merged = defaults | given | {"env": defaults.get("env", {}) | given.get("env", {})}
+    agent = Agent(name=name, **_anchored(with_defaults(Agent, merged, file, where), home, name))
+    try:
+        profile_path(agent.harness, home)
+    except ValueError as error:
+        raise mistake(file, f"{where if 'harness' in given else 'defaults'}.harness", str(error)) from None
+    if len(agent.after_pickup.encode()) > agent.seed_budget // 3:
+        raise mistake(file, f"{where}.after_pickup", "this may take at most a third of seed_budget.")
+    if agent.harness == "generic" and not agent.command:
+        raise mistake(file, f"{where}.command", 'a generic agent needs one, such as ["my-chat", "{seed}"].')
+    return agent
+
+
+def _anchored(values: dict[str, Any], home: Home, name: str) -> dict[str, Any]:
+    """Relative paths start at the home, and {name} in a path is the agent's name."""
+
+    def anchor(value: Any) -> Any:
+        if isinstance(value, Path):
+            return Path(os.path.abspath(home.root / str(value).replace("{name}", name)))
+        if isinstance(value, tuple) and value and isinstance(value[0], Path):
+            return tuple(map(anchor, value))
+        return value
+
+    return {key: anchor(value) for key, value in values.items()}
+
+
+def _refuse_misplaced(table: dict[str, Any], file: Path) -> None:
+    """A key under the wrong heading is the commonest slip in TOML, and deserves its own advice."""
+    for name, _ in keys_of(Agent):
+        if name in table:
+            raise mistake(file, name, "this key belongs under [defaults] or [agents.NAME].")
+    agents = table.get("agents")
+    sections = {f"agents.{name}": own for name, own in agents.items()} if isinstance(agents, dict) else {}
+    sections |= {name: table.get(name) for name in ("defaults", "alerts")}
+    for where, section in sections.items():
+        for name, _ in keys_of(Config):
+            if isinstance(section, dict) and name in section:
+                raise mistake(file, f"{where}.{name}", "this key belongs at the top, before any [table].")
+
+
+def _refuse_clashes(agents: dict[str, Agent], file: Path) -> None:
+    names: dict[str, str] = {}
+    notes: dict[str, str] = {}
+    for name, agent in agents.items():
+        if (other := names.setdefault(name.lower(), name)) != name:  # one folder on macOS
+            raise mistake(file, f"agents.{name}", f'this name differs from "{other}" only by case.')
+        if (other := notes.setdefault(os.path.realpath(agent.notes), name)) != name:
+            raise mistake(file, f"agents.{name}.notes", f'"{other}" uses this file too. Each needs its own.')

@@ -1,0 +1,88 @@
+"""Every key of shiftlog.toml: its reader, its default and its meaning."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+from functools import cached_property
+from pathlib import Path
+
+from shiftlog import clock
+from shiftlog.config import timetable
+from shiftlog.config import values as v
+from shiftlog.config.keys import REQUIRED, key
+from shiftlog.errors import UsageError, did_you_mean
+from shiftlog.home import Home
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    harness: str = key(v.word, "claude", "A profile's name, or the path of a profile.")
+    cwd: Path = key(v.path, REQUIRED, "The folder that the chat works in.")
+    command: tuple[str, ...] | None = key(
+        v.command, None, "The program and your own arguments. Default: the profile's.", secret=True
+    )
+    ready: str | None = key(
+        v.pattern,
+        None,
+        "The chat is idle when its screen, up to the cursor, ends with a match. Default: the profile's.",
+    )
+    notes: Path = key(v.path, "agents/{name}/notes.md", "The notes file.")
+    instructions: Path = key(v.path, "agents/{name}/instructions.md", "Standing instructions for each chat.")
+    repos: tuple[Path, ...] | None = key(
+        v.listed(v.path), None, "Where the catch-up looks. Default: the repository around `cwd`."
+    )
+    env: dict[str, str] = key(v.environment, {}, "Added to the chat's environment.", secret=True)
+    env_file: Path | None = key(v.path, None, "NAME=value lines, added to the chat's environment.")
+    restart_at: tuple[timetable.Rule, ...] = key(
+        timetable.read, "06:00", 'A time, a list of times, a cron line, or "off".'
+    )
+    quiet_for: float = key(
+        v.duration, "2m", "A scheduled handover waits until nobody has typed for this long."
+    )
+    defer_limit: float = key(v.duration, "30m", "The longest wait for a quiet moment.")
+    flush_timeout: float = key(v.timeout, "5m", "How long the chat has to write its notes.")
+    flush_ceiling: float = key(v.timeout, "20m", "The same, for a chat that is visibly working.")
+    stop_timeout: float = key(v.duration, "10s", "The wait between TERM and KILL.")
+    receipt_timeout: float = key(
+        v.timeout, "5m", "The wait for a receipt before the reminder, and again before it is missing."
+    )
+    # Linux takes at most 128 KiB in one argument.
+    seed_budget: int = key(v.number(1000, 100_000), 8000, "The largest seed, in UTF-8 bytes.")
+    keep_processes: tuple[str, ...] = key(
+        v.listed(v.pattern), [], "Regular expressions for commands that may outlive their shift."
+    )
+    after_pickup: str = key(v.word, "Then carry on with what is not done.", "The seed's last line.")
+    check_login: bool = key(v.flag, True, "Keep the old chat if the harness says that it is logged out.")
+    backoff: float = key(v.timeout, "1s", "The pause after the second crash in a row. It doubles each time.")
+    backoff_limit: float = key(v.timeout, "1m", "The longest such pause.")
+    max_crashes: int = key(v.number(1, 1000), 5, "After this many crashes in a row the agent is `failed`.")
+    healthy_after: float = key(v.duration, "1m", "A chat that lives this long ends a run of crashes.")
+    retry_failed: float = key(v.timeout, "15m", "How often a `failed` agent is tried again.")
+
+
+@dataclass(frozen=True)
+class Alerts:
+    command: tuple[str, ...] | None = key(
+        v.command, None, "Run for each alert, with one JSON object on standard input.", secret=True
+    )
+    timeout: float = key(v.timeout, "30s", "How long a channel may take over one alert.")
+
+
+@dataclass(frozen=True)
+class Config:
+    home: Home
+    agents: dict[str, Agent]
+    alerts: Alerts
+    timezone: str | None = key(v.zone_name, None, "The zone of schedules and stamps. Default: the machine's.")
+
+    @cached_property
+    def zone(self) -> tzinfo:
+        return clock.zone(self.timezone)
+
+    def agent(self, name: str) -> Agent:
+        if name in self.agents:
+            return self.agents[name]
+        known = (
+            f" The agents are: {', '.join(self.agents)}." if self.agents else " Add it with `shiftlog add`."
+        )
+        raise UsageError(f'there is no agent "{name}".{did_you_mean(name, list(self.agents)) or known}')

@@ -1,0 +1,1 @@
+"""The programs that run chats: profiles, launch, activity and safe typing."""

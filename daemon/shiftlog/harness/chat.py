@@ -1,0 +1,141 @@
+"""Looking at a live chat: its screen, its signs, and what they add up to."""
+
+import json
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from shiftlog.config.schema import Agent
+from shiftlog.errors import ShiftlogError
+from shiftlog.harness import box, profile
+from shiftlog.harness.hooks import Events
+from shiftlog.harness.profile import Sign
+from shiftlog.home import Home
+from shiftlog.shift.model import Activity
+from shiftlog.terminal.client import COLUMNS, ROWS, Holding, Status
+from shiftlog.terminal.protocol import Connection
+from shiftlog.terminal.screen import Screen
+
+OUTPUT_MEANS_BUSY = 2.0  # seconds, for a harness with no signs of its own
+REPLY_TIME = 10.0  # how long such a chat may go on talking after its last entry, and still be at rest
+
+
+@dataclass(frozen=True)
+class Sight:
+    status: Status
+    activity: Activity
+    background: bool
+    box: box.Box
+    can_type: bool
+    turn_begun: bool
+    screen: str
+
+    @property
+    def question(self) -> str:
+        """The foot of the screen, without rules and blank lines."""
+        lines = [line for line in self.screen.split("\n") if re.search(r"\w", line)]
+        return "\n".join(lines[-15:])
+
+
+class Chat:
+    """One shift's chat. It keeps a mirror of the screen, so each look reads only new output."""
+
+    def __init__(self, home: Home, agent: Agent) -> None:
+        self.holding = Holding(home, agent.name)
+        self.events = Events(home.events_file(agent.name))
+        self._status_file: str | None = None
+        try:  # the config may have changed since this chat began
+            launched = json.loads((home.private(agent.name) / "launched.json").read_bytes())
+            self.profile = profile.load(Path(launched["profile"]))
+            self._status_file = launched["status_file"]
+        except (OSError, ValueError, KeyError, ShiftlogError):
+            self.profile = profile.for_agent(agent, home)
+        self.ready = agent.ready or self.profile.ready
+        self._screen = Screen(ROWS, COLUMNS)
+        self._seen = 0
+        self._was_busy = False
+
+    def look(self, connection: Connection) -> Sight:
+        first = self._seen == 0
+        status, gap = self._read(connection)
+        if gap and first and status.exit is None:  # the start of what is on screen has been dropped
+            connection.send("repaint")
+            while self._read(connection)[0].repainting:
+                time.sleep(0.03)
+            time.sleep(0.2)
+            status, _ = self._read(connection)
+        self.events.catch_up()
+        before, after = self._screen.around_cursor()
+        screen = self._screen.text()
+        entry_box = box.read(self.profile, self.ready, status, before, after)
+        sources = {
+            "screen": screen,
+            "before": before,
+            "title": status.title,
+            "signal": status.signal,
+            "status": self._own_status(status.pid),
+            "event": self.events.latest,
+        }
+        sign = next((sign for sign in self.profile.signs if _holds(sign, sources, entry_box.shown)), None)
+        activity = Activity(sign.activity) if sign else self._plain_activity(status, entry_box)
+        self._was_busy |= activity is Activity.BUSY
+        queues = activity is Activity.BUSY and self.profile.types_when_busy
+        can_type = entry_box.shown and (activity is Activity.IDLE or queues) and status.exit is None
+        begun = self._turn_begun(status, activity)
+        return Sight(status, activity, bool(sign and sign.background), entry_box, can_type, begun, screen)
+
+    def has_rested(self, sight: Sight, since: float) -> bool:
+        """Is it certain that the chat itself wrote at `since`, and has had no turn after that?"""
+        status, events = sight.status, self.events
+        output_at = status.output_at or 0.0
+        if (
+            sight.activity is not Activity.IDLE
+            or sight.background
+            or not status.started_at <= since <= output_at + 2
+        ):
+            return False
+        if events.prompted_at is not None:  # a hook reports a tool just after it has written
+            return events.prompted_at <= since and (events.tool_used_at or 0.0) <= since + 2
+        return (status.input_at or 0.0) <= since and output_at <= since + REPLY_TIME
+
+    def _read(self, connection: Connection) -> tuple[Status, bool]:
+        header, output = connection.ask("read", since=self._seen)
+        status = Status.of(header)
+        if header["gap"]:
+            self._screen = Screen(*status.size)
+        self._screen.resize(*status.size)
+        self._screen.feed(output)
+        self._seen = status.end
+        return status, header["gap"]
+
+    def _own_status(self, pid: int) -> str:
+        if self._status_file:
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                return str(
+                    json.loads(Path(self._status_file.replace("{pid}", str(pid))).read_bytes())["status"]
+                )
+        return ""
+
+    def _plain_activity(self, status: Status, entry_box: box.Box) -> Activity:
+        if entry_box.shown:
+            return Activity.IDLE
+        talking = status.output_at is not None and time.time() - status.output_at < OUTPUT_MEANS_BUSY
+        return Activity.BUSY if talking and not self.profile.shows_turns else Activity.UNKNOWN
+
+    def _turn_begun(self, status: Status, activity: Activity) -> bool:
+        if self.profile.shows_turns:
+            return self._was_busy or self.events.prompted_at is not None
+        # Nothing says so. A chat that reached its prompt, or stays up and asks nothing, has its seed.
+        lived = time.time() - status.started_at
+        return activity is Activity.IDLE or (
+            activity is not Activity.BLOCKED and lived > (1 if status.end else 5)
+        )
+
+
+def _holds(sign: Sign, sources: dict[str, str], prompt: bool) -> bool:
+    patterns = ((getattr(sign, name), text) for name, text in sources.items())
+    return sign.prompt in (None, prompt) and all(
+        re.search(pattern, text) for pattern, text in patterns if pattern
+    )

@@ -1,0 +1,136 @@
+"""Typing one message safely: look, paste, look again, then one Enter.
+
+Enter approves permission prompts, so it is pressed only while the box holds our own text and the
+screen has not changed since we saw that. The holder remembers each step by name, so that running
+this again after a crash finishes the same message and never starts a second.
+"""
+
+import time
+
+from shiftlog.errors import ShiftlogError
+from shiftlog.harness import box
+from shiftlog.harness.chat import Chat, Sight
+from shiftlog.shift.model import Activity
+from shiftlog.terminal.client import Status
+from shiftlog.terminal.keys import PASTE_END, PASTE_START
+from shiftlog.terminal.protocol import Connection
+from shiftlog.text import printable
+
+TIME_LIMIT = 12.0  # inside the holder's lease
+TRIES = 3
+ECHO_WAIT = 0.5
+REACTION_WAIT = 2.0
+LINE_PIECE = 900  # a terminal in line mode drops input past 1,024 bytes on macOS, and 4,096 on Linux
+
+
+class NotDeliveredError(ShiftlogError):
+    pass
+
+
+def deliver(chat: Chat, name: str, message: str, *, take_draft: bool = False) -> None:
+    """Returns once the chat has taken `message`. `take_draft` allows emptying a box that will not refill."""
+    with chat.holding.connect() as connection:
+        deadline = time.monotonic() + TIME_LIMIT
+        while not connection.ask("lease")[0]["granted"]:
+            if time.monotonic() > deadline:
+                raise NotDeliveredError("another message is being typed.")
+            time.sleep(0.05)
+        typist = _Typist(chat, connection, name, printable(message).strip(), take_draft)
+        deadline = time.monotonic() + TIME_LIMIT
+        while not typist.advance(chat.look(connection)):
+            if time.monotonic() > deadline:
+                raise NotDeliveredError("the chat did not take it in time.")
+            time.sleep(0.01)
+
+
+class _Typist:
+    def __init__(self, chat: Chat, connection: Connection, name: str, message: str, take_draft: bool) -> None:
+        self.profile = chat.profile
+        self.connection = connection
+        self.name = name
+        self.message = message
+        self.take_draft = take_draft
+        self.cleared = 0
+        self.wrote_at = float("-inf")
+
+    def advance(self, sight: Sight) -> bool:
+        """Take the next step, if it is time for one. True when the message is in."""
+        status = sight.status
+        pastes, enters = self._steps(status, "paste"), self._steps(status, "enter")
+        waited = time.monotonic() - self.wrote_at
+        latest = next(reversed(status.written), "")
+        in_box = sight.box.ours and latest in (*pastes, *enters)
+        if enters and (not in_box or status.exit is not None):
+            return True
+        if status.exit is not None:
+            raise NotDeliveredError("the chat has ended.")
+        if sight.activity is Activity.BLOCKED:
+            raise NotDeliveredError("the chat is asking a question, which only a person may answer.")
+        unechoed = latest in pastes and status.written[latest] == status.end and waited > ECHO_WAIT
+        if status.backlog:
+            return False
+        if sight.can_type and (in_box or unechoed):
+            if waited >= (REACTION_WAIT if enters else self.profile.enter_delay):
+                self._try(status, "enter", len(enters), b"\r", "the chat did not act on Enter.")
+        elif latest in pastes and waited < REACTION_WAIT:
+            pass  # the echo is on its way
+        elif not sight.can_type:
+            raise NotDeliveredError(f"the chat is not at its prompt (it is {sight.activity}).")
+        elif sight.box.draft or sight.box.ours:
+            if waited > ECHO_WAIT:
+                self._set_aside(sight)
+        elif len(pastes) < TRIES:
+            self.connection.ask("keep", box.tail(self.message).encode(), name="pasting")
+            self._try(status, "paste", len(pastes), _keys(self.message, status), "")
+        else:
+            raise NotDeliveredError("the text did not appear in the chat's input box.")
+        return False
+
+    def _set_aside(self, sight: Sight) -> None:
+        draft, keys = sight.box.draft, self.profile.set_aside
+        if not keys or (draft and not self.take_draft and not self.profile.gives_draft_back):
+            raise NotDeliveredError("someone's draft is in the input box.")
+        if self.cleared >= TRIES:
+            raise NotDeliveredError("the input box could not be emptied.")
+        if draft and self.take_draft and not self.cleared:
+            earlier = sight.status.kept.get("draft", "")
+            self.connection.ask(
+                "keep",
+                (earlier if draft in earlier else f"{earlier}\n{draft}".strip()).encode(),
+                name="draft",
+            )
+        self.cleared += self._write(sight.status, f"clear/{time.time()}", keys.encode())
+
+    def _try(self, status: Status, step: str, done: int, keys: bytes, failure: str) -> None:
+        if done >= TRIES:
+            raise NotDeliveredError(failure)
+        self._write(status, f"{step}/{done}", keys)
+
+    def _write(self, status: Status, step: str, keys: bytes) -> bool:
+        result = self.connection.ask("write", keys, id=f"{self.name}/{step}", seen=status.end)[0]["result"]
+        if result == "no-lease":
+            raise NotDeliveredError("the chat did not take it in time.")
+        if result == "written":
+            self.wrote_at = time.monotonic()
+        return bool(result == "written")
+
+    def _steps(self, status: Status, step: str) -> list[str]:
+        return [name for name in status.written if name.startswith(f"{self.name}/{step}/")]
+
+
+def _keys(message: str, status: Status) -> bytes:
+    if message.endswith("\\"):  # that would turn Enter into a new line
+        message += " "
+    if status.paste and not status.canonical:
+        return PASTE_START + message.encode() + PASTE_END
+    # Without bracketed paste a line end would send the message early, and a tab would complete a word.
+    line = " | ".join(part for part in message.expandtabs(4).split("\n") if part.strip())
+    if not status.canonical:
+        return line.encode()
+    # Ctrl-D hands over what has been typed so far without ending the line.
+    pieces = (line[start : start + LINE_PIECE // 4] for start in range(0, len(line), LINE_PIECE // 4))
+    return (
+        line.encode()
+        if len(line.encode()) <= LINE_PIECE
+        else b"\x04".join(piece.encode() for piece in pieces)
+    )

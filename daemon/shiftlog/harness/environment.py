@@ -1,0 +1,75 @@
+"""A chat's environment. Its values go to the holder through a pipe, and nowhere else."""
+
+import os
+import re
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from shiftlog import files
+from shiftlog.config.keys import read_text
+from shiftlog.config.schema import Agent, Config
+from shiftlog.errors import ShiftlogError, UsageError
+from shiftlog.harness.profile import Profile
+from shiftlog.home import PYTHON, Home
+from shiftlog.terminal.sweep import marker
+
+# These describe the daemon's own service or terminal, not the chat's.
+_NOT_INHERITED = re.compile(
+    r"NOTIFY_SOCKET|WATCHDOG_\w+|LISTEN_(PID|FDS|FDNAMES)|INVOCATION_ID|JOURNAL_STREAM|XPC_SERVICE_NAME"
+    r"|TMUX(_PANE)?|STY|TERM_PROGRAM\w*|TERM_SESSION_ID|COLUMNS|LINES|OLDPWD"
+)
+
+
+def for_chat(config: Config, agent: Agent, profile: Profile, shift: int) -> dict[str, str]:
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if name not in profile.unset and not _NOT_INHERITED.fullmatch(name)
+    }
+    env |= {"TERM": "xterm-256color", "PWD": str(agent.cwd)}
+    if not env.keys() & {"LANG", "LC_ALL"}:  # services get none
+        env["LANG"] = "en_US.UTF-8" if os.uname().sysname == "Darwin" else "C.UTF-8"
+    env |= profile.env | own_values(agent) | marker(config.home, agent.name, shift)
+    env["SHIFTLOG_NOTES"] = str(agent.notes)
+    env["SHIFTLOG_TIMEZONE"] = getattr(config.zone, "key", None) or ""
+    env["PATH"] = f"{config.home.bin}{os.pathsep}{env.get('PATH') or os.defpath}"
+    return env
+
+
+def own_values(agent: Agent) -> dict[str, str]:
+    return (_read_env_file(agent.env_file) if agent.env_file else {}) | agent.env
+
+
+def without_secrets(text: str, agent: Agent) -> str:
+    """For screens and command lines on their way to the journal."""
+    values = agent.env
+    with suppress(ShiftlogError):
+        values = own_values(agent)
+    inherited = {
+        name: value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET|PASSW", name)
+    }
+    for name, value in (inherited | values).items():
+        if len(value) >= 8 and name not in ("HOME", "PATH", "TMPDIR", "SHELL"):
+            text = text.replace(value, f"${name}")
+    return text
+
+
+def install_command(home: Home) -> None:
+    """A folder that holds `shiftlog` alone, so that our Python does not shadow the agent's."""
+    files.write(home.bin / "shiftlog", f'#!/bin/sh\nexec {shlex.join(PYTHON)} -m shiftlog "$@"\n', 0o700)
+
+
+def _read_env_file(path: Path) -> dict[str, str]:
+    values = {}
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        if not line.strip() or line.lstrip().startswith("#"):
+            continue
+        found = re.fullmatch(
+            r"""\s*(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(?!["'])(.*?))(?:\s+#.*|\s*)""",
+            line,
+        )
+        if not found or "\0" in line:
+            raise UsageError(f"{path}, line {number}: expected NAME=value on one line.")
+        values[found[1]] = re.sub(r'\\(["\\$])', r"\1", found[2]) if found[2] else found[3] or found[4] or ""
+    return values

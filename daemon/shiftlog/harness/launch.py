@@ -1,0 +1,153 @@
+"""From an agent's config and profile to a running chat."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from shiftlog import data, files
+from shiftlog.config.keys import read_text
+from shiftlog.config.schema import Agent, Config
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.harness import environment, profile
+from shiftlog.terminal.client import Holding, Status
+
+LOGIN_CHECK_LIMIT = 20.0
+
+
+class Plan:
+    """How this agent's next chat would be started."""
+
+    def __init__(self, config: Config, agent: Agent, shift: int) -> None:
+        self.home = config.home
+        self.agent = agent
+        self.shift = shift
+        self.profile = profile.for_agent(agent, config.home)
+        self.env = environment.for_chat(config, agent, self.profile, shift)
+        command = agent.command or self.profile.command
+        if not command:
+            raise ShiftlogError(f"neither {agent.name} nor {self.profile.path} gives a `command`.")
+        self.command = command
+        self._words = [*command[1:], *self.profile.arguments]
+
+    @property
+    def seed_is_typed(self) -> bool:
+        # A profile may name the seed's file only to allow reading it.
+        own = any("{seed_file}" in word for word in self.command[1:])
+        whole = any(re.fullmatch(r"(--?[\w-]+=)?\{seed_file\}", word) for word in self.profile.arguments)
+        return not (own or whole or any("{seed}" in word for word in self._words))
+
+    @property
+    def takes_instructions(self) -> bool:
+        return any(
+            "{instructions" in word for word in [*self._words, json.dumps(self.profile.files, default=str)]
+        )
+
+    def instructions(self) -> str:
+        """The user's own standing instructions."""
+        optional = self.agent.instructions.parent == self.home.root / "agents" / self.agent.name
+        if optional and not os.path.lexists(self.agent.instructions):
+            return ""
+        return re.sub(r"(?s)<!--.*?-->", "", read_text(self.agent.instructions)).replace("\0", "").strip()
+
+    def program(self) -> str:
+        cwd, name = self.agent.cwd, self.command[0]
+        try:
+            os.scandir(cwd).close()
+        except OSError as error:
+            raise ShiftlogError(f"its folder cannot be used. {cause(error)}.") from None
+        found = shutil.which(str(cwd / name)) if "/" in name else shutil.which(name, path=self.env["PATH"])
+        if found:
+            return os.path.abspath(found)
+        if "/" in name:
+            raise ShiftlogError(f"{cwd / name} is not there, or not executable.")
+        raise ShiftlogError(
+            f'"{name}" is not on the daemon\'s PATH. Install it, or give its full path in `command`.'
+        )
+
+    def check_interpreter(self) -> None:
+        """A script from npm needs `node` too, and a service's PATH often lacks it."""
+        program = self.program()
+        with suppress(OSError), open(program, "rb") as opened:
+            if found := re.match(rb"#! *(?:\S*/env +(?:-S +)?)?([^\s=-][^\s=]*)(\s|$)", opened.readline(300)):
+                needed = os.fsdecode(found[1])
+                if not shutil.which(needed, path=self.env["PATH"]):
+                    raise ShiftlogError(f'{program} needs "{needed}", which is not on the daemon\'s PATH.')
+
+    def check_login(self) -> None:
+        """Only a clear "logged out" counts: a report that fails proves nothing."""
+        if not self.agent.check_login or not self.profile.login_check or not self.profile.logged_out:
+            return
+        if re.search(self.profile.logged_out, self.ask(self.profile.login_check)):
+            name = Path(self.command[0]).name
+            raise ShiftlogError(
+                f"{name} is logged out. Run `{name}` and log in. If it logs in some other way, "
+                "set check_login = false."
+            )
+
+    def ask(self, arguments: tuple[str, ...]) -> str:
+        """What the harness prints for `arguments`. Nothing if the agent runs it through a wrapper."""
+        if not self.profile.command or Path(self.command[0]).name != Path(self.profile.command[0]).name:
+            return ""
+        env = {name: value for name, value in self.env.items() if name != "SHIFTLOG_SHIFT"}
+        try:
+            done = subprocess.run(
+                [self.program(), *arguments],
+                cwd=self.agent.cwd,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=LOGIN_CHECK_LIMIT,
+            )
+        except (OSError, subprocess.TimeoutExpired):
+            return ""
+        return (done.stdout + done.stderr).decode("utf-8", "replace")
+
+    def start(self, seed: str) -> Status:
+        home, agent = self.home, self.agent
+        folder = home.private(agent.name) / "harness"
+        standing = data.message("standing", agent=agent.name, notes=str(agent.notes))
+        standing = f"{standing}\n\n{self.instructions()}".strip() + "\n"
+        values = {
+            "seed": seed,
+            "seed_file": str(home.seed_file(agent.name)),
+            "catch_up_file": str(home.catch_up_file(agent.name)),
+            "instructions": standing,
+            "instructions_file": str(folder / "instructions.md"),
+            "folder": str(folder),
+            "notes": str(agent.notes),
+            "real_notes": os.path.realpath(agent.notes),
+            "hook": shlex.join([str(home.bin / "shiftlog"), "hook"]),
+        }
+        environment.install_command(home)
+        files.write(home.seed_file(agent.name), seed)
+        if self.takes_instructions:
+            files.write(folder / "instructions.md", standing)
+        for name, content in self.profile.files.items():
+            filled = _fill(content, values)
+            files.write(folder / name, filled if isinstance(filled, str) else json.dumps(filled, default=str))
+        home.events_file(agent.name).unlink(missing_ok=True)
+        launched = {"profile": str(self.profile.path), "status_file": self._status_file()}
+        files.write(home.private(agent.name) / "launched.json", json.dumps(launched))
+        argv = [self.program(), *(data.fill(word, values) for word in self._words)]
+        return Holding(home, agent.name).start(self.shift, argv, agent.cwd, self.env)
+
+    def _status_file(self) -> str | None:
+        for candidate in self.profile.status_file:
+            with suppress(KeyError, ValueError):
+                return Template(candidate).substitute(self.env)
+        return None
+
+
+def _fill(content: Any, values: dict[str, str]) -> Any:
+    if isinstance(content, dict):
+        return {name: _fill(item, values) for name, item in content.items()}
+    if isinstance(content, list):
+        return [_fill(item, values) for item in content]
+    return data.fill(content, values) if isinstance(content, str) else content

@@ -1,0 +1,89 @@
+"""A harness is data: the schema of a profile, and reading one."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from shiftlog import files
+from shiftlog.config import values as v
+from shiftlog.config.keys import REQUIRED, key, mistake, parse_toml, read_table, read_text
+from shiftlog.config.load import profile_path
+from shiftlog.config.schema import Agent
+from shiftlog.errors import UsageError
+from shiftlog.home import Home
+from shiftlog.shift.model import Activity
+
+
+@dataclass(frozen=True)
+class Sign:
+    """Holds when all of its conditions do. The first sign that holds gives the activity."""
+
+    activity: str = key(v.one_of(*Activity), REQUIRED, "What the sign means.")
+    background: bool = key(v.flag, False, "It also means that a background job is running.")
+    screen: str | None = key(v.pattern, None, "Found in the whole screen.")
+    before: str | None = key(v.pattern, None, "Found in the screen up to the cursor.")
+    title: str | None = key(v.pattern, None, "Found in the window title.")
+    signal: str | None = key(v.pattern, None, "Found in the latest OSC 7501 status.")
+    status: str | None = key(
+        v.pattern, None, "Found in the `status` of `status_file`, which is empty if missing."
+    )
+    event: str | None = key(v.pattern, None, "Found in the latest hook event's name and error.")
+    prompt: bool | None = key(v.flag, None, "Whether the input box is on screen.")
+
+
+@dataclass(frozen=True)
+class Profile:
+    path: Path
+    signs: tuple[Sign, ...]
+    command: tuple[str, ...] | None = key(v.command, None, "The program, unless the agent names one.")
+    arguments: tuple[str, ...] = key(v.listed(v.text), [], "Added after the agent's own arguments.")
+    env: dict[str, str] = key(v.environment, {}, "Added to the chat's environment.")
+    unset: tuple[str, ...] = key(v.listed(v.word), [], "Variables not passed on from the daemon.")
+    files: dict[str, object] = key(
+        v.table, {}, "Written under {folder} at each start: text, or a table as JSON."
+    )
+    login_check: tuple[str, ...] = key(
+        v.listed(v.text), [], "Arguments that make the program report its login."
+    )
+    logged_out: str | None = key(v.pattern, None, "Found in that report when it is logged out.")
+    ready: str = key(v.pattern, REQUIRED, "Ends the screen, up to the cursor, when the input box is empty.")
+    box: str | None = key(
+        v.pattern, None, "Its first group is the text in the input box. The last match counts."
+    )
+    pasted: str | None = key(v.pattern, None, "What the box shows in place of a long paste.")
+    set_aside: str | None = key(v.text, None, "Keys that empty the box.")
+    gives_draft_back: bool = key(
+        v.flag, False, "Those keys keep the draft, and it returns after our message."
+    )
+    enter_delay: float = key(v.duration, "0s", "The pause between a paste and Enter.")
+    types_when_busy: bool = key(v.flag, False, "A message typed during a turn is queued.")
+    shows_turns: bool = key(
+        v.flag, False, "Signs or hooks show every turn. If not, recent output with no prompt counts as busy."
+    )
+    status_file: tuple[str, ...] = key(
+        v.listed(v.word), [], "A JSON file with a `status`. The first path whose $VARIABLES are set is used."
+    )
+
+
+def for_agent(agent: Agent, home: Home) -> Profile:
+    try:
+        return load(profile_path(agent.harness, home))
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+
+
+def load(path: Path) -> Profile:
+    return _load(path, files.signature(path))
+
+
+@lru_cache(maxsize=32)
+def _load(path: Path, _signature: str) -> Profile:
+    table = parse_toml(read_text(path), path)
+    values = read_table(Profile, table, path, "", "signs")
+    if not isinstance(listed := table.get("signs", []), list):
+        raise mistake(path, "signs", "expected a list of tables, written [[signs]].")
+    signs = tuple(Sign(**read_table(Sign, sign, path, f"signs[{n}]")) for n, sign in enumerate(listed, 1))
+    for name in values["files"]:
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise mistake(path, f'files."{name}"', "a file's name must stay inside its folder.")
+    return Profile(path=path, signs=signs, **values)

@@ -1,0 +1,72 @@
+"""Where everything lives under $SHIFTLOG_HOME."""
+
+import os
+import stat
+import sys
+from pathlib import Path
+
+from shiftlog.errors import ShiftlogError
+
+SOCKET_PATH_LIMIT = 103  # macOS; Linux takes 107
+
+# Runs our own code whatever PYTHONPATH and the working folder hold.
+PYTHON = (sys.executable, "-E", "-P")
+
+
+class Home:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.config = root / "shiftlog.toml"
+        self.state = root / "state"
+        self.journal = self.state / "journal.db"
+        self.daemon_lock = self.state / "daemon.lock"
+        self.log = self.state / "logs" / "shiftlog.log"
+        self.bin = self.state / "bin"
+
+    @classmethod
+    def find(cls) -> "Home":
+        named = os.environ.get("SHIFTLOG_HOME") or "~/.shiftlog"
+        return cls(Path(os.path.abspath(os.path.expanduser(named))))
+
+    def make(self) -> None:
+        self.root.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self.root.chmod(0o700)
+        for folder in (self.state, self.log.parent, self.bin, self.state / "agents"):
+            folder.mkdir(exist_ok=True, mode=0o700)
+
+    def private(self, agent: str) -> Path:
+        """shiftlog's own files for one agent."""
+        return self.state / "agents" / agent
+
+    def seed_file(self, agent: str) -> Path:
+        return self.private(agent) / "seed.md"
+
+    def catch_up_file(self, agent: str) -> Path:
+        return self.private(agent) / "catch-up.md"
+
+    def events_file(self, agent: str) -> Path:
+        return self.private(agent) / "events.jsonl"
+
+    def holder_lock(self, agent: str) -> Path:
+        return self.private(agent) / "holder.lock"
+
+    def holder_socket(self, agent: str) -> Path:
+        return _socket_path(self.private(agent) / "holder.sock")
+
+    def daemon_socket(self) -> Path:
+        return _socket_path(self.state / "daemon.sock")
+
+
+def _socket_path(wanted: Path) -> Path:
+    real = os.fsencode(os.path.realpath(wanted))
+    if len(real) <= SOCKET_PATH_LIMIT:
+        return Path(os.fsdecode(real))
+    from hashlib import sha256
+
+    # Not $TMPDIR: a service and a terminal have different ones.
+    folder = Path(f"/tmp/shiftlog-{os.getuid()}")
+    folder.mkdir(exist_ok=True, mode=0o700)
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise ShiftlogError(f"{folder} is not a private folder of yours. Remove it, or use a shorter home.")
+    return folder / f"{sha256(real).hexdigest()[:24]}.sock"

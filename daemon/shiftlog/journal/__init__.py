@@ -1,0 +1,1 @@
+"""shiftlog's own record, in SQLite."""

@@ -1,0 +1,200 @@
+"""Everything that is read from or written to the journal."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple, TypedDict, Unpack
+
+from shiftlog.journal import codec
+from shiftlog.journal.database import Database
+from shiftlog.shift.effects import Alert, Effect, Missed, Record, SeedDelivered
+from shiftlog.shift.model import Handover, State
+
+Tips = dict[str, list[str]]  # repository: the commits that its refs pointed at
+
+
+class Facts(TypedDict, total=False):
+    """What was found out while a handover was carried out. The machine has no use for these."""
+
+    code: str
+    earlier_receipts: list[str]
+    commits: list[str]
+    changed_files: int
+
+
+class Row(NamedTuple):
+    agent: str
+    handover: Handover
+    facts: Facts
+
+
+class AgentRow(NamedTuple):
+    state: State = State()
+    timetable: str | None = None
+    next_slot: float | None = None
+    notes_signature: str | None = None
+    last_note_at: float | None = None
+
+
+class StoredAlert(NamedTuple):
+    id: int
+    at: float
+    agent: str | None
+    kind: str
+    message: str
+    cleared: bool
+
+
+class Journal:
+    def __init__(self, path: Path, *, create: bool = False) -> None:
+        self.db = Database(path, create=create)
+
+    def __enter__(self) -> "Journal":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.db.close()
+
+    # Agents
+
+    def agents(self) -> dict[str, AgentRow]:
+        return self._agents("")
+
+    def agent(self, name: str) -> AgentRow:
+        return self._agents("WHERE name = ?", name).get(name, AgentRow())
+
+    def _agents(self, where: str, *values: str) -> dict[str, AgentRow]:
+        rows = self.db.run(
+            f"SELECT name, state, timetable, next_slot, notes_signature, last_note_at FROM agents {where}",
+            *values,
+        )
+        return {name: AgentRow(codec.state(state or "{}"), *rest) for name, state, *rest in rows}
+
+    def save(self, agent: str, state: State, effects: Iterable[Effect], at: float) -> None:
+        """One step of the machine, all or nothing."""
+        with self.db.transaction():
+            self._set(agent, state=codec.dump(state))
+            for effect in effects:
+                if isinstance(effect, Record):
+                    row = effect.handover
+                    self.db.run(
+                        "INSERT INTO handovers (agent, number, begun_at, record) VALUES (?, ?, ?, ?)"
+                        " ON CONFLICT (agent, number) DO UPDATE SET record = excluded.record",
+                        *(agent, row.number, row.begun_at, codec.dump(row)),
+                    )
+                elif isinstance(effect, Missed):
+                    self.db.run(
+                        "INSERT OR IGNORE INTO missed VALUES (?, ?, ?)", agent, effect.slot, effect.why
+                    )
+                elif isinstance(effect, Alert):
+                    self.add_alert(agent, effect, at)
+                elif isinstance(effect, SeedDelivered):
+                    self.db.run("UPDATE tips SET kind = 'delivered' WHERE agent = ? AND kind = 'seed'", agent)
+
+    def set_next_slot(self, agent: str, timetable: str, slot: float | None) -> None:
+        self._set(agent, timetable=timetable, next_slot=slot)
+
+    def set_last_note(self, agent: str, signature: str, at: float | None) -> None:
+        self._set(agent, notes_signature=signature, last_note_at=at)
+
+    def _set(self, agent: str, **columns: str | float | None) -> None:
+        self.db.run(
+            f"INSERT INTO agents (name, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})"
+            f" ON CONFLICT (name) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in columns)}",
+            *(agent, *columns.values()),
+        )
+
+    # Handovers
+
+    def handovers(self, agent: str | None = None, since: float = 0.0) -> list[Row]:
+        rows = self.db.run(
+            "SELECT agent, record, facts FROM handovers"
+            " WHERE number > 0 AND begun_at >= ? AND agent = coalesce(?, agent) ORDER BY begun_at, number",
+            *(since, agent),
+        )
+        return [Row(name, codec.handover(record), json.loads(facts)) for name, record, facts in rows]
+
+    def facts(self, agent: str, number: int) -> Facts:
+        rows = self.db.run("SELECT facts FROM handovers WHERE agent = ? AND number = ?", agent, number)
+        facts: Facts = json.loads(rows[0][0]) if rows else {}
+        return facts
+
+    def add_facts(self, agent: str, number: int, **facts: Unpack[Facts]) -> None:
+        with self.db.transaction():
+            merged = json.dumps({**self.facts(agent, number), **facts})
+            self.db.run(
+                "UPDATE handovers SET facts = ? WHERE agent = ? AND number = ?", merged, agent, number
+            )
+
+    def keep_paper(self, agent: str, number: int, kind: str, text: str) -> None:
+        self.db.run("INSERT OR REPLACE INTO papers VALUES (?, ?, ?, ?)", agent, number, kind, text)
+
+    def paper(self, agent: str, number: int, kind: str) -> str | None:
+        rows = self.db.run(
+            "SELECT text FROM papers WHERE agent = ? AND number = ? AND kind = ?", agent, number, kind
+        )
+        return str(rows[0][0]) if rows else None
+
+    def missed(self, agent: str | None = None, since: float = 0.0) -> list[tuple[str, float, str]]:
+        return self.db.run(
+            "SELECT * FROM missed WHERE slot >= ? AND agent = coalesce(?, agent) ORDER BY slot",
+            *(since, agent),
+        )
+
+    # Entries and git refs
+
+    def sightings(self, agent: str) -> dict[str, float]:
+        return dict(self.db.run("SELECT key, seen_at FROM entries WHERE agent = ?", agent))
+
+    def add_sightings(self, agent: str, stamps: dict[str, float], seen_at: float) -> None:
+        rows = [(agent, key, stamped_at, seen_at) for key, stamped_at in stamps.items()]
+        self.db.run_many(
+            "INSERT OR IGNORE INTO entries (agent, key, stamped_at, seen_at) VALUES (?, ?, ?, ?)", rows
+        )
+
+    def entry_count(self, agent: str) -> int:
+        """Grows with each new entry of this agent, and never falls."""
+        return int(self.db.run("SELECT coalesce(max(id), 0) FROM entries WHERE agent = ?", agent)[0][0])
+
+    def add_tips(self, agent: str, at: float, kind: str, tips: Tips) -> None:
+        with self.db.transaction():
+            if kind == "seed":  # an earlier one that is still called so never arrived
+                self.db.run("DELETE FROM tips WHERE agent = ? AND kind = 'seed'", agent)
+            self.db.run("INSERT INTO tips VALUES (?, ?, ?, ?)", agent, at, kind, json.dumps(tips))
+
+    def tips_before(self, agent: str, at: float) -> Tips:
+        rows = self.db.run(
+            "SELECT tips FROM tips WHERE agent = ? AND at <= ? ORDER BY at DESC, rowid DESC LIMIT 1",
+            agent,
+            at,
+        )
+        tips: Tips = json.loads(rows[0][0]) if rows else {}
+        return tips
+
+    def previous_seed(self, agent: str) -> tuple[float, Tips] | None:
+        rows = self.db.run(
+            "SELECT at, tips FROM tips WHERE agent = ? AND kind = 'delivered' ORDER BY rowid DESC LIMIT 1",
+            agent,
+        )
+        return (rows[0][0], json.loads(rows[0][1])) if rows else None
+
+    # Alerts
+
+    def add_alert(self, agent: str | None, alert: Alert, at: float) -> None:
+        self.db.run(
+            "INSERT INTO alerts (at, agent, kind, message, cleared) VALUES (?, ?, ?, ?, ?)",
+            *(at, agent, alert.kind, alert.message, alert.cleared),
+        )
+
+    def alerts_after(self, last: int) -> list[StoredAlert]:
+        rows = self.db.run(
+            "SELECT id, at, agent, kind, message, cleared FROM alerts WHERE id > ? ORDER BY id", last
+        )
+        return [StoredAlert(*row) for row in rows]
+
+    def setting(self, name: str) -> str | None:
+        rows = self.db.run("SELECT value FROM settings WHERE name = ?", name)
+        return str(rows[0][0]) if rows else None
+
+    def set_setting(self, name: str, value: str) -> None:
+        self.db.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)

@@ -1,0 +1,1 @@
+"""The notes file: entries, receipts and handover lines."""

@@ -1,0 +1,155 @@
+"""The notes file on disk. It is the user's: its encoding, line ends, mode and symlink all stay."""
+
+import fcntl
+import os
+import signal
+import stat
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from shiftlog import files, text
+from shiftlog.errors import ShiftlogError
+
+SIZE_LIMIT = 100_000_000
+LATE_WRITER_WAIT = 2.0
+
+
+class Content(NamedTuple):
+    raw: bytes
+    modified_at: float | None  # None if there is no file
+
+    @property
+    def text(self) -> str:
+        return text.decode(self.raw)
+
+
+class Style(NamedTuple):
+    """How a file was saved, so that what we add matches it."""
+
+    bom: bytes
+    encoding: str
+    newline: str
+
+    @classmethod
+    def of(cls, raw: bytes) -> "Style":
+        bom, encoding = text.sniff(raw)
+        head = raw[len(bom) : 65536].decode(encoding, "replace")
+        windows = head.count("\r\n") * 2 > head.count("\n")
+        return cls(bom, encoding, "\r\n" if windows else "\r" if "\r" in head and "\n" not in head else "\n")
+
+    def encode(self, added: str) -> bytes:
+        # A character that the file's encoding lacks becomes &#1234;, which Markdown shows as itself.
+        return added.replace("\n", self.newline).encode(self.encoding, "xmlcharrefreplace")
+
+
+def read(path: Path) -> Content:
+    try:
+        with _open(path, os.O_RDONLY) as file:
+            return Content(file.read(), os.fstat(file.fileno()).st_mtime)
+    except FileNotFoundError:
+        return Content(b"", None)
+
+
+def append(path: Path, block: str, unless_present: str | None = None) -> None:
+    """Add `block` after a blank line, in one write."""
+    target = Path(os.path.realpath(path))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with files.folder_lock(target.parent):
+        for _ in range(5):
+            with _open(target, os.O_RDWR | os.O_APPEND | os.O_CREAT) as file:
+                raw = file.read()
+                style = Style.of(raw)
+                if unless_present and style.encode(unless_present) in raw:
+                    return
+                tail = raw[len(style.bom) :][-8:].decode(style.encoding, "replace")
+                tail = tail.replace("\r\n", "\n").replace("\r", "\n")
+                gap = "" if not tail or tail.endswith("\n\n") else "\n" if tail.endswith("\n") else "\n\n"
+                _write_all(file, style.encode(gap + block), target)
+                if _is_current(file, target):
+                    return
+            unless_present = block  # an editor saved over us, with or without our text
+    raise ShiftlogError(f"{path} keeps being replaced by another program.")
+
+
+def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
+    """Replace the content in one step. What others append meanwhile, with no lock, is carried over."""
+    target = Path(os.path.realpath(path))
+    with files.folder_lock(target.parent):
+        for _ in range(20):
+            with _open(target, os.O_RDONLY) as old:
+                before = old.read()
+                after = change(before)
+                if after == before:
+                    return
+                if not os.access(target, os.W_OK):
+                    raise PermissionError(13, "Permission denied", str(path))
+                with files.staged(target, after) as copy:
+                    if not _is_current(old, target) or os.pread(old.fileno(), len(before), 0) != before:
+                        continue
+                    copy.replace(target)
+                _carry_over(old, target)
+                return
+    raise ShiftlogError(f"{path} keeps being changed by another program.")
+
+
+def _carry_over(old: BinaryIO, target: Path) -> None:
+    """Anyone who opened the file before the swap is still writing to the old one."""
+    began = time.monotonic()
+    while True:
+        time.sleep(0.02)
+        writers = _has_writers(old)
+        if tail := old.read():
+            with _open(target, os.O_RDWR | os.O_APPEND | os.O_CREAT) as new:
+                _write_all(new, tail, target)
+        if writers is False or time.monotonic() - began > (LATE_WRITER_WAIT if writers else 0.25):
+            return
+
+
+def _has_writers(file: BinaryIO) -> bool | None:
+    """Linux grants a read lease only on a file that nobody has open for writing. None: cannot tell."""
+    if sys.platform == "linux":
+        try:
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease would otherwise kill us
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
+        except OSError as error:
+            return isinstance(error, BlockingIOError) or None
+        return False
+    return None
+
+
+def _open(path: Path, flags: int) -> BinaryIO:
+    descriptor = os.open(path, flags | os.O_NONBLOCK, 0o666)  # so that a pipe cannot hang us
+    found = os.fstat(descriptor)
+    if stat.S_ISREG(found.st_mode) and found.st_size <= SIZE_LIMIT:
+        return open(descriptor, "rb", buffering=0)
+    os.close(descriptor)
+    if stat.S_ISREG(found.st_mode):
+        raise ShiftlogError(f"{path} is larger than the limit of {SIZE_LIMIT // 10**6} MB. Split it.")
+    raise ShiftlogError(f"{path} is not a plain file.")
+
+
+def _write_all(file: BinaryIO, added: bytes, path: Path) -> None:
+    descriptor, done = file.fileno(), 0
+    size = os.fstat(descriptor).st_size
+    try:
+        while done < len(added):
+            done += os.write(descriptor, added[done:])
+        os.fsync(descriptor)
+    except OSError as error:
+        with suppress(OSError):  # half an entry would pass for a whole one
+            if os.fstat(descriptor).st_size == size + done:
+                os.ftruncate(descriptor, size)
+        error.filename = str(path)
+        raise
+
+
+def _is_current(file: BinaryIO, path: Path) -> bool:
+    try:
+        return os.path.samestat(os.fstat(file.fileno()), path.stat())
+    except FileNotFoundError:
+        return False

@@ -1,0 +1,62 @@
+"""Adding entries, handover lines and receipts."""
+
+import re
+from datetime import tzinfo
+from pathlib import Path
+
+from shiftlog import clock, text
+from shiftlog.errors import ShiftlogError, UsageError
+from shiftlog.notes import file, marks
+
+ENTRY_LIMIT = 1_000_000
+FOUND_LIMIT = 2000
+
+
+def add_entry(path: Path, author: str, said: str, at: float, tz: tzinfo) -> None:
+    if len(said) > ENTRY_LIMIT:
+        raise UsageError(f"that is longer than the limit of {ENTRY_LIMIT:,} characters. Nothing was written.")
+    title, *body = text.printable(said).strip().split("\n")
+    if not title:
+        raise UsageError("there is no text. Say what is done, what is not, and whom you are waiting on.")
+    file.append(path, "\n".join([f"## {clock.stamp(at, tz)} [{author}] {title}", *map(_escaped, body), ""]))
+
+
+def mark_handover(path: Path, outcome: str, code: str, at: float, tz: tzinfo) -> None:
+    """Safe to repeat: one line for each code."""
+    ending = f"Pick-up code: {code}"
+    file.append(path, f"## {clock.stamp(at, tz)} [shiftlog] {outcome}. {ending}\n", unless_present=ending)
+
+
+def sign(path: Path, author: str, code: str, found: str, at: float, tz: tzinfo) -> None:
+    expected = marks.latest_code(file.read(path).text)
+    if expected is None:
+        raise ShiftlogError(f"{path} has no pick-up code, so there is nothing to sign for.")
+    if code.strip(" .:`'\"").upper() != expected:
+        raise ShiftlogError(
+            f"that is not the pick-up code. Read {path} to its end: the last handover line has it."
+        )
+    said = text.one_line(found)
+    if not said:
+        raise UsageError("say what you found, in a sentence after the code.")
+    if len(said) > FOUND_LIMIT:
+        raise UsageError(
+            f"a receipt takes at most {FOUND_LIMIT:,} characters. Put the rest in `shiftlog note`."
+        )
+    line = f"Picked up {clock.stamp(at, tz)} [{author}] code {expected}: {said}\n"
+    file.rewrite(path, lambda raw: _on_top(raw, line))
+
+
+def _on_top(raw: bytes, line: str) -> bytes:
+    style = file.Style.of(raw)
+    errors = "surrogatepass" if "16" in style.encoding else "surrogateescape"
+    head = raw[len(style.bom) : 262144].decode(style.encoding, errors if len(raw) % 2 == 0 else "replace")
+    start = marks.front_matter_end(head)
+    cut = len(style.bom) + len(head[:start].encode(style.encoding, errors))
+    before = "\n" if start and not head[:start].endswith("\n") else ""
+    after = "" if re.match(r"[\r\n]|Picked up ", head[start:]) else "\n"
+    return raw[:cut] + style.encode(before + line + after) + raw[cut:]
+
+
+def _escaped(line: str) -> str:
+    """A line that could be taken for a new entry gets a backslash, which the reader takes off again."""
+    return f"\\{line}" if re.match(r"\\|(?:#+ +|[-*] +)?\[?\d{4}-\d\d-\d\d", line) else line

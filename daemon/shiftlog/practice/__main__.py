@@ -1,0 +1,64 @@
+"""A practice chat. It is a short script, not a model: it follows shiftlog's messages and nothing more.
+
+python -m shiftlog.practice [--ignores-requests] FIRST_MESSAGE
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+
+def shiftlog(*arguments: str) -> None:
+    print(f"  $ shiftlog {arguments[0]} ...", flush=True)
+    subprocess.run(["shiftlog", *arguments], stdin=subprocess.DEVNULL)
+
+
+def pick_up(seed: str) -> None:
+    notes = Path(os.environ["SHIFTLOG_NOTES"])
+    codes = re.findall(r"Pick-up code: (\w+)", notes.read_text(errors="replace")) if notes.exists() else []
+    if not codes:
+        shiftlog("note", "First shift. Nothing done yet.")
+        return
+    listed = seed.partition("\nCommits ")[2].partition("\n\n")[0]
+    commits = re.findall(r"^> [0-9a-f]{10} [^\n]*?: (.*)$", listed, re.MULTILINE)
+    found = "; ".join(f'"{subject}"' for subject in commits[:5])
+    shiftlog(
+        "pickup", codes[-1], f"Not in the notes: {found}." if commits else "Nothing after the last entry."
+    )
+
+
+def work(task: str) -> None:
+    name = re.sub(r"\W+", "-", task.lower()).strip("-")[:40] + ".txt"
+    with open(name, "a", encoding="utf-8") as file:
+        file.write(f"{task}\n")
+    subprocess.run(["git", "add", "--", name])
+    subprocess.run(["git", "commit", "--quiet", "--message", task, "--", name])
+
+
+def main() -> None:
+    print("Practice chat: a script, not an AI. Try `commit TEXT` or `note TEXT`.")
+    pick_up(sys.argv[-1])
+    done: list[str] = []
+    while True:
+        try:
+            message = input("> ").strip()
+        except (EOFError, KeyboardInterrupt):
+            return
+        verb, _, rest = message.partition(" ")
+        if verb == "[shiftlog:handover]" and "--ignores-requests" in sys.argv[1:-1]:
+            print("(ignoring the request, as scripted)")
+        elif verb in ("[shiftlog:handover]", "[shiftlog:reminder]"):
+            shiftlog("note", f"End of shift\nDone: {'; '.join(done) or 'nothing new'}. Waiting on: nobody.")
+        elif verb == "commit" and rest:
+            work(rest)
+            done.append(rest)
+        elif verb == "note" and rest:
+            shiftlog("note", rest)
+        else:
+            print("I am only a script. I know `commit TEXT` and `note TEXT`.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+"""`notes`: how a notes file is read."""
+
+from datetime import tzinfo
+from typing import Any
+
+from shiftlog import clock
+from shiftlog.catchup.cutoff import Placed
+from shiftlog.report import layout
+from shiftlog.text import count, one_line
+
+_SHOWN = {"second": 19, "minute": 16, "day": 10}
+
+
+def as_json(placed: Placed, tz: tzinfo) -> dict[str, Any]:
+    return {
+        "last_at": clock.iso(placed.cutoff, tz),
+        "entries": [
+            {
+                "at": clock.iso(entry.at, tz),
+                "precision": entry.precision,
+                "line": entry.line,
+                "text": entry.text,
+            }
+            for entry in placed.notes.entries
+        ],
+        "warnings": placed.notes.warnings,
+    }
+
+
+def as_text(placed: Placed, tz: tzinfo) -> list[str]:
+    notes = placed.notes
+    lines = [f"{'LINE':>6}  {'TIME':<19}  ENTRY"] * bool(notes.entries)
+    for entry in notes.entries:
+        when = clock.stamp(entry.at, tz)[: _SHOWN[entry.precision]]
+        lines.append(f"{entry.line:>6}  {when:<19}  {one_line(entry.text[:300], layout.WIDTH - 29)}".rstrip())
+    lines += [""] * bool(lines)
+    lines += [line for warning in notes.warnings for line in layout.paragraph(warning, "! ")]
+    if placed.cutoff is None:
+        return [*lines, "No entries."]
+    entries = count(len(notes.entries), "entry", "entries")
+    return [*lines, f"{entries}. A catch-up would start from {clock.stamp(placed.cutoff, tz)}."]

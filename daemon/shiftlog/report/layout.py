@@ -1,0 +1,50 @@
+"""Tables, paragraphs and times for a terminal of 80 columns."""
+
+import textwrap
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+
+from shiftlog.text import one_line
+
+WIDTH = 80
+
+
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The first column gives way if the rest leave it too little room."""
+    widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
+    widths[0] = min(widths[0], max(8, WIDTH - sum(widths[1:]) - 2 * (len(widths) - 1)))
+    fitted = [[_shortened(row[0], widths[0]), *row[1:]] for row in rows]
+    return [
+        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        for row in fitted
+    ]
+
+
+def paragraph(text: str, first: str = "", later: str | None = None) -> list[str]:
+    indent = " " * len(first) if later is None else later
+    return textwrap.wrap(
+        one_line(text),
+        WIDTH,
+        initial_indent=first,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def coming(at: float, now: float, tz: tzinfo) -> str:
+    moment = datetime.fromtimestamp(at, tz)
+    if at < now:
+        return "overdue"
+    return f"{moment:%a %H:%M}" if at - now < 6 * 86400 else f"{moment:%d %b}"
+
+
+def minute(at: float, tz: tzinfo) -> str:
+    return f"{datetime.fromtimestamp(at, tz):%Y-%m-%d %H:%M}"
+
+
+def _shortened(name: str, width: int) -> str:
+    """Long names tend to differ at one end or the other."""
+    if len(name) <= width:
+        return name
+    return f"{name[: width // 2]}…{name[-((width - 1) // 2) :]}"

@@ -1,0 +1,149 @@
+"""`status`: every agent at a glance."""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+from typing import Any
+
+from shiftlog import clock, durations
+from shiftlog.journal.store import Row
+from shiftlog.report import audit, layout
+from shiftlog.shift.model import PAUSED, Activity, Ending, Notes, Phase, Reason, Receipt, State
+
+_TROUBLES = {
+    "blocked": "is waiting for a person. Answer it with `shiftlog attach {name}`.",
+    "no-seed": "has not taken its first message. Look with `shiftlog peek {name}`.",
+    "stuck": "has processes that will not end. See `shiftlog logs {name}`.",
+}
+
+
+@dataclass(frozen=True)
+class AgentStatus:
+    name: str
+    state: State
+    pid: int | None
+    activity: Activity
+    last_note_at: float | None
+    notes_problem: str | None
+    next_slot: float | None
+    last: Row | None
+
+    @property
+    def problems(self) -> list[str]:
+        """What needs a person, as sentences."""
+        state, name = self.state, self.name
+        troubles = {*state.troubles, *["blocked"] * (self.activity is Activity.BLOCKED)}
+        found = [f"{name} {text.format(name=name)}" for kind, text in _TROUBLES.items() if kind in troubles]
+        if state.phase in PAUSED:
+            how = "has failed" if state.phase is Phase.FAILED else "is pausing before another try"
+            found.append(f"{name} {how}. {state.detail} Try now with `shiftlog start {name}`.")
+        elif "cannot-start" in troubles and state.detail:
+            found.append(f"{name}: {state.detail}")
+        if self.notes_problem:
+            found.append(f"{name}'s notes cannot be read. {self.notes_problem}")
+        return found + self._handover_problems()
+
+    def _handover_problems(self) -> list[str]:
+        last = self.state.arrival
+        if last is None:
+            return []
+        faults = []
+        ordered = last.reason is Reason.STOP and last.asked_at is None  # stop --now
+        if last.stop is Ending.CRASHED:
+            faults.append("the old chat " + (last.exit or "crashed"))
+        elif last.stop is Ending.FORCED and not ordered:
+            faults.append("the old chat was forced" + " and wrote no notes" * (last.notes is Notes.NONE))
+        elif last.notes is Notes.NONE and not ordered:
+            faults.append("the old chat wrote no notes")
+        if last.receipt is Receipt.MISSING:
+            faults.append("the new chat has not signed")
+        return [f"{self.name}: {'; '.join(faults)}. See `shiftlog audit {self.name}`."] * bool(faults)
+
+
+@dataclass(frozen=True)
+class Overview:
+    daemon_pid: int | None
+    agents: list[AgentStatus]
+    now: float
+    tz: tzinfo
+    warnings: list[str]
+
+    @property
+    def needs_a_person(self) -> bool:
+        return self.daemon_pid is None or bool(self.warnings) or any(agent.problems for agent in self.agents)
+
+
+def as_json(overview: Overview) -> dict[str, Any]:
+    tz = overview.tz
+    return {
+        "daemon": {"running": overview.daemon_pid is not None, "pid": overview.daemon_pid or None},
+        "warnings": overview.warnings,
+        "agents": [
+            {
+                "name": agent.name,
+                "state": agent.state.public,
+                "activity": agent.activity,
+                "detail": agent.state.detail,
+                "pid": agent.pid,
+                "shift": agent.state.shift,
+                "last_note_at": clock.iso(agent.last_note_at, tz),
+                "next_restart_at": clock.iso(agent.next_slot, tz),
+                "receipt": agent.state.arrival and agent.state.arrival.receipt,
+                "receipt_at": clock.iso(agent.state.arrival.receipt_at if agent.state.arrival else None, tz),
+                "last_handover": agent.last and audit.handover_json(agent.last, tz),
+                "problems": agent.problems,
+            }
+            for agent in overview.agents
+        ],
+    }
+
+
+def as_text(overview: Overview, *, in_full: bool) -> list[str]:
+    if overview.daemon_pid is None:
+        lines = ["The daemon is not running, so nothing will be restarted. Start it: shiftlog run", ""]
+    else:
+        lines = [f"The daemon is running (pid {overview.daemon_pid}).", ""]
+    if not overview.agents:
+        lines.append("There are no agents yet. Add one: shiftlog add NAME --cwd FOLDER")
+    else:
+        heading = ["AGENT", "DOING", "ENTRY", "LAST RESTART", "RECEIPT", "NEXT"]
+        lines += layout.table([heading, *(_row(agent, overview) for agent in overview.agents)])
+    below = [line for warning in overview.warnings for line in layout.paragraph(warning, "! ")]
+    for agent in overview.agents:
+        below += [line for problem in agent.problems for line in layout.paragraph(problem, "! ")]
+        if agent.state.phase is Phase.WAITING and agent.state.detail:
+            below += layout.paragraph(f"{agent.name}'s handover is deferred: {agent.state.detail}.", "- ")
+    lines += ["", *below] if below else []
+    for agent in overview.agents if in_full else ():
+        if agent.last:
+            lines += ["", *audit.describe(agent.last, overview.tz)]
+        elif agent.state.arrival:
+            lines += ["", *layout.paragraph(f"First start. Receipt {audit.receipt(agent.state.arrival)}")]
+    return lines
+
+
+def _row(agent: AgentStatus, overview: Overview) -> list[str]:
+    state, now = agent.state, overview.now
+    restart = "-"
+    if agent.last:
+        handover = agent.last.handover
+        age = f"{durations.brief(now - handover.stopped_at)} " if handover.stopped_at else ""
+        restart = age + audit.outcome(handover)
+    latest = state.departure or state.arrival
+    entry = "none" if agent.last_note_at is None else f"{durations.brief(now - agent.last_note_at)} ago"
+    return [
+        agent.name,
+        _doing(agent, overview.daemon_pid is not None),
+        "error" if agent.notes_problem else entry,
+        restart,
+        "-" if latest is None or latest.receipt is Receipt.NOT_NEEDED else latest.receipt.value,
+        "-" if agent.next_slot is None else layout.coming(agent.next_slot, now, overview.tz),
+    ]
+
+
+def _doing(agent: AgentStatus, watched: bool) -> str:
+    state = agent.state
+    if not watched and state.phase not in (Phase.STOPPED, *PAUSED):
+        return "unwatched" if agent.pid else "gone"
+    if agent.activity is Activity.BLOCKED or state.phase is Phase.RUNNING:
+        return "running" if agent.activity is Activity.UNKNOWN else agent.activity.value
+    return "deferred" if state.phase is Phase.WAITING else state.public

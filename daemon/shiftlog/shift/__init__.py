@@ -1,0 +1,1 @@
+"""The life of an agent as a pure state machine: no I/O and no clock."""

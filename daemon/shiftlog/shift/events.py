@@ -1,0 +1,133 @@
+"""What can happen to an agent."""
+
+from dataclasses import dataclass
+
+from shiftlog.shift.model import Activity, Message
+
+
+@dataclass(frozen=True)
+class Start:
+    pass
+
+
+@dataclass(frozen=True)
+class Stop:
+    now: bool = False
+
+
+@dataclass(frozen=True)
+class Restart:
+    pass
+
+
+@dataclass(frozen=True)
+class Due:
+    """A slot of the schedule has come. `passed` are earlier ones that went by unseen."""
+
+    slot: float
+    passed: tuple[float, ...] = ()
+
+
+@dataclass(frozen=True)
+class Resumed:
+    """A daemon takes the agent on. `living` is the shift that a holder has, if one answers."""
+
+    living: int | None = None
+
+
+@dataclass(frozen=True)
+class OfShift:
+    """An event that belongs to one shift, and means nothing in any other."""
+
+    shift: int
+
+
+@dataclass(frozen=True)
+class Signature:
+    verified: bool
+    at: float
+    found: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The notes file, as last read."""
+
+    entries: int = 0  # ever seen, so it only grows
+    last_note_at: float | None = None
+    signature: Signature | None = None
+
+
+@dataclass(frozen=True)
+class Tick(OfShift):
+    pass
+
+
+@dataclass(frozen=True)
+class Launched(OfShift):
+    pid: int
+    owes_receipt: bool
+    seed_is_typed: bool
+
+
+@dataclass(frozen=True)
+class LaunchFailed(OfShift):
+    why: str
+
+
+@dataclass(frozen=True)
+class Seen(OfShift):
+    """One look at the notes and then the chat, in that order."""
+
+    activity: Activity
+    notes: Reading
+    pid: int | None = None
+    can_type: bool = False
+    turn_begun: bool = False
+    background: bool = False
+    typed_ago: float | None = None  # seconds since a person's last key
+    question: str | None = None
+    draft: str | None = None
+
+
+@dataclass(frozen=True)
+class Typed(OfShift):
+    message: Message
+
+
+@dataclass(frozen=True)
+class Checked(OfShift):
+    problem: str | None
+    notes: Reading
+    rested: bool  # provably no turn since its own last entry or receipt
+
+
+@dataclass(frozen=True)
+class Exited(OfShift):
+    how: str
+    killed: bool  # by a signal, or lost with its holder
+    notes: Reading
+
+
+@dataclass(frozen=True)
+class Swept(OfShift):
+    ended: tuple[str, ...]
+    notes: Reading
+    screen: str = ""
+
+
+Event = (
+    Start
+    | Stop
+    | Restart
+    | Due
+    | Resumed
+    | Tick
+    | Launched
+    | LaunchFailed
+    | Seen
+    | Typed
+    | Checked
+    | Exited
+    | Swept
+)

@@ -1,0 +1,63 @@
+"""When an agent's slots fall, through every change of the clocks.
+
+APScheduler's cron trigger, run in a real zone, skips a day after some spring changes and fires twice
+in autumn. So it runs in UTC on wall-clock readings, and the zone is attached afterwards.
+"""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta, tzinfo
+from functools import lru_cache
+from typing import Any
+
+from apscheduler.triggers.cron import CronTrigger
+
+from shiftlog.config.timetable import WEEKDAYS, Rule
+
+_DAY = 86400
+
+
+def following(rules: Sequence[Rule], tz: tzinfo, after: float) -> Iterator[float]:
+    while rules and (slots := [slot for rule in rules if (slot := _next(rule, tz, after)) is not None]):
+        after = min(slots)
+        yield after
+
+
+def _next(rule: Rule, tz: tzinfo, after: float) -> float | None:
+    offsets = [
+        datetime.fromtimestamp(after + step, tz).utcoffset() or timedelta() for step in (-_DAY, 0, _DAY)
+    ]
+    start = datetime.fromtimestamp(int(after), UTC)
+    reading, best = start + min(offsets), None
+    # Near a change, the order of readings is not the order of moments.
+    while reading := _trigger(rule).get_next_fire_time(None, reading):
+        if best is not None and (reading - max(offsets)).timestamp() > best:
+            break
+        for moment in _moments(reading, tz, hourly=len(rule.hours) == 24):
+            if moment > after and (best is None or moment < best):
+                best = moment
+        reading += timedelta(seconds=1)
+    return best
+
+
+def _moments(reading: datetime, tz: tzinfo, *, hourly: bool) -> list[float]:
+    """As in cron: a set time falls once whatever the clocks do, and an hourly job follows real time."""
+    first, second = (reading.replace(tzinfo=tz, fold=fold).timestamp() for fold in (0, 1))
+    if not hourly:
+        return [first]
+    return [] if first > second else [first, second]  # a reading that the clocks skip has them reversed
+
+
+@lru_cache(maxsize=256)
+def _trigger(rule: Rule) -> Any:
+    def listed(values: tuple[int, ...], every: int) -> str:
+        return "*" if len(values) == every else ",".join(map(str, values))
+
+    return CronTrigger(
+        month=listed(rule.months, 12),
+        day=listed(rule.days, 31),
+        day_of_week=",".join(WEEKDAYS[day] for day in rule.weekdays),
+        hour=listed(rule.hours, 24),
+        minute=listed(rule.minutes, 60),
+        second=rule.second,
+        timezone=UTC,
+    )

@@ -1,0 +1,205 @@
+"""Carries out one agent's effects. Each blocks, is safe to repeat, and answers with an event or nothing."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import structlog
+
+from shiftlog import data
+from shiftlog.catchup import seed
+from shiftlog.config.schema import Agent, Config
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.harness import delivery
+from shiftlog.harness.chat import Chat, Sight
+from shiftlog.harness.environment import without_secrets
+from shiftlog.harness.launch import Plan
+from shiftlog.journal.store import Journal
+from shiftlog.shift import effects, events
+from shiftlog.shift.events import Event
+from shiftlog.shift.model import WITH_CHAT, Activity, Message, State
+from shiftlog.supervisor import preflight
+from shiftlog.supervisor.tracker import Tracker
+from shiftlog.terminal import sweep
+from shiftlog.terminal.client import Holding, how_it_ended
+
+log = structlog.get_logger("shiftlog")
+
+
+class Worker:
+    def __init__(self, config: Config, agent: Agent, journal: Journal) -> None:
+        self.config = config
+        self.agent = agent
+        self.journal = journal
+        self.holding = Holding(config.home, agent.name)
+        self.tracker = Tracker(agent, journal, config.zone)
+        self.sight: Sight | None = None
+        self._chat: tuple[int, Chat] | None = None
+        self._swept: int | None = None
+        self._refusal = ""
+
+    def do(self, work: effects.Work, state: State) -> Event | None:
+        if isinstance(work, effects.Type):
+            return self._type(state, work.message)
+        if isinstance(work, effects.Close):
+            self._close(state, work.kill)
+            return None
+        plain: dict[type, Callable[[State], Event | None]] = {
+            effects.Launch: self._launch,
+            effects.Look: self._look,
+            effects.Check: self._check,
+            effects.Sweep: self._sweep,
+        }
+        return plain[type(work)](state)
+
+    def _chat_of(self, state: State) -> Chat:
+        if self._chat is None or self._chat[0] != state.shift:
+            self._chat, self.sight = (state.shift, Chat(self.config.home, self.agent)), None
+        return self._chat[1]
+
+    def _see(self, state: State) -> Sight | None:
+        """None if this shift has no holder. Raises OSError if it has one that does not answer."""
+        chat = self._chat_of(state)
+        try:
+            with self.holding.connect() as connection:
+                sight = chat.look(connection)
+        except OSError:
+            if self.holding.status() is None:
+                return None
+            raise
+        self.sight = sight
+        return sight if sight.status.shift == state.shift else None
+
+    def _look(self, state: State) -> Event | None:
+        # Notes first: a new entry is then never paired with an "idle" from before it was written.
+        notes = self.tracker.reading(state.arrival)
+        if state.phase not in WITH_CHAT:
+            return None
+        try:
+            sight = self._see(state)
+        except OSError:
+            return events.Seen(state.shift, Activity.UNKNOWN, notes)
+        if sight is None:
+            return events.Exited(
+                state.shift, "was lost with its holder", True, self.tracker.reading(state.arrival)
+            )
+        status = sight.status
+        if status.exit is not None:
+            last_words = self.tracker.reading(state.arrival)
+            return events.Exited(state.shift, how_it_ended(status.exit), status.exit < 0, last_words)
+        drafts = status.kept.get("draft", "")
+        if sight.box.draft and sight.box.draft not in drafts:
+            drafts = f"{drafts}\n{sight.box.draft}".strip()
+        return events.Seen(
+            state.shift,
+            sight.activity,
+            notes,
+            pid=status.pid,
+            can_type=sight.can_type,
+            turn_begun=sight.turn_begun,
+            background=sight.background,
+            typed_ago=None if status.typed_at is None else abs(time.time() - status.typed_at),
+            question=without_secrets(sight.question, self.agent)
+            if sight.activity is Activity.BLOCKED
+            else None,
+            draft=drafts or None,
+        )
+
+    def _check(self, state: State) -> Event:
+        problem = preflight.problem(self.config, self.agent) if state.wanted else None
+        notes = self.tracker.reading(state.arrival)
+        wrote_at = max(self.tracker.wrote_at or 0.0, (state.arrival and state.arrival.receipt_at) or 0.0)
+        rested = False
+        with suppress(OSError):
+            sight = self._see(state)
+            rested = bool(sight and self._chat_of(state).has_rested(sight, wrote_at))
+        return events.Checked(state.shift, problem, notes, rested)
+
+    def _type(self, state: State, message: Message) -> Event | None:
+        seed_file = self.config.home.seed_file(self.agent.name)
+        if message is Message.SEED:
+            text = seed_file.read_text(encoding="utf-8")
+        else:
+            text = data.message(message, notes=str(self.agent.notes), seed_file=str(seed_file))
+        name = f"{message}-{state.sent.count(message)}"
+        try:
+            delivery.deliver(self._chat_of(state), name, text, take_draft=state.departure is not None)
+        except (OSError, delivery.NotDeliveredError) as error:
+            if self._refusal != (refusal := f"{state.shift} {name} {cause(error)}"):
+                log.info("not typed yet", agent=self.agent.name, message=message.value, why=cause(error))
+            self._refusal = refusal
+            return None
+        return events.Typed(state.shift, message)
+
+    def _close(self, state: State, kill: bool) -> None:
+        if not kill:
+            with suppress(OSError, ShiftlogError):
+                self._keep_screen(state)
+        try:
+            self.holding.ask("signal", shift=state.shift, kill=kill)
+        except OSError:
+            if kill:
+                sweep.kill_holder(self.holding)
+
+    def _keep_screen(self, state: State) -> str:
+        """Taken before TERM where possible, since many programs clear the screen as they leave."""
+        if state.departure and (
+            kept := self.journal.paper(self.agent.name, state.departure.number, "screen")
+        ):
+            return kept
+        earlier = self.sight
+        sight = self._see(state) or earlier
+        screen = without_secrets((sight and sight.screen) or (earlier and earlier.screen) or "", self.agent)
+        if state.departure:
+            self.journal.keep_paper(self.agent.name, state.departure.number, "screen", screen)
+        return screen
+
+    def _sweep(self, state: State) -> Event | None:
+        screen = ""
+        with suppress(OSError, ShiftlogError):
+            self._chat_of(state)
+            screen = self._keep_screen(state)
+        ended = self._end_processes(state)
+        if ended is None:
+            return None
+        self._swept, self._chat, self.sight = state.shift, None, None
+        named = tuple(without_secrets(command, self.agent) for command in ended)
+        foot = "\n".join([line for line in screen.split("\n") if line.strip()][-15:])
+        return events.Swept(state.shift, named, self.tracker.reading(state.arrival), foot)
+
+    def _end_processes(self, state: State) -> tuple[str, ...] | None:
+        return sweep.sweep(self.holding, state.shift, self.agent.keep_processes, self.agent.stop_timeout)
+
+    def _launch(self, state: State) -> Event:
+        try:
+            return self._start_chat(state)
+        except (OSError, ShiftlogError) as error:
+            return events.LaunchFailed(state.shift, cause(error))
+
+    def _start_chat(self, state: State) -> Event:
+        agent, journal, arrival = self.agent, self.journal, state.arrival
+        assert arrival
+        self.config.home.private(agent.name).mkdir(parents=True, exist_ok=True, mode=0o700)
+        plan = Plan(self.config, agent, state.shift)
+        status = self.holding.status()
+        if status is None or status.shift != state.shift:
+            # An earlier daemon may have started this very shift, and lost the holder but not the chat.
+            unsure = status or self._swept != state.shift - 1
+            if unsure and self._end_processes(state) is None:
+                raise ShiftlogError("processes of an earlier chat will not end.")
+            plan.check_interpreter()
+            preflight.check_notes(agent.notes)
+            placed = self.tracker.read(arrival)
+            if not placed.notes.blank:
+                self.tracker.mark(placed, arrival)
+            now, overflow = time.time(), self.config.home.catch_up_file(agent.name)
+            made = seed.compose(self.config, plan, journal, placed, arrival, now, overflow)
+            with journal.db.transaction():
+                journal.add_tips(agent.name, now, "seed", made.tips)
+                journal.keep_paper(agent.name, arrival.number, "seed", without_secrets(made.text, agent))
+                journal.add_facts(
+                    agent.name, arrival.number, commits=made.commits, changed_files=made.changed_files
+                )
+            status = plan.start(made.text)
+        owes_receipt = "code" in journal.facts(agent.name, arrival.number)
+        return events.Launched(state.shift, status.pid, owes_receipt, plan.seed_is_typed)

@@ -1,0 +1,1 @@
+"""Holder processes, their terminals, and the processes under them."""

@@ -1,0 +1,97 @@
+"""The chat's process and its terminal, as the holder sees them."""
+
+import fcntl
+import os
+import signal
+import struct
+import sys
+import termios
+from contextlib import suppress
+
+import pexpect
+
+_PR_SET_CHILD_SUBREAPER = 36
+
+
+def become_subreaper(platform: str = sys.platform) -> bool:
+    """Orphans of the chat become our children, so none can slip away. Linux only."""
+    if platform != "linux":
+        return False
+    import ctypes
+
+    return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
+
+
+class Child:
+    """pexpect starts it. Its reads, sends and `isalive` can all block, so the rest is done here."""
+
+    def __init__(self, argv: list[str], cwd: str, env: dict[str, str], size: tuple[int, int]) -> None:
+        os.chdir(cwd)  # pexpect's own `cwd` would raise inside the forked copy of this process
+        try:
+            # Kept for good: collecting it would hang up the chat.
+            self._spawn = pexpect.spawn(
+                argv[0], argv[1:], env=env, dimensions=size, preexec_fn=_reset_signals
+            )
+        finally:
+            os.chdir("/")
+        assert self._spawn.pid
+        self.pid: int = self._spawn.pid
+        self.fd: int = self._spawn.child_fd
+        self.size = size
+        self.open = True
+        self.exit: int | None = None  # negative for a signal
+        self.pending = bytearray()
+        os.set_blocking(self.fd, False)
+
+    def read(self) -> bytes:
+        try:
+            chunk = os.read(self.fd, 65536)
+        except BlockingIOError:
+            return b""
+        except OSError:  # Linux's way of saying what macOS says with b""
+            chunk = b""
+        self.open = bool(chunk)
+        return chunk
+
+    def write(self, keys: bytes = b"") -> None:
+        """Queue `keys` and pass on as much as the terminal takes."""
+        self.pending += keys
+        try:
+            del self.pending[: os.write(self.fd, self.pending[:4096])]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self.pending.clear()
+
+    def reap(self) -> bool:
+        """Collect every dead child, adopted ones too. True while any lives."""
+        try:
+            while (found := os.waitpid(-1, os.WNOHANG))[0]:
+                if found[0] == self.pid and self.exit is None:
+                    self.exit = os.waitstatus_to_exitcode(found[1])
+        except ChildProcessError:
+            return False
+        return True
+
+    def signal(self, number: int) -> None:
+        if self.exit is None:  # not reaped, so the pid cannot have been reused
+            os.kill(self.pid, number)
+            os.kill(self.pid, signal.SIGCONT)
+
+    def resize(self, rows: int, columns: int) -> None:
+        with suppress(OSError):
+            fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("HHHH", rows, columns, 0, 0))
+
+    def is_canonical(self) -> bool:
+        try:
+            return bool(termios.tcgetattr(self.fd)[3] & termios.ICANON)
+        except termios.error:
+            return False
+
+
+def _reset_signals() -> None:
+    """Python ignores SIGPIPE and SIGXFSZ, and the chat would inherit that."""
+    for number in signal.valid_signals():
+        with suppress(OSError, ValueError):
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])

@@ -1,0 +1,31 @@
+"""Tells a person's keys from what their terminal says by itself, and keeps the unsent ones."""
+
+import re
+
+PASTE_START, PASTE_END = b"\x1b[200~", b"\x1b[201~"
+UNSENT_LIMIT = 200_000
+
+_REPORT = re.compile(
+    rb"\x1b\[[IO]"  # focus
+    rb"|\x1b\[<[\d;]+[Mm]|\x1b\[M...|\x1b\[\d+;\d+;\d+M"  # mouse
+    rb"|\x1b\[[?>=][\d;]*\$?[cunyRm]|\x1b\[[\d;]+(?:[Rnt]|\$y)"  # answers to queries
+    rb"|\x1b[\]P_][^\x07\x1b]*(?:\x07|\x1b\\)",
+    re.DOTALL,
+)
+_SENT_OR_PASTED = re.compile(
+    rb"(?P<paste>\x1b\[200~.*?(?:\x1b\[201~|\Z))|(?P<newline>[\\\x1b]\r)|[\r\x03]|\x1b\[(?:13(?:;1)?|99;5)u",
+    re.DOTALL,
+)
+
+
+def typed(chunk: bytes) -> bytes:
+    return _REPORT.sub(b"", chunk)
+
+
+def unsent(keys: bytes) -> bytes:
+    """The keys since the last Enter or Ctrl-C."""
+    start = 0
+    for found in _SENT_OR_PASTED.finditer(keys):
+        if not found.lastgroup:
+            start = found.end()
+    return keys[start:][-UNSENT_LIMIT:]

@@ -1,0 +1,142 @@
+"""Finding and ending the processes of one shift, and no others."""
+
+import os
+import re
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from shiftlog.terminal.client import HOLDER_MODULE
+from shiftlog.text import one_line
+
+# psutil raises SystemError for some of Apple's own programs.
+_UNREADABLE = (psutil.Error, OSError, SystemError)
+KILL_WAIT = 5.0
+NAMED_LIMIT = 50
+
+Remembered = dict[int, float]  # pid: birth
+
+
+@dataclass(frozen=True)
+class Clues:
+    holder: int | None  # a living holder's pid
+    marker: Mapping[str, str] | None  # variables that only this shift's processes have
+    remembered: Remembered
+    keep: Sequence[str] = ()
+
+
+class Census:
+    """One pass over the process table, which serves any number of agents."""
+
+    def __init__(self) -> None:
+        self.processes: dict[int, psutil.Process] = {}
+        self._children: dict[int, list[int]] = {}
+        for pid in psutil.pids():
+            with suppress(*_UNREADABLE):
+                process = psutil.Process(pid)
+                with process.oneshot():
+                    if process.status() != psutil.STATUS_ZOMBIE:
+                        self._children.setdefault(process.ppid(), []).append(pid)
+                        self.processes[pid] = process
+
+    def below(self, roots: Iterable[int]) -> set[int]:
+        found: set[int] = set()
+        queue = list(roots)
+        while queue:
+            fresh = set(self._children.get(queue.pop(), ())) - found
+            found |= fresh
+            queue += fresh
+        return found
+
+    def births(self, pids: Iterable[int]) -> Remembered:
+        return {pid: born for pid in pids if (born := birth(pid)) is not None}
+
+    def members(self, clues: Clues) -> set[int]:
+        found = {
+            pid for pid, born in clues.remembered.items() if pid in self.processes and birth(pid) == born
+        }
+        if clues.holder:
+            found |= self.below([clues.holder])
+        if clues.marker:
+            found |= {pid for pid, process in self.processes.items() if _has(process, clues.marker)}
+            # A session counts only while a known member is in it: then its number cannot be a reused one.
+            sessions = {_session(pid) for pid in found} - {None, _session(os.getpid())}
+            found |= {pid for pid in self.processes if _session(pid) in sessions}
+        found |= self.below(found)
+        spared = {pid for pid in found if pid == os.getpid() or _is_spared(self.processes[pid], clues.keep)}
+        return found - spared - self.below(spared)
+
+
+def birth(pid: int, platform: str = sys.platform) -> float | None:
+    """With its pid, names one process for a whole boot. psutil's time moves with the clock on Linux."""
+    try:
+        if platform == "linux":
+            return float(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19])
+        return psutil.Process(pid).create_time()
+    except _UNREADABLE:
+        return None
+
+
+def end_all(clues: Clues, grace: float, on_found: Callable[[list[str]], None]) -> bool:
+    """TERM, `grace`, KILL, until none is left. `on_found` hears their names before any is signalled."""
+    named: dict[int, str] = {}
+    kill_at = time.monotonic() + grace
+    while True:
+        census = Census()
+        members = [census.processes[pid] for pid in sorted(census.members(clues))]
+        if not members:
+            return True
+        if time.monotonic() > kill_at + KILL_WAIT:
+            return False
+        clues.remembered.update(census.births(process.pid for process in members))
+        fresh = [process for process in members if process.pid not in named]
+        named |= {process.pid: one_line(_command(process), 120) for process in fresh}
+        if fresh:
+            on_found(list(named.values())[:NAMED_LIMIT])
+        late = time.monotonic() >= kill_at
+        for process in members if late else fresh:
+            with suppress(*_UNREADABLE):  # psutil refuses if the pid has been reused since the census
+                process.send_signal(signal.SIGKILL if late else signal.SIGTERM)
+                process.send_signal(signal.SIGCONT)
+        until = time.monotonic() + 0.5 if late else kill_at
+        while any(map(_lives, members)) and time.monotonic() < until:
+            time.sleep(0.02)
+
+
+def _lives(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except _UNREADABLE:
+        return False
+
+
+def _has(process: psutil.Process, marker: Mapping[str, str]) -> bool:
+    try:
+        return marker.items() <= process.environ().items()
+    except _UNREADABLE:
+        return False
+
+
+def _session(pid: int) -> int | None:
+    try:
+        return os.getsid(pid)
+    except OSError:
+        return None
+
+
+def _command(process: psutil.Process) -> str:
+    with suppress(*_UNREADABLE):
+        return " ".join(process.cmdline()) or process.name()
+    return f"process {process.pid}"
+
+
+def _is_spared(process: psutil.Process, keep: Sequence[str]) -> bool:
+    """Other agents' holders descend from this shift if its chat once started the daemon."""
+    command = _command(process)
+    return f" -m {HOLDER_MODULE} " in command[:500] or any(re.search(pattern, command) for pattern in keep)

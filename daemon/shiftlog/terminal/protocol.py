@@ -1,0 +1,87 @@
+"""The wire format of holders and of the daemon's control socket.
+
+A frame is one line of JSON; if it has "bytes", that many raw bytes follow. docs/architecture.md
+lists the requests. A holder outlives upgrades, so fields and requests may be added, never changed.
+"""
+
+import json
+import os
+import socket
+from pathlib import Path
+from typing import Any
+
+VERSION = 1
+FRAME_LIMIT = 2_000_000
+
+Header = dict[str, Any]
+
+
+def frame(header: Header, payload: bytes = b"") -> bytes:
+    if payload:
+        header = {**header, "bytes": len(payload)}
+    return json.dumps(header).encode() + b"\n" + payload
+
+
+def take_frame(buffer: bytearray) -> tuple[Header, bytes] | None:
+    """Remove one whole frame from the front of `buffer`. Raises ValueError on nonsense."""
+    end = buffer.find(b"\n")
+    if end < 0:
+        if len(buffer) > FRAME_LIMIT:
+            raise ValueError("frame too long")
+        return None
+    header = json.loads(buffer[:end])
+    length = header.get("bytes", 0) if isinstance(header, dict) else None
+    if not isinstance(length, int) or not 0 <= length <= FRAME_LIMIT:
+        raise ValueError("not a frame")
+    if len(buffer) < end + 1 + length:
+        return None
+    payload = bytes(buffer[end + 1 : end + 1 + length])
+    del buffer[: end + 1 + length]
+    return header, payload
+
+
+def listen(path: Path) -> socket.socket:
+    """A socket that only its owner can reach. The caller holds the lock that goes with `path`."""
+    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+    path.unlink(missing_ok=True)
+    server = socket.socket(socket.AF_UNIX)
+    server.bind(str(path))
+    os.chmod(path, 0o600)  # before listen(), so nobody can have connected
+    server.listen(128)
+    server.setblocking(False)
+    return server
+
+
+class Connection:
+    """The calling end. Every failure is an OSError."""
+
+    def __init__(self, path: Path, timeout: float | None = 10.0) -> None:
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.buffer = bytearray()
+        try:
+            self.socket.settimeout(timeout)
+            self.socket.connect(str(path))
+        except OSError:
+            self.socket.close()
+            raise
+
+    def __enter__(self) -> "Connection":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.socket.close()
+
+    def send(self, op: str, payload: bytes = b"", **fields: Any) -> None:
+        self.socket.sendall(frame({"op": op, "version": VERSION, **fields}, payload))
+
+    def fill(self) -> None:
+        chunk = self.socket.recv(1 << 18)
+        if not chunk:
+            raise ConnectionResetError("the other end has gone")
+        self.buffer += chunk
+
+    def ask(self, op: str, payload: bytes = b"", **fields: Any) -> tuple[Header, bytes]:
+        self.send(op, payload, **fields)
+        while (answer := take_frame(self.buffer)) is None:
+            self.fill()
+        return answer

@@ -1,0 +1,18 @@
+import pytest
+from hypothesis import settings
+
+from support.office import Office
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def office(tmp_path):
+    made = Office(tmp_path.resolve())
+    yield made
+    made.close()
+    errors = tmp_path / "daemon.err"
+    said = errors.read_text() if errors.exists() else ""
+    print(said[-6000:])  # shown when a test fails
+    assert "Traceback" not in said

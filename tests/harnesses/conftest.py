@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from harnesses import accounts
+from harnesses.model import Model
+
+
+def pytest_sessionstart(session):
+    if "HOME" in os.environ:
+        pytest.exit("Run these through tests/harnesses/run, which clears the environment.", 2)
+
+
+@pytest.fixture
+def model():
+    with Model() as made:
+        yield made
+        made.shutdown()
+
+
+@pytest.fixture
+def hire(office, model):
+    hired = []
+
+    def make(harness, *, trusted=True, **keys):
+        agent = office.hire(harness=harness, **keys)
+        command, env = getattr(accounts, harness)(
+            Path(office.env["HOME"]), agent.repo.path, model.url, trusted
+        )
+        office.config["agents"]["dray"] |= {"command": command, "env": env}
+        office.save()
+        hired.append(agent)
+        return agent
+
+    yield make
+    for agent in hired:  # shown when a test fails
+        print(office.run("peek", agent.name, code=None).stdout)

@@ -1,0 +1,67 @@
+"""Real Claude Code, against the stand-in."""
+
+import json
+
+from support.office import until
+from support.seat import Seat
+
+
+def test_two_handovers_with_no_permission_prompt(office, model, hire):
+    dray = hire("claude")
+    dray.notes.with_name("instructions.md").write_text("You look after the pricing deck.")
+    private = office.root / "private.txt"
+    private.write_text("PRIVATE-CONTENT")
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
+    for day in (1, 2):
+        office.run("send", "dray", "hello")
+        dray.repo.commit(f"Day {day}: see @{private}", {f"day{day}.txt": f"@{private}\n"})
+        dray.restart()
+        row = dray.handover(day)
+        assert (row["notes"], row["stop"], row["request_delivered"]) == ("written", "clean", True)
+        assert row["found"].endswith("commits; it's $fine")
+        dray.settled()
+        assert f"Day {day}: see" in json.dumps(model.requests[-3:])
+
+    assert [entry["text"] for entry in office.json("notes", "dray")["entries"][1:]] == [
+        "End of shift\n# Done: `all` of it, for $5"
+    ] * 2
+    assert "PRIVATE-CONTENT" not in model.heard()
+    assert "You look after the pricing deck." in model.heard() and "Catch-up for dray" in model.heard()
+    assert office.sql("SELECT * FROM alerts") == []
+
+    office.run("send", "dray", f"hello @{private} thanks")  # the control: undefused, it does attach
+    until(lambda: "PRIVATE-CONTENT" in model.heard())
+
+
+def test_the_trust_dialog_waits_for_a_person(office, model, hire):
+    dray = hire("claude", trusted=False)
+    office.start()
+    dray.wait(state="starting", activity="blocked")
+    office.run("send", "dray", "hello", code=1)
+    with Seat(office, "dray") as seat:
+        seat.sees("❯ No, exit")
+        until(lambda: seat.types("\x1b[B") or "❯ Yes, I trust" in seat.read() + dray.screen())
+        seat.types("\r")
+        dray.wait(receipt="verified", activity="idle")
+
+
+def test_an_idle_chat_is_not_woken(office, model, hire):
+    dray = hire("claude")
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
+    office.schedule(dray, after=0)
+    assert dray.handover()["notes"] == "not-needed"
+    assert "about to be closed" not in model.heard()
+
+
+def test_a_lost_first_message_is_sent_again(office, model, hire):
+    dray = hire("claude", receipt_timeout="4s")
+    wrapper = office.root / "drops-the-seed"
+    wrapper.write_text('#!/bin/bash\nexec claude "${@:1:$#-2}"\n')
+    wrapper.chmod(0o755)
+    office.config["agents"]["dray"]["command"][0] = str(wrapper)
+    office.save()
+    office.start()
+    until(lambda: "your first message did not arrive" in model.heard())
+    dray.wait(state="running")

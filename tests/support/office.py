@@ -1,0 +1,268 @@
+"""A scratch home with a real daemon, driven through the command line as a person would."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import tomlkit
+
+SHIFTLOG = [sys.executable, "-m", "shiftlog"]
+FAKE_CHAT = str(Path(__file__).with_name("fake_chat.py"))
+PATIENCE = 60
+
+
+def until(condition, what="", patience=PATIENCE):
+    """The first truthy value of `condition`."""
+    deadline = time.monotonic() + patience
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting: {what or condition}"
+        time.sleep(0.05)
+    return value
+
+
+def alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def json_lines(path):
+    whole = path.read_text().rpartition("\n")[0] if path.exists() else ""
+    return [json.loads(line) for line in whole.splitlines()]
+
+
+def clean_environment(root):
+    (root / "user").mkdir(exist_ok=True)
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": str(root / "user"),
+        "LANG": "C.UTF-8",
+        "TERM": "xterm-256color",
+        "TZ": "UTC",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        **{f"GIT_{who}_NAME": "Tester" for who in ("AUTHOR", "COMMITTER")},
+        **{f"GIT_{who}_EMAIL": "tester@example.invalid" for who in ("AUTHOR", "COMMITTER")},
+    }
+
+
+class Repo:
+    def __init__(self, path, env):
+        self.path, self.env = path, env
+        path.mkdir(parents=True, exist_ok=True)
+        if not (path / ".git").exists():
+            self.git("init", "-q", "-b", "main")
+
+    def git(self, *arguments, at=None, check=True, given=None):
+        dates = {f"GIT_{who}_DATE": f"@{int(at)} +0000" for who in ("AUTHOR", "COMMITTER")} if at else {}
+        done = subprocess.run(
+            ["git", *arguments], cwd=self.path, env=self.env | dates, capture_output=True, input=given
+        )
+        assert not (check and done.returncode), done.stderr
+        return done.stdout.decode(errors="replace").strip()
+
+    def commit(self, subject, files=None, at=None):
+        for name, content in (files or {f"file-{os.urandom(3).hex()}.txt": f"{subject}\n"}).items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.path / name).write_text(content)
+            self.git("add", "--", name)
+        self.git("commit", "-q", "-m", subject, at=at)
+        return self.git("rev-parse", "HEAD")
+
+
+class Agent:
+    def __init__(self, office, name):
+        self.office, self.name = office, name
+        self.folder = office.root / "chats" / name
+        self.folder.mkdir(parents=True)
+        self.notes = office.home / "agents" / name / "notes.md"
+        self.repo = Repo(office.root / "work" / name, office.env)
+
+    def habits(self, **habits):
+        (self.folder / "new.json").write_text(json.dumps(habits))
+        (self.folder / "new.json").replace(self.folder / "habits.json")
+
+    def write_notes(self, ago=3600, text="Old entry"):
+        self.notes.parent.mkdir(parents=True, exist_ok=True)
+        stamp = time.strftime("%Y-%m-%d %H:%M:%S +00:00", time.gmtime(time.time() - ago))
+        with self.notes.open("a") as file:
+            file.write(f"\n## {stamp} [{self.name}] {text}\n")
+
+    def heard(self, kind="message", start=""):
+        records = json_lines(self.folder / "heard.jsonl")
+        return [
+            record["text"]
+            for record in records
+            if record["kind"] == kind and record["text"].startswith(start)
+        ]
+
+    def seeds(self):
+        return self.heard(start="[shiftlog:pickup]")
+
+    def requests(self):
+        return self.heard(start="[shiftlog:handover]")
+
+    def status(self):
+        return self.office.json("status", self.name)["agents"][0]
+
+    def handovers(self):
+        return self.office.json("audit", self.name)["handovers"]
+
+    def wait(self, **wanted):
+        def matching():
+            status = self.status()
+            return wanted.items() <= status.items() and status
+
+        return until(matching, f"{self.name} to be {wanted}")
+
+    def settled(self):
+        return self.wait(state="running", activity="idle")
+
+    def handover(self, number=1, receipt="verified"):
+        def found():
+            rows = self.handovers()
+            return len(rows) >= number and rows[number - 1]["receipt"] == receipt and rows[number - 1]
+
+        return until(found, f"handover {number} of {self.name} to be {receipt}")
+
+    def restart(self):
+        self.office.run("restart", self.name, "--wait")
+
+    def tell(self, message):
+        """Send a message, and wait until the chat has dealt with it."""
+        before = len(self.heard("done", message))
+        self.office.run("send", self.name, message)
+        until(lambda: len(self.heard("done", message)) > before, message)
+
+    def screen(self):
+        return self.office.run("peek", self.name).stdout
+
+
+class Office:
+    def __init__(self, root):
+        self.root = root
+        self.home = root / "home"
+        self.home.mkdir()
+        self.env = clean_environment(root) | {"SHIFTLOG_HOME": str(self.home)}
+        self.daemon = None
+        self.config = {
+            "alerts": {"command": ["sh", "-c", 'cat >> "$0"', str(root / "alerts.jsonl")]},
+            "defaults": {"restart_at": "off", "stop_timeout": "2s"},
+            "agents": {},
+        }
+        self.save()
+
+    def save(self):
+        (self.home / "new.toml").write_text(tomlkit.dumps(self.config))
+        (self.home / "new.toml").replace(self.home / "shiftlog.toml")
+
+    def hire(self, name="dray", *, habits=None, has_notes=True, typed_seed=False, **keys):
+        agent = Agent(self, name)
+        agent.habits(**habits or {})
+        if "notes" in keys:
+            agent.notes = Path(keys["notes"])
+        if has_notes:
+            agent.write_notes()
+        command = [sys.executable, "-S", FAKE_CHAT, str(agent.folder), *["{seed}"] * (not typed_seed)]
+        self.config["agents"][name] = {
+            "harness": "generic",
+            "command": command,
+            "cwd": str(agent.repo.path),
+        } | keys
+        self.save()
+        return agent
+
+    def running(self, name="dray", **keys):
+        """One agent, at its prompt under a running daemon."""
+        agent = self.hire(name, **keys)
+        self.start()
+        agent.settled()
+        return agent
+
+    def schedule(self, *agents, after=2):
+        """Give them one slot, a few seconds after a new daemon has taken them on."""
+        self.stop()
+        for agent in agents:
+            self.config["agents"][agent.name]["restart_at"] = "0 0 1 1 *"
+        self.save()
+        self.start()
+        self.stop()
+        self.sql("UPDATE agents SET next_slot = ? WHERE next_slot IS NOT NULL", time.time() + after)
+        self.start()
+
+    def sql(self, statement, *values):
+        import sqlite3
+        from contextlib import closing
+
+        with closing(sqlite3.connect(self.home / "state" / "journal.db", timeout=30)) as journal, journal:
+            return journal.execute(statement, values).fetchall()
+
+    def run(self, *arguments, code=0, given=None, env=None):
+        done = subprocess.run(
+            [*SHIFTLOG, *map(str, arguments)],
+            env=self.env | (env or {}),
+            cwd=self.root,
+            input=given or "",
+            capture_output=True,
+            text=True,
+            timeout=2 * PATIENCE,
+        )
+        assert code in (None, done.returncode), f"{arguments}: {done.stdout}{done.stderr}"
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def json(self, *arguments, code=0):
+        return json.loads(self.run(*arguments, "--json", code=code).stdout)
+
+    def spawn(self, command=SHIFTLOG):
+        with open(self.root / "daemon.err", "a") as errors:
+            self.daemon = subprocess.Popen(
+                [*command, "run"], env=self.env, stdin=subprocess.DEVNULL, stderr=errors
+            )
+
+    def start(self, command=SHIFTLOG):
+        from shiftlog.home import Home
+        from shiftlog.terminal.protocol import Connection
+
+        def listening():
+            with suppress(OSError), Connection(Home(self.home).daemon_socket()):
+                return True
+            return self.daemon.poll() is not None
+
+        self.spawn(command)
+        until(listening, "the daemon to listen")
+
+    def stop(self, how=signal.SIGTERM):
+        if self.daemon:
+            self.daemon.send_signal(how)
+            self.daemon.wait(PATIENCE)
+            self.daemon = None
+
+    def alerts(self, kind=None):
+        return [alert for alert in json_lines(self.root / "alerts.jsonl") if kind in (None, alert["kind"])]
+
+    def processes(self):
+        """Every living process of this home's chats and holders."""
+        found = []
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError, SystemError):
+                ours = (
+                    process.environ().get("SHIFTLOG_HOME") == str(self.home)
+                    and "SHIFTLOG_SHIFT" in process.environ()
+                )
+                if (ours or process.cmdline()[-2:-1] == [str(self.home)]) and alive(process.pid):
+                    found.append(process)
+        return found
+
+    def close(self):
+        self.stop(signal.SIGKILL)
+        while left := self.processes():
+            for process in left:
+                with suppress(psutil.Error):
+                    process.kill()

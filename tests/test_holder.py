@@ -1,0 +1,148 @@
+"""The holder's protocol, on real terminals."""
+
+import os
+import signal
+
+import pytest
+
+from shiftlog.errors import ShiftlogError
+from shiftlog.home import Home
+from shiftlog.terminal import keys, recording
+from shiftlog.terminal.client import Holding
+from shiftlog.terminal.screen import Screen
+from shiftlog.terminal.sweep import marker
+from support.office import until
+
+
+@pytest.fixture
+def hold(office):
+    def start(script, name="dray", shift=1, cwd=office.root):
+        home = Home(office.home)
+        home.private(name).mkdir(parents=True, exist_ok=True)
+        holding = Holding(home, name)
+        holding.start(shift, ["/bin/sh", "-c", script], cwd, office.env | marker(home, name, shift))
+        return holding
+
+    return start
+
+
+def output(holding, since=0):
+    with holding.connect() as connection:
+        return connection.ask("read", since=since)[1]
+
+
+def test_it_keeps_the_last_words_and_the_exit_status(hold):
+    holding = hold("echo goodbye; exit 7")
+    until(lambda: holding.status().exit == 7)
+    assert output(holding) == b"goodbye\r\n" and output(holding, 4) == b"bye\r\n"
+    assert holding.release() and holding.status() is None
+
+
+def test_a_second_copy_is_impossible(hold):
+    first = hold("cat").status()
+    with pytest.raises(ShiftlogError, match="earlier chat"):
+        hold("cat", shift=2)
+    assert hold("cat").status().pid == first.pid
+
+
+def test_a_living_chat_is_not_released(hold):
+    holding = hold("cat")
+    assert not holding.release()
+    assert holding.status().exit is None
+
+
+def test_a_missing_folder_is_an_error_and_leaves_nothing(hold, office):
+    with pytest.raises(ShiftlogError, match="gone: No such file"):
+        hold("cat", cwd=office.root / "gone")
+    until(lambda: not office.processes())
+
+
+def test_it_drains_with_nobody_reading_and_replays_the_modes(hold):
+    holding = hold(r"printf '\033[?1049h\033[?2004h\033[>1u\033]0;title\007'; seq 300000; cat")
+    until(lambda: output(holding).endswith(b"300000\r\n"))
+    replay = output(holding)
+    assert replay.startswith(b"\x1b[?1049h\x1b[?2004h\x1b[>1u\x1b]0;title\x07")
+    assert len(replay) < recording.CAPACITY + 100 < holding.status().end
+
+
+def test_exit_is_not_end_of_output(hold):
+    holding = hold("exec 0<&- 1>&- 2>&-; sleep 600")
+    assert holding.status().exit is None
+    os.kill(holding.status().pid, signal.SIGKILL)
+    until(lambda: holding.status().exit == -9)
+
+
+def test_keys_wait_for_a_lease_and_a_repeated_id_is_ignored(hold):
+    holding = hold("cat")
+    with holding.connect() as viewer, holding.connect() as rival:
+        with holding.connect() as writer:
+            assert writer.ask("write", b"x", id="0")[0]["result"] == "no-lease"
+            assert writer.ask("lease")[0]["granted"] and not rival.ask("lease")[0]["granted"]
+            viewer.send("keys", b"person")
+            viewer.ask("status")
+            assert [writer.ask("write", b"ours ", id="1")[0]["result"] for _ in "ab"] == ["written", "repeat"]
+            until(lambda: output(holding) == b"ours ")
+            assert writer.ask("write", b"\r", id="2", seen=0)[0]["result"] == "changed"
+        until(lambda: output(holding) == b"ours person")
+    assert holding.status().unsent == "person"
+
+
+def test_a_chat_that_reads_nothing_does_not_block_it(hold):
+    holding = hold("stty raw -echo; echo ready; sleep 600")
+    until(lambda: output(holding))
+    with holding.connect() as writer:
+        writer.ask("lease")
+        writer.ask("write", b"x" * 200_000, id="1")
+    assert holding.status().backlog > 0
+
+
+@pytest.mark.parametrize("nonsense", [b"\xff\n", b"[]\n", b'{"op": "read"}\n', b'{"bytes": -1}\n'])
+def test_a_confused_client_costs_the_chat_nothing(hold, nonsense):
+    holding = hold("cat")
+    with holding.connect() as connection:
+        connection.socket.sendall(nonsense)
+        assert connection.socket.recv(1) == b""
+    assert holding.ask("from-the-future")["error"] == "unknown request"
+    assert holding.status().exit is None
+
+
+def test_a_long_home_gets_a_short_private_socket(hold):
+    holding = hold("exit 0", name="n" * 90)
+    assert len(str(holding.address)) <= 103
+    assert holding.address.stat().st_mode & 0o077 == holding.address.parent.stat().st_mode & 0o077 == 0
+    until(holding.release)
+
+
+def test_a_repaint_narrows_the_terminal_and_restores_it(hold):
+    holding = hold("trap 'stty size' WINCH; echo ready; while :; do sleep 0.02; done")
+    until(lambda: output(holding))
+    with holding.connect() as connection:
+        connection.send("repaint")
+    until(lambda: output(holding) == b"ready\r\n40 119\r\n40 120\r\n")
+
+
+def test_reports_from_the_terminal_are_not_typing():
+    assert keys.typed(b"\x1b[I\x1b[<35;10;5M\x1b[?62;4c\x1b[12;1R\x1b]11;rgb:00/00/00\x1b\\\x1b[O") == b""
+    assert keys.typed(b"a\x1b[A\x1b[97u") == b"a\x1b[A\x1b[97u"
+    assert keys.unsent(b"sent\rnew \x1b[200~a\rb\x1b[201~") == b"new \x1b[200~a\rb\x1b[201~"
+
+
+@pytest.mark.parametrize("step", [1, 1000])
+@pytest.mark.parametrize(
+    ("stream", "expected"),
+    [
+        ("a\x1b[?4m\x1b[<u\x1b[=1;1u\x1b[4:3m\x1b[>4;?m\x1b[?6n\x1b[1;2;3H\x1b[3Jb", "ab"),
+        ("a\x1bP+q544e\x1b\\\x1b]0;title\x07b", "ab"),
+        ("main\x1b[?1049hother", "other"),
+        ("main\x1b[?1049hother\x1b[?1049l!", "main!"),
+        ("✔\ufe0f done", "✔ done"),
+        ("日本\rx", "x本"),
+        ("-\x1b[3b\x1b[s\r\nnext\x1b[u>", "---->\nnext"),
+        ("one\r\ntwo\x1b[S", "two"),
+    ],
+)
+def test_the_screen_survives_what_pyte_does_not(stream, expected, step):
+    screen, raw = Screen(5, 20), stream.encode()
+    for start in range(0, len(raw), step):
+        screen.feed(raw[start : start + step])
+    assert screen.text() == expected
