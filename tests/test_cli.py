@@ -49,8 +49,7 @@ def test_the_chat_gets_its_environment_and_instructions(office):
 
 def test_an_agent_can_write_notes_with_a_broken_config(office):
     dray = office.running()
-    (office.home / "shiftlog.toml").write_text("[broken")
-    dray.tell("sh shiftlog note still here")
+    dray.tell('sh echo [broken > "$SHIFTLOG_HOME/shiftlog.toml"; shiftlog note still here')
     assert dray.notes.read_text().endswith("[dray] still here\n")
 
 

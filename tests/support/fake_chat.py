@@ -28,7 +28,7 @@ def log(kind, text=""):
         "kind": kind,
         "text": text,
         "pid": os.getpid(),
-        "shift": int(os.environ.get("SHIFTLOG_SHIFT", 0)),
+        "shift": int(os.environ.get("SHIFTLOG_SHIFT", "0")),
     }
     with open(FOLDER / "heard.jsonl", "a") as file:
         file.write(json.dumps(record) + "\n")

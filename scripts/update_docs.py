@@ -1,0 +1,53 @@
+"""Rewrites the tables in docs/ that come from the code. tests/test_docs.py fails when they are stale.
+
+usage: .venv/bin/python scripts/update_docs.py [--check]
+"""
+
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from shiftlog.cli.main import COMMANDS
+from shiftlog.config import edit, schema
+from shiftlog.config.keys import REQUIRED, keys_of
+from shiftlog.harness import profile
+
+SCHEMAS = {"top": schema.Config, "agent": schema.Agent, "alerts": schema.Alerts}
+SCHEMAS |= {"profile": profile.Profile, "sign": profile.Sign}
+
+
+def key_table(kind: type[Any]) -> list[str]:
+    def default(value: Any) -> str:
+        return "required" if value is REQUIRED else "" if value is None else f"`{edit.written(value)}`"
+
+    rows = [f"| `{name}` | {default(key.default)} | {key.doc} |" for name, key in keys_of(kind)]
+    return ["| Key | Default | Meaning |", "|---|---|---|", *rows]
+
+
+def command_table() -> list[str]:
+    rows = [f"| `{name}` | {about}. |" for group in COMMANDS.values() for name, (_, about) in group.items()]
+    return ["| Command | Does |", "|---|---|", *rows]
+
+
+def regenerate(found: re.Match[str]) -> str:
+    lines = command_table() if found[1] == "commands" else key_table(SCHEMAS[found[1]])
+    return "\n".join([f"<!-- generated: {found[1]} -->", *lines, "<!-- end -->"])
+
+
+def main() -> int:
+    stale = []
+    for page in sorted((Path(__file__).parents[1] / "docs").glob("*.md")):
+        old = page.read_text(encoding="utf-8")
+        new = re.sub(r"(?s)<!-- generated: (\w+) -->.*?<!-- end -->", regenerate, old)
+        if new != old and "--check" in sys.argv:
+            stale.append(page.name)
+        elif new != old:
+            page.write_text(new, encoding="utf-8")
+    if stale:
+        print(f"Out of date: {', '.join(stale)}. Run scripts/update_docs.py.")
+    return bool(stale)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
