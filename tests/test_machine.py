@@ -23,8 +23,9 @@ LIMITS = SimpleNamespace(
     flush_ceiling=1200,
     stop_timeout=10,
     receipt_timeout=300,
+    skip_idle=False,
     backoff=1,
-    backoff_limit=60,
+    backoff_limit=3,
     max_crashes=5,
     healthy_after=60,
     retry_failed=900,
@@ -74,6 +75,7 @@ def bench_in(phase):
         lambda: bench.see(notes=SIGNED),
         lambda: bench.send(e.Due(bench.now.wall + 1)),
         bench.see,
+        lambda: bench.of_shift(e.Admitted),
         lambda: bench.of_shift(e.Checked, None, NOTHING, False),
         bench.tick,
         bench.tick,
@@ -98,6 +100,8 @@ EVENTS = {
         setattr(b, "now", b.now._replace(boot="next", awake=5)),
         b.send(e.Resumed()),
     ),
+    "Outgrown": lambda b: b.of_shift(e.Outgrown, Reason.MEMORY),
+    "Admitted": lambda b: b.of_shift(e.Admitted),
     "Tick": Bench.tick,
     "Launched": lambda b: b.of_shift(e.Launched, 43, True, False),
     "LaunchFailed": lambda b: b.of_shift(e.LaunchFailed, "no"),
@@ -109,22 +113,24 @@ EVENTS = {
 }
 # The phase after each event, by its first four letters. A dot is no change.
 EXPECTED = """
-                stop laun star runn wait chec aski clos kill swee back fail
-Start           laun .    .    .    .    .    .    .    .    .    laun laun
-Restart         laun .    .    chec chec .    .    .    .    .    laun laun
-Stop            .    swee .    chec chec .    .    .    .    .    stop stop
-Stop now        .    swee clos clos clos clos clos .    .    .    stop stop
-Due             .    .    .    wait .    .    .    .    .    .    .    .
-Resumed         laun .    .    .    .    .    .    .    .    .    .    .
-Resumed reboot  laun swee swee swee swee swee swee swee swee .    swee swee
-Tick            .    swee .    .    chec runn clos kill .    .    laun laun
-Launched        .    star .    .    .    .    .    .    .    .    .    .
-LaunchFailed    .    swee .    .    .    .    .    .    .    .    .    .
-Seen            .    .    runn .    chec .    .    .    .    .    .    .
-Typed           .    .    .    .    .    .    .    .    .    .    .    .
-Checked         .    .    .    .    .    aski .    .    .    .    .    .
-Exited          .    .    swee swee swee swee swee swee swee .    .    .
-Swept           .    .    .    .    .    .    .    .    .    laun .    .
+                stop laun star runn wait queu chec aski clos kill swee back fail
+Start           laun .    .    .    .    .    .    .    .    .    .    laun laun
+Restart         laun .    .    queu queu .    .    .    .    .    .    laun laun
+Stop            .    swee .    queu queu .    .    .    .    .    .    stop stop
+Stop now        .    swee clos clos clos clos clos clos .    .    .    stop stop
+Due             .    .    .    wait .    .    .    .    .    .    .    .    .
+Outgrown        .    .    .    wait .    .    .    .    .    .    .    .    .
+Admitted        .    .    .    .    .    chec .    .    .    .    .    .    .
+Resumed         laun .    .    .    .    .    .    .    .    .    .    .    .
+Resumed reboot  laun swee swee swee swee swee swee swee swee swee .    swee swee
+Tick            .    swee .    .    queu chec runn clos kill .    .    laun laun
+Launched        .    star .    .    .    .    .    .    .    .    .    .    .
+LaunchFailed    .    swee .    .    .    .    .    .    .    .    .    .    .
+Seen            .    .    runn .    queu .    .    .    .    .    .    .    .
+Typed           .    .    .    .    .    .    .    .    .    .    .    .    .
+Checked         .    .    .    .    .    .    aski .    .    .    .    .    .
+Exited          .    .    swee swee swee swee swee swee swee swee .    .    .
+Swept           .    .    .    .    .    .    .    .    .    .    laun .    .
 """
 
 
@@ -191,7 +197,7 @@ def test_a_scheduled_handover_is_deferred_up_to_the_limit(why):
     bench.see(**why)
     assert bench.state.phase is Phase.WAITING
     bench.tick()
-    assert (bench.state.phase, bench.now.awake - began) == (Phase.CHECKING, LIMITS.defer_limit)
+    assert (bench.state.phase, bench.now.awake - began) == (Phase.QUEUED, LIMITS.defer_limit)
 
 
 def test_a_seed_that_never_arrives_is_sent_again_and_then_reported():
@@ -211,6 +217,47 @@ def test_a_chat_that_signed_and_died_unseen_does_not_sign_for_its_successor():
     bench.of_shift(e.Exited, "was killed by SIGTERM", True, NOTHING)
     bench.of_shift(e.Swept, (), SIGNED)
     assert (bench.state.arrival.number, bench.state.arrival.receipt) == (1, "pending")
+
+
+def test_a_hold_renewed_for_ever_ends_after_a_day():
+    bench = bench_in(Phase.WAITING)
+    began = bench.now.awake
+    while bench.state.phase is Phase.WAITING:
+        bench.see(held_until=bench.now.wall + 4 * 3600)
+        bench.tick()
+    assert bench.now.awake - began == 24 * 3600
+
+
+def test_a_queued_handover_gives_way_to_a_person():
+    bench = bench_in(Phase.QUEUED)
+    bench.see(typed_ago=1)
+    assert bench.state.phase is Phase.WAITING
+
+
+def test_backoff_doubles_to_its_cap_and_a_healthy_run_resets_it():
+    bench, pauses = bench_in(Phase.RUNNING), []
+    for _ in range(7):
+        bench.crash()
+        if bench.state.phase is not Phase.LAUNCHING:
+            pauses.append((bench.state.phase, bench.state.deadline - bench.now.awake))
+            bench.tick()
+        bench.of_shift(e.Launched, 1, False, False)
+    assert pauses == [("backoff", 1), ("backoff", 2), ("backoff", 3), *[("failed", 900)] * 3]
+    bench.see()
+    bench.wait(60)
+    bench.see()
+    assert bench.alerts() == [("failed", False), ("failed", True)]
+    bench.crash()
+    assert bench.state.phase is Phase.LAUNCHING
+
+
+def test_a_cap_that_a_new_chat_exceeds_is_no_restart_loop():
+    bench = bench_in(Phase.RUNNING)
+    bench.state = replace(bench.state, arrival=replace(bench.state.arrival, reason=Reason.MEMORY))
+    assert bench.of_shift(e.Outgrown, Reason.MEMORY) == []
+    bench.wait(600)
+    bench.of_shift(e.Outgrown, Reason.MEMORY)
+    assert bench.state.phase is Phase.WAITING
 
 
 class Histories(RuleBasedStateMachine):
@@ -254,6 +301,8 @@ class Histories(RuleBasedStateMachine):
         bench, phase = self.bench, self.state.phase
         if phase is Phase.LAUNCHING:
             bench.of_shift(e.LaunchFailed, "no") if fails else bench.of_shift(e.Launched, 7, True, flag)
+        elif phase is Phase.QUEUED:
+            bench.of_shift(e.Admitted)
         elif phase is Phase.CHECKING:
             bench.of_shift(e.Checked, "no" if fails else None, e.Reading(self.entries), flag)
         elif phase is Phase.SWEEPING:
@@ -301,7 +350,13 @@ class Histories(RuleBasedStateMachine):
         if state.shift and state.shift not in self.seeded:
             assert state.seed_owed
         if state.seed_owed:
-            assert state.phase not in (Phase.RUNNING, Phase.WAITING, Phase.CHECKING, Phase.ASKING)
+            assert state.phase not in (
+                Phase.RUNNING,
+                Phase.WAITING,
+                Phase.QUEUED,
+                Phase.CHECKING,
+                Phase.ASKING,
+            )
 
     @invariant()
     def each_handover_is_one_complete_row(self):

@@ -15,7 +15,9 @@ class DaemonDownError(ShiftlogError):
     exit_code = 3
 
     def __init__(self) -> None:
-        super().__init__("the daemon is not running. Start it with `shiftlog run`.")
+        super().__init__(
+            "the daemon is not running. Start it with `shiftlog run` or `shiftlog service install`."
+        )
 
 
 def cause(error: BaseException) -> str:

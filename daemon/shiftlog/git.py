@@ -34,6 +34,7 @@ _SETTINGS = (
 )
 _ENVIRONMENT: dict[str, str | None] = {
     "GIT_OPTIONAL_LOCKS": "0",
+    "LC_ALL": "C",
     "GIT_TERMINAL_PROMPT": "0",
     "GIT_NO_LAZY_FETCH": "1",
 }
@@ -98,7 +99,9 @@ def _collect(process: Any, limit: int) -> Output:
     with process:
         timer.start()
         listener.start()
-        raw: bytes = process.stdout.read(limit + 1)
+        raw = bytearray()
+        while len(raw) <= limit and (chunk := process.stdout.read(65536)):
+            raw += chunk
         if cut := len(raw) > limit:
             process.kill()
         process.wait()
@@ -110,7 +113,7 @@ def _collect(process: Any, limit: int) -> Output:
         said = b"".join(complaints).decode("utf-8", "replace")
         fatal = re.search(r"^fatal: (.*)", said, re.MULTILINE)
         raise GitError(one_line(fatal[1] if fatal else said, 300) or f"git exited with {process.returncode}")
-    return Output(raw[:limit], cut)
+    return Output(bytes(raw[:limit]), cut)
 
 
 def _wrapper() -> Any:

@@ -45,6 +45,12 @@ def set_up(path: Path, *, echo: bool) -> None:
     logging.raiseExceptions = False  # a full disk costs log lines and nothing else
 
 
+def cap(path: Path) -> None:
+    """For the file where launchd puts our errors, which nothing rotates."""
+    if path.is_file() and path.stat().st_size > FILE_BYTES:
+        path.write_bytes(b"")
+
+
 def render(record: dict[str, Any]) -> str:
     rest = dict(record)
     at = str(rest.pop("at", ""))[:19].replace("T", " ")

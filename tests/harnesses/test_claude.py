@@ -39,11 +39,17 @@ def test_the_trust_dialog_waits_for_a_person(office, model, hire):
     office.start()
     dray.wait(state="starting", activity="blocked")
     office.run("send", "dray", "hello", code=1)
+    assert {"login": "ok", "trust": "warning"}.items() <= checks(office).items()
     with Seat(office, "dray") as seat:
         seat.sees("❯ No, exit")
         until(lambda: seat.types("\x1b[B") or "❯ Yes, I trust" in seat.read() + dray.screen())
         seat.types("\r")
         dray.wait(receipt="verified", activity="idle")
+    assert {"trust": "ok", "other chats": "ok"}.items() <= checks(office).items()
+
+
+def checks(office):
+    return {check["check"]: check["result"] for check in office.json("doctor")["checks"]}
 
 
 def test_an_idle_chat_is_not_woken(office, model, hire):

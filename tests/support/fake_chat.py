@@ -4,6 +4,7 @@ It takes its habits from FOLDER/habits.json at each use, and logs what it gets t
 usage: fake_chat.py FOLDER [SEED]
 """
 
+import fcntl
 import json
 import os
 import re
@@ -39,7 +40,7 @@ def say(text):
 
 
 def shiftlog(*arguments):
-    subprocess.run(["shiftlog", *arguments], stdin=subprocess.DEVNULL)
+    return subprocess.run(["shiftlog", *arguments], stdin=subprocess.DEVNULL).returncode == 0
 
 
 def work_until(name):
@@ -71,8 +72,8 @@ def hand_over(times_asked):
         how == "second" and times_asked > 1
     ):
         text = f"notes of shift {os.environ['SHIFTLOG_SHIFT']}"
-        shiftlog("note", text)
-        log("wrote", text)
+        if shiftlog("note", text):
+            log("wrote", text)
     if how == "touch":
         NOTES.touch()
         say("Done! My notes are written.\n")
@@ -118,7 +119,13 @@ def main():
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if habit("ignores_hangup"):
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    try:
+        fcntl.flock(os.open(FOLDER, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        log("duplicate")
     log("start")
+    if habit("leaves_a_job"):
+        subprocess.run("sleep 600 > /dev/null 2>&1 &", shell=True, start_new_session=True)
     if habit("exits_at_once") is not None:
         print("cannot find my settings")
         sys.exit(habit("exits_at_once"))

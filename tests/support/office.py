@@ -244,6 +244,9 @@ class Office:
             self.daemon.wait(PATIENCE)
             self.daemon = None
 
+    def all_notes(self, agent):
+        return "".join(path.read_text() for path in agent.notes.parent.rglob("*.md"))
+
     def alerts(self, kind=None):
         return [alert for alert in json_lines(self.root / "alerts.jsonl") if kind in (None, alert["kind"])]
 

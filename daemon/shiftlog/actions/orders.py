@@ -55,7 +55,7 @@ def give(config: Config, order: str, names: list[str], **details: Any) -> dict[s
     except DaemonDownError:
         if not details.get("now"):
             raise
-        _stop_without_daemon(config, names)
+        _stop_without_daemon(config, names, details.get("until"))
         return dict.fromkeys(names, 0)
     return shifts
 
@@ -99,12 +99,13 @@ def _failure(order: str, name: str, state: State, shift: int) -> str | None:
     return None
 
 
-def _stop_without_daemon(config: Config, names: list[str]) -> None:
+def _stop_without_daemon(config: Config, names: list[str], until: float | None) -> None:
     import asyncio
 
     from shiftlog import logs
-    from shiftlog.supervisor import daemon
+    from shiftlog.journal.recovery import open_or_replace
+    from shiftlog.supervisor import daemon, offline
 
-    with daemon.sole_daemon(config.home), Journal(config.home.journal, create=True) as journal:
+    with daemon.sole_daemon(config.home), open_or_replace(config.home.journal)[0] as journal:
         logs.set_up(config.home.log, echo=False)
-        asyncio.run(daemon.stop_without_daemon(config, journal, names))
+        asyncio.run(offline.stop(config, journal, names, until))

@@ -1,4 +1,4 @@
-"""`notes`, `seed` and `logs`: looking, and changing nothing."""
+"""`notes`, `seed`, `schedule` and `logs`: looking, and changing nothing."""
 
 import json
 import os
@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import tzinfo
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -46,6 +47,12 @@ def seed(config: Config, name: str) -> "Seed":
         overflow = config.home.catch_up_file(name).with_name("catch-up-preview.md")
         last = state.arrival if state.seed_owed else None
         return compose(config, Plan(config, agent, state.shift + 1), journal, placed, last, now, overflow)
+
+
+def schedule(config: Config, name: str, start: float, most: int) -> list[float]:
+    from shiftlog.supervisor import slots
+
+    return list(islice(slots.following(config.agent(name).restart_at, config.zone, start), most))
 
 
 def log_records(home: Home, name: str | None, most: int, follow: bool) -> Iterator[dict[str, Any]]:

@@ -38,3 +38,13 @@ def note(at: Desk, said: str) -> None:
 
 def pickup(at: Desk, code: str, found: str) -> None:
     writer.sign(at.notes, at.agent, code, found, time.time(), at.zone)
+
+
+def hold(at: Desk, seconds: float, reason: str) -> float | None:
+    """When the hold will end. Zero seconds ends it now."""
+    from shiftlog.notes import hold as holds
+
+    if seconds:
+        return holds.put(at.notes, at.agent, seconds, reason, time.time()).until
+    holds.path(at.notes, at.agent).unlink(missing_ok=True)
+    return None

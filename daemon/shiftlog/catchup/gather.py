@@ -1,6 +1,5 @@
 """Everything that happened in an agent's repositories, in the catch-up's two windows."""
 
-import os
 import stat
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftlog.catchup import private, repository
-from shiftlog.catchup.repository import Commit, Patch, Repository
+from shiftlog.catchup.repository import Commit, NotARepositoryError, Patch, Repository
 from shiftlog.config.schema import Agent
 from shiftlog.git import GitError
 from shiftlog.journal.store import Tips
@@ -52,7 +51,7 @@ class News:
 
 def read_tips(agent: Agent) -> Tips:
     tips = {}
-    for folder in _folders(agent):
+    for folder in agent.catch_up_folders:
         with suppress(GitError):  # the catch-up will say so
             found = Repository(folder)
             tips[found.key] = found.tips()
@@ -62,7 +61,7 @@ def read_tips(agent: Agent) -> Tips:
 def gather(agent: Agent, hidden: set[Path], cutoff: Window, seed: Window | None) -> tuple[list[News], Tips]:
     """The news, and the tips that it runs up to."""
     gathered, tips = [], {}
-    for folder in _folders(agent):
+    for folder in agent.catch_up_folders:
         news = News(folder)
         try:
             found = Repository(folder)
@@ -75,18 +74,14 @@ def gather(agent: Agent, hidden: set[Path], cutoff: Window, seed: Window | None)
                 _uncommitted(news, worktree, private.inside(hidden, worktree))
             names = sorted({name for worktree in worktrees for name in private.inside(hidden, worktree)})
             news.add_patch(found.patches([commit.sha for commit in news.commits], names))
+        except NotARepositoryError:
+            news.complete = False
+            news.remarks.append("This folder is not in a git repository, so there is no git log.")
         except GitError as error:
             news.complete = False
-            if "not a git repository (or any" in str(error) and not os.path.lexists(folder / ".git"):
-                news.remarks.append("This folder is not in a git repository, so there is no git log.")
-            else:
-                news.remarks.append(f"Git could not be read, so work may be missing here: {error}")
+            news.remarks.append(f"Git could not be read, so work may be missing here: {error}")
         gathered.append(news)
     return gathered, tips
-
-
-def _folders(agent: Agent) -> tuple[Path, ...]:
-    return (agent.cwd,) if agent.repos is None else agent.repos
 
 
 def _commits(news: News, found: Repository, tips: list[str], cutoff: Window, seed: Window | None) -> None:

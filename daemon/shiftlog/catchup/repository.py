@@ -14,6 +14,10 @@ _EVERY_REF = ("--exclude=refs/stash", "--exclude=refs/notes/*", "--exclude=refs/
 _PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--unified=2")
 
 
+class NotARepositoryError(git.GitError):
+    pass
+
+
 class Commit(NamedTuple):
     sha: str
     at: float
@@ -29,7 +33,14 @@ class Patch(NamedTuple):
 
 class Repository:
     def __init__(self, folder: Path) -> None:
-        common = git.run(folder, "rev-parse", "--git-common-dir").raw.removesuffix(b"\n")
+        try:
+            common = git.run(folder, "rev-parse", "--git-common-dir").raw.removesuffix(b"\n")
+        except git.GitError as error:
+            # Git says the same of a repository that it cannot read.
+            damaged = any(os.path.lexists(parent / ".git") for parent in (folder, *folder.parents))
+            if "not a git repository" in str(error) and not damaged:
+                raise NotARepositoryError(str(error)) from None
+            raise
         self.folder = folder
         self.key = os.path.realpath(folder / os.fsdecode(common))
 

@@ -14,12 +14,16 @@ COMMANDS = {
         "init": ("setup", "Make the home folder and its config"),
         "add": ("setup", "Add an agent"),
         "run": ("setup", "Run the daemon in the foreground"),
+        "service": ("service", "Install the daemon as a background service"),
+        "reload": ("service", "Apply a changed config"),
+        "doctor": ("service", "Check that all will work unattended"),
     },
     "Checking": {
         "status": ("reports", "What each agent is doing, and how its last restart went"),
         "audit": ("reports", "Every handover, with its receipt"),
         "notes": ("reading", "The entries of a notes file, as shiftlog reads them"),
         "seed": ("reading", "The first message that a new chat would get now"),
+        "schedule": ("reading", "An agent's coming slots"),
         "logs": ("reading", "The daemon's log"),
     },
     "Running agents": {
@@ -33,6 +37,7 @@ COMMANDS = {
     "For the agents themselves": {
         "note": ("writing", "Add an entry to the notes"),
         "pickup": ("writing", "Sign for the notes"),
+        "hold": ("writing", "Put off scheduled handovers during a long job"),
         "hook": ("hook", "Take a harness's hook event on standard input"),
     },
 }

@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import time
 from typing import Any
 
 from shiftlog.actions import orders
@@ -25,8 +26,14 @@ def restart(words: list[str]) -> int:
 def stop(words: list[str]) -> int:
     parser = _parser("stop", "the chat is gone")
     parser.add_argument("--now", action="store_true", help="ask for no notes; works with the daemon down")
+    parser.add_argument(
+        "--until", metavar="WHEN", help="start again at this date or time, or after this long"
+    )
     given = parser.parse_intermixed_args(words)
-    return _give("stop", given, now=given.now)
+    now, until = time.time(), None
+    if given.until and (until := common.moment(given.until, common.config().zone, now, ahead=True)) <= now:
+        raise UsageError(f"--until {given.until} is in the past.")
+    return _give("stop", given, now=given.now, until=until)
 
 
 def _parser(name: str, done: str) -> argparse.ArgumentParser:

@@ -1,9 +1,12 @@
-"""notes, seed, logs."""
+"""notes, seed, schedule, logs."""
 
 import json
 import os
+import time
+from datetime import datetime
 from pathlib import Path
 
+from shiftlog import clock
 from shiftlog import logs as log_format
 from shiftlog.actions import reading
 from shiftlog.cli import common
@@ -41,6 +44,27 @@ def seed(words: list[str]) -> None:
         )
     else:
         print(made.text)
+
+
+def schedule(words: list[str]) -> None:
+    parser = common.parser("schedule", reports=True)
+    parser.add_argument("name")
+    parser.add_argument("--from", dest="start", metavar="WHEN", help="an ISO date or time (default: now)")
+    parser.add_argument(
+        "--count", type=int, default=7, metavar="N", help="how many, up to 10,000 (default: 7)"
+    )
+    given = parser.parse_args(words)
+    if not 1 <= given.count <= 10_000:
+        parser.error("--count takes 1 to 10000")
+    config, now = common.config(), time.time()
+    tz = config.zone
+    start = common.moment(given.start, tz, now, ahead=True) if given.start else now
+    slots = reading.schedule(config, given.name, start, given.count)
+    if given.json:
+        common.print_json({"slots": [clock.iso(slot, tz) for slot in slots]})
+    else:
+        lines = [f"{datetime.fromtimestamp(slot, tz):%a} {clock.stamp(slot, tz)}" for slot in slots]
+        common.print_lines(lines or [f"{given.name} has no schedule."])
 
 
 def logs(words: list[str]) -> None:

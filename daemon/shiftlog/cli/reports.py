@@ -1,10 +1,13 @@
 """status, audit."""
 
+import sys
 import time
 
-from shiftlog.actions import overview
 from shiftlog.cli import common
+from shiftlog.errors import DaemonDownError, UsageError
+from shiftlog.home import Home
 from shiftlog.report import audit as audit_view
+from shiftlog.report import overview
 from shiftlog.report import status as status_view
 
 
@@ -13,7 +16,19 @@ def status(words: list[str]) -> int:
     parser.add_argument("name", nargs="?", help="one agent, in more detail")
     parser.add_argument("--check", action="store_true", help="exit 1 if anything needs a person")
     given = parser.parse_args(words)
-    found = overview.status(common.config(), given.name)
+    try:
+        config = common.config()
+    except UsageError as mistake:
+        from shiftlog.actions.orders import ask_daemon
+
+        try:  # a running daemon still has the last good config
+            answer = ask_daemon(Home.find(), "status", name=given.name)
+        except DaemonDownError:
+            raise mistake from None
+        print(f"shiftlog: {mistake} The daemon is still using the old config.", file=sys.stderr)
+        common.print_json(answer["json"]) if given.json else common.print_lines(answer["text"])
+        return int(given.check)
+    found = overview.status(config, given.name)
     if given.json:
         common.print_json(status_view.as_json(found))
     else:

@@ -63,17 +63,23 @@ def add(words: list[str]) -> None:
         orders.ask_daemon(home, "order", order="start", agents=[agent.name])
         print(f"The daemon is starting it. Talk to it: shiftlog attach {agent.name}")
     except DaemonDownError:
-        print("Next: shiftlog run")
+        print("Next: `shiftlog service install`, or `shiftlog run` to stay in the foreground.")
 
 
 def run(words: list[str]) -> None:
-    common.parser(
+    parser = common.parser(
         "run", "It starts every agent that was not stopped. Ending it leaves the chats running."
-    ).parse_args(words)
+    )
+    parser.add_argument("--quiet", action="store_true", help="log to the file only")
+    given = parser.parse_args(words)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the daemon is ready to reload
+    from shiftlog import logs
+
+    logs.cap(Home.find().log.with_name("launchd.log"))
     config = common.config()
     from shiftlog.actions import running
 
-    running.run(config)
+    running.run(config, quiet=given.quiet)
 
 
 def demo(words: list[str]) -> None:

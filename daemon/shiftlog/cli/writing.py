@@ -1,9 +1,11 @@
-"""note, pickup."""
+"""note, pickup, hold."""
 
 import argparse
 
+from shiftlog import clock, durations
 from shiftlog.actions import writing
 from shiftlog.cli import common
+from shiftlog.errors import UsageError
 
 
 def note(words: list[str]) -> None:
@@ -20,6 +22,26 @@ def pickup(words: list[str]) -> None:
     desk = writing.desk(given.agent)
     writing.pickup(desk, given.code, common.said(given.text))
     print(f"Signed for {desk.notes}")
+
+
+def hold(words: list[str]) -> None:
+    parser = common.parser("hold", "A hold lasts at most 24h. `restart` and `stop` still work.")
+    choice = parser.add_mutually_exclusive_group(required=True)
+    choice.add_argument("--for", dest="length", metavar="DURATION", help="such as 90m or 4h")
+    choice.add_argument("--release", action="store_true", help="end the hold now")
+    parser.add_argument("reason", nargs="*", help="shown in `status`")
+    parser.add_argument("--agent", metavar="NAME", help="default: $SHIFTLOG_AGENT")
+    given = parser.parse_intermixed_args(words)
+    try:
+        seconds = durations.parse(given.length or "0")
+    except ValueError as error:
+        raise UsageError(str(error)) from None
+    desk = writing.desk(given.agent)
+    if until := writing.hold(desk, seconds, " ".join(given.reason)):
+        capped = " That is the limit of 24h." * (seconds > 86400)
+        print(f"{desk.agent} is on hold until {clock.stamp(until, desk.zone)}.{capped}")
+    else:
+        print(f"{desk.agent} is not on hold.")
 
 
 def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:

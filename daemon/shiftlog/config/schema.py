@@ -1,6 +1,6 @@
 """Every key of shiftlog.toml: its reader, its default and its meaning."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
@@ -53,11 +53,19 @@ class Agent:
     )
     after_pickup: str = key(v.word, "Then carry on with what is not done.", "The seed's last line.")
     check_login: bool = key(v.flag, True, "Keep the old chat if the harness says that it is logged out.")
+    skip_idle: bool = key(v.flag, False, "Let a slot pass when the chat has had no turn since it signed.")
+    max_memory: int | None = key(
+        v.or_off(v.memory), "off", 'Hand over when the chat and its processes use more, such as "4GB".'
+    )
     backoff: float = key(v.timeout, "1s", "The pause after the second crash in a row. It doubles each time.")
     backoff_limit: float = key(v.timeout, "1m", "The longest such pause.")
     max_crashes: int = key(v.number(1, 1000), 5, "After this many crashes in a row the agent is `failed`.")
     healthy_after: float = key(v.duration, "1m", "A chat that lives this long ends a run of crashes.")
     retry_failed: float = key(v.timeout, "15m", "How often a `failed` agent is tried again.")
+
+    @property
+    def catch_up_folders(self) -> tuple[Path, ...]:
+        return (self.cwd,) if self.repos is None else self.repos
 
 
 @dataclass(frozen=True)
@@ -65,15 +73,26 @@ class Alerts:
     command: tuple[str, ...] | None = key(
         v.command, None, "Run for each alert, with one JSON object on standard input.", secret=True
     )
+    urls: tuple[str, ...] = key(v.listed(v.url()), [], "Apprise URLs, each sent every alert.", secret=True)
+    digest_at: tuple[timetable.Rule, ...] = key(timetable.read, "off", "When to send a summary of the day.")
+    heartbeat_url: str | None = key(
+        v.url("https", "http"), None, "Fetched regularly, for a service that notices silence.", secret=True
+    )
+    heartbeat_every: float = key(v.timeout, "5m", "How often.")
     timeout: float = key(v.timeout, "30s", "How long a channel may take over one alert.")
 
 
 @dataclass(frozen=True)
 class Config:
-    home: Home
+    home: Home = field(compare=False)
     agents: dict[str, Agent]
     alerts: Alerts
     timezone: str | None = key(v.zone_name, None, "The zone of schedules and stamps. Default: the machine's.")
+
+    max_parallel: int | None = key(v.or_off(v.number(1, 10_000)), "off", "The most handovers to run at once.")
+    keep_history: float = key(
+        v.timeout, "400d", "How long the journal keeps handovers, missed slots and alerts."
+    )
 
     @cached_property
     def zone(self) -> tzinfo:

@@ -139,3 +139,23 @@ def _kind(value: Any) -> str:
     if isinstance(value, dict | list):
         return "a table" if isinstance(value, dict) else "a list"
     return f'"{value[:60]}"' if isinstance(value, str) else str(value).lower()
+
+
+def memory(value: Any) -> int:
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([kmgt])(i?)b?", str(value).strip().lower())
+    if not found or not float(found[1]):
+        raise ValueError(f'{_kind(value)} is not a size. Write it like "500MB" or "4GiB".')
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1))
+
+
+def url(*schemes: str) -> Reader:
+    def read(value: Any) -> str:
+        if not isinstance(value, str) or not re.match(
+            rf"(?:{'|'.join(schemes) or '[a-z0-9]+'})://", value, re.I
+        ):
+            raise ValueError(
+                f'expected a URL such as "{schemes[0] if schemes else "ntfy"}://...".'
+            )  # never quoted
+        return word(value)
+
+    return read

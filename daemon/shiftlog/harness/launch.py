@@ -80,16 +80,13 @@ class Plan:
                 if not shutil.which(needed, path=self.env["PATH"]):
                     raise ShiftlogError(f'{program} needs "{needed}", which is not on the daemon\'s PATH.')
 
-    def check_login(self) -> None:
-        """Only a clear "logged out" counts: a report that fails proves nothing."""
-        if not self.agent.check_login or not self.profile.login_check or not self.profile.logged_out:
-            return
-        if re.search(self.profile.logged_out, self.ask(self.profile.login_check)):
-            name = Path(self.command[0]).name
-            raise ShiftlogError(
-                f"{name} is logged out. Run `{name}` and log in. If it logs in some other way, "
-                "set check_login = false."
-            )
+    def is_logged_in(self) -> bool | None:
+        """None unless the harness says clearly: a report that fails proves nothing."""
+        report = self.ask(self.profile.login_check) if self.profile.login_check else ""
+        for pattern, answer in ((self.profile.logged_out, False), (self.profile.logged_in, True)):
+            if pattern and re.search(pattern, report):
+                return answer
+        return None
 
     def ask(self, arguments: tuple[str, ...]) -> str:
         """What the harness prints for `arguments`. Nothing if the agent runs it through a wrapper."""
@@ -133,13 +130,17 @@ class Plan:
             filled = _fill(content, values)
             files.write(folder / name, filled if isinstance(filled, str) else json.dumps(filled, default=str))
         home.events_file(agent.name).unlink(missing_ok=True)
-        launched = {"profile": str(self.profile.path), "status_file": self._status_file()}
+        launched = {
+            "profile": str(self.profile.path),
+            "status_file": self.first_path(self.profile.status_file),
+        }
         files.write(home.private(agent.name) / "launched.json", json.dumps(launched))
         argv = [self.program(), *(data.fill(word, values) for word in self._words)]
         return Holding(home, agent.name).start(self.shift, argv, agent.cwd, self.env)
 
-    def _status_file(self) -> str | None:
-        for candidate in self.profile.status_file:
+    def first_path(self, candidates: tuple[str, ...]) -> str | None:
+        """The first whose $VARIABLES the chat has."""
+        for candidate in candidates:
             with suppress(KeyError, ValueError):
                 return Template(candidate).substitute(self.env)
         return None

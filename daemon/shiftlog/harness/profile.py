@@ -46,6 +46,13 @@ class Profile:
         v.listed(v.text), [], "Arguments that make the program report its login."
     )
     logged_out: str | None = key(v.pattern, None, "Found in that report when it is logged out.")
+    logged_in: str | None = key(v.pattern, None, "Found in that report when it is logged in.")
+    trust_file: tuple[str, ...] = key(
+        v.listed(v.word), [], "The JSON or TOML file where it keeps trusted folders."
+    )
+    trust_key: tuple[str, ...] = key(
+        v.listed(v.word), [], "The keys that lead to {cwd}'s entry in that file."
+    )
     ready: str = key(v.pattern, REQUIRED, "Ends the screen, up to the cursor, when the input box is empty.")
     box: str | None = key(
         v.pattern, None, "Its first group is the text in the input box. The last match counts."

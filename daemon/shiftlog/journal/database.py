@@ -1,5 +1,6 @@
 """The SQLite file: opening, migrating, and one transaction at a time."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -13,6 +14,14 @@ from shiftlog.journal.schema import MIGRATIONS, VERSION
 
 class JournalError(ShiftlogError):
     pass
+
+
+class DamagedJournalError(JournalError):
+    def __init__(self, path: Path, how: str) -> None:
+        super().__init__(
+            f"the journal {path} is damaged ({how}). Chats and notes are not affected. "
+            "Restart the daemon: it sets the file aside and begins a new one."
+        )
 
 
 class Database:
@@ -81,4 +90,11 @@ class Database:
         try:
             yield
         except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (
+                sqlite3.SQLITE_CORRUPT,
+                sqlite3.SQLITE_NOTADB,
+            ):
+                raise DamagedJournalError(self.path, str(error)) from error
+            if (room := os.statvfs(self.path.parent)).f_bavail * room.f_frsize < 1_000_000:
+                raise JournalError(f"cannot use the journal {self.path}: the disk is full.") from error
             raise JournalError(f"cannot use the journal {self.path}: {error}.") from error

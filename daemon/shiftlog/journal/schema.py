@@ -8,7 +8,8 @@ MIGRATIONS = (
         timetable TEXT,             -- what next_slot was worked out from
         next_slot REAL,
         notes_signature TEXT,       -- the notes file as it was when last_note_at was read
-        last_note_at REAL
+        last_note_at REAL,
+        memory INTEGER
     );
     CREATE TABLE handovers (
         agent TEXT NOT NULL,

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict, Unpack
 
 from shiftlog.journal import codec
-from shiftlog.journal.database import Database
+from shiftlog.journal.database import DamagedJournalError, Database
 from shiftlog.shift.effects import Alert, Effect, Missed, Record, SeedDelivered
 from shiftlog.shift.model import Handover, State
 
@@ -34,15 +34,7 @@ class AgentRow(NamedTuple):
     next_slot: float | None = None
     notes_signature: str | None = None
     last_note_at: float | None = None
-
-
-class StoredAlert(NamedTuple):
-    id: int
-    at: float
-    agent: str | None
-    kind: str
-    message: str
-    cleared: bool
+    memory: int | None = None
 
 
 class Journal:
@@ -64,11 +56,11 @@ class Journal:
         return self._agents("WHERE name = ?", name).get(name, AgentRow())
 
     def _agents(self, where: str, *values: str) -> dict[str, AgentRow]:
-        rows = self.db.run(
-            f"SELECT name, state, timetable, next_slot, notes_signature, last_note_at FROM agents {where}",
-            *values,
-        )
-        return {name: AgentRow(codec.state(state or "{}"), *rest) for name, state, *rest in rows}
+        rows = self.db.run(f"SELECT name, {', '.join(AgentRow._fields)} FROM agents {where}", *values)
+        try:
+            return {name: AgentRow(codec.state(state or "{}"), *rest) for name, state, *rest in rows}
+        except (ValueError, TypeError):
+            raise DamagedJournalError(self.db.path, "an agent's state cannot be read") from None
 
     def save(self, agent: str, state: State, effects: Iterable[Effect], at: float) -> None:
         """One step of the machine, all or nothing."""
@@ -96,6 +88,9 @@ class Journal:
 
     def set_last_note(self, agent: str, signature: str, at: float | None) -> None:
         self._set(agent, notes_signature=signature, last_note_at=at)
+
+    def set_memory(self, agent: str, used: int) -> None:
+        self._set(agent, memory=used)
 
     def _set(self, agent: str, **columns: str | float | None) -> None:
         self.db.run(
@@ -152,6 +147,13 @@ class Journal:
             "INSERT OR IGNORE INTO entries (agent, key, stamped_at, seen_at) VALUES (?, ?, ?, ?)", rows
         )
 
+    def forget_sightings(self, agent: str, keys: Iterable[str]) -> None:
+        newest = self.entry_count(agent)
+        self.db.run_many(
+            "DELETE FROM entries WHERE agent = ? AND key = ? AND id < ?",
+            [(agent, key, newest) for key in keys],
+        )
+
     def entry_count(self, agent: str) -> int:
         """Grows with each new entry of this agent, and never falls."""
         return int(self.db.run("SELECT coalesce(max(id), 0) FROM entries WHERE agent = ?", agent)[0][0])
@@ -186,11 +188,10 @@ class Journal:
             *(at, agent, alert.kind, alert.message, alert.cleared),
         )
 
-    def alerts_after(self, last: int) -> list[StoredAlert]:
-        rows = self.db.run(
+    def alerts_after(self, last: int) -> list[tuple[int, float, str | None, str, str, bool]]:
+        return self.db.run(
             "SELECT id, at, agent, kind, message, cleared FROM alerts WHERE id > ? ORDER BY id", last
         )
-        return [StoredAlert(*row) for row in rows]
 
     def setting(self, name: str) -> str | None:
         rows = self.db.run("SELECT value FROM settings WHERE name = ?", name)

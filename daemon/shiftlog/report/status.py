@@ -6,6 +6,7 @@ from typing import Any
 
 from shiftlog import clock, durations
 from shiftlog.journal.store import Row
+from shiftlog.notes.hold import Hold
 from shiftlog.report import audit, layout
 from shiftlog.shift.model import PAUSED, Activity, Ending, Notes, Phase, Reason, Receipt, State
 
@@ -26,6 +27,8 @@ class AgentStatus:
     notes_problem: str | None
     next_slot: float | None
     last: Row | None
+    hold: Hold | None
+    memory: int | None
 
     @property
     def problems(self) -> list[str]:
@@ -35,7 +38,7 @@ class AgentStatus:
         found = [f"{name} {text.format(name=name)}" for kind, text in _TROUBLES.items() if kind in troubles]
         if state.phase in PAUSED:
             how = "has failed" if state.phase is Phase.FAILED else "is pausing before another try"
-            found.append(f"{name} {how}. {state.detail} Try now with `shiftlog start {name}`.")
+            found.append(f"{name} {how}. {state.detail} See `shiftlog status {name}`.")
         elif "cannot-start" in troubles and state.detail:
             found.append(f"{name}: {state.detail}")
         if self.notes_problem:
@@ -90,6 +93,10 @@ def as_json(overview: Overview) -> dict[str, Any]:
                 "receipt": agent.state.arrival and agent.state.arrival.receipt,
                 "receipt_at": clock.iso(agent.state.arrival.receipt_at if agent.state.arrival else None, tz),
                 "last_handover": agent.last and audit.handover_json(agent.last, tz),
+                "hold": agent.hold
+                and {"until": clock.iso(agent.hold.until, tz), "reason": agent.hold.reason},
+                "stopped_until": clock.iso(agent.state.resume_at, tz),
+                "memory_bytes": agent.memory,
                 "problems": agent.problems,
             }
             for agent in overview.agents
@@ -110,15 +117,27 @@ def as_text(overview: Overview, *, in_full: bool) -> list[str]:
     below = [line for warning in overview.warnings for line in layout.paragraph(warning, "! ")]
     for agent in overview.agents:
         below += [line for problem in agent.problems for line in layout.paragraph(problem, "! ")]
-        if agent.state.phase is Phase.WAITING and agent.state.detail:
-            below += layout.paragraph(f"{agent.name}'s handover is deferred: {agent.state.detail}.", "- ")
+        below += [line for remark in _remarks(agent, overview.tz) for line in layout.paragraph(remark, "- ")]
     lines += ["", *below] if below else []
     for agent in overview.agents if in_full else ():
+        if agent.state.phase in PAUSED and agent.state.last_screen:
+            lines += ["", "Its last screen:", *(f"  {line}" for line in agent.state.last_screen.split("\n"))]
         if agent.last:
             lines += ["", *audit.describe(agent.last, overview.tz)]
         elif agent.state.arrival:
             lines += ["", *layout.paragraph(f"First start. Receipt {audit.receipt(agent.state.arrival)}")]
     return lines
+
+
+def _remarks(agent: AgentStatus, tz: tzinfo) -> list[str]:
+    name, state, remarks = agent.name, agent.state, []
+    if state.phase in (Phase.WAITING, Phase.QUEUED) and state.detail:
+        remarks.append(f"{name}'s handover is deferred: {state.detail}.")
+    if agent.hold:
+        remarks.append(f"{name} is on hold until {layout.minute(agent.hold.until, tz)}. {agent.hold.reason}")
+    if state.resume_at:
+        remarks.append(f"{name} will start again at {layout.minute(state.resume_at, tz)}.")
+    return remarks
 
 
 def _row(agent: AgentStatus, overview: Overview) -> list[str]:
@@ -146,4 +165,4 @@ def _doing(agent: AgentStatus, watched: bool) -> str:
         return "unwatched" if agent.pid else "gone"
     if agent.activity is Activity.BLOCKED or state.phase is Phase.RUNNING:
         return "running" if agent.activity is Activity.UNKNOWN else agent.activity.value
-    return "deferred" if state.phase is Phase.WAITING else state.public
+    return "deferred" if state.phase in (Phase.WAITING, Phase.QUEUED) else state.public

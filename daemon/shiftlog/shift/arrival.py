@@ -13,7 +13,11 @@ SEED_LIMIT = 60.0
 def next_shift(move: Move, last_screen: str) -> None:
     """With the last shift swept away: stop, pause or launch."""
     state, limits = move.state, move.limits
-    move.set(seed_owed=True, due=None)
+    move.set(
+        seed_owed=True,
+        due=None,
+        last_screen=last_screen if state.crashes > 1 or limits.max_crashes == 1 else None,
+    )
     if not state.wanted:
         stay_stopped(move)
     elif state.crashes >= limits.max_crashes:
@@ -44,7 +48,7 @@ def launch(move: Move) -> None:
         move.set(arrival=first)
         move.do(Record(first))
     move.set(shift=move.state.shift + 1, boot=move.now.boot, seed_owed=True, sent=(), outbox=None)
-    move.set(began_at=move.now.wall, began=move.now.awake)
+    move.set(began_at=move.now.wall, began=move.now.awake, due_since=None, held_until=None)
     move.enter(Phase.LAUNCHING, LAUNCH_LIMIT)
 
 

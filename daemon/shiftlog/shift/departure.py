@@ -1,57 +1,21 @@
-"""The end of a shift, top to bottom: due, wait, check, ask, close, sweep (steps 1 to 5)."""
+"""The end of a shift, top to bottom: check, ask, wait, close, sweep (steps 3 to 5)."""
 
 from shiftlog import durations
 from shiftlog.shift import arrival
+from shiftlog.shift.due import CHECK_LIMIT
 from shiftlog.shift.effects import Missed, SeedDelivered
-from shiftlog.shift.events import Checked, Due, Exited, Reading, Seen, Swept, Tick
+from shiftlog.shift.events import Checked, Exited, Reading, Seen, Swept, Tick
 from shiftlog.shift.model import Activity, Ending, Handover, Message, Notes, Phase, Reason, Receipt
 from shiftlog.shift.move import Move
 
-CHECK_LIMIT = 60.0
 KILL_LIMIT = 30.0
 SWEEP_LIMIT = 60.0
 
 
-def slot_came(move: Move, event: Due) -> None:
-    """Step 1."""
-    state = move.state
-    if state.has_had(event.slot):
-        return  # the clock was set back, or the scheduler repeated itself
-    move.set(last_slot=event.slot)
-    for slot in event.passed:
-        move.do(Missed(slot, "the daemon was down or the machine asleep"))
-    if state.began_at is not None and state.began_at > event.slot:
-        move.do(Missed(event.slot, "a new chat began after it"))
-    elif state.phase is Phase.RUNNING:
-        move.set(due=Reason.SCHEDULE)
-        move.enter(Phase.WAITING, move.limits.defer_limit)
-    elif state.public == "handover":
-        move.do(Missed(event.slot, "a handover was already under way"))
-    else:
-        move.do(Missed(event.slot, f"the agent was {'in ' * (state.phase is Phase.BACKOFF)}{state.public}"))
-
-
-def look_for_quiet(move: Move, seen: Seen) -> None:
-    """Step 2."""
-    if seen.typed_ago is not None and seen.typed_ago < move.limits.quiet_for:
-        move.set(detail="someone is typing")
-    elif seen.activity is Activity.BUSY:
-        move.set(detail="the chat is busy")
-    elif seen.background:
-        move.set(detail="a background job is running")
-    else:
-        check(move)
-
-
-def waited_long_enough(move: Move, _: Tick) -> None:
-    check(move)
-
-
-def check(move: Move) -> None:
-    move.enter(Phase.CHECKING, CHECK_LIMIT)
-
-
 def checked(move: Move, event: Checked) -> None:
+    if move.state.due is Reason.SCHEDULE and move.limits.skip_idle and event.unused:
+        _call_off(move, "the chat had had no turn since it signed (skip_idle)", None)
+        return
     if event.problem and move.state.wanted:
         keep_old_chat(move, event.problem)
         return
@@ -72,11 +36,16 @@ def check_timed_out(move: Move, _: Tick) -> None:
         close(move, Ending.FORCED)
 
 
-def keep_old_chat(move: Move, problem: str) -> None:
+def _call_off(move: Move, why: str, detail: str | None) -> None:
     if move.state.due is Reason.SCHEDULE and move.state.last_slot is not None:
-        move.do(Missed(move.state.last_slot, f"a new chat could not start: {problem}"))
+        move.do(Missed(move.state.last_slot, why))
     move.set(due=None)
-    move.enter(Phase.RUNNING, None, detail=f"The old chat was kept, as a new one could not start: {problem}")
+    move.enter(Phase.RUNNING, None, detail)
+
+
+def keep_old_chat(move: Move, problem: str) -> None:
+    why = f"a new chat could not start: {problem}"
+    _call_off(move, why, f"The old chat was kept, as {why}")
     move.alert("cannot-start", f"A new chat could not start, so the old one was kept: {problem}")
 
 

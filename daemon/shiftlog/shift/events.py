@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shiftlog.shift.model import Activity, Message
+from shiftlog.shift.model import Activity, Message, Reason
 
 
 @dataclass(frozen=True)
@@ -13,6 +13,7 @@ class Start:
 @dataclass(frozen=True)
 class Stop:
     now: bool = False
+    until: float | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,17 @@ class Seen(OfShift):
     typed_ago: float | None = None  # seconds since a person's last key
     question: str | None = None
     draft: str | None = None
+    held_until: float | None = None
+
+
+@dataclass(frozen=True)
+class Outgrown(OfShift):
+    reason: Reason
+
+
+@dataclass(frozen=True)
+class Admitted(OfShift):
+    """Its turn in the queue has come."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +112,7 @@ class Checked(OfShift):
     problem: str | None
     notes: Reading
     rested: bool  # provably no turn since its own last entry or receipt
+    unused: bool = False  # provably no turn since its receipt
 
 
 @dataclass(frozen=True)
@@ -126,6 +139,8 @@ Event = (
     | Launched
     | LaunchFailed
     | Seen
+    | Outgrown
+    | Admitted
     | Typed
     | Checked
     | Exited

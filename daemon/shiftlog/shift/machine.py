@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from shiftlog.clock import Now
-from shiftlog.shift import arrival, departure
+from shiftlog.shift import arrival, departure, due
 from shiftlog.shift import events as e
 from shiftlog.shift.effects import Effect, Look, Type
 from shiftlog.shift.model import (
     ENDING,
+    ON_DUTY,
     PAUSED,
     WITH_CHAT,
     Activity,
@@ -44,23 +45,23 @@ def ignore(move: Move, event: e.Event) -> None:
 
 
 def start_now(move: Move, _: e.Start | e.Restart) -> None:
-    move.set(wanted=True, crashes=0)
+    move.set(wanted=True, resume_at=None, crashes=0)
     arrival.launch(move)
 
 
 def keep_going(move: Move, _: e.Start | e.Restart) -> None:
-    move.set(wanted=True)
+    move.set(wanted=True, resume_at=None)
     if move.state.due is Reason.STOP:
         move.set(due=Reason.MANUAL)
 
 
 def restart(move: Move, _: e.Restart) -> None:
-    move.set(wanted=True)
+    move.set(wanted=True, resume_at=None)
     _hand_over(move, Reason.MANUAL)
 
 
 def stop_chat(move: Move, order: e.Stop) -> None:
-    move.set(wanted=False)
+    move.set(wanted=False, resume_at=order.until)
     if not order.now:
         if move.state.phase is not Phase.ASKING:
             _hand_over(move, Reason.STOP)
@@ -70,17 +71,17 @@ def stop_chat(move: Move, order: e.Stop) -> None:
     departure.close(move, Ending.FORCED)
 
 
-def stop_launch(move: Move, _: e.Stop) -> None:
-    move.set(wanted=False)
+def stop_launch(move: Move, order: e.Stop) -> None:
+    move.set(wanted=False, resume_at=order.until)
     departure.sweep(move, None)
 
 
-def stop_after(move: Move, _: e.Stop) -> None:
-    move.set(wanted=False)
+def stop_after(move: Move, order: e.Stop) -> None:
+    move.set(wanted=False, resume_at=order.until)
 
 
-def stop_at_once(move: Move, _: e.Stop) -> None:
-    move.set(wanted=False)
+def stop_at_once(move: Move, order: e.Stop) -> None:
+    move.set(wanted=False, resume_at=order.until)
     arrival.stay_stopped(move)
 
 
@@ -90,8 +91,8 @@ def _hand_over(move: Move, reason: Reason) -> None:
         # It may be about to take its seed, and then it must be asked for notes like any other.
         move.set(deadline=min(move.state.deadline or 0, move.after(move.limits.flush_timeout)))
         move.do(Look())
-    elif move.state.phase is not Phase.CHECKING:
-        departure.check(move)
+    elif move.state.phase not in (Phase.QUEUED, Phase.CHECKING):
+        due.queue(move)
 
 
 # A new daemon
@@ -130,7 +131,7 @@ def _carry_on(move: Move) -> None:
     elif state.phase is Phase.LAUNCHING:
         grace = arrival.LAUNCH_LIMIT
     elif state.phase in (Phase.CHECKING, Phase.SWEEPING):
-        grace = departure.CHECK_LIMIT + move.limits.stop_timeout
+        grace = due.CHECK_LIMIT + move.limits.stop_timeout
     for name in ("deadline", "ceiling", "ask_again", "receipt_due"):
         if (at := getattr(state, name)) is not None:
             move.set(**{name: max(at, move.after(grace))})
@@ -152,8 +153,8 @@ def seen(move: Move, event: e.Seen) -> None:
     phase = move.state.phase
     if phase is Phase.STARTING:
         _look_for_turn(move, event)
-    elif phase is Phase.WAITING:
-        departure.look_for_quiet(move, event)
+    elif phase in (Phase.WAITING, Phase.QUEUED):
+        due.look_for_quiet(move, event)
     elif phase is Phase.ASKING:
         departure.look_for_notes(move, event)
     if move.state.outbox and event.can_type:
@@ -164,7 +165,7 @@ def _look_for_turn(move: Move, event: e.Seen) -> None:
     if event.notes.signature or (event.turn_begun and move.state.outbox is not Message.SEED):
         arrival.seed_delivered(move)
         if move.state.due:
-            departure.check(move)
+            due.queue(move)
     elif move.state.due and event.activity is Activity.BLOCKED:
         departure.close(move, Ending.CLEAN)  # it never got as far as a first turn
 
@@ -232,23 +233,24 @@ def _row(otherwise: Rule, *cases: tuple[tuple[Phase, ...], Rule]) -> dict[Phase,
 
 
 _NO_CHAT = (Phase.STOPPED, *PAUSED)
-_ON_DUTY = (Phase.STARTING, Phase.RUNNING, Phase.WAITING, Phase.CHECKING)
 
 TABLE: dict[type, dict[Phase, Rule]] = {
     e.Start: _row(keep_going, (_NO_CHAT, start_now)),
-    e.Restart: _row(keep_going, (_NO_CHAT, start_now), (_ON_DUTY, restart)),
+    e.Restart: _row(keep_going, (_NO_CHAT, start_now), (ON_DUTY, restart)),
     e.Stop: _row(
         stop_after,
         (_NO_CHAT, stop_at_once),
         ((Phase.LAUNCHING,), stop_launch),
-        ((*_ON_DUTY, Phase.ASKING), stop_chat),
+        ((*ON_DUTY, Phase.ASKING), stop_chat),
     ),
-    e.Due: _row(departure.slot_came),
+    e.Due: _row(due.slot_came),
     e.Resumed: _row(resume),
     e.Launched: _row(ignore, ((Phase.LAUNCHING,), arrival.launched)),
     e.LaunchFailed: _row(ignore, ((Phase.LAUNCHING,), launch_failed)),
     e.Seen: _row(ignore, (WITH_CHAT, seen)),
     e.Typed: _row(ignore, (WITH_CHAT, typed)),
+    e.Outgrown: _row(ignore, ((Phase.RUNNING,), due.outgrown)),
+    e.Admitted: _row(ignore, ((Phase.QUEUED,), due.admitted)),
     e.Checked: _row(ignore, ((Phase.CHECKING,), departure.checked)),
     e.Exited: _row(ignore, (WITH_CHAT, departure.exited)),
     e.Swept: _row(ignore, ((Phase.SWEEPING,), departure.swept)),
@@ -257,7 +259,8 @@ TABLE: dict[type, dict[Phase, Rule]] = {
         Phase.LAUNCHING: at_deadline(launch_timed_out),
         Phase.STARTING: at_deadline(start_timed_out),
         Phase.RUNNING: at_deadline(ignore),
-        Phase.WAITING: at_deadline(departure.waited_long_enough),
+        Phase.WAITING: at_deadline(due.waited_long_enough),
+        Phase.QUEUED: at_deadline(due.admitted),
         Phase.CHECKING: at_deadline(departure.check_timed_out),
         Phase.ASKING: at_deadline(departure.out_of_time),
         Phase.CLOSING: at_deadline(departure.kill),

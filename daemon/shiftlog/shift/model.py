@@ -11,6 +11,7 @@ class Phase(StrEnum):
     STARTING = "starting"  # the chat lives, and the seed's turn has not begun
     RUNNING = "running"
     WAITING = "waiting"  # for a quiet moment
+    QUEUED = "queued"  # for its turn among the agents
     CHECKING = "checking"  # that a new chat could start
     ASKING = "asking"  # for notes
     CLOSING = "closing"  # TERM was sent
@@ -21,7 +22,8 @@ class Phase(StrEnum):
 
 
 ENDING = (Phase.CLOSING, Phase.KILLING)
-WITH_CHAT = (Phase.STARTING, Phase.RUNNING, Phase.WAITING, Phase.CHECKING, Phase.ASKING, *ENDING)
+ON_DUTY = (Phase.STARTING, Phase.RUNNING, Phase.WAITING, Phase.QUEUED, Phase.CHECKING)
+WITH_CHAT = (*ON_DUTY, Phase.ASKING, *ENDING)
 PAUSED = (Phase.BACKOFF, Phase.FAILED)
 
 
@@ -41,6 +43,12 @@ class Reason(StrEnum):
     STOP = "stop"
     CRASH = "crash"
     REBOOT = "reboot"
+    MEMORY = "memory"
+
+    @property
+    def is_an_order(self) -> bool:
+        """A person asked for it, so it waits for no quiet moment."""
+        return self in (Reason.MANUAL, Reason.STOP)
 
 
 class Notes(StrEnum):
@@ -89,6 +97,8 @@ class Limits(Protocol):
     @property
     def receipt_timeout(self) -> float: ...
     @property
+    def skip_idle(self) -> bool: ...
+    @property
     def backoff(self) -> float: ...
     @property
     def backoff_limit(self) -> float: ...
@@ -126,6 +136,7 @@ class Handover:
 class State:
     phase: Phase = Phase.STOPPED
     wanted: bool = True  # what the operator wants, kept apart from what is
+    resume_at: float | None = None  # the wall time of `stop --until`
     shift: int = 0
     boot: str = ""
     pid: int | None = None
@@ -143,9 +154,12 @@ class State:
     outbox: Message | None = None  # to be typed at the first safe moment
     sent: tuple[Message, ...] = ()  # what has been put in the outbox in this shift
     due: Reason | None = None  # the handover that has been called for and has not begun
+    due_since: float | None = None  # awake time
+    held_until: float | None = None  # wall time
     last_slot: float | None = None
     entries: int = 0  # how many entries had been seen when notes were asked for
     crashes: int = 0
+    last_screen: str | None = None  # of a chat that keeps crashing
     troubles: tuple[str, ...] = ()  # alerts that have gone out and have not cleared
 
     arrival: Handover | None = None  # the handover that starts this shift
@@ -154,6 +168,10 @@ class State:
     def has_had(self, slot: float) -> bool:
         """A clock that is set back repeats no slot, unless it had been days ahead."""
         return self.last_slot is not None and 0 <= self.last_slot - slot < 2 * 86400
+
+    @property
+    def has_chat_on_duty(self) -> bool:
+        return self.phase in ON_DUTY
 
     @property
     def wake(self) -> float | None:
@@ -168,4 +186,4 @@ class State:
             return "starting"
         if self.phase in (Phase.STOPPED, Phase.RUNNING, *PAUSED):
             return self.phase.value
-        return "handover"
+        return "running" if self.phase is Phase.QUEUED else "handover"

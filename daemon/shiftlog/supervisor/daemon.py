@@ -4,9 +4,10 @@ import asyncio
 import os
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 import structlog
 
@@ -17,13 +18,19 @@ from shiftlog.errors import ShiftlogError
 from shiftlog.harness import environment, profile
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
-from shiftlog.shift.events import Event, Restart, Start, Stop
+from shiftlog.notes import hold
+from shiftlog.report import overview, status
+from shiftlog.service import doctor, system
+from shiftlog.shift.events import Admitted, Event, Restart, Start, Stop
 from shiftlog.shift.model import Phase
-from shiftlog.supervisor import control
+from shiftlog.supervisor import control, gate, watchman
 from shiftlog.supervisor.alerts import Courier
+from shiftlog.supervisor.chores import Chores, every
 from shiftlog.supervisor.runner import Runner
-from shiftlog.supervisor.scheduler import Timekeeper, new_scheduler
+from shiftlog.supervisor.scheduler import TICK, Timekeeper
+from shiftlog.supervisor.threads import in_thread
 from shiftlog.supervisor.watcher import Watcher
+from shiftlog.terminal.protocol import Header
 
 log = structlog.get_logger("shiftlog")
 
@@ -55,92 +62,166 @@ class Daemon:
         self.runners: dict[str, Runner] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._loop = asyncio.get_running_loop()
-        self._scheduler = new_scheduler()
-        self._timekeeper = Timekeeper(self._scheduler, self.runners, journal)
+        self._timekeeper = Timekeeper(self.runners, journal)
         self._courier = Courier(lambda: self.config, journal)
         self._watcher = Watcher(self._notes_changed)
+        self._review_due = False
 
     async def serve(self) -> None:
         """Until TERM or INT. The chats live on, and the next daemon adopts them."""
         home, leaving = self.config.home, asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             self._loop.add_signal_handler(number, leaving.set)
-        environment.install_command(home)
+        self._loop.add_signal_handler(signal.SIGHUP, self._hung_up)
+        with suppress(OSError):  # tried again, and reported, at each launch
+            environment.install_command(home)
         log.info("daemon started", version=__version__, pid=os.getpid(), agents=len(self.config.agents))
-        self._scheduler.start()
-        self._scheduler.add_job(self._housekeeping, "interval", seconds=60)
         self._apply(self.config)
         await asyncio.sleep(
             0
         )  # each runner takes up where the last daemon left off, before any slot or order
-        self._timekeeper.check(time.time())
-        courier = asyncio.create_task(self._courier.run())
-        async with control.serving(home.daemon_socket(), {"order": self._order}):
+        chores = [asyncio.create_task(every(pause, chore)) for pause, chore in self._chores()]
+        handlers = {
+            "order": self._order,
+            "reload": self._reload,
+            "doctor": self._doctor,
+            "status": self._status,
+        }
+        async with control.serving(home.daemon_socket(), handlers):
+            system.notify("READY=1")
             await leaving.wait()
-        self._scheduler.shutdown(wait=False)
-        self._watcher.stop()
-        for task in (courier, *self._tasks.values()):
+        system.notify("STOPPING=1")
+        for task in (*chores, *self._tasks.values()):
             task.cancel()
+        self._timekeeper.stop()
+        self._watcher.stop()
         log.info("daemon stopped; the chats keep running")
 
-    def _apply(self, config: Config) -> None:
-        self.config = config
+    def _chores(self) -> list[tuple[Callable[[], float], Callable[[], Awaitable[None]]]]:
+        async def watchdog() -> None:
+            system.notify("WATCHDOG=1")
+
+        async def housekeeping() -> None:
+            self._watch_notes()
+            self._review()
+
+        chores = Chores(lambda: self.config, self.journal, self._courier)
+        return [
+            (lambda: TICK, self._timekeeper.tick),
+            (lambda: TICK, housekeeping),
+            (lambda: TICK, chores.digest),
+            (lambda: watchman.PAUSE, watchman.Watchman(self.runners, self.journal).round),
+            (lambda: self.config.alerts.heartbeat_every, chores.heartbeat),
+            (lambda: 6 * 3600, chores.pruning),
+            (lambda: system.watchdog_interval() or 86400, watchdog),
+        ]
+
+    def _apply(self, config: Config) -> Header:
+        old, self.config = self.config.agents, config
+        changes = {
+            "added": [name for name in config.agents if name not in self.runners],
+            "changed": [name for name, agent in config.agents.items() if old.get(name, agent) != agent],
+            "removed": [name for name in old if name not in config.agents],
+        }
         for name, agent in config.agents.items():
             with suppress(OSError):  # reported when the agent starts
                 agent.notes.parent.mkdir(parents=True, exist_ok=True)
             if name in self.runners:
                 self.runners[name].reconfigure(config, agent)
             else:
-                self.runners[name] = Runner(config, agent, self.journal, self._courier.wake)
+                self.runners[name] = Runner(config, agent, self.journal, self._changed)
                 self._tasks[name] = asyncio.create_task(self.runners[name].run())
+        for name in changes["removed"]:
+            self.runners[name].dispatch(Stop())
         self._watch_notes()
+        self._changed()
+        return changes
+
+    def _changed(self) -> None:
+        if not self._review_due:
+            self._review_due = True
+            self._loop.call_soon(self._review)
+
+    def _review(self) -> None:
+        """What follows from the agents' states taken together."""
+        self._review_due = False
+        self._courier.collect()
+        if failures := [runner.failure for runner in self.runners.values() if runner.failure]:
+            self._courier.trouble(
+                "daemon-stuck", f"shiftlog cannot do its work; the chats live on. {failures[0]}"
+            )
+        else:
+            self._courier.clear("daemon-stuck", "shiftlog is working again.")
+        with suppress(ShiftlogError):  # tried again at the next review
+            states = {name: runner.state for name, runner in self.runners.items() if runner.resumed}
+            for name in gate.admitted(states, self.config.max_parallel):
+                self.runners[name].dispatch(Admitted(states[name].shift))
+            for name, state in states.items():
+                if name not in self.config.agents and state.phase is Phase.STOPPED:
+                    self.journal.save(
+                        name, replace(state, wanted=True), [], time.time()
+                    )  # should it come back
+                    self._tasks.pop(name).cancel()
+                    del self.runners[name]
 
     def _watch_notes(self) -> None:
-        self._watcher.watch({runner.worker.agent.notes: name for name, runner in self.runners.items()})
+        notes = {name: runner.worker.agent.notes for name, runner in self.runners.items()}
+        self._watcher.watch(
+            {file: name for name, path in notes.items() for file in (path, hold.path(path, name))}
+        )
 
     def _notes_changed(self, name: str) -> None:
         if runner := self.runners.get(name):
             self._loop.call_soon_threadsafe(runner.look_in, 0.01)
 
-    async def _housekeeping(self) -> None:
-        self._watch_notes()
+    def _read_config(self) -> Header:
+        changes = self._apply(checked(load(self.config.home)))
+        self._timekeeper.check(time.time())
+        log.info("config reloaded", **{kind: names for kind, names in changes.items() if names})
+        self._courier.clear("bad-config", "The config has been reloaded.")
+        return changes
 
-    async def _order(self, request: dict[str, Any]) -> dict[str, Any]:
+    def _hung_up(self) -> None:
+        try:
+            self._read_config()
+        except ShiftlogError as error:
+            log.error("the config was not reloaded; the old one stays", why=str(error))
+            self._courier.trouble("bad-config", f"The config was not reloaded; the old one stays. {error}")
+
+    # Requests
+
+    async def _reload(self, _: Header) -> Header:
+        return self._read_config()
+
+    async def _doctor(self, request: Header) -> Header:
+        examine = partial(
+            doctor.examine, self.config, system.System(), in_daemon=True, test_alert=request["test_alert"]
+        )
+        return {
+            "findings": [
+                await in_thread(partial(doctor.compare_config, self.config)),
+                *await in_thread(examine),
+            ]
+        }
+
+    async def _status(self, request: Header) -> Header:
+        """For when the config on disk is broken."""
+        found = await in_thread(partial(overview.status, self.config, request["name"]))
+        return {"json": status.as_json(found), "text": status.as_text(found, in_full=bool(request["name"]))}
+
+    async def _order(self, request: Header) -> Header:
         """Answers, for each agent, the first shift that would satisfy the order."""
-        if not set(request["agents"]) <= self.runners.keys():  # added since we started
-            self._apply(checked(load(self.config.home)))
-            self._timekeeper.check(time.time())
+        if not set(request["agents"]) <= self.config.agents.keys():  # added since we started
+            self._read_config()
+        stop = Stop(now=bool(request.get("now")), until=request.get("until"))
+        orders: dict[str, Event] = {"start": Start(), "restart": Restart(), "stop": stop}
         shifts = {}
         for name in request["agents"]:
             runner = self.runners[self.config.agent(name).name]
             before = runner.state
-            orders: dict[str, Event] = {
-                "start": Start(),
-                "restart": Restart(),
-                "stop": Stop(now=bool(request.get("now"))),
-            }
             runner.dispatch(orders[request["order"]])
-            on_duty = request["order"] == "start" and runner.state.phase in (Phase.STARTING, Phase.RUNNING)
-            shifts[name] = before.shift + (not on_duty and before.phase is not Phase.LAUNCHING)
+            stays = request["order"] == "start" and before.wanted and before.has_chat_on_duty
+            shifts[name] = before.shift + (not stays and before.phase is not Phase.LAUNCHING)
+        if stop.until:
+            self._timekeeper.check(time.time())
         return {"shifts": shifts}
-
-
-async def stop_without_daemon(config: Config, journal: Journal, names: list[str]) -> None:
-    """`stop --now` with the daemon down: the same runners, for these agents alone, until they stop."""
-    runners = [Runner(config, config.agent(name), journal, lambda: None) for name in names]
-    for runner in runners:
-        runner.dispatch(Stop(now=True))
-    tasks = [asyncio.create_task(runner.run()) for runner in runners]
-    try:
-        async with asyncio.timeout(60 + 2 * max(runner.worker.agent.stop_timeout for runner in runners)):
-            while not all(runner.resumed and runner.state.phase is Phase.STOPPED for runner in runners):
-                for runner in runners:
-                    if runner.state.wanted:  # a chat that the journal did not know of was adopted
-                        runner.dispatch(Stop(now=True))
-                await asyncio.sleep(0.02)
-    except TimeoutError:
-        left = ", ".join(runner.name for runner in runners if runner.state.phase is not Phase.STOPPED)
-        raise ShiftlogError(f"could not end every process of {left}. See `shiftlog logs`.") from None
-    finally:
-        for task in tasks:
-            task.cancel()

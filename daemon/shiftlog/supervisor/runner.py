@@ -40,7 +40,7 @@ class Runner:
         self._todo: dict[effects.Work, float] = {}  # work, and the awake time from which it may be done
         self._woken = asyncio.Event()
         self._next_look = 0.0  # no sooner, for mere output
-        self._failure = ""
+        self.failure = ""
 
     def dispatch(self, event: Event) -> None:
         """Raises if the journal cannot take the new state. Then nothing has happened."""
@@ -77,12 +77,13 @@ class Runner:
                 except (
                     Exception
                 ) as error:  # a full disk or a bug: say so once, leave the chat alone, try again
-                    if self._failure != cause(error):
+                    if self.failure != cause(error):
                         expected = isinstance(error, OSError | ShiftlogError)
                         log.error(
                             "cannot go on for now", agent=self.name, why=cause(error), exc_info=not expected
                         )
-                    self._failure, self.resumed = cause(error), False
+                    self.failure, self.resumed = cause(error), False
+                    self._changed()
                     await asyncio.sleep(RETRY)
         finally:
             self._bell.close()
@@ -128,7 +129,9 @@ class Runner:
             self.dispatch(event)
         elif isinstance(work, effects.Sweep | effects.Type):
             self._plan(work, RETRY)
-        self._failure = ""
+        if self.failure:
+            self.failure = ""
+            self._changed()
         self._keep_watching(work, before, time.monotonic() - began)
 
     def _keep_watching(self, work: effects.Work, seen_before: int | None, took: float) -> None:
@@ -140,7 +143,7 @@ class Runner:
         if work == LOOK:  # a flood of output may take a tenth of a core, and no more
             self._next_look = time.monotonic() + max(0.5 if settled else 0.01, min(2.0, took * 9))
         seen = sight.status.end if sight else 0
-        listening = self._bell.arm(seen)
+        listening = not (sight and sight.status.exit is not None) and self._bell.arm(seen)
         if not settled or not listening:
             self.look_in(
                 0.25 if state.phase is Phase.STARTING and state.activity is not Activity.BLOCKED else 1.0

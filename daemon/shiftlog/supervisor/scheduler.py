@@ -1,4 +1,7 @@
-"""Tells each agent when a slot has come. The journal, not APScheduler, remembers which is next."""
+"""Tells each agent when a slot, or the end of a `stop --until`, has come.
+
+The journal, not APScheduler, remembers which slot is next.
+"""
 
 import time
 from collections import deque
@@ -11,7 +14,7 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from shiftlog.errors import ShiftlogError
 from shiftlog.journal.store import Journal
-from shiftlog.shift.events import Due
+from shiftlog.shift.events import Due, Start
 from shiftlog.supervisor import slots
 from shiftlog.supervisor.runner import Runner
 
@@ -22,22 +25,23 @@ LOOK_BACK = 400 * 86400
 log = structlog.get_logger("shiftlog")
 
 
-def new_scheduler() -> AsyncIOScheduler:
-    # By default a job is dropped if the loop is a second late.
-    return AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
-
-
 class Timekeeper:
-    def __init__(self, scheduler: AsyncIOScheduler, runners: Mapping[str, Runner], journal: Journal) -> None:
-        self._scheduler = scheduler
+    def __init__(self, runners: Mapping[str, Runner], journal: Journal) -> None:
         self._runners = runners
         self._journal = journal
         self._next: dict[str, tuple[str | None, float | None]] = {}
         self._checked_at = float("inf")
-        scheduler.add_job(self._tick, "interval", seconds=TICK)
+        # By default a job is dropped if the loop is a second late.
+        self._scheduler = AsyncIOScheduler(
+            timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 9}
+        )
+        self._scheduler.start()
 
-    async def _tick(self) -> None:
+    async def tick(self) -> None:
         self.check(time.time())
+
+    def stop(self) -> None:
+        self._scheduler.shutdown(wait=False)
 
     def check(self, now: float) -> None:
         set_back, self._checked_at = now < self._checked_at, now
@@ -45,11 +49,14 @@ class Timekeeper:
         for runner in self._runners.values():
             try:
                 coming.append(self._check_agent(runner, now, set_back))
+                if runner.state.resume_at is not None and runner.state.resume_at <= now:
+                    runner.dispatch(Start())
+                coming.append(runner.state.resume_at)
             except ShiftlogError as error:  # the slot stays due, for the next tick
                 log.error("cannot start a scheduled handover", agent=runner.name, why=str(error))
         if soonest := min(filter(None, coming), default=None):
             when = datetime.fromtimestamp(soonest, UTC)
-            self._scheduler.add_job(self._tick, "date", run_date=when, id="slot", replace_existing=True)
+            self._scheduler.add_job(self.tick, "date", run_date=when, id="slot", replace_existing=True)
 
     def _check_agent(self, runner: Runner, now: float, set_back: bool) -> float | None:
         rules, tz = runner.worker.agent.restart_at, runner.worker.config.zone

@@ -17,6 +17,7 @@ from shiftlog.shift.events import Reading, Signature
 from shiftlog.shift.model import Handover, Notes, Reason
 
 PROMPTLY = 5.0  # tips read later than this after an entry say nothing about it
+FORGET_AFTER = 400 * 86400  # for entries that have left the file
 _SPAN = {"second": 1, "minute": 60, "day": 86400}
 
 log = structlog.get_logger("shiftlog")
@@ -55,6 +56,11 @@ class Tracker:
             journal.add_sightings(agent.name, fresh, placed.written_by)
             if placed.newest and placed.newest.key in fresh and time.time() - placed.written_by < PROMPTLY:
                 journal.add_tips(agent.name, placed.cutoff or 0.0, "entry", gather.read_tips(agent))
+        present = {entry.key for entry in placed.notes.entries}
+        if gone := [
+            key for key, at in sightings.items() if key not in present and at < time.time() - FORGET_AFTER
+        ]:
+            journal.forget_sightings(agent.name, gone)
         journal.set_last_note(agent.name, signature, placed.cutoff)
         self.wrote_at = None
         if (newest := placed.newest) and newest.author in (None, agent.name):

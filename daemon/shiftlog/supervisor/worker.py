@@ -10,18 +10,22 @@ from shiftlog import data
 from shiftlog.catchup import seed
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import delivery
+from shiftlog.harness import delivery, preflight
 from shiftlog.harness.chat import Chat, Sight
 from shiftlog.harness.environment import without_secrets
 from shiftlog.harness.launch import Plan
 from shiftlog.journal.store import Journal
+from shiftlog.notes import hold
+from shiftlog.service.system import System
 from shiftlog.shift import effects, events
 from shiftlog.shift.events import Event
-from shiftlog.shift.model import WITH_CHAT, Activity, Message, State
-from shiftlog.supervisor import preflight
+from shiftlog.shift.model import ENDING, WITH_CHAT, Activity, Message, State
 from shiftlog.supervisor.tracker import Tracker
 from shiftlog.terminal import sweep
 from shiftlog.terminal.client import Holding, how_it_ended
+
+SHUTDOWN_GRACE = 2.0
+_BY_TERM = (-15, 128 + 15)
 
 log = structlog.get_logger("shiftlog")
 
@@ -37,6 +41,7 @@ class Worker:
         self._chat: tuple[int, Chat] | None = None
         self._swept: int | None = None
         self._refusal = ""
+        self._terminated = (0, 0.0)
 
     def do(self, work: effects.Work, state: State) -> Event | None:
         if isinstance(work, effects.Type):
@@ -51,6 +56,9 @@ class Worker:
             effects.Sweep: self._sweep,
         }
         return plain[type(work)](state)
+
+    def _redact(self, text: str) -> str:
+        return without_secrets(text, self.agent)
 
     def _chat_of(self, state: State) -> Chat:
         if self._chat is None or self._chat[0] != state.shift:
@@ -80,13 +88,18 @@ class Worker:
         except OSError:
             return events.Seen(state.shift, Activity.UNKNOWN, notes)
         if sight is None:
+            if state.phase not in ENDING and System().is_shutting_down():
+                return None
             return events.Exited(
                 state.shift, "was lost with its holder", True, self.tracker.reading(state.arrival)
             )
         status = sight.status
         if status.exit is not None:
+            if status.exit in _BY_TERM and state.phase not in ENDING and self._may_be_shutdown(state):
+                return None
             last_words = self.tracker.reading(state.arrival)
             return events.Exited(state.shift, how_it_ended(status.exit), status.exit < 0, last_words)
+        held = hold.current(self.agent.notes, self.agent.name, time.time())
         drafts = status.kept.get("draft", "")
         if sight.box.draft and sight.box.draft not in drafts:
             drafts = f"{drafts}\n{sight.box.draft}".strip()
@@ -99,21 +112,28 @@ class Worker:
             turn_begun=sight.turn_begun,
             background=sight.background,
             typed_ago=None if status.typed_at is None else abs(time.time() - status.typed_at),
-            question=without_secrets(sight.question, self.agent)
-            if sight.activity is Activity.BLOCKED
-            else None,
-            draft=drafts or None,
+            question=self._redact(sight.question) if sight.activity is Activity.BLOCKED else None,
+            draft=self._redact(drafts) if drafts else None,
+            held_until=held.until if held else None,
         )
+
+    def _may_be_shutdown(self, state: State) -> bool:
+        """At a shutdown the chats' TERM can come just before ours. The next daemon then records a reboot."""
+        if self._terminated[0] != state.shift:
+            self._terminated = (state.shift, time.monotonic())
+        return time.monotonic() - self._terminated[1] < SHUTDOWN_GRACE or System().is_shutting_down()
 
     def _check(self, state: State) -> Event:
         problem = preflight.problem(self.config, self.agent) if state.wanted else None
         notes = self.tracker.reading(state.arrival)
-        wrote_at = max(self.tracker.wrote_at or 0.0, (state.arrival and state.arrival.receipt_at) or 0.0)
-        rested = False
+        signed_at = (state.arrival and state.arrival.receipt_at) or 0.0
+        rested = unused = False
         with suppress(OSError):
-            sight = self._see(state)
-            rested = bool(sight and self._chat_of(state).has_rested(sight, wrote_at))
-        return events.Checked(state.shift, problem, notes, rested)
+            if sight := self._see(state):
+                chat = self._chat_of(state)
+                rested = chat.has_rested(sight, max(self.tracker.wrote_at or 0.0, signed_at))
+                unused = chat.has_rested(sight, signed_at)
+        return events.Checked(state.shift, problem, notes, rested, unused)
 
     def _type(self, state: State, message: Message) -> Event | None:
         seed_file = self.config.home.seed_file(self.agent.name)
@@ -135,6 +155,8 @@ class Worker:
         if not kill:
             with suppress(OSError, ShiftlogError):
                 self._keep_screen(state)
+            if self.sight and self.sight.status.shift == state.shift:
+                sweep.take_roll(self.holding, self.sight.status, self.agent.keep_processes, self._redact)
         try:
             self.holding.ask("signal", shift=state.shift, kill=kill)
         except OSError:
@@ -149,7 +171,7 @@ class Worker:
             return kept
         earlier = self.sight
         sight = self._see(state) or earlier
-        screen = without_secrets((sight and sight.screen) or (earlier and earlier.screen) or "", self.agent)
+        screen = self._redact((sight and sight.screen) or (earlier and earlier.screen) or "")
         if state.departure:
             self.journal.keep_paper(self.agent.name, state.departure.number, "screen", screen)
         return screen
@@ -163,12 +185,13 @@ class Worker:
         if ended is None:
             return None
         self._swept, self._chat, self.sight = state.shift, None, None
-        named = tuple(without_secrets(command, self.agent) for command in ended)
         foot = "\n".join([line for line in screen.split("\n") if line.strip()][-15:])
-        return events.Swept(state.shift, named, self.tracker.reading(state.arrival), foot)
+        return events.Swept(state.shift, ended, self.tracker.reading(state.arrival), foot)
 
     def _end_processes(self, state: State) -> tuple[str, ...] | None:
-        return sweep.sweep(self.holding, state.shift, self.agent.keep_processes, self.agent.stop_timeout)
+        return sweep.sweep(
+            self.holding, state.shift, self.agent.keep_processes, self.agent.stop_timeout, self._redact
+        )
 
     def _launch(self, state: State) -> Event:
         try:
@@ -196,7 +219,7 @@ class Worker:
             made = seed.compose(self.config, plan, journal, placed, arrival, now, overflow)
             with journal.db.transaction():
                 journal.add_tips(agent.name, now, "seed", made.tips)
-                journal.keep_paper(agent.name, arrival.number, "seed", without_secrets(made.text, agent))
+                journal.keep_paper(agent.name, arrival.number, "seed", self._redact(made.text))
                 journal.add_facts(
                     agent.name, arrival.number, commits=made.commits, changed_files=made.changed_files
                 )

@@ -13,12 +13,10 @@ from pathlib import Path
 import psutil
 
 from shiftlog.terminal.client import HOLDER_MODULE
-from shiftlog.text import one_line
 
 # psutil raises SystemError for some of Apple's own programs.
-_UNREADABLE = (psutil.Error, OSError, SystemError)
+UNREADABLE = (psutil.Error, OSError, SystemError)
 KILL_WAIT = 5.0
-NAMED_LIMIT = 50
 
 Remembered = dict[int, float]  # pid: birth
 
@@ -34,11 +32,12 @@ class Clues:
 class Census:
     """One pass over the process table, which serves any number of agents."""
 
-    def __init__(self) -> None:
+    def __init__(self, under: int | None = None) -> None:
+        """With `under`, only that process's descendants need be in it."""
         self.processes: dict[int, psutil.Process] = {}
         self._children: dict[int, list[int]] = {}
-        for pid in psutil.pids():
-            with suppress(*_UNREADABLE):
+        for pid in (under and _family(under)) or psutil.pids():
+            with suppress(*UNREADABLE):
                 process = psutil.Process(pid)
                 with process.oneshot():
                     if process.status() != psutil.STATUS_ZOMBIE:
@@ -57,6 +56,13 @@ class Census:
     def births(self, pids: Iterable[int]) -> Remembered:
         return {pid: born for pid in pids if (born := birth(pid)) is not None}
 
+    def memory(self, pids: Iterable[int]) -> int:
+        total = 0
+        for pid in pids:
+            with suppress(*UNREADABLE):
+                total += self.processes[pid].memory_info().rss
+        return total
+
     def members(self, clues: Clues) -> set[int]:
         found = {
             pid for pid, born in clues.remembered.items() if pid in self.processes and birth(pid) == born
@@ -73,19 +79,31 @@ class Census:
         return found - spared - self.below(spared)
 
 
+def _family(root: int) -> list[int] | None:
+    """Linux lists each thread's children, which is far quicker than reading the whole table."""
+    family = [root]
+    try:
+        for pid in family:
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                family += map(int, Path(f"/proc/{pid}/task/{thread}/children").read_bytes().split())
+    except OSError:
+        return None
+    return family
+
+
 def birth(pid: int, platform: str = sys.platform) -> float | None:
     """With its pid, names one process for a whole boot. psutil's time moves with the clock on Linux."""
     try:
         if platform == "linux":
             return float(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19])
         return psutil.Process(pid).create_time()
-    except _UNREADABLE:
+    except UNREADABLE:
         return None
 
 
-def end_all(clues: Clues, grace: float, on_found: Callable[[list[str]], None]) -> bool:
-    """TERM, `grace`, KILL, until none is left. `on_found` hears their names before any is signalled."""
-    named: dict[int, str] = {}
+def end_all(clues: Clues, grace: float, on_found: Callable[[list[psutil.Process]], None]) -> bool:
+    """TERM, `grace`, KILL, until none is left. `on_found` hears of each before it is signalled."""
+    named: set[int] = set()
     kill_at = time.monotonic() + grace
     while True:
         census = Census()
@@ -96,12 +114,12 @@ def end_all(clues: Clues, grace: float, on_found: Callable[[list[str]], None]) -
             return False
         clues.remembered.update(census.births(process.pid for process in members))
         fresh = [process for process in members if process.pid not in named]
-        named |= {process.pid: one_line(_command(process), 120) for process in fresh}
+        named |= {process.pid for process in fresh}
         if fresh:
-            on_found(list(named.values())[:NAMED_LIMIT])
+            on_found(fresh)
         late = time.monotonic() >= kill_at
         for process in members if late else fresh:
-            with suppress(*_UNREADABLE):  # psutil refuses if the pid has been reused since the census
+            with suppress(*UNREADABLE):  # psutil refuses if the pid has been reused since the census
                 process.send_signal(signal.SIGKILL if late else signal.SIGTERM)
                 process.send_signal(signal.SIGCONT)
         until = time.monotonic() + 0.5 if late else kill_at
@@ -112,14 +130,14 @@ def end_all(clues: Clues, grace: float, on_found: Callable[[list[str]], None]) -
 def _lives(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except _UNREADABLE:
+    except UNREADABLE:
         return False
 
 
 def _has(process: psutil.Process, marker: Mapping[str, str]) -> bool:
     try:
         return marker.items() <= process.environ().items()
-    except _UNREADABLE:
+    except UNREADABLE:
         return False
 
 
@@ -130,13 +148,13 @@ def _session(pid: int) -> int | None:
         return None
 
 
-def _command(process: psutil.Process) -> str:
-    with suppress(*_UNREADABLE):
+def command_of(process: psutil.Process) -> str:
+    with suppress(*UNREADABLE):
         return " ".join(process.cmdline()) or process.name()
     return f"process {process.pid}"
 
 
 def _is_spared(process: psutil.Process, keep: Sequence[str]) -> bool:
     """Other agents' holders descend from this shift if its chat once started the daemon."""
-    command = _command(process)
+    command = command_of(process)
     return f" -m {HOLDER_MODULE} " in command[:500] or any(re.search(pattern, command) for pattern in keep)

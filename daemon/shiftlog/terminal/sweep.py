@@ -2,6 +2,7 @@
 
 import json
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
@@ -9,7 +10,10 @@ import psutil
 from shiftlog import clock, files
 from shiftlog.home import Home
 from shiftlog.terminal import processes
-from shiftlog.terminal.client import HOLDER_MODULE, Holding
+from shiftlog.terminal.client import HOLDER_MODULE, Holding, Status
+from shiftlog.text import one_line
+
+NAMED_LIMIT = 50
 
 
 def marker(home: Home, agent: str, shift: int) -> dict[str, str]:
@@ -30,21 +34,39 @@ class Trail:
                 self.remembered = {int(pid): born for pid, born in stored["remembered"].items()}
                 self.ended = stored["ended"]
 
+    def note_down(self, found: list[psutil.Process], redact: Callable[[str], str]) -> None:
+        names = (one_line(redact(processes.command_of(process)), 120) for process in found)
+        self.ended = list(dict.fromkeys([*self.ended, *names]))[:NAMED_LIMIT]
+        self.save()
+
     def save(self) -> None:
         with suppress(OSError):  # a full disk must not stop a sweep
             stored = {"owner": self._owner, "remembered": self.remembered, "ended": self.ended}
             files.write(self._path, json.dumps(stored))
 
 
-def sweep(holding: Holding, shift: int, keep: tuple[str, ...], grace: float) -> tuple[str, ...] | None:
+def remember(holding: Holding, status: Status, keep: tuple[str, ...], census: processes.Census) -> set[int]:
+    """Note the shift's processes while they can still be traced to it, and return them."""
+    trail = Trail(holding, status.shift)
+    members = census.members(processes.Clues(status.holder, None, trail.remembered, keep))
+    if (births := census.births(members)) != trail.remembered:
+        trail.remembered = births
+        trail.save()
+    return members
+
+
+def take_roll(holding: Holding, status: Status, keep: tuple[str, ...], redact: Callable[[str], str]) -> None:
+    """Just before the chat is closed. Jobs that end with it would otherwise go unnamed, or untraced."""
+    census = processes.Census(under=status.holder if status.subreaper else None)
+    if others := remember(holding, status, keep, census) - {status.pid}:
+        Trail(holding, status.shift).note_down([census.processes[pid] for pid in sorted(others)], redact)
+
+
+def sweep(
+    holding: Holding, shift: int, keep: tuple[str, ...], grace: float, redact: Callable[[str], str] = str
+) -> tuple[str, ...] | None:
     """The commands that were ended, or None if something is still there."""
     trail = Trail(holding, shift)
-    earlier = trail.ended
-
-    def note_down(names: list[str]) -> None:
-        trail.ended = earlier + [name for name in names if name not in earlier]
-        trail.save()
-
     try:
         status = holding.status()
     except OSError:
@@ -61,7 +83,7 @@ def sweep(holding: Holding, shift: int, keep: tuple[str, ...], grace: float) -> 
             remembered=trail.remembered,
             keep=keep,
         )
-        if not processes.end_all(clues, grace, note_down):
+        if not processes.end_all(clues, grace, lambda found: trail.note_down(found, redact)):
             return None
     return tuple(trail.ended) if holding.release() else None
 

@@ -1,4 +1,4 @@
-"""`status` and `audit`. Both read the journal, so they work with the daemon down."""
+"""Gathers what `status` and `audit` show. Both read the journal, so they work with the daemon down."""
 
 import time
 from contextlib import suppress
@@ -7,6 +7,7 @@ from shiftlog import files
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.store import AgentRow, Journal, Row
+from shiftlog.notes import hold
 from shiftlog.report.audit import Missed
 from shiftlog.report.status import AgentStatus, Overview
 from shiftlog.shift.model import WITH_CHAT, Activity, Reason
@@ -25,6 +26,7 @@ def status(config: Config, name: str | None) -> Overview:
         for stray in rows
         if stray not in config.agents
         and not name
+        and (rows[stray].state.wanted or daemon_pid is None)
         and files.claimant(config.home.holder_lock(stray)) is not None
     ]
     return Overview(daemon_pid, agents, time.time(), config.zone, warnings)
@@ -57,8 +59,20 @@ def _agent(
     latest, last = state.departure or state.arrival, None
     if latest and latest.reason is not Reason.FIRST:
         last = Row(agent.name, latest, journal.facts(agent.name, latest.number))
+    held = hold.current(agent.notes, agent.name, time.time())
     next_slot = row.next_slot if state.wanted else None
-    return AgentStatus(agent.name, state, pid, activity, last_note_at, problem, next_slot, last)
+    return AgentStatus(
+        agent.name,
+        state,
+        pid,
+        activity,
+        last_note_at,
+        problem,
+        next_slot,
+        last,
+        held,
+        row.memory if pid else None,
+    )
 
 
 def _living_pid(config: Config, agent: Agent) -> int | None:

@@ -1,12 +1,15 @@
 """Could a new chat start? Asked before the old one is disturbed."""
 
 import os
+import shutil
 from pathlib import Path
 
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness.launch import Plan
 from shiftlog.notes import file
+
+ROOM_NEEDED = 1_000_000
 
 
 def problem(config: Config, agent: Agent) -> str | None:
@@ -15,7 +18,10 @@ def problem(config: Config, agent: Agent) -> str | None:
         plan.check_interpreter()
         plan.instructions()
         check_notes(agent.notes)
-        plan.check_login()
+        check_room(config, agent)
+        if agent.check_login and plan.is_logged_in() is False:
+            name = Path(plan.command[0]).name
+            return f"{name} is logged out. Run `{name}` and log in, or set check_login = false."
     except (OSError, ShiftlogError) as error:
         return cause(error)
     return None
@@ -31,3 +37,17 @@ def check_notes(notes: Path) -> None:
     for path in (target, target.parent):  # a receipt replaces the file, so its folder counts too
         if path.exists() and not os.access(path, os.W_OK):
             raise ShiftlogError(f"the notes cannot be written. {path} is read-only.")
+
+
+def check_folder(cwd: Path) -> None:
+    os.scandir(cwd).close()
+    if not os.access(cwd, os.W_OK):
+        raise ShiftlogError(f"{cwd} is read-only.")
+
+
+def check_room(config: Config, agent: Agent) -> None:
+    """A receipt needs room for a second copy of the notes."""
+    notes = agent.notes.stat().st_size if agent.notes.exists() else 0
+    for folder, needed in ((config.home.root, ROOM_NEEDED), (agent.notes.parent, ROOM_NEEDED + notes)):
+        if shutil.disk_usage(folder).free < needed:
+            raise ShiftlogError(f"the disk that holds {folder} is full.")

@@ -1,0 +1,28 @@
+"""Has the person told the harness to trust the agent's folder? Its settings are only ever read."""
+
+import json
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from shiftlog.harness.launch import Plan
+
+
+def is_trusted(plan: Plan) -> bool:
+    file = plan.first_path(plan.profile.trust_file) or ""
+    try:
+        source = Path(file).read_text(encoding="utf-8")
+        settings = tomllib.loads(source) if file.endswith(".toml") else json.loads(source)
+    except (OSError, ValueError):
+        return False
+    cwd = Path(os.path.realpath(plan.agent.cwd))
+    for folder in (cwd, *cwd.parents):
+        value: Any = settings
+        for name in plan.profile.trust_key:
+            value = value.get(name.replace("{cwd}", str(folder))) if isinstance(value, dict) else None
+        if value is True or str(value).lower().startswith("trust"):
+            return True
+        if (folder / ".git").exists():  # trust in a parent does not reach into a repository
+            break
+    return False

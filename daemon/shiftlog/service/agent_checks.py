@@ -1,0 +1,122 @@
+"""`doctor`'s checks of one agent."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import psutil
+
+from shiftlog.catchup.repository import NotARepositoryError, Repository
+from shiftlog.config.schema import Agent, Config
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.harness import preflight, trust
+from shiftlog.harness.launch import Plan
+from shiftlog.service.findings import Finding, advise, attempt
+from shiftlog.terminal.client import HOLDER_MODULE
+from shiftlog.terminal.processes import UNREADABLE
+
+
+def examine(config: Config, agent: Agent) -> Iterator[Finding]:
+    where = f"under [agents.{agent.name}] in {config.home.config}"
+    try:
+        plan = Plan(config, agent, 0)
+        plan.instructions()
+    except (OSError, ShiftlogError) as error:
+        yield Finding("config", "failed", cause(error), f"Correct that file, or its path {where}")
+        return
+    folder = attempt(
+        "folder",
+        partial(preflight.check_folder, agent.cwd),
+        str(agent.cwd),
+        f"Make it writable, or change `cwd` {where}",
+    )
+    yield folder
+    fix = f"Make it and its folder writable, or change `notes` {where}"
+    yield attempt("notes", partial(preflight.check_notes, agent.notes), str(agent.notes), fix)
+    yield attempt("disk", partial(preflight.check_room, config, agent), "There is room.", "Free some space.")
+    if not agent.cwd.is_dir():
+        return
+    fix = "Run `shiftlog service install` from a terminal where it works, to give the service that PATH."
+    program = attempt("program", plan.check_interpreter, "", fix)
+    yield program._replace(message=program.message or plan.program())
+    if program.result == "ok":
+        yield from _harness(plan)
+    for repository in agent.catch_up_folders:
+        yield _git(repository)
+    others = ", ".join(map(str, _unsupervised(plan)))
+    yield advise(
+        "other chats",
+        not others,
+        "No unsupervised chat works in its folder.",
+        f"A chat that shiftlog does not supervise works in the same folder (pid {others}).",
+        "If it is this agent's old chat, have it write its notes and close it, with whatever restarts it.",
+    )
+
+
+def _harness(plan: Plan) -> Iterator[Finding]:
+    name = Path(plan.command[0]).name
+    logged_in = plan.is_logged_in()
+    if logged_in is False:
+        yield Finding(
+            "login",
+            "failed",
+            f"{name} is logged out.",
+            f"Run `{name}` and log in, or put a key in `env_file`.",
+        )
+    elif plan.profile.login_check:
+        yield advise(
+            "login",
+            bool(logged_in),
+            f"{name} is logged in.",
+            f"{name} did not say.",
+            f"Check by running `{name}`.",
+        )
+    if plan.profile.trust_file:
+        yield advise(
+            "trust",
+            trust.is_trusted(plan),
+            f"{name} trusts the folder.",
+            f"{name} has not been told to trust the folder, so a new chat will wait at that question.",
+            f"Answer it once: shiftlog attach {plan.agent.name}",
+        )
+
+
+def _git(folder: Path) -> Finding:
+    try:
+        Repository(folder).tips()
+    except NotARepositoryError:
+        return Finding(
+            "git", "warning", f"{folder} is in no repository.", "Run `git init` there, or set `repos`."
+        )
+    except ShiftlogError as error:
+        fix = f"Make `git -C {folder} log` work for this user."
+        if "dubious ownership" in str(error):
+            fix = f"If you trust its owner: git config --global --add safe.directory {folder}"
+        return Finding("git", "failed", str(error), fix)
+    return Finding("git", "ok", f"{folder} can be read.")
+
+
+def _unsupervised(plan: Plan) -> list[int]:
+    name, cwd = Path(plan.command[0]).name, os.path.realpath(plan.agent.cwd)
+    # A generic command may be an interpreter, and then its script tells it from others.
+    script = (
+        []
+        if plan.profile.command
+        else [word for word in plan.command[1:] if not word.startswith(("-", "{"))][:1]
+    )
+    found = []
+    for process in psutil.process_iter():
+        with suppress(*UNREADABLE):
+            words = process.cmdline()
+            alike = name in (Path(word).name for word in words[:2]) and set(script) <= set(words)
+            if alike and process.cwd() == cwd and not any(map(_is_holder, process.parents())):
+                found.append(process.pid)
+    return found
+
+
+def _is_holder(process: psutil.Process) -> bool:
+    with suppress(*UNREADABLE):
+        return HOLDER_MODULE in process.cmdline()
+    return False

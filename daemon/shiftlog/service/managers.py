@@ -1,0 +1,102 @@
+"""Installing the daemon as a user's LaunchAgent or systemd unit."""
+
+import os
+import time
+from collections.abc import Mapping
+from pathlib import Path
+
+from shiftlog import files
+from shiftlog.errors import ShiftlogError
+from shiftlog.home import Home
+from shiftlog.service import units
+from shiftlog.service.system import System
+from shiftlog.text import one_line
+
+
+class Systemd:
+    def __init__(self, home: Home, system: System) -> None:
+        self.system = system
+        self.name = f"shiftlog{units.suffix(home, system.user_home)}.service"
+        self.file = (
+            Path(os.environ.get("XDG_CONFIG_HOME") or system.user_home / ".config")
+            / "systemd/user"
+            / self.name
+        )
+
+    def render(self, env: Mapping[str, str]) -> str:
+        return units.systemd(env)
+
+    def install(self, env: Mapping[str, str]) -> None:
+        self._must("daemon-reload")  # fails before anything is written where there is no user manager
+        files.write(self.file, self.render(env), 0o644)
+        for words in (["daemon-reload"], ["enable", self.name], ["restart", self.name]):
+            self._must(*words)
+
+    def uninstall(self) -> None:
+        self._must("disable", "--now", self.name)
+        self.file.unlink(missing_ok=True)
+        self._must("daemon-reload")
+
+    def is_loaded(self) -> bool:
+        return self.system.run("systemctl", "--user", "is-active", self.name).code == 0
+
+    def lingers(self) -> bool:
+        return (
+            self.system.run("loginctl", "show-user", self.system.user, "--property=Linger").text
+            == "Linger=yes"
+        )
+
+    def _must(self, *words: str) -> None:
+        code, said = self.system.run("systemctl", "--user", *words)
+        if code:
+            advice = "See `shiftlog logs`, or run `shiftlog run` by hand to see why."
+            if words[0] != "restart":
+                advice = (
+                    "This needs systemd and a real login (not su or sudo). Without them, have your own "
+                    "init system run `shiftlog run`."
+                )
+            raise ShiftlogError(f"`systemctl --user {words[0]}` failed: {one_line(said, 300)}. {advice}")
+
+
+class Launchd:
+    def __init__(self, home: Home, system: System) -> None:
+        self.home = home
+        self.system = system
+        self.name = f"io.shiftlog.daemon{units.suffix(home, system.user_home)}"
+        self.file = system.user_home / "Library/LaunchAgents" / f"{self.name}.plist"
+        self._domain = f"gui/{os.getuid()}"
+
+    def render(self, env: Mapping[str, str]) -> str:
+        return units.launchd(self.name, self.home, env)
+
+    def install(self, env: Mapping[str, str]) -> None:
+        files.write(self.file, self.render(env), 0o644)
+        self._unload()
+        self.system.run("launchctl", "enable", f"{self._domain}/{self.name}")
+        code, said = self.system.run("launchctl", "bootstrap", self._domain, str(self.file))
+        if code:
+            raise ShiftlogError(
+                f"`launchctl bootstrap` failed: {one_line(said, 300)}. Log in at the Mac's own "
+                "screen, not only over ssh. The service is installed, and will start at that login."
+            )
+
+    def uninstall(self) -> None:
+        self._unload()
+        self.file.unlink(missing_ok=True)
+
+    def is_loaded(self) -> bool:
+        return self.system.run("launchctl", "print", f"{self._domain}/{self.name}").code == 0
+
+    def _unload(self) -> None:
+        """bootout returns before the job has gone, and bootstrap fails until it has."""
+        if self.is_loaded():
+            self.system.run("launchctl", "bootout", f"{self._domain}/{self.name}")
+        deadline = time.monotonic() + 30
+        while self.is_loaded():
+            if time.monotonic() > deadline:
+                raise ShiftlogError(f"launchd will not unload {self.name}.")
+            time.sleep(0.2)
+
+
+def for_system(home: Home, system: System) -> Systemd | Launchd:
+    return Launchd(home, system) if system.is_mac else Systemd(home, system)

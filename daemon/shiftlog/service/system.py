@@ -1,0 +1,65 @@
+"""The machine, behind a seam, so that the macOS branches can be tested anywhere."""
+
+import getpass
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from shiftlog.errors import cause
+
+
+class Answer(NamedTuple):
+    code: int
+    text: str
+
+
+def _run(*command: str) -> Answer:
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Answer(127, cause(error))
+    return Answer(done.returncode, (done.stdout + done.stderr).decode("utf-8", "replace").strip())
+
+
+def _user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return str(os.getuid())
+
+
+@dataclass(frozen=True)
+class System:
+    platform: str = sys.platform
+    run: Callable[..., Answer] = field(default_factory=lambda: _run)
+    user_home: Path = field(default_factory=Path.home)
+    user: str = field(default_factory=_user)
+
+    @property
+    def is_mac(self) -> bool:
+        return self.platform == "darwin"
+
+    def is_shutting_down(self) -> bool:
+        """macOS has no way to ask."""
+        return not self.is_mac and self.run("systemctl", "is-system-running").text == "stopping"
+
+
+def notify(message: str) -> None:
+    """Tell systemd, if it is listening."""
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+            sender.setblocking(False)
+            sender.sendto(message.encode(), "\0" + address[1:] if address.startswith("@") else address)
+
+
+def watchdog_interval() -> float | None:
+    """How often systemd wants to hear that we are alive."""
+    limit = os.environ.get("WATCHDOG_USEC", "")
+    ours = os.environ.get("WATCHDOG_PID", str(os.getpid())) == str(os.getpid())
+    return int(limit) / 3e6 if ours and limit.isdecimal() and int(limit) else None

@@ -1,0 +1,63 @@
+"""The service files, from the templates in launchd/ and systemd/. They hold paths and no secrets."""
+
+import os
+from collections.abc import Mapping
+from hashlib import sha256
+from html import escape
+from pathlib import Path
+
+from shiftlog import data
+from shiftlog.errors import ShiftlogError
+from shiftlog.home import PYTHON, Home
+
+COMMAND = (*PYTHON, "-m", "shiftlog", "run", "--quiet")
+# Settings that say where things are. Nothing else is copied from the installer's environment.
+_CARRIED = ("LANG", "TZ", "SHELL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+_USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
+
+
+def suffix(home: Home, user_home: Path) -> str:
+    """Each home has a service of its own."""
+    return (
+        "" if home.root == user_home / ".shiftlog" else f"-{sha256(os.fsencode(home.root)).hexdigest()[:8]}"
+    )
+
+
+def environment(home: Home, inherited: Mapping[str, str]) -> dict[str, str]:
+    folders = dict.fromkeys([*inherited.get("PATH", "").split(os.pathsep), *_USUAL_PATH])
+    path = os.pathsep.join(folder for folder in folders if os.path.isabs(folder) and folder != str(home.bin))
+    carried = {name: inherited[name] for name in _CARRIED if inherited.get(name)}
+    env = {"PATH": path, "SHIFTLOG_HOME": str(home.root), **carried}
+    for name, value in env.items():
+        if not value.isprintable():
+            raise ShiftlogError(f"{name} holds a character that cannot go in a service file.")
+    return env
+
+
+def systemd(env: Mapping[str, str]) -> str:
+    def quoted(word: str) -> str:
+        return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
+
+    program, *arguments = COMMAND  # only arguments have their $ expanded
+    values = {
+        "arguments": " ".join([quoted(program), *(word.replace("$", "$$") for word in arguments)]),
+        "environment": "\n".join(f"Environment={quoted(f'{name}={value}')}" for name, value in env.items()),
+    }
+    return data.fill((data.folder("systemd") / "shiftlog.service").read_text(encoding="utf-8"), values)
+
+
+def launchd(label: str, home: Home, env: Mapping[str, str]) -> str:
+    def block(lines: list[str]) -> str:
+        return "".join(f"\n    {line}" for line in lines) + "\n  "
+
+    values = {
+        "label": label,
+        "arguments": block([f"<string>{escape(word)}</string>" for word in COMMAND]),
+        "environment": block(
+            [f"<key>{name}</key><string>{escape(value)}</string>" for name, value in env.items()]
+        ),
+        "errors": escape(str(home.log.with_name("launchd.log"))),
+    }
+    return data.fill(
+        (data.folder("launchd") / "io.shiftlog.daemon.plist").read_text(encoding="utf-8"), values
+    )

@@ -1,0 +1,42 @@
+"""The real daemon, which sends itself SIGKILL at the Nth step after a restart order.
+
+usage: doomed_daemon.py before|after|key N run
+"""
+
+import os
+import signal
+import sys
+from types import SimpleNamespace
+
+from shiftlog.cli.main import main
+from shiftlog.harness.delivery import _Typist
+from shiftlog.journal.store import Journal
+
+WHEN = sys.argv[1]
+fuse = SimpleNamespace(steps=int(sys.argv[2]), lit=False)
+save, write = Journal.save, _Typist._write
+
+
+def count(moment):
+    if fuse.lit and moment == WHEN:
+        fuse.steps -= 1
+        if fuse.steps == 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+
+def doomed_save(self, agent, state, *rest):
+    count("before")  # the work is done, and not journalled
+    save(self, agent, state, *rest)
+    fuse.lit = fuse.lit or state.due is not None
+    count("after")  # journalled, and the work not begun
+
+
+def doomed_write(self, *arguments):
+    written = write(self, *arguments)
+    if written:
+        count("key")
+    return written
+
+
+Journal.save, _Typist._write = doomed_save, doomed_write
+sys.exit(main(sys.argv[3:]))

@@ -1,0 +1,119 @@
+"""Alerts, the digest, the heartbeat, and reload."""
+
+import json
+import signal
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from support.office import alive, until
+
+
+@pytest.fixture
+def inbox():
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers.get("content-length", 0)))
+            server.received.append((self.path, body and json.loads(body)))
+            self.send_response(200)
+            self.end_headers()
+
+        do_GET = do_POST
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.received, server.address = [], f"127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def test_one_alert_for_an_incident_and_one_when_it_clears(office):
+    dray = office.running(habits={"on_request": "ignore"}, flush_timeout="2s")
+    dray.restart()
+    dray.habits()
+    for number in (1, 2):
+        dray.handover(number)
+        dray.restart()
+    until(lambda: office.alerts("cleared"))
+    first, second = office.alerts()
+    assert (first["kind"], first["agent"], second["clears"]) == ("forced", "dray", "forced")
+    assert "no notes" in first["message"] and first["at"].endswith("+00:00")
+
+
+def test_a_stuck_or_broken_channel_holds_nothing_up(office, inbox):
+    office.config["alerts"] = {
+        "command": [
+            "sh",
+            "-c",
+            'while [ -d "$0" ] && [ ! -e "$0/go" ]; do sleep 0.1; done',
+            str(office.root),
+        ],
+        "urls": ["nosuchservice://s3cret-token", f"json://{inbox.address}/alerts"],
+        "timeout": "1h",
+    }
+    dray = office.running(habits={"on_request": "ignore"}, flush_timeout="1s")
+    try:
+        dray.restart()
+        dray.handover()
+        _, body = until(lambda: inbox.received)[0]
+    finally:
+        (office.root / "go").touch()
+    assert body["title"].endswith("dray forced") and "no notes" in body["message"]
+    logs = until(lambda: "does not understand" in (text := office.run("logs").stdout) and text)
+    assert "s3cret" not in logs
+
+
+def test_the_heartbeat_and_the_digest(office, inbox):
+    office.config["alerts"] |= {
+        "heartbeat_url": f"http://{inbox.address}/beat",
+        "heartbeat_every": "200ms",
+        "digest_at": "07:00",
+    }
+    dray = office.running()
+    until(lambda: len(inbox.received) >= 3)
+    dray.restart()
+    dray.handover()
+    office.stop()
+    office.sql("UPDATE settings SET value = ? WHERE name = 'digest-sent'", time.time() - 86400)
+    office.start()
+    (digest,) = until(lambda: office.alerts("digest"))
+    assert (
+        digest["message"]
+        == "1 restart: 1 wrote notes, 0 forced, 1 receipt verified.\nNothing needs a person."
+    )
+
+
+def test_reload_disturbs_only_what_changed(office):
+    leaving = office.hire("leaving")
+    staying = office.running("staying")
+    pids = staying.status()["pid"], leaving.settled()["pid"]
+    new = office.hire("new")
+    del office.config["agents"]["leaving"]
+    office.config["agents"]["staying"]["restart_at"] = "0 7 1 1 *"
+    office.save()
+    assert office.json("reload") == {"added": ["new"], "changed": ["staying"], "removed": ["leaving"]}
+    new.settled()
+    until(lambda: not alive(pids[1]))
+    assert leaving.heard("wrote")
+    status = staying.settled()
+    assert status["pid"] == pids[0] and status["next_restart_at"].endswith("-01-01T07:00:00+00:00")
+
+
+def test_a_broken_config_is_reported_and_the_old_one_stays(office):
+    dray = office.running()
+    pid = dray.status()["pid"]
+    office.config["defaults"]["flush_timout"] = "1s"
+    office.save()
+    assert 'Did you mean "flush_timeout"?' in office.run("reload", code=2).stderr
+    office.daemon.send_signal(signal.SIGHUP)
+    until(lambda: office.alerts("bad-config"))
+    assert dray.settled()["pid"] == pid and "old config" in office.run("status", "--check", code=1).stderr
+    del office.config["defaults"]["flush_timout"]
+    office.save()
+    office.daemon.send_signal(signal.SIGHUP)
+    until(lambda: office.alerts("cleared"))

@@ -1,0 +1,103 @@
+"""No process of an ended shift is left, and no other is touched."""
+
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from shiftlog.home import Home
+from shiftlog.terminal import processes, sweep
+from shiftlog.terminal.client import Holding
+from support.office import alive, until
+
+# Each way of slipping away. The number is how the test finds the process.
+ESCAPES = """
+import os, signal, sys, time
+def leave(number, forks, setsid=False, env=os.environ):
+    if os.fork() == 0:
+        if setsid:
+            os.setsid()
+        if forks == 2 and os.fork():
+            os._exit(0)
+        for name in ("SIGTERM", "SIGHUP"):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
+        os.execve("/bin/sleep", ["sleep", number], env)
+leave("701", 1)
+leave("702", 1, setsid=True, env={})
+leave("703", 2, env={})
+leave("704", 2, setsid=True)
+if sys.argv[1] == "all":
+    leave("705", 2, setsid=True, env={})
+else:
+    time.sleep(600)
+"""
+
+
+def sleepers(folder):
+    found = {}
+    for process in psutil.process_iter(["cmdline", "cwd"]):
+        if process.info["cwd"] == str(folder) and (process.info["cmdline"] or [""])[0] == "sleep":
+            found[process.info["cmdline"][1]] = process.pid
+    return found
+
+
+@pytest.fixture
+def bystander(office):
+    with subprocess.Popen(["sleep", "600"], env=office.env | {"SHIFTLOG_AGENT": "dray"}) as process:
+        yield process
+        process.kill()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has subreapers")
+def test_every_kind_of_escape_is_ended_and_named(office, bystander):
+    dray = office.running(stop_timeout="300ms", keep_processes=["^sleep 701$"])
+    (dray.folder / "escapes.py").write_text(ESCAPES)
+    dray.tell(f"sh {sys.executable} {dray.folder}/escapes.py all")
+    until(lambda: len(sleepers(dray.repo.path)) == 5)
+    dray.restart()
+    assert set(sleepers(dray.repo.path)) == {"701"} and alive(bystander.pid)
+    assert sorted(dray.handover()["ended_processes"]) == [f"sleep {n}" for n in range(702, 706)]
+    assert "> sleep 705" in dray.seeds()[1]
+    dray.restart()
+    assert set(sleepers(dray.repo.path)) == {"701"}
+
+
+def test_without_a_subreaper_as_on_macos(office, bystander):
+    home = Home(office.home)
+    home.private("dray").mkdir(parents=True)
+    holding, env = Holding(home, "dray"), office.env | sweep.marker(home, "dray", 1)
+    status = holding.start(1, [sys.executable, "-c", ESCAPES, "some"], office.home, env, platform="darwin")
+    until(lambda: len(sleepers(office.home)) == 4)
+    assert not status.subreaper
+    sweep.remember(holding, status, (), processes.Census())
+    holding.ask("signal", shift=1, kill=True)
+    until(lambda: holding.status().exit)
+    assert sorted(sweep.sweep(holding, 1, (), 0.2)) == [f"sleep {n}" for n in range(701, 705)]
+    assert sleepers(office.home) == {} and alive(bystander.pid) and not holding.exists()
+
+
+def test_a_reused_pid_is_not_signalled(bystander):
+    born = processes.birth(bystander.pid)
+    assert processes.end_all(processes.Clues(None, None, {bystander.pid: born - 1}), 0, pytest.fail)
+    assert alive(bystander.pid)
+    assert processes.end_all(processes.Clues(None, None, {bystander.pid: born}), 1, lambda found: None)
+    assert not alive(bystander.pid)
+
+
+def test_apples_unreadable_programs_do_not_stop_a_sweep(monkeypatch, bystander):
+    def refuse(self):
+        raise SystemError
+
+    monkeypatch.setattr(psutil.Process, "environ", refuse)
+    monkeypatch.setattr(psutil.Process, "cmdline", refuse)
+    assert processes.Census().members(processes.Clues(None, {"SHIFTLOG_SHIFT": "1"}, {})) == set()
+    assert processes.birth(bystander.pid, "darwin") == psutil.Process(bystander.pid).create_time()
+
+
+def test_a_memory_cap_starts_a_handover(office):
+    dray = office.running(max_memory="100MB")
+    assert 0 < until(lambda: dray.status()["memory_bytes"]) < 100e6
+    office.run("send", "dray", "grow")
+    row = dray.handover()
+    assert (row["reason"], row["notes"]) == ("memory", "written")
