@@ -17,3 +17,10 @@ def test_links_lead_somewhere():
     ]
     assert links
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_each_guarantee_names_a_real_test():
+    named = re.findall(r"`(test_\w+|Test\w+)`", (CHECKOUT / "docs/guarantees.md").read_text())
+    source = "".join(path.read_text() for path in (CHECKOUT / "tests").rglob("test_*.py"))
+    assert named
+    assert [name for name in named if not re.search(rf"^(def )?{name}\b", source, re.MULTILINE)] == []

@@ -110,7 +110,7 @@ class Daemon:
             (lambda: TICK, self._timekeeper.tick),
             (lambda: TICK, housekeeping),
             (lambda: TICK, chores.digest),
-            (lambda: watchman.PAUSE, watchman.Watchman(self.runners, self.journal).round),
+            (lambda: watchman.PAUSE, watchman.Watchman(self.runners, self.journal).census),
             (lambda: self.config.alerts.heartbeat_every, chores.heartbeat),
             (lambda: 6 * 3600, chores.pruning),
             (lambda: system.watchdog_interval() or 86400, watchdog),

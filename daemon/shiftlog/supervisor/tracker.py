@@ -11,6 +11,7 @@ from shiftlog.catchup import cutoff, gather
 from shiftlog.catchup.cutoff import Placed
 from shiftlog.config.schema import Agent
 from shiftlog.errors import ShiftlogError, cause
+from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
 from shiftlog.notes import marks, receipts, writer
 from shiftlog.shift.events import Reading, Signature
@@ -34,12 +35,14 @@ class Tracker:
         self._problem = ""
 
     def reading(self, arrival: Handover | None) -> Reading:
-        """Never fails: while the file cannot be read, the last reading stands."""
+        """While the file cannot be read, the last reading stands."""
         number = arrival.number if arrival else None
         if self._read != (files.signature(self.agent.notes), number):
             try:
                 self.read(arrival)
                 self._problem = ""
+            except JournalError:
+                raise
             except (OSError, ShiftlogError) as error:
                 if self._problem != cause(error):
                     log.warning("cannot read the notes", agent=self.agent.name, why=cause(error))

@@ -25,7 +25,7 @@ class Watchman:
         self._last_round = float("-inf")
         self._measured: set[tuple[str, int]] = set()
 
-    async def round(self) -> None:
+    async def census(self) -> None:
         chats = [
             (runner, sight.status)
             for runner in self._runners.values()
