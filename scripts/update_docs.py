@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog.cli.main import COMMANDS
-from shiftlog.config import edit, schema
+from shiftlog.config import edit, extras, schema
 from shiftlog.config.keys import REQUIRED, keys_of
 from shiftlog.harness import profile
 
 SCHEMAS = {"top": schema.Config, "agent": schema.Agent, "alerts": schema.Alerts}
-SCHEMAS |= {"profile": profile.Profile, "sign": profile.Sign}
+SCHEMAS |= {"profile": profile.Profile, "sign": profile.Sign, "extra": extras.Extra}
 
 
 def key_table(kind: type[Any]) -> list[str]:

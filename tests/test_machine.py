@@ -24,6 +24,7 @@ LIMITS = SimpleNamespace(
     stop_timeout=10,
     receipt_timeout=300,
     skip_idle=False,
+    remind_after=3600,
     backoff=1,
     backoff_limit=3,
     max_crashes=5,

@@ -44,6 +44,12 @@ class Home:
     def catch_up_file(self, agent: str) -> Path:
         return self.private(agent) / "catch-up.md"
 
+    def snapshots(self, agent: str, notes: Path) -> Path:
+        """A folder for each notes path, so that moving to another file is not taken for a loss."""
+        from zlib import crc32
+
+        return self.private(agent) / f"snapshots-{crc32(os.fsencode(notes)):08x}"
+
     def events_file(self, agent: str) -> Path:
         return self.private(agent) / "events.jsonl"
 

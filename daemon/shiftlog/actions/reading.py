@@ -1,4 +1,4 @@
-"""`notes`, `seed`, `schedule` and `logs`: looking, and changing nothing."""
+"""`notes`, `seed`, `schedule` and `logs`."""
 
 import json
 import os
@@ -33,6 +33,13 @@ def notes_in(path: Path, home: Home) -> tuple[Placed, tzinfo]:
     tz = load(home).zone if home.config.exists() else clock.zone(None)
     path.stat()  # a missing file is an error here, not empty notes
     return cutoff.place(path, tz, {}, time.time()), tz
+
+
+def restore(config: Config, name: str) -> int:
+    from shiftlog.notes.history import History
+
+    notes = config.agent(name).notes
+    return History(notes, config.home.snapshots(name, notes), config.zone).restore()
 
 
 def seed(config: Config, name: str) -> "Seed":

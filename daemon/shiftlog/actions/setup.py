@@ -1,15 +1,19 @@
 """`init` and `add`."""
 
 import os
+import time
 from pathlib import Path
 from typing import Any
 
 from shiftlog import data, files, text
+from shiftlog.catchup import cutoff
 from shiftlog.config import edit, load
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.harness.launch import Plan
 from shiftlog.home import Home
+from shiftlog.notes import archive, file
+from shiftlog.report import entries, layout
 
 
 def init(home: Home) -> bool:
@@ -38,6 +42,40 @@ def add(home: Home, name: str, keys: dict[str, Any]) -> tuple[Agent, str | None]
     except ShiftlogError as error:
         return agent, str(error).replace("the daemon's PATH", "your PATH")
     return agent, None
+
+
+def preview(home: Home, name: str, keys: dict[str, Any]) -> list[str]:
+    """What `add` would do, and what the first start would do to the notes."""
+    _, config = with_agent(home, name, keys)
+    agent, tz, now = config.agents[name], config.zone, time.time()
+    table = edit.with_agent(b"", name, keys).decode().strip()
+    lines = [f"This would go in {home.config}:", "", *(f"  {line}" for line in table.split("\n")), ""]
+    if instructions := Plan(config, agent, 0).instructions():
+        lines += [
+            f"Each chat would get {text.count(text.size(instructions), 'byte')} of standing instructions.",
+            "",
+        ]
+    placed = cutoff.place(agent.notes, tz, {}, now)
+    if placed.notes.blank:
+        return [*lines, f"There are no notes in {agent.notes} yet.", "Nothing was changed."]
+    moved = archive.plan(placed.notes, agent.notes_budget or file.SIZE_LIMIT, tz, now)
+    lines += [
+        f"{agent.notes} is read like this:",
+        "",
+        *entries.as_text(placed, tz, {entry.key for entry in moved.entries}),
+    ]
+    left = sum(
+        text.size(row) + 1 for number, row in enumerate(placed.notes.rows, 1) if number not in moved.lines
+    )
+    said = "Nothing would be archived."
+    if moved.lines:
+        said = (
+            f"The first start would archive {text.count(len(moved.entries), 'entry', 'entries')} (marked *) "
+            f"in {archive.folder(agent.notes)}/, leaving {left:,} bytes."
+        )
+    if agent.notes_budget and left > agent.notes_budget:
+        said += " What stays is more than notes_budget, so a harness may cut it short."
+    return [*lines, *layout.paragraph(said), "Nothing was changed."]
 
 
 def with_agent(home: Home, name: str, keys: dict[str, Any]) -> tuple[bytes, Config]:

@@ -1,6 +1,7 @@
 """The agent's own commands. They need no daemon, socket or journal, as a sandbox reaches none of those."""
 
 import os
+import re
 import time
 from datetime import tzinfo
 from pathlib import Path
@@ -48,3 +49,24 @@ def hold(at: Desk, seconds: float, reason: str) -> float | None:
         return holds.put(at.notes, at.agent, seconds, reason, time.time()).until
     holds.path(at.notes, at.agent).unlink(missing_ok=True)
     return None
+
+
+def board() -> tuple[Path, tzinfo]:
+    if os.environ.get("SHIFTLOG_BOARD") and "SHIFTLOG_TIMEZONE" in os.environ:
+        return Path(os.environ["SHIFTLOG_BOARD"]), clock.zone(os.environ["SHIFTLOG_TIMEZONE"])
+    from shiftlog.config.load import load
+
+    config = load(Home.find())
+    return config.board, config.zone
+
+
+def post(author: str | None, to: str | None, said: str) -> Path:
+    """People post too, so neither name need be an agent's."""
+    from getpass import getuser
+
+    if to is not None and not re.fullmatch(r"[\w.-]{1,40}", to):
+        raise UsageError(f'"{to}" is not a name. --to takes one agent or person.')
+    path, zone = board()
+    text = f"To {to}: {said.strip()}" if to and said.strip() else said
+    writer.add_entry(path, author or os.environ.get("SHIFTLOG_AGENT") or getuser(), text, time.time(), zone)
+    return path

@@ -1,4 +1,4 @@
-"""Everything that happened in an agent's repositories, in the catch-up's two windows."""
+"""Everything that happened in an agent's folders, in the catch-up's two windows."""
 
 import stat
 from contextlib import suppress
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog.catchup import private, repository
+from shiftlog.catchup import condition, folders, private, repository
 from shiftlog.catchup.repository import Commit, NotARepositoryError, Patch, Repository
 from shiftlog.config.schema import Agent
 from shiftlog.git import GitError
@@ -14,6 +14,7 @@ from shiftlog.journal.store import Tips
 from shiftlog.text import count
 
 DESCRIBED_LIMIT = 10_000  # commits in each window of one repository
+DROPPED_LIMIT = 200
 NEW_FILE_LIMIT = 20_000  # bytes quoted from one untracked file
 NEW_FILES_QUOTED = 50
 
@@ -31,16 +32,22 @@ class Change(NamedTuple):
 
 @dataclass
 class News:
-    """From one repository."""
+    """From one repository, or one folder with none."""
 
     folder: Path
     remarks: list[str] = field(default_factory=list)
-    complete: bool = True
     shas: list[str] = field(default_factory=list)
     commits: list[Commit] = field(default_factory=list)
+    branches: dict[str, str] = field(default_factory=dict)  # of commits that are not on the checked-out one
     earlier: list[Commit] = field(default_factory=list)  # before the cutoff, since the previous seed
+    dropped: list[Commit] = field(default_factory=list)  # on no branch any more
     changes: list[Change] = field(default_factory=list)
+    touched: list[tuple[float, Path]] = field(default_factory=list)  # where there is no git
     patch: list[tuple[str, str]] = field(default_factory=list)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.remarks or self.commits or self.dropped or self.changes)
 
     def add_patch(self, patch: Patch) -> None:
         self.patch += patch.pieces
@@ -51,37 +58,45 @@ class News:
 
 def read_tips(agent: Agent) -> Tips:
     tips = {}
-    for folder in agent.catch_up_folders:
+    queue = list(agent.catch_up_folders)
+    for folder in queue:
         with suppress(GitError):  # the catch-up will say so
-            found = Repository(folder)
-            tips[found.key] = found.tips()
+            try:
+                found = Repository(folder)
+                tips[found.key] = found.tips()
+            except NotARepositoryError:
+                queue += folders.survey(folder, None, set()).repositories
     return tips
 
 
 def gather(agent: Agent, hidden: set[Path], cutoff: Window, seed: Window | None) -> tuple[list[News], Tips]:
     """The news, and the tips that it runs up to."""
-    gathered, tips = [], {}
-    for folder in agent.catch_up_folders:
+    gathered: list[News] = []
+    tips: Tips = {}
+    queue = list(agent.catch_up_folders)
+    for folder in queue:
         news = News(folder)
         try:
             found = Repository(folder)
             if found.key in tips:
                 continue
-            tips[found.key] = found.tips()
-            _commits(news, found, tips[found.key], cutoff, seed)
-            worktrees = found.worktrees()
-            for worktree in worktrees:
-                _uncommitted(news, worktree, private.inside(hidden, worktree))
-            names = sorted({name for worktree in worktrees for name in private.inside(hidden, worktree)})
-            news.add_patch(found.patches([commit.sha for commit in news.commits], names))
+            current = found.tips()
+            _commits(news, found, current, cutoff, seed)
+            tips[found.key] = current
+            _worktrees(news, found, hidden, cutoff.since)
         except NotARepositoryError:
-            news.complete = False
-            news.remarks.append("This folder is not in a git repository, so there is no git log.")
+            survey = folders.survey(folder, cutoff.since, hidden)
+            queue += survey.repositories
+            news.touched = survey.changed
+            news.remarks += [
+                "This folder is in no git repository, so only file times can be given.",
+                *survey.problems,
+            ]
         except GitError as error:
-            news.complete = False
             news.remarks.append(f"Git could not be read, so work may be missing here: {error}")
         gathered.append(news)
-    return gathered, tips
+    # A repository that could not be read today is still owed its news tomorrow.
+    return gathered, (seed.tips if seed else {}) | tips
 
 
 def _commits(news: News, found: Repository, tips: list[str], cutoff: Window, seed: Window | None) -> None:
@@ -91,6 +106,7 @@ def _commits(news: News, found: Repository, tips: list[str], cutoff: Window, see
         shas |= dict.fromkeys(found.between(cutoff.tips[found.key], tips))
     news.shas = list(shas)
     news.commits = found.describe(news.shas[:DESCRIBED_LIMIT])
+    news.branches = found.branches_of(news.shas) if len(tips) > 1 else {}
     if len(shas) > DESCRIBED_LIMIT:
         news.remarks.append(
             f"Only the newest {DESCRIBED_LIMIT:,} of {count(len(shas), 'commit')} are listed."
@@ -99,21 +115,55 @@ def _commits(news: News, found: Repository, tips: list[str], cutoff: Window, see
         known = seed.tips.get(found.key)
         others = found.dated_from(tips, seed.since) if known is None else found.between(known, tips)
         news.earlier = found.describe([sha for sha in others if sha not in shas][:DESCRIBED_LIMIT])
+    stashes = found.stashes()
+    news.remarks += [
+        f"Work was put in the stash: {stash.subject}" for stash in stashes if stash.at >= cutoff.since
+    ]
+    dropped = found.dropped(
+        cutoff.tips.get(found.key, []), [*tips, *(stash.sha for stash in stashes)], cutoff.since
+    )
+    news.dropped = found.describe(dropped[:DROPPED_LIMIT])
+    if found.is_shallow:
+        news.remarks.append(
+            "This is a shallow clone: older commits are missing, and its first seems to add every file."
+        )
 
 
-def _uncommitted(news: News, worktree: Path, hidden: list[str]) -> None:
-    _, rows = repository.changes(worktree)
-    rows = [row for row in rows if not any(f"{row[1]}/".startswith(f"{name}/") for name in hidden)]
+def _worktrees(news: News, found: Repository, hidden: set[Path], since: float) -> None:
+    worktrees = found.worktrees()
+    for worktree in worktrees:
+        where = f"In {worktree}: " * (len(worktrees) > 1)
+        try:
+            branch = _uncommitted(news, worktree, private.inside(hidden, worktree), since)
+            news.remarks += [where + remark for remark in condition.remarks(worktree, branch)]
+        except GitError as error:
+            news.remarks.append(f"{where}Uncommitted work could not be read, so it may be missing: {error}")
+    names = sorted({name for worktree in worktrees for name in private.inside(hidden, worktree)})
+    news.add_patch(found.patches(news.commits, names))
+
+
+def _uncommitted(news: News, worktree: Path, hidden: list[str], since: float) -> str:
+    branch, rows = repository.changes(worktree)
+    rows = [row for row in rows if not private.is_within(row[1], hidden)]
+    rows.sort(key=lambda row: row[0] == "??" and not _touched(worktree / row[1], since))  # old litter last
     news.changes += [Change(worktree, letters, name) for letters, name in rows]
     for staged in (True, False):
         if any(letters[not staged] not in " ?" for letters, _ in rows):
             news.add_patch(repository.uncommitted_patch(worktree, hidden, staged=staged))
     untracked = [name for letters, name in rows if letters == "??" and not private.is_secret(name)]
     for name in untracked[:NEW_FILES_QUOTED]:
-        if content := _small_text(worktree / name):
+        if _touched(worktree / name, since) and (content := _small_text(worktree / name)):
             news.patch.append(
                 ("untracked", f"new file {name}\n+" + content.rstrip("\n").replace("\n", "\n+"))
             )
+    return branch
+
+
+def _touched(path: Path, since: float) -> bool:
+    try:
+        return path.lstat().st_ctime >= since
+    except OSError:
+        return True
 
 
 def _small_text(path: Path) -> str | None:

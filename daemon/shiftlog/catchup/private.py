@@ -1,10 +1,12 @@
 """Files whose content is kept out of every patch."""
 
 import os
-from fnmatch import fnmatchcase
+import re
+from fnmatch import translate
 from pathlib import Path
 
 from shiftlog.config.schema import Config
+from shiftlog.notes import archive, hold
 
 SECRET_NAMES = (
     *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
@@ -14,20 +16,24 @@ SECRET_NAMES = (
     *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks"),
 )
 SECRET_FOLDERS = ("secrets", ".secrets", ".ssh", ".aws", ".gnupg")
+_SECRET = re.compile("|".join(map(translate, SECRET_NAMES)))
 
 
 def is_secret(name: str) -> bool:
     *folders, base = name.lower().split("/")
-    return any(folder in SECRET_FOLDERS for folder in folders) or any(
-        fnmatchcase(base, pattern) for pattern in SECRET_NAMES
-    )
+    return any(folder in SECRET_FOLDERS for folder in folders) or _SECRET.match(base) is not None
 
 
 def own_paths(config: Config) -> set[Path]:
     """Notes hold pick-up codes, and the config and env files hold secrets."""
-    paths = {config.home.state, config.home.config}
+    paths = {config.home.state, config.home.config, config.board}
     for agent in config.agents.values():
-        paths |= {agent.notes, agent.env_file or agent.notes}
+        paths |= {
+            agent.notes,
+            archive.folder(agent.notes),
+            hold.path(agent.notes, agent.name),
+            agent.env_file or agent.notes,
+        }
     # A symlink and its target may each be tracked.
     return {Path(os.path.realpath(path.parent), path.name) for path in paths} | {
         Path(os.path.realpath(path)) for path in paths
@@ -38,7 +44,15 @@ def inside(paths: set[Path], top: Path) -> list[str]:
     return sorted(str(path.relative_to(top)) for path in paths if path.is_relative_to(top) and path != top)
 
 
-def pathspec(hidden: list[str]) -> list[str]:
+def is_within(name: str, hidden: list[str]) -> bool:
+    return any(f"{name}/".startswith(f"{path}/") for path in hidden)
+
+
+def pathspec(hidden: list[str], touched: set[str] | None = None) -> list[str]:
+    """Git tries each pattern on each file of each commit, so where the files are known, name only those."""
+    named = [name for name in touched or () if is_secret(name) or is_within(name, hidden)]
+    if touched is not None and len(named) < 50 and "\ufffd" not in "".join(named):
+        return ["--", *[":(top)"] * bool(named), *(f":(top,exclude,literal){name}" for name in named)]
     return [
         "--",
         ":(top)",

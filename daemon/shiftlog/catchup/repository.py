@@ -64,6 +64,45 @@ class Repository:
         words = self._run("rev-list", "--timestamp", *only, "--stdin", given="\n".join(tips) + "\n").split()
         return [sha for at, sha in zip(words[::2], words[1::2], strict=False) if int(at) >= int(since)]
 
+    def dropped(self, old: Sequence[str], current: Sequence[str], since: float) -> list[str]:
+        """What `old` had, or was committed from `since` on, and no ref reaches now."""
+        unreached = "".join(f"^{sha}\n" for sha in current)
+        recent = self._run(
+            "rev-list",
+            "--reflog",
+            "--ignore-missing",
+            f"--max-age={max(0, int(since))}",
+            "--stdin",
+            given=unreached or "\n",
+        )
+        return list(dict.fromkeys([*recent.split(), *self.between(current, old)]))
+
+    def stashes(self) -> list[Commit]:
+        if not os.path.exists(f"{self.key}/logs/refs/stash") and not os.path.exists(f"{self.key}/reftable"):
+            return []
+        listed = self._run(
+            "log", "--walk-reflogs", "--ignore-missing", "--format=%H %ct %s", "refs/stash", "--"
+        )
+        rows = (line.split(" ", 2) for line in listed.split("\n") if line.count(" ") >= 2)
+        return [Commit(sha, float(at), "", subject, []) for sha, at, subject in rows]
+
+    def branches_of(self, shas: Sequence[str]) -> dict[str, str]:
+        """For the newest few commits that HEAD does not reach."""
+        elsewhere = set(self.between(["HEAD"], shas))
+        chosen = [sha for sha in shas if sha in elsewhere][:200]
+        names = (
+            self._run("name-rev", "--name-only", "--exclude=refs/tags/*", *chosen).split() if chosen else []
+        )
+        named = (re.split("[~^]", name)[0].removeprefix("remotes/") for name in names)
+        return {
+            sha: "no branch" if name == "undefined" else name
+            for sha, name in zip(chosen, named, strict=False)
+        }
+
+    @property
+    def is_shallow(self) -> bool:
+        return os.path.exists(f"{self.key}/shallow")
+
     def describe(self, shas: Sequence[str]) -> list[Commit]:
         if not shas:
             return []
@@ -78,7 +117,11 @@ class Repository:
             commits.append(Commit(sha, float(at or 0), author, subject, files))
         return commits
 
-    def patches(self, shas: Sequence[str], hidden: list[str]) -> Patch:
+    def patches(self, commits: Sequence[Commit], hidden: list[str]) -> Patch:
+        shas, touched = (
+            [commit.sha for commit in commits],
+            {name for commit in commits for name in commit.files},
+        )
         if not shas:
             return Patch([], False)
         mark = os.urandom(8).hex()
@@ -87,7 +130,7 @@ class Repository:
             "-p",
             *_PLAIN_DIFF,
             f"--format={mark}%H%n%w(0,4,4)%b",
-            *private.pathspec(hidden),
+            *private.pathspec(hidden, touched),
             limit=PATCH_LIMIT,
         )
         records = (record.partition("\n") for record in shown.text.split(mark)[1:])

@@ -14,9 +14,14 @@ FILES_NAMED = 8
 _VERBS = {"M": "modified", "A": "added", "D": "deleted", "T": "changed in type"}
 
 
-def from_git(gathered: Sequence[News], tz: tzinfo, since: str) -> list[Section]:
+def from_git(gathered: Sequence[News], tz: tzinfo) -> list[Section]:
     def label(news: News) -> str:
         return f"[{news.folder.name}] " if len(gathered) > 1 else ""
+
+    def full(news: News, commit: Commit, most: int | None) -> str:
+        branch = f" (on {news.branches[commit.sha]})" if commit.sha in news.branches else ""
+        files = _files(commit, FILES_NAMED if most else len(commit.files))
+        return quote(label(news) + _line(commit, tz, most) + branch + files)
 
     def newest_first(pairs: list[tuple[News, Commit]]) -> list[tuple[News, Commit]]:
         return sorted(pairs, key=lambda pair: -pair[1].at)
@@ -32,12 +37,26 @@ def from_git(gathered: Sequence[News], tz: tzinfo, since: str) -> list[Section]:
             [quote(f"{news.folder}: {remark}") for news in gathered for remark in news.remarks],
         ),
         Section(
-            f"Commits {since}, newest first:",
+            "Commits since then, newest first:",
             "older commit",
-            [quote(label(news) + _line(c, tz, 200) + _files(c, FILES_NAMED)) for news, c in commits],
-            [quote(label(news) + _line(c, tz, None) + _files(c, len(c.files))) for news, c in commits],
+            [full(news, commit, 200) for news, commit in commits],
+            [full(news, commit, None) for news, commit in commits],
         ),
         Section("Uncommitted work:", "uncommitted file", [quote(_change(c, in_one_place)) for c in changes]),
+        Section(
+            "Files changed since then, newest first:",
+            "changed file",
+            [
+                quote(f"{_when(at, tz)} {one_line(str(path), 400)}")
+                for news in gathered
+                for at, path in news.touched
+            ],
+        ),
+        Section(
+            "Commits now on no branch (history was rewritten, or a branch deleted):",
+            "dropped commit",
+            [quote(label(news) + _line(commit, tz, 120)) for news in gathered for commit in news.dropped],
+        ),
         Section(
             "Earlier commits that the last chat may not have seen:",
             "earlier commit",
@@ -56,16 +75,22 @@ def from_git(gathered: Sequence[News], tz: tzinfo, since: str) -> list[Section]:
     ]
 
 
-def _line(commit: Commit, tz: tzinfo, most: int | None) -> str:
+def _when(at: float, tz: tzinfo) -> str:
     try:
-        when = f"{datetime.fromtimestamp(commit.at, tz):%Y-%m-%d %H:%M:%S}"
+        return f"{datetime.fromtimestamp(at, tz):%Y-%m-%d %H:%M:%S}"
     except (ValueError, OverflowError, OSError):
-        when = "(an impossible date)"
-    return f"{commit.sha[:10]} {when} {one_line(commit.author, 60)}: {one_line(commit.subject, most)}"
+        return "(an impossible date)"
+
+
+def _line(commit: Commit, tz: tzinfo, most: int | None) -> str:
+    author, subject = one_line(commit.author, 60), one_line(commit.subject, most)
+    return f"{commit.sha[:10]} {_when(commit.at, tz)} {author}: {subject}"
 
 
 def _files(commit: Commit, most: int) -> str:
-    named = ", ".join(one_line(name, 300) for name in commit.files[:most])
+    named = ", ".join(
+        one_line(name, 300) + " (not quoted)" * private.is_secret(name) for name in commit.files[:most]
+    )
     more = len(commit.files) - most
     return f"\n  files: {named}" + (f" and {more:,} more" if more > 0 else "") if named else ""
 

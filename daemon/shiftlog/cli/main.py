@@ -37,6 +37,8 @@ COMMANDS = {
     "For the agents themselves": {
         "note": ("writing", "Add an entry to the notes"),
         "pickup": ("writing", "Sign for the notes"),
+        "post": ("writing", "Put a message on the shared board"),
+        "board": ("reading", "Read the board"),
         "hold": ("writing", "Put off scheduled handovers during a long job"),
         "hook": ("hook", "Take a harness's hook event on standard input"),
     },

@@ -1,5 +1,6 @@
-"""notes, seed, schedule, logs."""
+"""notes, board, seed, schedule, logs."""
 
+import gc
 import json
 import os
 import time
@@ -12,14 +13,23 @@ from shiftlog.actions import reading
 from shiftlog.cli import common
 from shiftlog.home import Home
 from shiftlog.report import entries
-from shiftlog.text import size
+from shiftlog.text import count, printable, size
 
 
 def notes(words: list[str]) -> None:
     parser = common.parser("notes", reports=True)
     parser.add_argument("name", nargs="?", default=os.environ.get("SHIFTLOG_AGENT"))
     parser.add_argument("--file", type=Path, metavar="PATH", help="any file, in place of an agent's")
+    parser.add_argument("--restore", action="store_true", help="bring back entries that have vanished")
     given = parser.parse_args(words)
+    gc.disable()  # a large file makes many objects and no garbage
+    if given.restore:
+        if not given.name or given.file:
+            parser.error("--restore needs an agent's name")
+        restored = reading.restore(common.config(), given.name)
+        said = f"Restored {count(restored, 'entry', 'entries')}." if restored else "No entries are missing."
+        common.print_json({"restored": restored}) if given.json else print(said)
+        return
     if given.file:
         placed, tz = reading.notes_in(given.file, Home.find())
     elif given.name:
@@ -33,6 +43,41 @@ def notes(words: list[str]) -> None:
         common.print_lines(entries.as_text(placed, tz))
 
 
+def board(words: list[str]) -> None:
+    parser = common.parser("board", reports=True)
+    parser.add_argument(
+        "--since", metavar="WHEN", help="a date, a time or a duration (default: the last 20 posts)"
+    )
+    parser.add_argument("--to", metavar="NAME", help="only posts for NAME, and for everyone")
+    given = parser.parse_args(words)
+    from shiftlog.actions import writing
+    from shiftlog.catchup import board as posts
+
+    path, tz = writing.board()
+    since = common.moment(given.since, tz, time.time(), ahead=False) if given.since else 0.0
+    found = [
+        post
+        for post in posts.read(path, tz)
+        if post.at >= since and (not given.to or post.to in (None, given.to))
+    ]
+    if given.json:
+        listed = [
+            {"at": clock.iso(post.at, tz), "author": post.author, "to": post.to, "text": post.text}
+            for post in found
+        ]
+        common.print_json({"posts": listed})
+        return
+    shown = found if given.since else found[-20:]
+    lines = [f"({count(len(found) - len(shown), 'older post')}; see --since)", ""] * (len(found) > len(shown))
+    for post in shown:
+        lines += [
+            printable(posts.heading(post, tz)),
+            *(f"  {line}" for line in printable(post.text).split("\n")),
+            "",
+        ]
+    common.print_lines(lines[:-1] or ["No posts."])
+
+
 def seed(words: list[str]) -> None:
     parser = common.parser("seed", "It needs no daemon, and leaves the notes alone.", reports=True)
     parser.add_argument("name")
@@ -40,7 +85,12 @@ def seed(words: list[str]) -> None:
     made = reading.seed(common.config(), given.name)
     if given.json:
         common.print_json(
-            {"agent": given.name, "seed": made.text, "bytes": size(made.text), "commits": made.commits}
+            {
+                "agent": given.name,
+                "seed": made.text,
+                "bytes": size(made.text),
+                "commits": made.facts["commits"],
+            }
         )
     else:
         print(made.text)

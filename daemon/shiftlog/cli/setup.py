@@ -33,6 +33,9 @@ def add(words: list[str]) -> None:
     parser.add_argument("--restart-at", metavar="WHEN", help='a time, a cron line or "off" (default: 06:00)')
     parser.add_argument("--notes", metavar="FILE", help="a notes file of your own")
     parser.add_argument("--instructions", metavar="FILE", help="standing instructions of your own")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="show how the notes would be read; change nothing"
+    )
     split = words.index("--") if "--" in words else len(words)
     given = parser.parse_args(words[:split])
     from shiftlog.actions import orders, setup
@@ -54,6 +57,9 @@ def add(words: list[str]) -> None:
     }
     keys = {name: value for name, value in keys.items() if value}
     home = Home.find()
+    if given.dry_run:
+        common.print_lines(setup.preview(home, given.name, keys))
+        return
     agent, problem = setup.add(home, given.name, keys)
     print(f"Added {agent.name} ({agent.harness}) to {home.config}")
     print(f"  works in      {agent.cwd}\n  notes         {agent.notes}\n  instructions  {agent.instructions}")

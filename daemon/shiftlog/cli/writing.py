@@ -1,6 +1,7 @@
-"""note, pickup, hold."""
+"""note, pickup, post, hold."""
 
 import argparse
+import re
 
 from shiftlog import clock, durations
 from shiftlog.actions import writing
@@ -22,6 +23,13 @@ def pickup(words: list[str]) -> None:
     desk = writing.desk(given.agent)
     writing.pickup(desk, given.code, common.said(given.text))
     print(f"Signed for {desk.notes}")
+
+
+def post(words: list[str]) -> None:
+    parser = common.parser("post", "Every agent gets it in its next first message.")
+    parser.add_argument("--to", metavar="NAME", help="whom it is for; that agent gets it first")
+    given = _parse(parser, words)
+    print(f"Posted to {writing.post(given.agent, given.to, common.said(given.text))}")
 
 
 def hold(words: list[str]) -> None:
@@ -47,4 +55,10 @@ def hold(words: list[str]) -> None:
 def _parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
     parser.add_argument("text", nargs="+", help='the text, or "-" for standard input')
     parser.add_argument("--agent", metavar="NAME", help="default: $SHIFTLOG_AGENT")
-    return parser.parse_args(words)
+    # Text may begin with a dash, as a list does.
+    return parser.parse_intermixed_args(
+        [
+            f" {word}" if word[:1] == "-" and re.search(r"\s", word.partition("=")[0]) else word
+            for word in words
+        ]
+    )

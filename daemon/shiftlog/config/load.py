@@ -2,10 +2,12 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from shiftlog import data
+from shiftlog.config.extras import Extra
 from shiftlog.config.keys import keys_of, mistake, parse_toml, read_keys, read_table, read_text, with_defaults
 from shiftlog.config.schema import Agent, Alerts, Config
 from shiftlog.errors import UsageError, did_you_mean
@@ -33,7 +35,10 @@ def parse(source: str, home: Home) -> Config:
     agents = {name: _agent(name, own, defaults, home) for name, own in listed.items()}
     _refuse_clashes(agents, file)
     alerts = Alerts(**read_table(Alerts, table.get("alerts", {}), file, "alerts"))
-    return Config(home=home, agents=agents, alerts=alerts, **_anchored(top, home, ""))
+    config = Config(home=home, agents=agents, alerts=alerts, **_anchored(top, home, ""))
+    if any(agent.notes == config.board for agent in agents.values()):
+        raise mistake(file, "board", "this is an agent's notes file. The board needs its own.")
+    return config
 
 
 def valid_name(name: str) -> bool:
@@ -80,7 +85,9 @@ def _anchored(values: dict[str, Any], home: Home, name: str) -> dict[str, Any]:
     def anchor(value: Any) -> Any:
         if isinstance(value, Path):
             return Path(os.path.abspath(home.root / str(value).replace("{name}", name)))
-        if isinstance(value, tuple) and value and isinstance(value[0], Path):
+        if isinstance(value, Extra):
+            return replace(value, file=anchor(value.file))
+        if isinstance(value, tuple) and value and isinstance(value[0], Path | Extra):
             return tuple(map(anchor, value))
         return value
 

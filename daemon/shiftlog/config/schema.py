@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from shiftlog import clock
-from shiftlog.config import timetable
+from shiftlog.config import extras, timetable
 from shiftlog.config import values as v
 from shiftlog.config.keys import REQUIRED, key
 from shiftlog.errors import UsageError, did_you_mean
@@ -48,6 +48,17 @@ class Agent:
     )
     # Linux takes at most 128 KiB in one argument.
     seed_budget: int = key(v.number(1000, 100_000), 8000, "The largest seed, in UTF-8 bytes.")
+    notes_budget: int | None = key(
+        v.or_off(v.number(500, 100_000_000)),
+        30_000,
+        "Past this many bytes, a handover archives the oldest entries.",
+    )
+    remind_after: float | None = key(
+        v.or_off(v.timeout), "1h", "Remind a chat that has been busy this long, in all, since its last entry."
+    )
+    catch_up: tuple[extras.Extra, ...] = key(
+        v.listed(extras.read), [], "Your own files and commands for the seed."
+    )
     keep_processes: tuple[str, ...] = key(
         v.listed(v.pattern), [], "Regular expressions for commands that may outlive their shift."
     )
@@ -89,6 +100,7 @@ class Config:
     alerts: Alerts
     timezone: str | None = key(v.zone_name, None, "The zone of schedules and stamps. Default: the machine's.")
 
+    board: Path = key(v.path, "board/board.md", "The board that the agents share.")
     max_parallel: int | None = key(v.or_off(v.number(1, 10_000)), "off", "The most handovers to run at once.")
     keep_history: float = key(
         v.timeout, "400d", "How long the journal keeps handovers, missed slots and alerts."

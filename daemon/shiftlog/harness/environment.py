@@ -32,6 +32,7 @@ def for_chat(config: Config, agent: Agent, profile: Profile, shift: int) -> dict
         env["LANG"] = "en_US.UTF-8" if os.uname().sysname == "Darwin" else "C.UTF-8"
     env |= profile.env | own_values(agent) | marker(config.home, agent.name, shift)
     env["SHIFTLOG_NOTES"] = str(agent.notes)
+    env["SHIFTLOG_BOARD"] = str(config.board)
     env["SHIFTLOG_TIMEZONE"] = getattr(config.zone, "key", None) or ""
     env["PATH"] = f"{config.home.bin}{os.pathsep}{env.get('PATH') or os.defpath}"
     return env

@@ -16,6 +16,7 @@ from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import environment, profile
+from shiftlog.notes import archive
 from shiftlog.terminal.client import Holding, Status
 
 LOGIN_CHECK_LIMIT = 20.0
@@ -120,6 +121,8 @@ class Plan:
             "folder": str(folder),
             "notes": str(agent.notes),
             "real_notes": os.path.realpath(agent.notes),
+            "archive": str(archive.folder(agent.notes)),
+            "board": self.env["SHIFTLOG_BOARD"],
             "hook": shlex.join([str(home.bin / "shiftlog"), "hook"]),
         }
         environment.install_command(home)

@@ -9,7 +9,8 @@ MIGRATIONS = (
         next_slot REAL,
         notes_signature TEXT,       -- the notes file as it was when last_note_at was read
         last_note_at REAL,
-        memory INTEGER
+        memory INTEGER,
+        entries_seen INTEGER NOT NULL DEFAULT 0
     );
     CREATE TABLE handovers (
         agent TEXT NOT NULL,
@@ -34,12 +35,15 @@ MIGRATIONS = (
         PRIMARY KEY (agent, slot)
     );
     CREATE TABLE entries (          -- when each entry was first seen
-        id INTEGER PRIMARY KEY AUTOINCREMENT,
         agent TEXT NOT NULL,
         key TEXT NOT NULL,
-        stamped_at REAL NOT NULL,
         seen_at REAL NOT NULL,
-        UNIQUE (agent, key)
+        PRIMARY KEY (agent, key)
+    ) WITHOUT ROWID;
+    CREATE TABLE flags (            -- oddities in the notes, waiting for the next handover to report them
+        agent TEXT NOT NULL,
+        kind TEXT NOT NULL,         -- stamp or lost
+        text TEXT NOT NULL
     );
     CREATE TABLE tips (             -- where every git ref stood at an entry or a seed
         agent TEXT NOT NULL,

@@ -19,7 +19,11 @@ class Facts(TypedDict, total=False):
     code: str
     earlier_receipts: list[str]
     commits: list[str]
+    subjects: list[str]  # of the newest few
     changed_files: int
+    posts: int
+    archived: int
+    flags: list[list[str]]  # kind, text
 
 
 class Row(NamedTuple):
@@ -35,6 +39,7 @@ class AgentRow(NamedTuple):
     notes_signature: str | None = None
     last_note_at: float | None = None
     memory: int | None = None
+    entries_seen: int = 0
 
 
 class Journal:
@@ -141,22 +146,28 @@ class Journal:
     def sightings(self, agent: str) -> dict[str, float]:
         return dict(self.db.run("SELECT key, seen_at FROM entries WHERE agent = ?", agent))
 
-    def add_sightings(self, agent: str, stamps: dict[str, float], seen_at: float) -> None:
-        rows = [(agent, key, stamped_at, seen_at) for key, stamped_at in stamps.items()]
-        self.db.run_many(
-            "INSERT OR IGNORE INTO entries (agent, key, stamped_at, seen_at) VALUES (?, ?, ?, ?)", rows
-        )
+    def add_sightings(self, agent: str, seen: dict[str, float]) -> None:
+        with self.db.transaction():
+            self.db.run_many(
+                "INSERT OR IGNORE INTO entries VALUES (?, ?, ?)", [(agent, *row) for row in seen.items()]
+            )
+            self._set(agent, entries_seen=self.agent(agent).entries_seen + len(seen))
 
     def forget_sightings(self, agent: str, keys: Iterable[str]) -> None:
-        newest = self.entry_count(agent)
-        self.db.run_many(
-            "DELETE FROM entries WHERE agent = ? AND key = ? AND id < ?",
-            [(agent, key, newest) for key in keys],
-        )
+        if rows := [(agent, key) for key in keys]:
+            self.db.run_many("DELETE FROM entries WHERE agent = ? AND key = ?", rows)
 
-    def entry_count(self, agent: str) -> int:
-        """Grows with each new entry of this agent, and never falls."""
-        return int(self.db.run("SELECT coalesce(max(id), 0) FROM entries WHERE agent = ?", agent)[0][0])
+    def add_flag(self, agent: str, kind: str, text: str) -> None:
+        self.db.run("INSERT INTO flags VALUES (?, ?, ?)", agent, kind, text)
+
+    def flags(self, agent: str) -> list[list[str]]:
+        return [list(row) for row in self.db.run("SELECT kind, text FROM flags WHERE agent = ?", agent)[-20:]]
+
+    def claim_flags(self, agent: str, number: int) -> None:
+        with self.db.transaction():
+            if flags := self.flags(agent):
+                self.add_facts(agent, number, flags=[*self.facts(agent, number).get("flags", []), *flags])
+                self.db.run("DELETE FROM flags WHERE agent = ?", agent)
 
     def add_tips(self, agent: str, at: float, kind: str, tips: Tips) -> None:
         with self.db.transaction():

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import signal
 import stat
 import sys
@@ -41,6 +42,10 @@ class Style(NamedTuple):
         windows = head.count("\r\n") * 2 > head.count("\n")
         return cls(bom, encoding, "\r\n" if windows else "\r" if "\r" in head and "\n" not in head else "\n")
 
+    @property
+    def lossless(self) -> str:
+        return "surrogatepass" if "16" in self.encoding else "surrogateescape"
+
     def encode(self, added: str) -> bytes:
         # A character that the file's encoding lacks becomes &#1234;, which Markdown shows as itself.
         return added.replace("\n", self.newline).encode(self.encoding, "xmlcharrefreplace")
@@ -54,13 +59,30 @@ def read(path: Path) -> Content:
         return Content(b"", None)
 
 
-def append(path: Path, block: str, unless_present: str | None = None) -> None:
-    """Add `block` after a blank line, in one write."""
+def split(raw: bytes) -> tuple[Style, list[str]]:
+    """The lines with their own ends, numbered as the reader numbers them. `join` gives back every byte."""
+    style = Style.of(raw)
+    try:
+        whole = raw[len(style.bom) :].decode(style.encoding, style.lossless)
+    except UnicodeDecodeError:
+        raise ShiftlogError(
+            "the notes look like UTF-16 with other text added to the end. Save them again."
+        ) from None
+    return style, re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", whole)
+
+
+def join(style: Style, rows: list[str]) -> bytes:
+    return style.bom + "".join(rows).encode(style.encoding, style.lossless)
+
+
+def append(path: Path, block: str, unless_present: str | None = None, like: Path | None = None) -> None:
+    """Add `block` after a blank line, in one write. A new file is no more open to others than `like`."""
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
+    mode = like.stat().st_mode & 0o666 | 0o600 if like and like.exists() else 0o666
     with files.folder_lock(target.parent):
         for _ in range(5):
-            with _open(target, os.O_RDWR | os.O_APPEND | os.O_CREAT) as file:
+            with _open(target, os.O_RDWR | os.O_APPEND | os.O_CREAT, mode) as file:
                 raw = file.read()
                 style = Style.of(raw)
                 if unless_present and style.encode(unless_present) in raw:
@@ -122,8 +144,8 @@ def _has_writers(file: BinaryIO) -> bool | None:
     return None
 
 
-def _open(path: Path, flags: int) -> BinaryIO:
-    descriptor = os.open(path, flags | os.O_NONBLOCK, 0o666)  # so that a pipe cannot hang us
+def _open(path: Path, flags: int, mode: int = 0o666) -> BinaryIO:
+    descriptor = os.open(path, flags | os.O_NONBLOCK, mode)  # so that a pipe cannot hang us
     found = os.fstat(descriptor)
     if stat.S_ISREG(found.st_mode) and found.st_size <= SIZE_LIMIT:
         return open(descriptor, "rb", buffering=0)

@@ -27,3 +27,26 @@ def front_matter_end(text: str) -> int:
 def latest_code(text: str) -> str | None:
     found = HANDOVER.findall(text)
     return found[-1][1] if found else None
+
+
+def could_mislead(row: str) -> bool:
+    """Might this line of an entry's body be read as something more? It errs on the side of yes.
+
+    The writer puts a backslash before such a line, and the reader takes it off again.
+    """
+    row = row.lstrip("\\").replace("\xa0", " ")
+    if (
+        re.match(r" {0,3}#{1,2}(?!#)|\s*(?:<!--|={3,}\s*$|-{3,}\s*$)", row)
+        or FENCE.match(row)
+        or RECEIPT.match(row)
+    ):
+        return True
+    if not re.search(r"\d", row):
+        return False
+    from shiftlog.notes import lines  # compiling its patterns would double the time that `note` takes
+
+    if found := lines.HEADING.match(row):
+        return lines.heading(row[found.end() :]) is not None
+    if row.lstrip().startswith("|"):
+        return any(lines.row(cell, "") for cell in row.split("|"))
+    return lines.other(row) is not None

@@ -13,12 +13,15 @@ FOUND_LIMIT = 2000
 
 
 def add_entry(path: Path, author: str, said: str, at: float, tz: tzinfo) -> None:
+    author = re.sub(r"[\[\]]", "", text.one_line(author, 80))
+    if author.lower() in ("", "shiftlog"):
+        raise UsageError(f'"{author}" cannot be the author of an entry.')
     if len(said) > ENTRY_LIMIT:
         raise UsageError(f"that is longer than the limit of {ENTRY_LIMIT:,} characters. Nothing was written.")
     title, *body = text.printable(said).strip().split("\n")
     if not title:
         raise UsageError("there is no text. Say what is done, what is not, and whom you are waiting on.")
-    file.append(path, "\n".join([f"## {clock.stamp(at, tz)} [{author}] {title}", *map(_escaped, body), ""]))
+    file.append(path, "\n".join([f"## {clock.stamp(at, tz)} [{author}] {title}", *_escaped(body), ""]))
 
 
 def mark_handover(path: Path, outcome: str, code: str, at: float, tz: tzinfo) -> None:
@@ -47,16 +50,29 @@ def sign(path: Path, author: str, code: str, found: str, at: float, tz: tzinfo) 
 
 
 def _on_top(raw: bytes, line: str) -> bytes:
-    style = file.Style.of(raw)
-    errors = "surrogatepass" if "16" in style.encoding else "surrogateescape"
-    head = raw[len(style.bom) : 262144].decode(style.encoding, errors if len(raw) % 2 == 0 else "replace")
-    start = marks.front_matter_end(head)
-    cut = len(style.bom) + len(head[:start].encode(style.encoding, errors))
-    before = "\n" if start and not head[:start].endswith("\n") else ""
-    after = "" if re.match(r"[\r\n]|Picked up ", head[start:]) else "\n"
-    return raw[:cut] + style.encode(before + line + after) + raw[cut:]
+    style, rows = file.split(raw)
+    whole = "".join(rows)
+    start = marks.front_matter_end(whole)
+    before = "\n" if start and not whole[:start].endswith("\n") else ""
+    after = "" if re.match(r"[\r\n]|Picked up ", whole[start:]) else "\n"
+    return file.join(
+        style, [whole[:start], style.encode(before + line + after).decode(style.encoding), whole[start:]]
+    )
 
 
-def _escaped(line: str) -> str:
-    """A line that could be taken for a new entry gets a backslash, which the reader takes off again."""
-    return f"\\{line}" if re.match(r"\\|(?:#+ +|[-*] +)?\[?\d{4}-\d\d-\d\d", line) else line
+def _escaped(body: list[str]) -> list[str]:
+    """A line that could be taken for more than text gets a backslash. Whole code fences need none."""
+    safe: set[int] = set()
+    seen = [row.replace("\xa0", " ") for row in body]  # as the reader will see it
+    if any("```" in row or "~~~" in row for row in body):
+        from shiftlog.notes.outline import quoted
+
+        spans = quoted(seen).items()
+        if not any(marks.HEADING.match(row) for row in seen):
+            safe = {
+                n for first, last in spans if marks.FENCE.match(seen[first]) for n in range(first, last + 1)
+            }
+    return [
+        f"\\{row}" if (n not in safe or row.startswith("\\")) and marks.could_mislead(row) else row
+        for n, row in enumerate(body)
+    ]

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from typing import Any
 
 from shiftlog import clock, durations
-from shiftlog.journal.store import Row
+from shiftlog.journal.store import Facts, Row
 from shiftlog.report import layout
 from shiftlog.shift.model import Ending, Handover, Notes, Receipt
 from shiftlog.text import count, printable
@@ -45,6 +45,9 @@ def handover_json(row: Row, tz: tzinfo) -> dict[str, Any]:
         "gap_seconds": gap(handover),
         "commits": row.facts.get("commits"),
         "changed_files": row.facts.get("changed_files"),
+        "posts": row.facts.get("posts"),
+        "archived": row.facts.get("archived", 0),
+        "warnings": [text for _, text in row.facts.get("flags", [])],
         "ended_processes": list(handover.ended),
         "receipt": handover.receipt,
         "receipt_at": clock.iso(handover.receipt_at, tz),
@@ -105,11 +108,11 @@ def describe(row: Row, tz: tzinfo) -> list[str]:
         length = (
             "No entry to go by" if seconds is None else f"{durations.spell(seconds)} after the last entry"
         )
-        if "commits" in facts:
-            length += f"; {count(len(facts['commits']), 'commit')} handed over"
-            if files := facts.get("changed_files"):
-                length += f", and {count(files, 'uncommitted file')}"
         add("Gap", length)
+    if "commits" in facts:
+        add("Found", _found(facts))
+    for kind, text in facts.get("flags", []):
+        add("Invented" if kind == "stamp" else "Lost", text)
     if handover.ended:
         add("Ended", "; ".join(handover.ended))
     if handover.draft:
@@ -117,6 +120,15 @@ def describe(row: Row, tz: tzinfo) -> list[str]:
             lines.append(f"  {'' if number else 'Draft':<9}{line}")
     add("Receipt", receipt(handover))
     return lines
+
+
+def _found(facts: Facts) -> str:
+    commits, subjects = len(facts["commits"]), facts.get("subjects", [])
+    named = "; ".join([*subjects, *["…"] * (commits > len(subjects))])
+    found = [f"{count(commits, 'commit')} ({named})"] * bool(commits)
+    for number, noun in ((facts.get("changed_files"), "changed file"), (facts.get("posts"), "board post")):
+        found += [count(number, noun)] if number else []
+    return ", ".join(found) or "No commits or changed files"
 
 
 def receipt(handover: Handover) -> str:

@@ -1,5 +1,6 @@
 """`notes`: how a notes file is read."""
 
+from collections.abc import Collection
 from datetime import tzinfo
 from typing import Any
 
@@ -27,15 +28,19 @@ def as_json(placed: Placed, tz: tzinfo) -> dict[str, Any]:
     }
 
 
-def as_text(placed: Placed, tz: tzinfo) -> list[str]:
+def as_text(placed: Placed, tz: tzinfo, marked: Collection[str] = ()) -> list[str]:
     notes = placed.notes
     lines = [f"{'LINE':>6}  {'TIME':<19}  ENTRY"] * bool(notes.entries)
     for entry in notes.entries:
         when = clock.stamp(entry.at, tz)[: _SHOWN[entry.precision]]
-        lines.append(f"{entry.line:>6}  {when:<19}  {one_line(entry.text[:300], layout.WIDTH - 29)}".rstrip())
+        mark, start = "*" if entry.key in marked else " ", one_line(entry.text[:300], layout.WIDTH - 29)
+        lines.append(f"{entry.line:>6}{mark} {when:<19}  {start}".rstrip())
     lines += [""] * bool(lines)
     lines += [line for warning in notes.warnings for line in layout.paragraph(warning, "! ")]
     if placed.cutoff is None:
-        return [*lines, "No entries."]
+        return [
+            *lines,
+            "No entries. A catch-up would go back 7 days, or to the previous seed if that is earlier.",
+        ]
     entries = count(len(notes.entries), "entry", "entries")
     return [*lines, f"{entries}. A catch-up would start from {clock.stamp(placed.cutoff, tz)}."]

@@ -48,7 +48,7 @@ def launch(move: Move) -> None:
         move.set(arrival=first)
         move.do(Record(first))
     move.set(shift=move.state.shift + 1, boot=move.now.boot, seed_owed=True, sent=(), outbox=None)
-    move.set(began_at=move.now.wall, began=move.now.awake, due_since=None, held_until=None)
+    move.set(began_at=move.now.wall, began=move.now.awake, due_since=None, held_until=None, reminded_at=None)
     move.enter(Phase.LAUNCHING, LAUNCH_LIMIT)
 
 

@@ -90,6 +90,7 @@ class Seen(OfShift):
     question: str | None = None
     draft: str | None = None
     held_until: float | None = None
+    worked: float = 0.0  # seconds spent busy since the last entry
 
 
 @dataclass(frozen=True)

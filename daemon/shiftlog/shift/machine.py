@@ -1,6 +1,7 @@
 """(state, event, now) gives (state, effects). TABLE decides every pair of phase and event."""
 
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 from shiftlog.clock import Now
@@ -157,8 +158,28 @@ def seen(move: Move, event: e.Seen) -> None:
         due.look_for_quiet(move, event)
     elif phase is Phase.ASKING:
         departure.look_for_notes(move, event)
-    if move.state.outbox and event.can_type:
+    if move.state.phase in (Phase.RUNNING, Phase.WAITING):
+        _remind(move, event)
+    in_the_way = move.state.outbox is Message.NOTE and (event.draft or _attended(move, event))
+    if move.state.outbox and event.can_type and not in_the_way:
         move.do(Type(move.state.outbox))
+
+
+def _remind(move: Move, event: e.Seen) -> None:
+    """At most once for each entry, so that a chat which ignores it is not nagged."""
+    state, entries = move.state, event.notes.entries
+    if state.outbox is Message.NOTE and entries != state.reminded_at:
+        move.set(outbox=None)
+    elif (
+        not state.outbox
+        and entries != state.reminded_at
+        and event.worked >= (move.limits.remind_after or inf)
+    ):
+        move.set(outbox=Message.NOTE, reminded_at=entries, reminders=state.reminders + 1)
+
+
+def _attended(move: Move, event: e.Seen) -> bool:
+    return event.typed_ago is not None and event.typed_ago < move.limits.quiet_for
 
 
 def _look_for_turn(move: Move, event: e.Seen) -> None:
@@ -171,10 +192,9 @@ def _look_for_turn(move: Move, event: e.Seen) -> None:
 
 
 def _watch_health(move: Move, event: e.Seen) -> None:
-    attended = event.typed_ago is not None and event.typed_ago < move.limits.quiet_for
     if event.activity is not Activity.BLOCKED:
         move.clear("The question has been answered.", "blocked")
-    elif not attended:
+    elif not _attended(move, event):
         move.alert("blocked", f"The chat is waiting for a person. Its screen:\n{event.question}")
     proven = not move.state.crashes or move.now.awake - move.state.began >= move.limits.healthy_after
     if proven and not move.state.seed_owed:

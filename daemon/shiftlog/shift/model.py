@@ -79,6 +79,7 @@ class Message(StrEnum):
     REQUEST = "request"
     REQUEST_AGAIN = "request-again"
     SIGN = "sign"
+    NOTE = "note"
 
 
 class Limits(Protocol):
@@ -96,6 +97,8 @@ class Limits(Protocol):
     def stop_timeout(self) -> float: ...
     @property
     def receipt_timeout(self) -> float: ...
+    @property
+    def remind_after(self) -> float | None: ...
     @property
     def skip_idle(self) -> bool: ...
     @property
@@ -158,6 +161,8 @@ class State:
     held_until: float | None = None  # wall time
     last_slot: float | None = None
     entries: int = 0  # how many entries had been seen when notes were asked for
+    reminded_at: int | None = None  # how many had been seen at the last reminder to write one
+    reminders: int = 0
     crashes: int = 0
     last_screen: str | None = None  # of a chat that keeps crashing
     troubles: tuple[str, ...] = ()  # alerts that have gone out and have not cleared

@@ -123,6 +123,8 @@ class Daemon:
             "changed": [name for name, agent in config.agents.items() if old.get(name, agent) != agent],
             "removed": [name for name in old if name not in config.agents],
         }
+        with suppress(OSError):  # a sandbox can only be given a folder that exists
+            config.board.parent.mkdir(parents=True, exist_ok=True)
         for name, agent in config.agents.items():
             with suppress(OSError):  # reported when the agent starts
                 agent.notes.parent.mkdir(parents=True, exist_ok=True)

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import structlog
 
@@ -33,7 +34,8 @@ class Runner:
         self.name = agent.name
         self.journal = journal
         self.state = journal.agent(agent.name).state
-        self.worker = Worker(config, agent, journal)
+        self._alerted = partial(asyncio.get_running_loop().call_soon_threadsafe, changed)
+        self.worker = Worker(config, agent, journal, self._alerted)
         self.resumed = False
         self._changed = changed
         self._bell = Bell(self.worker.holding, self._heard)
@@ -63,7 +65,7 @@ class Runner:
         if (agent, config.timezone) == (self.worker.agent, self.worker.config.timezone):
             self.worker.config = config
         else:
-            self.worker = Worker(config, agent, self.journal)
+            self.worker = Worker(config, agent, self.journal, self._alerted)
             self.look_in(0)
 
     def look_in(self, seconds: float) -> None:

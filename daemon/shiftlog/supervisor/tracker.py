@@ -1,8 +1,10 @@
-"""Follows one agent's notes: which entries are new, where git stood at each, and who has signed."""
+"""Follows one agent's notes: what is new or has vanished, where git stood at each entry, who has signed."""
 
 import secrets
 import time
+from collections.abc import Callable
 from datetime import tzinfo
+from pathlib import Path
 
 import structlog
 
@@ -13,24 +15,32 @@ from shiftlog.config.schema import Agent
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
-from shiftlog.notes import marks, receipts, writer
+from shiftlog.notes import archive, history, marks, receipts, writer
+from shiftlog.shift.effects import Alert
 from shiftlog.shift.events import Reading, Signature
 from shiftlog.shift.model import Handover, Notes, Reason
+from shiftlog.text import count
 
 PROMPTLY = 5.0  # tips read later than this after an entry say nothing about it
+SAVE_TIME = 0.3  # some editors empty a file before they write it
 FORGET_AFTER = 400 * 86400  # for entries that have left the file
+WRONG_YEAR = 180 * 86400  # a new entry stamped this far back is flagged
 _SPAN = {"second": 1, "minute": 60, "day": 86400}
 
 log = structlog.get_logger("shiftlog")
 
 
 class Tracker:
-    def __init__(self, agent: Agent, journal: Journal, tz: tzinfo) -> None:
+    def __init__(
+        self, agent: Agent, journal: Journal, tz: tzinfo, snapshots: Path, alerted: Callable[[], object]
+    ) -> None:
         self.agent = agent
         self.journal = journal
         self.tz = tz
+        self.history = history.History(agent.notes, snapshots, tz)
         self.wrote_at: float | None = None  # when the agent's own newest entry was written
-        self._reading = Reading(entries=journal.entry_count(agent.name))
+        self._alerted = alerted
+        self._reading = Reading(entries=journal.agent(agent.name).entries_seen)
         self._read: tuple[str, int | None] | None = None
         self._problem = ""
 
@@ -45,7 +55,7 @@ class Tracker:
                 raise
             except (OSError, ShiftlogError) as error:
                 if self._problem != cause(error):
-                    log.warning("cannot read the notes", agent=self.agent.name, why=cause(error))
+                    log.warning("cannot follow the notes", agent=self.agent.name, why=cause(error))
                 self._problem = cause(error)
                 if not self._read or self._read[1] != number:
                     return Reading(self._reading.entries, self._reading.last_note_at)
@@ -53,38 +63,94 @@ class Tracker:
 
     def read(self, arrival: Handover | None) -> Placed:
         agent, journal = self.agent, self.journal
-        signature, sightings = files.signature(agent.notes), journal.sightings(agent.name)
-        placed = cutoff.place(agent.notes, self.tz, sightings, time.time())
-        if fresh := {entry.key: entry.at for entry in placed.notes.entries if entry.key not in sightings}:
-            journal.add_sightings(agent.name, fresh, placed.written_by)
-            if placed.newest and placed.newest.key in fresh and time.time() - placed.written_by < PROMPTLY:
-                journal.add_tips(agent.name, placed.cutoff or 0.0, "entry", gather.read_tips(agent))
+        sightings = journal.sightings(agent.name)
+        for _ in range(5):
+            signature = files.signature(agent.notes)
+            placed = cutoff.place(agent.notes, self.tz, sightings, time.time())
+            if not (vanished := self.history.vanished(placed.raw, placed.notes)):
+                break
+            time.sleep(SAVE_TIME)
+            if files.signature(agent.notes) == signature:
+                break
+        if placed.unseen:
+            self._take_in(placed, is_first_look=not sightings)
+        if vanished:
+            self.history.keep_lost(*vanished)
+            self._report_loss(len(vanished[1]))
+        elif journal.setting(f"lost/{agent.name}") and not self.history.still_lost(placed.notes)[1]:
+            self._alert(Alert("notes-lost", "The entries are back in the notes.", cleared=True))
+        self.history.snapshot(placed.raw)
         present = {entry.key for entry in placed.notes.entries}
-        if gone := [
-            key for key, at in sightings.items() if key not in present and at < time.time() - FORGET_AFTER
-        ]:
-            journal.forget_sightings(agent.name, gone)
+        journal.forget_sightings(
+            agent.name,
+            [key for key, at in sightings.items() if key not in present and at < time.time() - FORGET_AFTER],
+        )
         journal.set_last_note(agent.name, signature, placed.cutoff)
         self.wrote_at = None
         if (newest := placed.newest) and newest.author in (None, agent.name):
-            self.wrote_at = min(
-                sightings.get(newest.key, placed.written_by), newest.at + _SPAN[newest.precision]
-            )
-        self._reading = Reading(
-            journal.entry_count(agent.name), placed.cutoff, self._signature(placed, arrival)
-        )
+            self.wrote_at = min((placed.unseen | sightings)[newest.key], newest.at + _SPAN[newest.precision])
+        entries = journal.agent(agent.name).entries_seen
+        self._reading = Reading(entries, placed.cutoff, self._signature(placed, arrival))
         self._read = (signature, arrival.number if arrival else None)
         return placed
 
-    def mark(self, placed: Placed, arrival: Handover) -> None:
-        """Step 6. The code is journalled first, so that doing this again writes the same line or none."""
-        agent = self.agent
-        code = self.journal.facts(agent.name, arrival.number).get("code")
+    def make_ready(self, arrival: Handover) -> Placed:
+        """Step 6: archive, then mark. The code is journalled first, so a repeat adds no second line."""
+        agent, journal = self.agent, self.journal
+        placed = self.read(arrival)
+        if (
+            agent.notes_budget
+            and (moved := archive.shrink(agent.notes, agent.notes_budget, self.tz, time.time())).lines
+        ):
+            placed = self.read(arrival)
+            present = {entry.key for entry in placed.notes.entries}
+            journal.forget_sightings(agent.name, set(journal.sightings(agent.name)) - present)
+            journal.add_facts(agent.name, arrival.number, archived=len(moved.entries))
+        if placed.notes.blank:
+            return placed
+        code = journal.facts(agent.name, arrival.number).get("code")
         if code is None:
             code = "".join(secrets.choice(marks.CODE_LETTERS) for _ in range(marks.CODE_LENGTH))
             earlier = [receipt.key for receipt in placed.notes.receipts]
-            self.journal.add_facts(agent.name, arrival.number, code=code, earlier_receipts=earlier)
+            journal.add_facts(agent.name, arrival.number, code=code, earlier_receipts=earlier)
         writer.mark_handover(agent.notes, _outcome(arrival), code, time.time(), self.tz)
+        return placed
+
+    def _take_in(self, placed: Placed, *, is_first_look: bool) -> None:
+        name, journal = self.agent.name, self.journal
+        tips = None
+        if (
+            placed.newest
+            and placed.newest.key in placed.unseen
+            and time.time() - placed.written_by < PROMPTLY
+        ):
+            tips = gather.read_tips(self.agent)
+        fresh = [entry for entry in placed.notes.entries if entry.key in placed.unseen]
+        imported = is_first_look or len(fresh) > 3  # old stamps are no surprise then
+        with journal.db.transaction():
+            journal.add_sightings(name, placed.unseen)
+            if tips is not None:
+                journal.add_tips(name, placed.cutoff or 0.0, "entry", tips)
+            for entry in fresh[-20:]:
+                ahead = entry.at - placed.unseen[entry.key]
+                if ahead > cutoff.CLOCK_SLACK or (ahead < -WRONG_YEAR and not imported):
+                    journal.add_flag(name, "stamp", cutoff.doubt(entry, placed.unseen[entry.key], self.tz))
+
+    def _report_loss(self, number: int) -> None:
+        name = self.agent.name
+        message = (
+            f"{count(number, 'entry', 'entries')} vanished from the notes. A copy is in "
+            f"{history.lost_file(self.agent.notes)}, and `shiftlog notes {name} --restore` brings it back."
+        )
+        self.journal.add_flag(name, "lost", message)
+        self._alert(Alert("notes-lost", f"{message} The file as it was: {self.history.versions()[-1]}"))
+
+    def _alert(self, alert: Alert) -> None:
+        with self.journal.db.transaction():
+            self.journal.add_alert(self.agent.name, alert, time.time())
+            self.journal.set_setting(f"lost/{self.agent.name}", "" if alert.cleared else "yes")
+        (log.info if alert.cleared else log.warning)(alert.message, agent=self.agent.name, alert=alert.kind)
+        self._alerted()
 
     def _signature(self, placed: Placed, arrival: Handover | None) -> Signature | None:
         facts = self.journal.facts(self.agent.name, arrival.number) if arrival else {}

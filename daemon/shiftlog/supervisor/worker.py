@@ -20,6 +20,7 @@ from shiftlog.service.system import System
 from shiftlog.shift import effects, events
 from shiftlog.shift.events import Event
 from shiftlog.shift.model import ENDING, WITH_CHAT, Activity, Message, State
+from shiftlog.supervisor.effort import Effort
 from shiftlog.supervisor.tracker import Tracker
 from shiftlog.terminal import sweep
 from shiftlog.terminal.client import Holding, how_it_ended
@@ -31,12 +32,15 @@ log = structlog.get_logger("shiftlog")
 
 
 class Worker:
-    def __init__(self, config: Config, agent: Agent, journal: Journal) -> None:
+    def __init__(self, config: Config, agent: Agent, journal: Journal, alerted: Callable[[], object]) -> None:
         self.config = config
         self.agent = agent
         self.journal = journal
         self.holding = Holding(config.home, agent.name)
-        self.tracker = Tracker(agent, journal, config.zone)
+        self.tracker = Tracker(
+            agent, journal, config.zone, config.home.snapshots(agent.name, agent.notes), alerted
+        )
+        self._effort = Effort()
         self.sight: Sight | None = None
         self._chat: tuple[int, Chat] | None = None
         self._swept: int | None = None
@@ -114,6 +118,7 @@ class Worker:
             typed_ago=None if status.typed_at is None else abs(time.time() - status.typed_at),
             question=self._redact(sight.question) if sight.activity is Activity.BLOCKED else None,
             draft=self._redact(drafts) if drafts else None,
+            worked=self._effort.measure(sight, notes.entries),
             held_until=held.until if held else None,
         )
 
@@ -141,7 +146,7 @@ class Worker:
             text = seed_file.read_text(encoding="utf-8")
         else:
             text = data.message(message, notes=str(self.agent.notes), seed_file=str(seed_file))
-        name = f"{message}-{state.sent.count(message)}"
+        name = f"{message}-{state.reminders if message is Message.NOTE else state.sent.count(message)}"
         try:
             delivery.deliver(self._chat_of(state), name, text, take_draft=state.departure is not None)
         except (OSError, delivery.NotDeliveredError) as error:
@@ -149,6 +154,9 @@ class Worker:
                 log.info("not typed yet", agent=self.agent.name, message=message.value, why=cause(error))
             self._refusal = refusal
             return None
+        if message is Message.NOTE and self.sight and self.sight.activity is Activity.IDLE:
+            with suppress(OSError):
+                self._effort.reminded(self._see(state) or self.sight)
         return events.Typed(state.shift, message)
 
     def _close(self, state: State, kill: bool) -> None:
@@ -212,17 +220,14 @@ class Worker:
                 raise ShiftlogError("processes of an earlier chat will not end.")
             plan.check_interpreter()
             preflight.check_notes(agent.notes)
-            placed = self.tracker.read(arrival)
-            if not placed.notes.blank:
-                self.tracker.mark(placed, arrival)
+            placed = self.tracker.make_ready(arrival)
             now, overflow = time.time(), self.config.home.catch_up_file(agent.name)
             made = seed.compose(self.config, plan, journal, placed, arrival, now, overflow)
             with journal.db.transaction():
                 journal.add_tips(agent.name, now, "seed", made.tips)
                 journal.keep_paper(agent.name, arrival.number, "seed", self._redact(made.text))
-                journal.add_facts(
-                    agent.name, arrival.number, commits=made.commits, changed_files=made.changed_files
-                )
+                journal.add_facts(agent.name, arrival.number, **made.facts)
+                journal.claim_flags(agent.name, arrival.number)
             status = plan.start(made.text)
         owes_receipt = "code" in journal.facts(agent.name, arrival.number)
         return events.Launched(state.shift, status.pid, owes_receipt, plan.seed_is_typed)

@@ -1,0 +1,34 @@
+"""The states of a worktree in which a bare list of commits would mislead."""
+
+import os
+from pathlib import Path
+
+from shiftlog import git
+
+_UNFINISHED = {
+    "rebase-merge": "A rebase",
+    "rebase-apply": "A rebase or `git am`",
+    "MERGE_HEAD": "A merge",
+    "CHERRY_PICK_HEAD": "A cherry-pick",
+    "REVERT_HEAD": "A revert",
+    "BISECT_LOG": "A bisect",
+}
+
+
+def remarks(worktree: Path, branch: str) -> list[str]:
+    """`branch` is the first line of `git status --branch`."""
+    folder = worktree / ".git"
+    if not folder.is_dir():
+        folder = Path(
+            os.fsdecode(git.run(worktree, "rev-parse", "--absolute-git-dir").raw.removesuffix(b"\n"))
+        )
+    found = [
+        f"{what} is under way, and is not finished."
+        for name, what in _UNFINISHED.items()
+        if (folder / name).exists()
+    ]
+    if branch.startswith("No commits yet on "):
+        found.append(f"The branch {branch.removeprefix('No commits yet on ')} has no commits yet.")
+    elif branch.startswith("HEAD (no branch)"):
+        found.append("HEAD is detached, so new commits here are on no branch.")
+    return found

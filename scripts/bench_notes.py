@@ -1,0 +1,68 @@
+"""How long it takes to read large notes, and to compose a seed over many commits.
+
+usage: .venv/bin/python scripts/bench_notes.py
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+BODY = "Done: the parser now handles 3 more cases, see src/parse.py.\nNot done: docs. Waiting on: review.\n"
+STYLES = {
+    "as shiftlog writes them": "## %Y-%m-%d %H:%M:%S +00:00 [dray] Parser work\n" + BODY * 2 + "\n",
+    "with hand-written stamps": "## %a %d %b %Y, %I:%M %p JST - Parser work\n" + BODY * 2 + "\n",
+}
+
+
+def timed(home: Path, *arguments: str) -> float:
+    runs = []
+    for _ in range(3):
+        began = time.perf_counter()
+        command = [sys.executable, "-m", "shiftlog", *arguments]
+        subprocess.run(
+            command, env={**os.environ, "SHIFTLOG_HOME": str(home)}, check=True, capture_output=True
+        )
+        runs.append(time.perf_counter() - began)
+    return median(runs)
+
+
+def notes(style: str, megabytes: int) -> str:
+    entries = megabytes * 10**6 // len(time.strftime(style))
+    return "".join(
+        time.strftime(style, time.gmtime(time.time() - 600 * n)) for n in range(entries + 60, 60, -1)
+    )
+
+
+def history(folder: Path, commits: int) -> None:
+    stream = "".join(
+        f"commit refs/heads/main\ncommitter A <a@example.invalid> {int(time.time()) - commits + n} +0000\n"
+        f"data <<E\nChange {n}\nE\nM 644 inline src/file{n % 200}.py\n"
+        f"data <<E\n{f'value = {n}' + chr(10) * 20}E\n"
+        for n in range(commits)
+    )
+    subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
+    subprocess.run(["git", "-C", folder, "fast-import", "--quiet"], input=stream.encode(), check=True)
+    subprocess.run(["git", "-C", folder, "reset", "-q", "--hard"], check=True)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Path(scratch)
+        for name, style in STYLES.items():
+            for megabytes in (5, 50):
+                (home / "notes.md").write_text(notes(style, megabytes))
+                took = timed(home, "notes", "--file", str(home / "notes.md"), "--json")
+                print(f"notes --json, {megabytes} MB {name}: {took:.2f} s", flush=True)
+        history(home / "repo", 2000)
+        (home / "shiftlog.toml").write_text('[agents.dray]\ncwd = "repo"\nnotes = "notes.md"\n')
+        for megabytes in (0, 5):
+            (home / "notes.md").write_text(notes(STYLES["as shiftlog writes them"], megabytes) or "Undated.")
+            print(f"seed, 2,000 new commits, {megabytes} MB of notes: {timed(home, 'seed', 'dray'):.2f} s")
+
+
+if __name__ == "__main__":
+    main()
