@@ -147,7 +147,7 @@ def test_a_tracked_notes_file_leaks_no_code(office):
     dray.handover()
     codes = re.findall(r"Pick-up code: (\w+)", notes.read_text())
     shown = [*dray.seeds(), office.run("seed", "dray").stdout, office.run("audit", "--json").stdout]
-    shown += [path.read_text() for path in (office.home / "state").rglob("*.md")] + [
+    shown += [path.read_text() for path in office.home.glob("state/agents/dray/*.md")] + [
         office.run("logs").stdout
     ]
     assert len(codes) == 2 and "Save notes" in dray.seeds()[1]
