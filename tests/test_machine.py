@@ -24,6 +24,7 @@ LIMITS = SimpleNamespace(
     stop_timeout=10,
     receipt_timeout=300,
     skip_idle=False,
+    limit_wait=6 * 3600,
     remind_after=3600,
     backoff=1,
     backoff_limit=3,
@@ -259,6 +260,37 @@ def test_a_cap_that_a_new_chat_exceeds_is_no_restart_loop():
     bench.wait(600)
     bench.of_shift(e.Outgrown, Reason.MEMORY)
     assert bench.state.phase is Phase.WAITING
+
+
+def test_a_usage_limit_defers_the_handover_and_asks_again_up_to_a_cap():
+    bench = bench_in(Phase.ASKING)
+    began, asked = bench.now.awake, 0
+    while bench.state.phase is Phase.ASKING:
+        if fx.Type(Message.REQUEST) in bench.see(Activity.LIMITED, can_type=True):
+            asked += 1
+            bench.of_shift(e.Typed, Message.REQUEST)
+        bench.tick()
+    assert 10 < asked < 20 and 0 <= bench.now.awake - began - LIMITS.limit_wait <= LIMITS.flush_timeout
+
+
+def test_a_new_chat_at_a_usage_limit_is_asked_to_sign_until_it_can():
+    bench = bench_in(Phase.STARTING)
+    bench.see(Activity.LIMITED)
+    for _ in range(4):
+        bench.tick()
+        assert bench.see(Activity.LIMITED, can_type=True) == [fx.Type(Message.SIGN)]
+        bench.of_shift(e.Typed, Message.SIGN)
+    assert bench.state.arrival.receipt == "pending" and bench.alerts() == []
+
+
+def test_a_new_chat_that_is_logged_out_is_one_alert_and_no_loop():
+    bench = bench_in(Phase.STARTING)
+    for activity in (Activity.LOGGED_OUT, Activity.IDLE, Activity.BUSY, Activity.LOGGED_OUT):
+        bench.see(activity)
+        bench.tick()
+    assert (bench.state.shift, bench.state.sent, bench.alerts()) == (1, (), [("logged-out", False)])
+    assert fx.Type(Message.SIGN) in bench.see(idle_for=2)
+    assert bench.alerts()[1:] == [("logged-out", True)]
 
 
 class Histories(RuleBasedStateMachine):

@@ -53,6 +53,9 @@ class Home:
     def events_file(self, agent: str) -> Path:
         return self.private(agent) / "events.jsonl"
 
+    def reminder_file(self, agent: str) -> Path:
+        return self.private(agent) / "reminder.txt"
+
     def holder_lock(self, agent: str) -> Path:
         return self.private(agent) / "holder.lock"
 

@@ -23,3 +23,38 @@ def claude(home: Path, cwd: Path, url: str, trusted: bool):
     }
     # The strictest mode: whatever the profile does not allow raises a prompt.
     return ["claude", "--permission-mode", "manual"], env
+
+
+def codex(home: Path, cwd: Path, url: str, trusted: bool):
+    (home / ".codex").mkdir(exist_ok=True)
+    (home / "tmp").mkdir(exist_ok=True)
+    (home / ".codex/config.toml").write_text(
+        f"""
+        model_provider = "standin"
+        check_for_update_on_startup = false
+        [sandbox_workspace_write]
+        exclude_slash_tmp = true  # or the sandbox would let anything in a test's folder through
+        [model_providers.standin]
+        name = "standin"
+        base_url = "{url}/v1"
+        env_key = "STAND_IN_KEY"
+        wire_api = "responses"
+        """
+        + f'[projects."{cwd}"]\ntrust_level = "trusted"\n' * trusted
+    )
+    return ["codex"], {"STAND_IN_KEY": KEY, "TMPDIR": str(home / "tmp")}
+
+
+def gemini(home: Path, cwd: Path, url: str, trusted: bool):
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "privacy": {"usageStatisticsEnabled": False},
+        "telemetry": {"enabled": False},
+    }
+    (home / ".gemini").mkdir(exist_ok=True)
+    (home / ".gemini/settings.json").write_text(json.dumps(settings))
+    (home / ".gemini/trustedFolders.json").write_text(
+        json.dumps({str(cwd): "TRUST_FOLDER"} if trusted else {})
+    )
+    return ["gemini", "-m", "gemini-2.5-pro"], {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url}

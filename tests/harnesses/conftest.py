@@ -16,6 +16,7 @@ def pytest_sessionstart(session):
 def model():
     with Model() as made:
         yield made
+        made.answering.set()
         made.shutdown()
 
 
@@ -23,12 +24,12 @@ def model():
 def hire(office, model):
     hired = []
 
-    def make(harness, *, trusted=True, **keys):
+    def make(harness, *, trusted=True, env=None, **keys):
         agent = office.hire(harness=harness, **keys)
-        command, env = getattr(accounts, harness)(
+        command, account = getattr(accounts, harness)(
             Path(office.env["HOME"]), agent.repo.path, model.url, trusted
         )
-        office.config["agents"]["dray"] |= {"command": command, "env": env}
+        office.config["agents"]["dray"] |= {"command": command, "env": account | (env or {})}
         office.save()
         hired.append(agent)
         return agent

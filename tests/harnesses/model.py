@@ -6,25 +6,34 @@ harness really read the notes and really ran the command.
 
 import json
 import re
+import shlex
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-CUE = re.compile(r"^\[shiftlog:\w+\] .*|(?:RUN|WRITE)<.*|hello.*", re.DOTALL | re.MULTILINE)
+CUE = re.compile(r"^\[shiftlog:\w+\] .*|(?:RUN|RISK|WRITE)<.*|hello.*", re.DOTALL | re.MULTILINE)
+
+
+def as_told(prompt, text):
+    return f"- <<'E'\n{text}\nE" if "<<'E'" in prompt else shlex.quote(text)
 
 
 def decide(prompt, results):
-    """The next move, as ("run", command), ("read", path), ("write", path) or ("say", text)."""
+    """The next move, as a kind and its command, path or text. "risk" is a command that needs approval."""
+    by_command = "Run `shiftlog read`" in prompt
     if prompt.startswith("[shiftlog:pickup]") and (notes := re.search(r"to the very end: (.*)", prompt)):
         if not results:
-            return "read", notes[1]
+            return ("run", "shiftlog read") if by_command else ("read", notes[1])
         if len(results) == 1 and (codes := re.findall(r"Pick-up code: (\w+)", results[0])):
             commits = len(re.findall(r"(?m)^> [0-9a-f]{10} ", prompt))
-            return "run", f"shiftlog pickup {codes[-1]} - <<'E'\nI found {commits} commits; it's $fine\nE"
+            return "run", f"shiftlog pickup {codes[-1]} " + as_told(
+                prompt, f"I found {commits} commits; it's $fine"
+            )
         if len(results) == 2 and (overflow := re.search(r"is (?:also )?in (\S+catch-up.md)", prompt)):
-            return "read", overflow[1]
+            return ("run", "shiftlog read catch-up") if by_command else ("read", overflow[1])
     elif prompt.startswith(("[shiftlog:handover]", "[shiftlog:reminder]")) and not results:
-        return "run", "shiftlog note - <<'E'\nEnd of shift\n# Done: `all` of it, for $5\nE"
-    elif len(results) < len(orders := re.findall(r"(RUN|WRITE)<(.*?)>", prompt)):
+        return "run", "shiftlog note " + as_told(prompt, "End of shift\n### Done: `all` of it, for $5")
+    elif len(results) < len(orders := re.findall(r"(RUN|RISK|WRITE)<(.*?)>", prompt)):
         return orders[len(results)][0].lower(), orders[len(results)][1]
     return "say", "That is all for now."
 
@@ -52,6 +61,7 @@ def anthropic(body, number, tokens):
     kind, value = next_move(turns) if body.get("tools") else ("say", "A title")
     tools = {
         "run": ("Bash", {"command": value}),
+        "risk": ("Bash", {"command": value}),
         "read": ("Read", {"file_path": value}),
         "write": ("Write", {"file_path": value, "content": "draft\n"}),
     }
@@ -76,16 +86,92 @@ def anthropic(body, number, tokens):
     ]
 
 
+def openai(body, number, tokens):
+    turns = []
+    for item in body["input"]:
+        if item.get("type", "").endswith("call_output"):
+            turns.append(("result", json.dumps(item["output"])))
+        elif item.get("role") in ("user", "developer"):
+            turns += [("user", part.get("text", "")) for part in item.get("content", [])]
+    has_tools = body.get("tools") or any(item.get("tools") for item in body["input"])
+    kind, value = next_move(turns) if has_tools else ("say", "A title")
+    patch = f"apply_patch <<'P'\n*** Begin Patch\n*** Add File: {value}\n+draft\n*** End Patch\nP"
+    if kind == "say":
+        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": value}]}
+    else:
+        arguments = {"cmd": {"read": f"cat '{value}'", "write": patch}.get(kind, value)}
+        if kind == "risk":
+            arguments |= {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+        item = {"type": "function_call", "call_id": f"call_{number}", "name": "exec_command"}
+        item["arguments"] = json.dumps(arguments)
+    usage = {"input_tokens": tokens, "output_tokens": 10, "total_tokens": tokens + 10}
+    return [
+        {"type": "response.created", "response": {"id": f"resp_{number}"}},
+        {"type": "response.output_item.done", "item": item | {"id": f"item_{number}"}},
+        {"type": "response.completed", "response": {"id": f"resp_{number}", "usage": usage}},
+    ]
+
+
+def google(body, number, tokens):
+    turns = []
+    for part in (
+        part for content in body["contents"] if content["role"] == "user" for part in content["parts"]
+    ):
+        turns.append(
+            ("result", json.dumps(part)) if "functionResponse" in part else ("user", part.get("text", ""))
+        )
+    kind, value = next_move(turns) if body.get("tools") else ("say", "{}")
+    tools = {
+        "read": ("read_file", {"file_path": value}),
+        "write": ("write_file", {"file_path": value, "content": "draft\n"}),
+    }
+    name, arguments = tools.get(kind, ("run_shell_command", {"command": value}))
+    part = {"text": value} if kind == "say" else {"functionCall": {"name": name, "args": arguments}}
+    usage = {"promptTokenCount": tokens, "candidatesTokenCount": 10, "totalTokenCount": tokens + 10}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return [{"candidates": [candidate], "usageMetadata": usage}]
+
+
+ERRORS = {
+    401: {"type": "authentication_error", "status": "UNAUTHENTICATED", "message": "The key is not valid."},
+    429: {"type": "rate_limit_error", "status": "RESOURCE_EXHAUSTED", "message": "Too many requests."},
+}
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if code := model.refuses:
+            model.refused += 1
+            self.answer(
+                code,
+                "application/json",
+                json.dumps({"type": "error", "error": ERRORS[code] | {"code": code}}),
+            )
+            return
         model.requests.append(body)
-        self.send_response(200)
-        self.send_header("content-type", "text/event-stream")
-        self.end_headers()
-        for event in anthropic(body, len(model.requests), model.tokens):
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+        model.answering.wait(120)
+        dialect = google if "contents" in body else openai if "input" in body else anthropic
+        events = dialect(body, len(model.requests), model.tokens)
+        if dialect is google and "stream" not in self.path:
+            self.answer(200, "application/json", json.dumps(events[0]))
+            return
+        named = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
+        self.answer(
+            200,
+            "text/event-stream",
+            "".join(
+                f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(named, events, strict=True)
+            ),
+        )
+
+    def answer(self, code, kind, text):
+        with suppress(OSError):  # the harness may have been closed
+            self.send_response(code)
+            self.send_header("content-type", kind)
+            self.end_headers()
+            self.wfile.write(text.encode())
 
     def log_message(self, *_):
         pass
@@ -96,6 +182,9 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.requests = []
         self.tokens = 1000
+        self.answering = threading.Event()  # clear it to keep a chat busy
+        self.answering.set()
+        self.refuses, self.refused = None, 0
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 

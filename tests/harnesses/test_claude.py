@@ -2,6 +2,10 @@
 
 import json
 
+import pytest
+
+from shiftlog.home import Home
+from shiftlog.terminal.client import Holding
 from support.office import until
 from support.seat import Seat
 
@@ -24,7 +28,7 @@ def test_two_handovers_with_no_permission_prompt(office, model, hire):
         assert f"Day {day}: see" in json.dumps(model.requests[-3:])
 
     assert [entry["text"] for entry in office.json("notes", "dray")["entries"][1:]] == [
-        "End of shift\n# Done: `all` of it, for $5"
+        "End of shift\n### Done: `all` of it, for $5"
     ] * 2
     assert "PRIVATE-CONTENT" not in model.heard()
     assert "You look after the pricing deck." in model.heard() and "Catch-up for dray" in model.heard()
@@ -71,3 +75,43 @@ def test_a_lost_first_message_is_sent_again(office, model, hire):
     office.start()
     until(lambda: "your first message did not arrive" in model.heard())
     dray.wait(state="running")
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex"])
+def test_a_reminder_goes_through_a_hook(office, model, hire, harness):
+    dray = hire(harness, remind_after="2s", hooks=True)
+    if harness == "codex":  # in place of the person's review
+        office.config["agents"]["dray"]["command"].append("--dangerously-bypass-hook-trust")
+        office.save()
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
+    office.run(
+        "note", "--agent", "dray", "A slow start may have used up the one reminder for the last entry."
+    )
+    model.requests.clear()
+    model.answering.clear()
+    office.run("send", "dray", "hello")
+    until((office.home / "state/agents/dray/reminder.txt").exists)
+    model.answering.set()
+    dray.settled()
+    before = max(json.dumps(request).count("a good deal") for request in model.requests)
+    assert (office.home / "state/agents/dray/reminder.txt").exists()  # an idle chat is not woken for it
+    office.run("send", "dray", "hello again")
+    until(lambda: any(json.dumps(request).count("a good deal") > before for request in model.requests))
+    assert not [
+        name for name in Holding(Home(office.home), "dray").status().written if name.startswith("note")
+    ]
+
+
+def test_its_own_commit_comes_first(office, model, hire):
+    dray = hire("claude", seed_budget=3000)
+    office.config["agents"]["dray"]["command"] += ["--allowedTools", "Bash(git commit *)"]
+    office.save()
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
+    office.run("send", "dray", 'RUN<git commit --allow-empty -m "My own work">')
+    until(lambda: dray.repo.git("log", "--oneline", check=False))
+    for n in range(40):
+        dray.repo.commit(f"A colleague's change {n}")
+    seed = until(lambda: "Commits of yours" in (text := office.run("seed", "dray").stdout) and text)
+    assert seed.index("Tester: My own work") < seed.index("change 39") and "change 0\n" not in seed

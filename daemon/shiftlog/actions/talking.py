@@ -3,11 +3,14 @@
 import os
 import time
 
+from shiftlog import files
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.harness import delivery
 from shiftlog.harness.chat import Chat, Sight
-from shiftlog.shift.model import Activity
+from shiftlog.journal.store import Journal
+from shiftlog.shift.model import Activity, Phase
+from shiftlog.terminal import attach as terminal
 from shiftlog.terminal.client import Holding
 from shiftlog.text import printable
 
@@ -20,6 +23,26 @@ def holding(config: Config, name: str) -> Holding:
     if found.status() is None:
         raise ShiftlogError(f"{name} has no chat just now. See `shiftlog status {name}`.")
     return found
+
+
+def attach(config: Config, name: str, *, read_only: bool) -> bool:
+    """True if the person detached, False if the agent has no more chats."""
+
+    def another_is_coming() -> bool:
+        if files.claimant(config.home.daemon_lock) is None:
+            return False
+        with Journal(config.home.journal) as journal:
+            state = journal.agent(name).state
+        return state.wanted and state.phase is not Phase.FAILED
+
+    held = Holding(config.home, config.agent(name).name) if another_is_coming() else holding(config, name)
+    if not (os.isatty(0) and os.isatty(1)):
+        raise UsageError("attach needs a terminal. From a script, use `shiftlog peek` and `shiftlog send`.")
+    print(
+        f"[shiftlog] Attaching to {name}{', read-only' * read_only}. {terminal.DETACH_KEY} detaches.",
+        flush=True,
+    )
+    return terminal.attach(held, another_is_coming, read_only=read_only)
 
 
 def peek(config: Config, name: str) -> Sight:
@@ -41,7 +64,10 @@ def send(config: Config, name: str, message: str) -> None:
             sight = chat.look(connection)
             if sight.can_type or sight.activity is Activity.BLOCKED or sight.status.exit is not None:
                 break
-            if sight.activity is Activity.UNKNOWN and sight.status.end and sight.turn_begun:
+            if (
+                sight.activity is not Activity.BUSY
+                and time.time() - (sight.status.output_at or time.time()) > 3
+            ):
                 break
             time.sleep(0.05)
     try:

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from shiftlog import clock
 from shiftlog.errors import UsageError
 from shiftlog.home import Home
-from shiftlog.notes import writer
+from shiftlog.notes import file, writer
+from shiftlog.text import printable
 
 
 class Desk(NamedTuple):
@@ -39,6 +40,18 @@ def note(at: Desk, said: str) -> None:
 
 def pickup(at: Desk, code: str, found: str) -> None:
     writer.sign(at.notes, at.agent, code, found, time.time(), at.zone)
+
+
+def read(at: Desk, what: str) -> str:
+    from shiftlog.notes import archive
+
+    home = Home.find()
+    paths = {"notes": at.notes, "catch-up": home.catch_up_file(at.agent), "seed": home.seed_file(at.agent)}
+    if what not in paths and not re.fullmatch(r"\d{4}-\d\d|lost", what):
+        raise UsageError(f'"{what}" is not notes, catch-up, seed, or a month such as 2026-10.')
+    path = paths.get(what) or archive.folder(at.notes) / f"{what}.md"
+    path.stat()  # a missing file is an error here, not empty text
+    return printable(file.read(path).text)
 
 
 def hold(at: Desk, seconds: float, reason: str) -> float | None:

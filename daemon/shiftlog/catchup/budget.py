@@ -13,6 +13,7 @@ class Section:
     items: list[str]  # the ones to keep longest come first
     whole: list[str] | None = None  # the same items unabridged, for the file
     filler: bool = False  # gets only the room that the others leave
+    backwards: bool = False  # shown in the opposite order
     kept: list[str] = field(default_factory=list)
     abridged: bool = False
 
@@ -72,7 +73,7 @@ def fit(sections: Sequence[Section], room: int, file: str) -> str:
 
 
 def _render(section: Section, items: list[str]) -> str:
-    return "\n".join(["", section.title, *items, ""]) if items else ""
+    return "\n".join(["", section.title, *(items[::-1] if section.backwards else items), ""]) if items else ""
 
 
 def _footer(left_out: list[str], file: str) -> str:

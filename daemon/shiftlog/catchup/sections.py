@@ -1,11 +1,12 @@
 """The catch-up in words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 
 from shiftlog.catchup import private
 from shiftlog.catchup.budget import Section
 from shiftlog.catchup.gather import Change, News
+from shiftlog.catchup.last_moves import Doings
 from shiftlog.catchup.quoting import quote
 from shiftlog.catchup.repository import Commit
 from shiftlog.text import one_line
@@ -14,7 +15,9 @@ FILES_NAMED = 8
 _VERBS = {"M": "modified", "A": "added", "D": "deleted", "T": "changed in type"}
 
 
-def from_git(gathered: Sequence[News], tz: tzinfo) -> list[Section]:
+def from_git(gathered: Sequence[News], doings: Doings, tz: tzinfo) -> list[Section]:
+    """Remarks, the agent's own commits, the others, uncommitted work, lesser lists, and the patch."""
+
     def label(news: News) -> str:
         return f"[{news.folder.name}] " if len(gathered) > 1 else ""
 
@@ -23,26 +26,54 @@ def from_git(gathered: Sequence[News], tz: tzinfo) -> list[Section]:
         files = _files(commit, FILES_NAMED if most else len(commit.files))
         return quote(label(news) + _line(commit, tz, most) + branch + files)
 
-    def newest_first(pairs: list[tuple[News, Commit]]) -> list[tuple[News, Commit]]:
+    def in_full(title: str, noun: str, pairs: list[tuple[News, Commit]]) -> Section:
+        return Section(
+            title, noun, [full(*pair, 200) for pair in pairs], [full(*pair, None) for pair in pairs]
+        )
+
+    def in_brief(title: str, noun: str, pairs: list[tuple[News, Commit]]) -> Section:
+        return Section(title, noun, [quote(label(news) + _line(commit, tz, 120)) for news, commit in pairs])
+
+    def newest_first(pairs: Iterable[tuple[News, Commit]]) -> list[tuple[News, Commit]]:
         return sorted(pairs, key=lambda pair: -pair[1].at)
 
-    commits = newest_first([(news, commit) for news in gathered for commit in news.commits])
-    earlier = newest_first([(news, commit) for news in gathered for commit in news.earlier])
-    changes = [change for news in gathered for change in news.changes]
-    in_one_place = len(gathered) == 1 and all(change.worktree == gathered[0].folder for change in changes)
+    commits = newest_first((news, commit) for news in gathered for commit in news.commits)
+    own = {commit.sha for _, commit in commits if doings.made(commit)}
+    changes = [(not doings.edited(c.worktree / c.name), c) for news in gathered for c in news.changes]
+    changes.sort(key=lambda pair: pair[0])
+    own_names = [change.name for foreign, change in changes if not foreign]
+    in_one_place = len(gathered) == 1 and all(change.worktree == gathered[0].folder for _, change in changes)
+    pieces = [(news, source, piece) for news in gathered for source, piece in news.patch]
+
+    def is_own(source: str, piece: str) -> bool:
+        uncommitted = len(source) < 40
+        return piece.partition("\n")[0].endswith(tuple(own_names)) if uncommitted else source in own
+
+    pieces.sort(key=lambda found: not is_own(*found[1:]))
     return [
         Section(
             "About the repositories:",
             "remark",
             [quote(f"{news.folder}: {remark}") for news in gathered for remark in news.remarks],
         ),
-        Section(
-            "Commits since then, newest first:",
-            "older commit",
-            [full(news, commit, 200) for news, commit in commits],
-            [full(news, commit, None) for news, commit in commits],
+        in_full(
+            "Commits of yours since then, newest first:",
+            "older own commit",
+            [p for p in commits if p[1].sha in own],
         ),
-        Section("Uncommitted work:", "uncommitted file", [quote(_change(c, in_one_place)) for c in changes]),
+        in_full(
+            "Other commits since then, newest first:" if own else "Commits since then, newest first:",
+            "older commit",
+            [pair for pair in commits if pair[1].sha not in own],
+        ),
+        Section(
+            "Uncommitted work:",
+            "uncommitted file",
+            [
+                quote(_change(change, in_one_place) + " - you edited it" * (not foreign))
+                for foreign, change in changes
+            ],
+        ),
         Section(
             "Files changed since then, newest first:",
             "changed file",
@@ -52,24 +83,22 @@ def from_git(gathered: Sequence[News], tz: tzinfo) -> list[Section]:
                 for at, path in news.touched
             ],
         ),
-        Section(
+        in_brief(
             "Commits now on no branch (history was rewritten, or a branch deleted):",
             "dropped commit",
-            [quote(label(news) + _line(commit, tz, 120)) for news in gathered for commit in news.dropped],
+            [(news, commit) for news in gathered for commit in news.dropped],
         ),
-        Section(
+        in_brief(
             "Earlier commits that the last chat may not have seen:",
             "earlier commit",
-            [quote(label(news) + _line(commit, tz, 120)) for news, commit in earlier],
+            newest_first(
+                (news, commit) for news in gathered for commit in news.earlier if not doings.made(commit)
+            ),
         ),
         Section(
             "The changes themselves:",
             "file diff",
-            [
-                quote(f"{label(news)}({source[:10] if len(source) >= 40 else source}) {piece}")
-                for news in gathered
-                for source, piece in news.patch
-            ],
+            [quote(f"{label(news)}({source[:10]}) {piece}") for news, source, piece in pieces],
             filler=True,
         ),
     ]

@@ -6,18 +6,22 @@ from datetime import tzinfo
 from pathlib import Path
 
 from shiftlog import clock, data, durations, files
-from shiftlog.catchup import board, budget, extras, gather, private, sections
+from shiftlog.catchup import board, budget, extras, gather, last_moves, private, sections
 from shiftlog.catchup.budget import Section
 from shiftlog.catchup.cutoff import Placed
 from shiftlog.catchup.gather import Window
 from shiftlog.catchup.quoting import quote
 from shiftlog.config.schema import Config
+from shiftlog.harness.chat import REPLY_TIME
+from shiftlog.harness.hooks import Events
 from shiftlog.harness.launch import Plan
+from shiftlog.harness.shift_record import ShiftRecord
 from shiftlog.journal.store import Facts, Journal, Tips
 from shiftlog.shift.model import Ending, Handover, Notes, Reason
 from shiftlog.text import one_line, printable, size
 
 FALLBACK_DAYS = 7  # how far back to look when no entry gives a cutoff
+CHATS_READ = 4
 _ROOM_FOR_NEWS = 600  # with less, the seed's advice is shortened
 
 
@@ -55,10 +59,22 @@ def compose(
     losses = [text for kind, text in (*facts.get("flags", []), *journal.flags(agent.name)) if kind == "lost"]
     times = {"cutoff": since, "previous_seed": previous[0] if previous else since, "now": now}
     stamps = {name: clock.iso(at // 1, tz) or "" for name, at in times.items()}
-    *from_git, patch = sections.from_git(gathered, tz)
+    doings = last_moves.Doings.read(agent, _transcripts(config, agent.name, journal, last, since))
+    remarks, own_commits, *from_git, patch = sections.from_git(gathered, doings, tz)
+    moves = doings.digest(since, tz)
+    if (
+        last
+        and _work_followed(last, since)
+        and not any(found.understood for found in doings.transcripts[-1:])
+    ):
+        moves = last_moves.screen(journal.paper(agent.name, last.number, "screen") or "", doings)
     parts = [
         Section("About the notes:", "warning", list(map(quote, [*losses, *placed.notes.warnings]))),
-        *from_git,
+        remarks,
+        own_commits,
+        *from_git[:2],
+        moves,
+        *from_git[2:],
         posts,
         Section(
             "Processes ended with the last chat:",
@@ -83,12 +99,14 @@ def compose(
     values = {
         "now": clock.stamp(now, tz),
         "agent": agent.name,
-        "opening": data.message(
+        "opening": plan.profile.message(
             "seed-opening-no-notes" if placed.notes.blank else "seed-opening", notes=str(agent.notes)
         ),
         "history": history,
         "after_pickup": printable(agent.after_pickup),
     }
+    if plan.profile.reads_by_command:
+        values["opening"] += f"\n{data.message('read-by-command')}"
     text = _assemble(plan, values, parts, overflow)
     found = Facts(
         commits=[sha for news in gathered for sha in news.shas],
@@ -99,9 +117,33 @@ def compose(
     return Seed(text, found, tips)
 
 
+def _transcripts(
+    config: Config, agent: str, journal: Journal, last: Handover | None, since: float
+) -> list[list[str | None]]:
+    """The last chat's, and those of the chats before it that also ended after the cutoff."""
+    rows = journal.latest_handovers(agent, CHATS_READ)
+    wanted = [
+        row
+        for row in rows
+        if (row.handover.stopped_at or 0) >= since or (last and row.handover.number == last.number)
+    ]
+    sources = [row.facts["transcript"] for row in wanted if "transcript" in row.facts]
+    if last is None:  # a preview, while the chat lives
+        record, events = ShiftRecord.load(config.home, agent), Events(config.home.events_file(agent))
+        events.catch_up()
+        sources.append([record.find_transcript(events), record.transcript_format])
+    return sources
+
+
+def _work_followed(last: Handover, since: float) -> bool:
+    if last.notes is Notes.NOT_NEEDED or last.stopped_at is None:
+        return False
+    return last.notes is Notes.NONE or last.stop is not Ending.CLEAN or last.stopped_at - since > REPLY_TIME
+
+
 def _assemble(plan: Plan, values: dict[str, str], parts: list[Section], overflow: Path) -> str:
     limit = plan.agent.seed_budget
-    values |= {"catch_up": "", "instructions": "", "advice": data.message("seed-advice")}
+    values |= {"catch_up": "", "instructions": "", "advice": plan.profile.message("seed-advice")}
 
     def room() -> int:
         return limit - size(data.message("seed", **values))

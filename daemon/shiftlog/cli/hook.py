@@ -17,6 +17,10 @@ def hook(words: list[str]) -> None:
     try:
         event = json.loads(sys.stdin.buffer.read())
         if agent := os.environ.get("SHIFTLOG_AGENT"):
-            hooks.record(Home.find().events_file(agent), event)
+            home = Home.find()
+            hooks.record(home.events_file(agent), event)
+            if reminder := hooks.take_reminder(home.reminder_file(agent), event):
+                answer = {"hookEventName": event["hook_event_name"], "additionalContext": reminder}
+                print(json.dumps({"hookSpecificOutput": answer}))
     except Exception:
         return

@@ -37,6 +37,7 @@ COMMANDS = {
     "For the agents themselves": {
         "note": ("writing", "Add an entry to the notes"),
         "pickup": ("writing", "Sign for the notes"),
+        "read": ("writing", "Print the notes, the catch-up, the seed or a month's archive"),
         "post": ("writing", "Put a message on the shared board"),
         "board": ("reading", "Read the board"),
         "hold": ("writing", "Put off scheduled handovers during a long job"),

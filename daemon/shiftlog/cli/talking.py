@@ -1,21 +1,16 @@
 """attach, peek, send."""
 
-import os
-
 from shiftlog.actions import talking
 from shiftlog.cli import common
-from shiftlog.errors import UsageError
 from shiftlog.terminal import attach as terminal
 
 
 def attach(words: list[str]) -> None:
     parser = common.parser("attach", f"{terminal.DETACH_KEY} leaves it running and gives your terminal back.")
     parser.add_argument("name")
+    parser.add_argument("--read-only", action="store_true", help="watch, without typing or resizing")
     given = parser.parse_args(words)
-    holding = talking.holding(common.config(), given.name)
-    if not (os.isatty(0) and os.isatty(1)):
-        raise UsageError("attach needs a terminal. From a script, use `shiftlog peek` and `shiftlog send`.")
-    detached = terminal.attach(holding)
+    detached = talking.attach(common.config(), given.name, read_only=given.read_only)
     print(f"\n[shiftlog] {f'Detached; {given.name} keeps running.' if detached else 'The chat has ended.'}")
 
 

@@ -1,4 +1,4 @@
-"""note, pickup, post, hold."""
+"""note, pickup, read, post, hold."""
 
 import argparse
 import re
@@ -23,6 +23,16 @@ def pickup(words: list[str]) -> None:
     desk = writing.desk(given.agent)
     writing.pickup(desk, given.code, common.said(given.text))
     print(f"Signed for {desk.notes}")
+
+
+def read(words: list[str]) -> None:
+    parser = common.parser("read", "For a chat whose file tools cannot reach them.")
+    parser.add_argument(
+        "what", nargs="?", default="notes", help="notes (default), catch-up, seed, or a month: 2026-10"
+    )
+    parser.add_argument("--agent", metavar="NAME", help="default: $SHIFTLOG_AGENT")
+    given = parser.parse_args(words)
+    print(writing.read(writing.desk(given.agent), given.what).rstrip("\n"))
 
 
 def post(words: list[str]) -> None:

@@ -65,6 +65,15 @@ class Agent:
     after_pickup: str = key(v.word, "Then carry on with what is not done.", "The seed's last line.")
     check_login: bool = key(v.flag, True, "Keep the old chat if the harness says that it is logged out.")
     skip_idle: bool = key(v.flag, False, "Let a slot pass when the chat has had no turn since it signed.")
+    limit_wait: float = key(v.duration, "6h", "How long to go on asking a chat that has met a usage limit.")
+    hooks: bool | None = key(
+        v.flag, None, "Whether the harness runs shiftlog's hooks. Default: the profile's."
+    )
+    max_context: float | None = key(
+        v.or_off(v.share),
+        "off",
+        'Hand over when the context is this full, such as "80%", or has this many tokens.',
+    )
     max_memory: int | None = key(
         v.or_off(v.memory), "off", 'Hand over when the chat and its processes use more, such as "4GB".'
     )

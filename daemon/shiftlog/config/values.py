@@ -159,3 +159,14 @@ def url(*schemes: str) -> Reader:
         return word(value)
 
     return read
+
+
+def share(value: Any) -> float:
+    """A percentage gives a fraction, up to 1. A number of tokens gives itself."""
+    if (found := re.fullmatch(r"(\d{1,3}(?:\.\d+)?) ?%", str(value).strip())) and 0 < float(found[1]) <= 100:
+        return float(found[1]) / 100
+    if isinstance(value, int) and value >= 1000:
+        return float(value)
+    raise ValueError(
+        f'expected a share such as "80%", or a number of tokens from 1000 up, not {_kind(value)}.'
+    )

@@ -24,10 +24,14 @@ def read(profile: Profile, ready: str, status: Status, before: str, after: str) 
     if at_start and not keyed:
         return Box(True)  # anything right of the cursor is a placeholder
     if profile.box:
-        boxes = re.findall(profile.box, before + after, re.DOTALL)
+        boxes = list(re.finditer(profile.box, f"{before}\0{after}", re.DOTALL))
         if not boxes:
             return Box(at_start)
-        content = re.sub(r"\n {1,2}", "\n", boxes[-1] if isinstance(boxes[-1], str) else boxes[-1][0]).strip()
+        found = boxes[-1]
+        margin = found.start(1) - found.string.rfind("\n", 0, found.start(1)) - 1
+        content = re.sub(rf"\n {{1,{max(1, margin)}}}", "\n", found[1].replace("\0", "")).strip()
+        if at_start and not (squeezed(content)[:8] in squeezed(keyed) or _abbreviates(profile, content)):
+            return Box(True)  # typed and rubbed out again
         if not keyed and _holds_paste(profile, status, content):
             return Box(True, ours=True)
         return Box(True, draft=_with_pastes(profile, content, status.unsent) or None)
@@ -60,7 +64,11 @@ def _holds_paste(profile: Profile, status: Status, content: str) -> bool:
     pasted = status.kept.get("pasting")
     if not pasted or (status.typed_at or 0) >= (status.input_at or 0):
         return False
-    return squeezed(content).endswith(pasted) or bool(profile.pasted and re.search(profile.pasted, content))
+    return squeezed(content).endswith(pasted) or _abbreviates(profile, content)
+
+
+def _abbreviates(profile: Profile, content: str) -> bool:
+    return bool(profile.pasted and re.search(profile.pasted, content))
 
 
 def _is_ready(ready: str, text: str, end: int) -> bool:
@@ -91,14 +99,10 @@ def _as_text(keys: str) -> str:
 
 def _with_pastes(profile: Profile, content: str, keys: str) -> str:
     """The screen abbreviates long pastes and scrolls long drafts. The holder saw them whole."""
-    keyed = _as_text(keys)
-    hidden = profile.pasted and re.search(profile.pasted, content)
-    if not hidden:
-        return (
-            keyed
-            if content and squeezed(content) in squeezed(keyed) and "\x1b[" not in _PASTE.sub("", keys)
-            else content
-        )
+    if not _abbreviates(profile, content):
+        moved_about = "\x1b[" in _PASTE.sub("", keys)
+        keyed = _as_text(keys)
+        return keyed if content and not moved_about and squeezed(content) in squeezed(keyed) else content
     long_pastes = [printable(paste) for paste in _PASTE.findall(keys)]
     long_pastes = [paste for paste in long_pastes if squeezed(paste) not in squeezed(content)]
     assert profile.pasted

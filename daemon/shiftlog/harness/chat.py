@@ -12,6 +12,8 @@ from shiftlog.errors import ShiftlogError
 from shiftlog.harness import box, profile
 from shiftlog.harness.hooks import Events
 from shiftlog.harness.profile import Sign
+from shiftlog.harness.shift_record import ShiftRecord
+from shiftlog.harness.transcript import Transcript
 from shiftlog.home import Home
 from shiftlog.shift.model import Activity
 from shiftlog.terminal.client import COLUMNS, ROWS, Holding, Status
@@ -20,6 +22,8 @@ from shiftlog.terminal.screen import Screen
 
 OUTPUT_MEANS_BUSY = 2.0  # seconds, for a harness with no signs of its own
 REPLY_TIME = 10.0  # how long such a chat may go on talking after its last entry, and still be at rest
+SEEK_EVERY = 2.0
+_AT_PROMPT = (Activity.IDLE, Activity.LIMITED, Activity.LOGGED_OUT)
 
 
 @dataclass(frozen=True)
@@ -45,13 +49,13 @@ class Chat:
     def __init__(self, home: Home, agent: Agent) -> None:
         self.holding = Holding(home, agent.name)
         self.events = Events(home.events_file(agent.name))
-        self._status_file: str | None = None
-        try:  # the config may have changed since this chat began
-            launched = json.loads((home.private(agent.name) / "launched.json").read_bytes())
-            self.profile = profile.load(Path(launched["profile"]))
-            self._status_file = launched["status_file"]
-        except (OSError, ValueError, KeyError, ShiftlogError):
+        self.record = ShiftRecord.load(home, agent.name)
+        try:
+            self.profile = profile.load(Path(self.record.profile))
+        except ShiftlogError:
             self.profile = profile.for_agent(agent, home)
+        self.transcript: Transcript | None = None
+        self._sought_at = float("-inf")
         self.ready = agent.ready or self.profile.ready
         self._screen = Screen(ROWS, COLUMNS)
         self._seen = 0
@@ -81,10 +85,30 @@ class Chat:
         sign = next((sign for sign in self.profile.signs if _holds(sign, sources, entry_box.shown)), None)
         activity = Activity(sign.activity) if sign else self._plain_activity(status, entry_box)
         self._was_busy |= activity is Activity.BUSY
-        queues = activity is Activity.BUSY and self.profile.types_when_busy
-        can_type = entry_box.shown and (activity is Activity.IDLE or queues) and status.exit is None
+        listens = activity in _AT_PROMPT or (activity is Activity.BUSY and self.profile.types_when_busy)
+        # Where there are permission prompts, the letters of an unbracketed message could answer one.
+        bracketed = status.paste or not self.profile.types_when_busy
+        can_type = (
+            entry_box.shown and listens and bracketed and status.exit is None and (not sign or sign.can_type)
+        )
         begun = self._turn_begun(status, activity)
         return Sight(status, activity, bool(sign and sign.background), entry_box, can_type, begun, screen)
+
+    def follow_transcript(self, *, now: bool = False) -> Transcript | None:
+        path = self.events.transcript or (self.transcript and self.transcript.path)
+        if not path and (now or time.monotonic() - self._sought_at > SEEK_EVERY):
+            path, self._sought_at = self.record.find_transcript(self.events), time.monotonic()
+        if path and not (self.transcript and self.transcript.path == path):  # /clear begins another
+            self.transcript = Transcript(path, self.record.transcript_format)
+        return self.transcript and self.transcript.catch_up()
+
+    def context(self) -> tuple[int, int | None] | None:
+        """The tokens in the chat's context, and how many it holds before it is compacted."""
+        usage = self.transcript and self.transcript.latest
+        if not usage:
+            return None
+        sizes = (usage.window or self.events.window, self.profile.context_limit)
+        return usage.read + usage.written, min(filter(None, sizes), default=None)
 
     def has_rested(self, sight: Sight, since: float) -> bool:
         """Is it certain that the chat itself wrote at `since`, and has had no turn after that?"""
@@ -98,7 +122,11 @@ class Chat:
             return False
         if events.prompted_at is not None:  # a hook reports a tool just after it has written
             return events.prompted_at <= since and (events.tool_used_at or 0.0) <= since + 2
-        return (status.input_at or 0.0) <= since and output_at <= since + REPLY_TIME
+        if (status.input_at or 0.0) > since:
+            return False
+        if (found := self.follow_transcript()) and found.understood:
+            return (found.worked_at or 0.0) <= since + 2
+        return output_at <= since + REPLY_TIME
 
     def _read(self, connection: Connection) -> tuple[Status, bool]:
         header, output = connection.ask("read", since=self._seen)
@@ -111,10 +139,12 @@ class Chat:
         return status, header["gap"]
 
     def _own_status(self, pid: int) -> str:
-        if self._status_file:
+        if self.record.status_file:
             with suppress(OSError, ValueError, KeyError, TypeError):
                 return str(
-                    json.loads(Path(self._status_file.replace("{pid}", str(pid))).read_bytes())["status"]
+                    json.loads(Path(self.record.status_file.replace("{pid}", str(pid))).read_bytes())[
+                        "status"
+                    ]
                 )
         return ""
 
@@ -126,7 +156,8 @@ class Chat:
 
     def _turn_begun(self, status: Status, activity: Activity) -> bool:
         if self.profile.shows_turns:
-            return self._was_busy or self.events.prompted_at is not None
+            recorded = self.transcript is not None and self.transcript.understood
+            return self._was_busy or recorded or self.events.prompted_at is not None
         # Nothing says so. A chat that reached its prompt, or stays up and asks nothing, has its seed.
         lived = time.time() - status.started_at
         return activity is Activity.IDLE or (

@@ -51,6 +51,7 @@ class _Typist:
         self.message = message
         self.take_draft = take_draft
         self.cleared = 0
+        self.lost_at: float | None = None
         self.wrote_at = float("-inf")
 
     def advance(self, sight: Sight) -> bool:
@@ -60,7 +61,11 @@ class _Typist:
         waited = time.monotonic() - self.wrote_at
         latest = next(reversed(status.written), "")
         in_box = sight.box.ours and latest in (*pastes, *enters)
-        if enters and (not in_box or status.exit is not None):
+        # A screen caught in the middle of a redraw shows no box, and proves nothing.
+        self.lost_at = None if sight.can_type else self.lost_at or time.monotonic()
+        lost_for = time.monotonic() - (self.lost_at or time.monotonic())
+        settled = sight.box.shown or not self.profile.box or lost_for > ECHO_WAIT
+        if enters and ((not in_box and settled) or status.exit is not None):
             return True
         if status.exit is not None:
             raise NotDeliveredError("the chat has ended.")
@@ -72,7 +77,7 @@ class _Typist:
         if sight.can_type and (in_box or unechoed):
             if waited >= (REACTION_WAIT if enters else self.profile.enter_delay):
                 self._try(status, "enter", len(enters), b"\r", "the chat did not act on Enter.")
-        elif latest in pastes and waited < REACTION_WAIT:
+        elif (latest in pastes and waited < REACTION_WAIT) or (self.lost_at and lost_for < REACTION_WAIT):
             pass  # the echo is on its way
         elif not sight.can_type:
             raise NotDeliveredError(f"the chat is not at its prompt (it is {sight.activity}).")
@@ -99,6 +104,8 @@ class _Typist:
                 (earlier if draft in earlier else f"{earlier}\n{draft}".strip()).encode(),
                 name="draft",
             )
+        if self.profile.set_aside_each_line:
+            keys *= min(500, (draft or "").count("\n") + 3)
         self.cleared += self._write(sight.status, f"clear/{time.time()}", keys.encode())
 
     def _try(self, status: Status, step: str, done: int, keys: bytes, failure: str) -> None:

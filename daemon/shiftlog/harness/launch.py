@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 from string import Template
@@ -15,7 +16,8 @@ from shiftlog import data, files
 from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import environment, profile
+from shiftlog.harness import environment, profile, trust
+from shiftlog.harness.shift_record import ShiftRecord
 from shiftlog.notes import archive
 from shiftlog.terminal.client import Holding, Status
 
@@ -35,7 +37,21 @@ class Plan:
         if not command:
             raise ShiftlogError(f"neither {agent.name} nor {self.profile.path} gives a `command`.")
         self.command = command
-        self._words = [*command[1:], *self.profile.arguments]
+        hooked = self.profile.hooks if agent.hooks is None else agent.hooks
+        by_trust = self.profile.untrusted_arguments
+        if self.profile.trusted_arguments and self.is_trusted():
+            by_trust = self.profile.trusted_arguments
+        self._words = [
+            *command[1:],
+            *self.profile.hook_arguments * hooked,
+            *by_trust,
+            *self.profile.arguments,
+        ]
+
+    def is_trusted(self) -> bool:
+        return trust.lists(
+            self.first_path(self.profile.trust_file) or "", self.profile.trust_key, self.agent.cwd
+        )
 
     @property
     def seed_is_typed(self) -> bool:
@@ -89,6 +105,25 @@ class Plan:
                 return answer
         return None
 
+    def version(self) -> str | None:
+        report = self.ask(self.profile.version_check) if self.profile.version_check else ""
+        found = re.search(r"\d+\.\d+[\w.+-]*", report)
+        return found and f"{Path(self.command[0]).name} {found[0]}"
+
+    def sandbox_folders(self) -> dict[str, str]:
+        """What a sandbox is opened to. Never a folder that holds the config, which can start any program."""
+        paths = {"notes_folder": self.agent.notes, "board_folder": Path(self.env["SHIFTLOG_BOARD"])}
+        folders = {name: Path(os.path.realpath(path)).parent for name, path in paths.items()}
+        for name, folder in folders.items():
+            if any(f"{{{name}" in word for word in self._words) and self.home.root.resolve().is_relative_to(
+                folder
+            ):
+                raise ShiftlogError(
+                    f"its sandbox would be opened to all of {folder}. "
+                    f"Put {paths[name].name} in a folder of its own."
+                )
+        return {name: str(folder) for name, folder in folders.items()}
+
     def ask(self, arguments: tuple[str, ...]) -> str:
         """What the harness prints for `arguments`. Nothing if the agent runs it through a wrapper."""
         if not self.profile.command or Path(self.command[0]).name != Path(self.profile.command[0]).name:
@@ -110,7 +145,7 @@ class Plan:
     def start(self, seed: str) -> Status:
         home, agent = self.home, self.agent
         folder = home.private(agent.name) / "harness"
-        standing = data.message("standing", agent=agent.name, notes=str(agent.notes))
+        standing = self.profile.message("standing", agent=agent.name, notes=str(agent.notes))
         standing = f"{standing}\n\n{self.instructions()}".strip() + "\n"
         values = {
             "seed": seed,
@@ -125,6 +160,8 @@ class Plan:
             "board": self.env["SHIFTLOG_BOARD"],
             "hook": shlex.join([str(home.bin / "shiftlog"), "hook"]),
         }
+        values |= self.sandbox_folders() | {"path": self.env["PATH"]}
+        values |= {f"{name}_quoted": json.dumps(value, ensure_ascii=False) for name, value in values.items()}
         environment.install_command(home)
         files.write(home.seed_file(agent.name), seed)
         if self.takes_instructions:
@@ -133,11 +170,15 @@ class Plan:
             filled = _fill(content, values)
             files.write(folder / name, filled if isinstance(filled, str) else json.dumps(filled, default=str))
         home.events_file(agent.name).unlink(missing_ok=True)
-        launched = {
-            "profile": str(self.profile.path),
-            "status_file": self.first_path(self.profile.status_file),
-        }
-        files.write(home.private(agent.name) / "launched.json", json.dumps(launched))
+        home.reminder_file(agent.name).unlink(missing_ok=True)
+        ShiftRecord(
+            profile=str(self.profile.path),
+            status_file=self.first_path(self.profile.status_file),
+            transcripts=self.first_path(self.profile.transcripts),
+            transcript_format=self.profile.transcript_format,
+            mark=seed.partition("\n")[0],
+            at=time.time(),
+        ).save(home, agent.name)
         argv = [self.program(), *(data.fill(word, values) for word in self._words)]
         return Holding(home, agent.name).start(self.shift, argv, agent.cwd, self.env)
 

@@ -17,6 +17,7 @@ def problem(config: Config, agent: Agent) -> str | None:
         plan = Plan(config, agent, 0)
         plan.check_interpreter()
         plan.instructions()
+        plan.sandbox_folders()
         check_notes(agent.notes)
         check_room(config, agent)
         if agent.check_login and plan.is_logged_in() is False:

@@ -1,10 +1,11 @@
 """A harness is data: the schema of a profile, and reading one."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from shiftlog import files
+from shiftlog import data, files
 from shiftlog.config import values as v
 from shiftlog.config.keys import REQUIRED, key, mistake, parse_toml, read_table, read_text
 from shiftlog.config.load import profile_path
@@ -20,6 +21,7 @@ class Sign:
 
     activity: str = key(v.one_of(*Activity), REQUIRED, "What the sign means.")
     background: bool = key(v.flag, False, "It also means that a background job is running.")
+    can_type: bool = key(v.flag, True, "False if nothing may be typed, even with the input box on screen.")
     screen: str | None = key(v.pattern, None, "Found in the whole screen.")
     before: str | None = key(v.pattern, None, "Found in the screen up to the cursor.")
     title: str | None = key(v.pattern, None, "Found in the window title.")
@@ -37,10 +39,25 @@ class Profile:
     signs: tuple[Sign, ...]
     command: tuple[str, ...] | None = key(v.command, None, "The program, unless the agent names one.")
     arguments: tuple[str, ...] = key(v.listed(v.text), [], "Added after the agent's own arguments.")
+    hook_arguments: tuple[str, ...] = key(v.listed(v.text), [], "Added before those, when hooks are on.")
+    trusted_arguments: tuple[str, ...] = key(
+        v.listed(v.text), [], "The same, when `trust_file` lists the folder."
+    )
+    untrusted_arguments: tuple[str, ...] = key(v.listed(v.text), [], "The same, when it does not.")
+    hooks: bool = key(v.flag, False, "Whether hooks are on, unless the agent says.")
+    reads_by_command: bool = key(
+        v.flag, False, "Its file tools cannot reach the notes, so it is told of `shiftlog read`."
+    )
+    here_documents: bool = key(
+        v.flag, True, "If false, it is told to pass text to `shiftlog` in single quotes."
+    )
     env: dict[str, str] = key(v.environment, {}, "Added to the chat's environment.")
     unset: tuple[str, ...] = key(v.listed(v.word), [], "Variables not passed on from the daemon.")
     files: dict[str, object] = key(
         v.table, {}, "Written under {folder} at each start: text, or a table as JSON."
+    )
+    version_check: tuple[str, ...] = key(
+        v.listed(v.text), [], "Arguments that make the program print its version."
     )
     login_check: tuple[str, ...] = key(
         v.listed(v.text), [], "Arguments that make the program report its login."
@@ -55,10 +72,11 @@ class Profile:
     )
     ready: str = key(v.pattern, REQUIRED, "Ends the screen, up to the cursor, when the input box is empty.")
     box: str | None = key(
-        v.pattern, None, "Its first group is the text in the input box. The last match counts."
+        v.pattern, None, "Its first group is the text in the input box. \\x00 stands at the cursor."
     )
     pasted: str | None = key(v.pattern, None, "What the box shows in place of a long paste.")
     set_aside: str | None = key(v.text, None, "Keys that empty the box.")
+    set_aside_each_line: bool = key(v.flag, False, "Those keys empty one line, so they are repeated.")
     gives_draft_back: bool = key(
         v.flag, False, "Those keys keep the draft, and it returns after our message."
     )
@@ -67,9 +85,24 @@ class Profile:
     shows_turns: bool = key(
         v.flag, False, "Signs or hooks show every turn. If not, recent output with no prompt counts as busy."
     )
+    transcript_format: str | None = key(v.word, None, "`claude`, `codex` or `gemini`.")
+    transcripts: tuple[str, ...] = key(
+        v.listed(v.word), [], "A glob for its transcripts, if no hook names the file."
+    )
+    context_limit: int | None = key(
+        v.number(1000, 10**9), None, "The most tokens that it keeps before compacting."
+    )
     status_file: tuple[str, ...] = key(
         v.listed(v.word), [], "A JSON file with a `status`. The first path whose $VARIABLES are set is used."
     )
+
+    def message(self, template: str, /, **values: str) -> str:
+        """One of agents/messages, with commands in the form that this harness runs without asking."""
+        if self.here_documents:
+            how = "shiftlog note - <<'E' with your text on the lines after it and E alone on the last"
+            return data.message(template, text_begins="- <<'E'\n", text_ends="\nE", how_to_note=how, **values)
+        how = "shiftlog note 'your text', in single quotes"
+        return data.message(template, text_begins="'", text_ends="'", how_to_note=how, **values)
 
 
 def for_agent(agent: Agent, home: Home) -> Profile:
@@ -90,6 +123,8 @@ def _load(path: Path, _signature: str) -> Profile:
     if not isinstance(listed := table.get("signs", []), list):
         raise mistake(path, "signs", "expected a list of tables, written [[signs]].")
     signs = tuple(Sign(**read_table(Sign, sign, path, f"signs[{n}]")) for n, sign in enumerate(listed, 1))
+    if values["box"] and not re.compile(values["box"]).groups:
+        raise mistake(path, "box", "the pattern needs a group, in (), around the box's text.")
     for name in values["files"]:
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise mistake(path, f'files."{name}"', "a file's name must stay inside its folder.")

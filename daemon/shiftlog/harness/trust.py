@@ -6,20 +6,17 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from shiftlog.harness.launch import Plan
 
-
-def is_trusted(plan: Plan) -> bool:
-    file = plan.first_path(plan.profile.trust_file) or ""
+def lists(file: str, keys: tuple[str, ...], cwd: Path) -> bool:
     try:
         source = Path(file).read_text(encoding="utf-8")
         settings = tomllib.loads(source) if file.endswith(".toml") else json.loads(source)
     except (OSError, ValueError):
         return False
-    cwd = Path(os.path.realpath(plan.agent.cwd))
+    cwd = Path(os.path.realpath(cwd))
     for folder in (cwd, *cwd.parents):
         value: Any = settings
-        for name in plan.profile.trust_key:
+        for name in keys:
             value = value.get(name.replace("{cwd}", str(folder))) if isinstance(value, dict) else None
         if value is True or str(value).lower().startswith("trust"):
             return True

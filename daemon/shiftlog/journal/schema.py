@@ -10,6 +10,8 @@ MIGRATIONS = (
         notes_signature TEXT,       -- the notes file as it was when last_note_at was read
         last_note_at REAL,
         memory INTEGER,
+        context_tokens INTEGER,
+        context_window INTEGER,
         entries_seen INTEGER NOT NULL DEFAULT 0
     );
     CREATE TABLE handovers (

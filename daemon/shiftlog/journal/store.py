@@ -23,6 +23,8 @@ class Facts(TypedDict, total=False):
     changed_files: int
     posts: int
     archived: int
+    transcript: list[str | None]  # path, format
+    tokens: dict[str, int]
     flags: list[list[str]]  # kind, text
 
 
@@ -40,6 +42,8 @@ class AgentRow(NamedTuple):
     last_note_at: float | None = None
     memory: int | None = None
     entries_seen: int = 0
+    context_tokens: int | None = None
+    context_window: int | None = None
 
 
 class Journal:
@@ -97,6 +101,9 @@ class Journal:
     def set_memory(self, agent: str, used: int) -> None:
         self._set(agent, memory=used)
 
+    def set_context(self, agent: str, tokens: int | None, window: int | None) -> None:
+        self._set(agent, context_tokens=tokens, context_window=window)
+
     def _set(self, agent: str, **columns: str | float | None) -> None:
         self.db.run(
             f"INSERT INTO agents (name, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})"
@@ -113,6 +120,12 @@ class Journal:
             *(since, agent),
         )
         return [Row(name, codec.handover(record), json.loads(facts)) for name, record, facts in rows]
+
+    def latest_handovers(self, agent: str, most: int) -> list[Row]:
+        rows = self.db.run(
+            "SELECT record, facts FROM handovers WHERE agent = ? ORDER BY number DESC LIMIT ?", agent, most
+        )
+        return [Row(agent, codec.handover(record), json.loads(facts)) for record, facts in reversed(rows)]
 
     def facts(self, agent: str, number: int) -> Facts:
         rows = self.db.run("SELECT facts FROM handovers WHERE agent = ? AND number = ?", agent, number)

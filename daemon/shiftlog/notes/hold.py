@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ class Hold(NamedTuple):
 
 
 def path(notes: Path, agent: str) -> Path:
-    return notes.with_name(f".{agent}.hold")
+    return Path(os.path.realpath(notes)).with_name(f".{agent}.hold")
 
 
 def put(notes: Path, agent: str, seconds: float, reason: str, now: float) -> Hold:

@@ -12,7 +12,7 @@ from shiftlog.shift.model import Ending, Handover, Notes, Receipt
 from shiftlog.text import count, printable
 
 Missed = Sequence[tuple[str, float, str]]
-_NOTES = {Notes.WRITTEN: "notes", Notes.NONE: "no notes", Notes.NOT_NEEDED: "nothing new"}
+_NOTES = {Notes.WRITTEN: "notes", Notes.NONE: "no notes", Notes.NOT_NEEDED: "idle"}
 
 
 def gap(handover: Handover) -> float | None:
@@ -46,6 +46,8 @@ def handover_json(row: Row, tz: tzinfo) -> dict[str, Any]:
         "commits": row.facts.get("commits"),
         "changed_files": row.facts.get("changed_files"),
         "posts": row.facts.get("posts"),
+        "tokens": row.facts.get("tokens"),
+        "transcript": row.facts.get("transcript", [None])[0],
         "archived": row.facts.get("archived", 0),
         "warnings": [text for _, text in row.facts.get("flags", [])],
         "ended_processes": list(handover.ended),
@@ -113,6 +115,10 @@ def describe(row: Row, tz: tzinfo) -> list[str]:
         add("Found", _found(facts))
     for kind, text in facts.get("flags", []):
         add("Invented" if kind == "stamp" else "Lost", text)
+    if tokens := facts.get("tokens"):
+        add(
+            "Tokens", "{input:,} in, {output:,} out; {context:,} in its context at the end".format_map(tokens)
+        )
     if handover.ended:
         add("Ended", "; ".join(handover.ended))
     if handover.draft:

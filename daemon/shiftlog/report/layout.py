@@ -10,14 +10,18 @@ WIDTH = 80
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The first column gives way if the rest leave it too little room."""
+    """When it is too wide, the gaps narrow; then the last columns go; and last the first gives way."""
     widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
-    widths[0] = min(widths[0], max(8, WIDTH - sum(widths[1:]) - 2 * (len(widths) - 1)))
+    gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= WIDTH else 1
+
+    def room() -> int:
+        return WIDTH - sum(widths[1:]) - gap * (len(widths) - 1)
+
+    while room() < min(widths[0], 12):
+        widths.pop()
+    widths[0] = min(widths[0], room())
     fitted = [[_shortened(row[0], widths[0]), *row[1:]] for row in rows]
-    return [
-        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        for row in fitted
-    ]
+    return [(" " * gap).join(map(str.ljust, row, widths)).rstrip() for row in fitted]
 
 
 def paragraph(text: str, first: str = "", later: str | None = None) -> list[str]:

@@ -72,6 +72,7 @@ def _agent(
         last,
         held,
         row.memory if pid else None,
+        (row.context_tokens, row.context_window) if pid else (None, None),
     )
 
 

@@ -12,6 +12,7 @@ from shiftlog.shift.model import PAUSED, Activity, Ending, Notes, Phase, Reason,
 
 _TROUBLES = {
     "blocked": "is waiting for a person. Answer it with `shiftlog attach {name}`.",
+    "logged-out": "is logged out. Log in with `shiftlog attach {name}`.",
     "no-seed": "has not taken its first message. Look with `shiftlog peek {name}`.",
     "stuck": "has processes that will not end. See `shiftlog logs {name}`.",
 }
@@ -29,6 +30,12 @@ class AgentStatus:
     last: Row | None
     hold: Hold | None
     memory: int | None
+    context: tuple[int | None, int | None]  # tokens, and how many fit
+
+    @property
+    def context_fill(self) -> float | None:
+        tokens, window = self.context
+        return round(tokens / window, 3) if tokens and window else None
 
     @property
     def problems(self) -> list[str]:
@@ -96,6 +103,9 @@ def as_json(overview: Overview) -> dict[str, Any]:
                 "hold": agent.hold
                 and {"until": clock.iso(agent.hold.until, tz), "reason": agent.hold.reason},
                 "stopped_until": clock.iso(agent.state.resume_at, tz),
+                "context_tokens": agent.context[0],
+                "context_fill": agent.context_fill,
+                "question": agent.state.question,
                 "memory_bytes": agent.memory,
                 "problems": agent.problems,
             }
@@ -112,7 +122,7 @@ def as_text(overview: Overview, *, in_full: bool) -> list[str]:
     if not overview.agents:
         lines.append("There are no agents yet. Add one: shiftlog add NAME --cwd FOLDER")
     else:
-        heading = ["AGENT", "DOING", "ENTRY", "LAST RESTART", "RECEIPT", "NEXT"]
+        heading = ["AGENT", "DOING", "ENTRY", "LAST RESTART", "RECEIPT", "NEXT", "CTX", "MEM"]
         lines += layout.table([heading, *(_row(agent, overview) for agent in overview.agents)])
     below = [line for warning in overview.warnings for line in layout.paragraph(warning, "! ")]
     for agent in overview.agents:
@@ -120,6 +130,8 @@ def as_text(overview: Overview, *, in_full: bool) -> list[str]:
         below += [line for remark in _remarks(agent, overview.tz) for line in layout.paragraph(remark, "- ")]
     lines += ["", *below] if below else []
     for agent in overview.agents if in_full else ():
+        if agent.state.question:
+            lines += ["", "It is asking:", *(f"  {line}" for line in agent.state.question.split("\n"))]
         if agent.state.phase in PAUSED and agent.state.last_screen:
             lines += ["", "Its last screen:", *(f"  {line}" for line in agent.state.last_screen.split("\n"))]
         if agent.last:
@@ -131,7 +143,7 @@ def as_text(overview: Overview, *, in_full: bool) -> list[str]:
 
 def _remarks(agent: AgentStatus, tz: tzinfo) -> list[str]:
     name, state, remarks = agent.name, agent.state, []
-    if state.phase in (Phase.WAITING, Phase.QUEUED) and state.detail:
+    if state.phase in (Phase.WAITING, Phase.QUEUED, Phase.ASKING) and state.detail:
         remarks.append(f"{name}'s handover is deferred: {state.detail}.")
     if agent.hold:
         remarks.append(f"{name} is on hold until {layout.minute(agent.hold.until, tz)}. {agent.hold.reason}")
@@ -148,7 +160,7 @@ def _row(agent: AgentStatus, overview: Overview) -> list[str]:
         age = f"{durations.brief(now - handover.stopped_at)} " if handover.stopped_at else ""
         restart = age + audit.outcome(handover)
     latest = state.departure or state.arrival
-    entry = "none" if agent.last_note_at is None else f"{durations.brief(now - agent.last_note_at)} ago"
+    entry = "none" if agent.last_note_at is None else durations.brief(now - agent.last_note_at)
     return [
         agent.name,
         _doing(agent, overview.daemon_pid is not None),
@@ -156,6 +168,12 @@ def _row(agent: AgentStatus, overview: Overview) -> list[str]:
         restart,
         "-" if latest is None or latest.receipt is Receipt.NOT_NEEDED else latest.receipt.value,
         "-" if agent.next_slot is None else layout.coming(agent.next_slot, now, overview.tz),
+        "-" if agent.context_fill is None else f"{agent.context_fill:.0%}",
+        "-"
+        if not agent.memory
+        else f"{agent.memory / 1e6:.0f}M"
+        if agent.memory < 9.99e8
+        else f"{agent.memory / 1e9:.1f}G",
     ]
 
 
@@ -163,6 +181,9 @@ def _doing(agent: AgentStatus, watched: bool) -> str:
     state = agent.state
     if not watched and state.phase not in (Phase.STOPPED, *PAUSED):
         return "unwatched" if agent.pid else "gone"
-    if agent.activity is Activity.BLOCKED or state.phase is Phase.RUNNING:
+    if (
+        agent.activity in (Activity.BLOCKED, Activity.LIMITED, Activity.LOGGED_OUT)
+        or state.phase is Phase.RUNNING
+    ):
         return "running" if agent.activity is Activity.UNKNOWN else agent.activity.value
     return "deferred" if state.phase in (Phase.WAITING, Phase.QUEUED) else state.public

@@ -11,7 +11,7 @@ import psutil
 from shiftlog.catchup.repository import NotARepositoryError, Repository
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import preflight, trust
+from shiftlog.harness import preflight
 from shiftlog.harness.launch import Plan
 from shiftlog.service.findings import Finding, advise, attempt
 from shiftlog.terminal.client import HOLDER_MODULE
@@ -23,6 +23,7 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
     try:
         plan = Plan(config, agent, 0)
         plan.instructions()
+        plan.sandbox_folders()
     except (OSError, ShiftlogError) as error:
         yield Finding("config", "failed", cause(error), f"Correct that file, or its path {where}")
         return
@@ -76,7 +77,7 @@ def _harness(plan: Plan) -> Iterator[Finding]:
     if plan.profile.trust_file:
         yield advise(
             "trust",
-            trust.is_trusted(plan),
+            plan.is_trusted(),
             f"{name} trusts the folder.",
             f"{name} has not been told to trust the folder, so a new chat will wait at that question.",
             f"Answer it once: shiftlog attach {plan.agent.name}",

@@ -57,7 +57,7 @@ def pause_over(move: Move, _: Tick) -> None:
 
 
 def launched(move: Move, event: Launched) -> None:
-    move.set(pid=event.pid, began=move.now.awake)
+    move.set(pid=event.pid, began=move.now.awake, version=event.version, new_version=None)
     receipt = Receipt.PENDING if event.owes_receipt else Receipt.NOT_NEEDED
     move.amend_arrival(started_at=move.now.wall, receipt=receipt)
     move.clear("A new chat has started.", "cannot-start")
@@ -105,12 +105,19 @@ def signed(move: Move, signature: Signature) -> None:
 
 def receipt_is_late(move: Move) -> None:
     state = move.state
-    if Message.SIGN not in state.sent:
-        move.send(Message.SIGN)
-        move.set(outbox=state.outbox or Message.SIGN, receipt_due=move.after(move.limits.receipt_timeout))
+    logged_out = "logged-out" in state.troubles
+    limited = state.activity is Activity.LIMITED and not move.passed(state.began + move.limits.limit_wait)
+    if limited or not (logged_out or Message.SIGN in state.sent):
+        move.set(receipt_due=move.after(move.patience(move.limits.receipt_timeout, Message.SIGN)))
+        if not state.outbox:
+            move.send(Message.SIGN)
+        elif Message.SIGN not in state.sent:
+            move.set(sent=(*state.sent, Message.SIGN))
         return
     move.set(receipt_due=None)
     move.amend_arrival(receipt=Receipt.MISSING)
+    if logged_out:  # that has its own alert
+        return
     move.forget("missing-receipt")
     move.alert("missing-receipt", "The new chat has not signed for its notes, so it may not have read them.")
 

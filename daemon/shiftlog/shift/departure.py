@@ -1,8 +1,7 @@
 """The end of a shift, top to bottom: check, ask, wait, close, sweep (steps 3 to 5)."""
 
 from shiftlog import durations
-from shiftlog.shift import arrival
-from shiftlog.shift.due import CHECK_LIMIT
+from shiftlog.shift import arrival, due
 from shiftlog.shift.effects import Missed, SeedDelivered
 from shiftlog.shift.events import Checked, Exited, Reading, Seen, Swept, Tick
 from shiftlog.shift.model import Activity, Ending, Handover, Message, Notes, Phase, Reason, Receipt
@@ -19,6 +18,11 @@ def checked(move: Move, event: Checked) -> None:
     if event.problem and move.state.wanted:
         keep_old_chat(move, event.problem)
         return
+    known = (move.state.version, move.state.new_version)
+    if event.version and move.state.version and event.version not in known:
+        move.set(new_version=event.version)
+        due.queue(move)  # where it either goes first, or waits for the one that does
+        return
     reason = move.state.due or Reason.MANUAL
     if reason is Reason.SCHEDULE and event.rested:
         move.depart(reason, notes=Notes.NOT_NEEDED)
@@ -30,7 +34,7 @@ def checked(move: Move, event: Checked) -> None:
 
 def check_timed_out(move: Move, _: Tick) -> None:
     if move.state.wanted:
-        keep_old_chat(move, f"the checks took more than {durations.spell(CHECK_LIMIT)}.")
+        keep_old_chat(move, f"the checks took more than {durations.spell(due.CHECK_LIMIT)}.")
     else:
         move.depart(Reason.STOP, notes=Notes.NONE)
         close(move, Ending.FORCED)
@@ -39,33 +43,40 @@ def check_timed_out(move: Move, _: Tick) -> None:
 def _call_off(move: Move, why: str, detail: str | None) -> None:
     if move.state.due is Reason.SCHEDULE and move.state.last_slot is not None:
         move.do(Missed(move.state.last_slot, why))
-    move.set(due=None)
+    move.set(due=None, new_version=None)
     move.enter(Phase.RUNNING, None, detail)
 
 
 def keep_old_chat(move: Move, problem: str) -> None:
     why = f"a new chat could not start: {problem}"
     _call_off(move, why, f"The old chat was kept, as {why}")
-    move.alert("cannot-start", f"A new chat could not start, so the old one was kept: {problem}")
+    if "logged-out" not in move.state.troubles:  # one alert for one cause
+        move.alert("cannot-start", f"A new chat could not start, so the old one was kept: {problem}")
 
 
 def ask(move: Move, reason: Reason, notes: Reading) -> None:
     """Step 3. The clock runs whether or not the request can be typed."""
-    limits = move.limits
     move.depart(reason, asked_at=move.now.wall)
-    move.enter(Phase.ASKING, limits.flush_timeout)
-    move.set(entries=notes.entries, ceiling=move.after(max(limits.flush_ceiling, limits.flush_timeout)))
-    move.send(Message.REQUEST)
+    move.set(entries=notes.entries, asked=move.now.awake)
+    _request(move, move.limits.flush_timeout, None)
+
+
+def _request(move: Move, wait: float, detail: str | None) -> None:
+    move.enter(Phase.ASKING, wait, detail)
+    move.set(ceiling=move.after(max(move.limits.flush_ceiling, wait)))
+    if move.state.outbox is not Message.REQUEST:
+        move.send(Message.REQUEST)
 
 
 def look_for_notes(move: Move, seen: Seen) -> None:
     """Step 4."""
     state = move.state
     assert state.departure
-    if seen.activity is not Activity.IDLE:
-        move.set(ask_again=None)
-    elif state.departure.notes is Notes.WRITTEN:
+    at_rest = seen.activity is Activity.IDLE or (seen.can_type and seen.activity is not Activity.BUSY)
+    if at_rest and state.departure.notes is Notes.WRITTEN:
         close(move, Ending.CLEAN)
+    elif seen.activity is not Activity.IDLE:
+        move.set(ask_again=None)
     elif state.outbox is None and state.ask_again is None and Message.REQUEST_AGAIN not in state.sent:
         # A chat looks idle for an instant before a queued message begins its turn.
         move.set(ask_again=move.after(min(2.0, move.limits.flush_timeout / 4)))
@@ -86,7 +97,13 @@ def stretch(move: Move) -> None:
 
 def out_of_time(move: Move, _: Tick) -> None:
     state = move.state
-    if not move.passed(state.ceiling) and (state.activity is Activity.BUSY or state.ask_again is not None):
+    left = state.asked + move.limits.limit_wait - move.now.awake
+    if state.activity is Activity.LIMITED and left > 0 and state.departure and not state.departure.notes:
+        wait = min(
+            move.patience(move.limits.flush_timeout, Message.REQUEST), max(left, move.limits.flush_timeout)
+        )
+        _request(move, wait, "it has met a usage limit, and will be asked again")
+    elif not move.passed(state.ceiling) and (state.activity is Activity.BUSY or state.ask_again is not None):
         stretch(move)
     else:
         close(move, Ending.FORCED)
@@ -132,7 +149,7 @@ def crashed(move: Move, reason: Reason, how: str) -> None:
 
 
 def sweep(move: Move, detail: str | None) -> None:
-    move.set(pid=None, activity=Activity.UNKNOWN, outbox=None, receipt_due=None)
+    move.set(pid=None, activity=Activity.UNKNOWN, question=None, outbox=None, receipt_due=None)
     move.enter(Phase.SWEEPING, move.limits.stop_timeout + SWEEP_LIMIT, detail)
 
 

@@ -76,7 +76,16 @@ def _held_for(move: Move) -> float:
 
 
 def queue(move: Move) -> None:
-    move.enter(Phase.QUEUED, QUEUE_LIMIT, "it is waiting its turn")
+    new = move.state.new_version
+    why = f"another agent is trying {new} first, and has not signed yet" if new else "it is waiting its turn"
+    move.enter(Phase.QUEUED, QUEUE_LIMIT, why)
+
+
+def queued_long_enough(move: Move, event: Tick) -> None:
+    if move.state.new_version and move.state.wanted:  # a working chat is worth more than a timely handover
+        queue(move)
+    else:
+        admitted(move, event)
 
 
 def admitted(move: Move, _: Admitted | Tick) -> None:

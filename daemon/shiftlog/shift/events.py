@@ -69,6 +69,7 @@ class Launched(OfShift):
     pid: int
     owes_receipt: bool
     seed_is_typed: bool
+    version: str | None = None
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,9 @@ class Seen(OfShift):
     draft: str | None = None
     held_until: float | None = None
     worked: float = 0.0  # seconds spent busy since the last entry
+    idle_for: float = 0.0
+    hooked: bool = False  # the harness runs our hooks
+    context_full: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,6 +118,7 @@ class Checked(OfShift):
     notes: Reading
     rested: bool  # provably no turn since its own last entry or receipt
     unused: bool = False  # provably no turn since its receipt
+    version: str | None = None  # of the harness as it is installed now
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
 """(state, event, now) gives (state, effects). TABLE decides every pair of phase and event."""
 
 from collections.abc import Callable
-from math import inf
 from typing import Any
 
 from shiftlog.clock import Now
-from shiftlog.shift import arrival, departure, due
+from shiftlog.shift import arrival, departure, due, health
 from shiftlog.shift import events as e
 from shiftlog.shift.effects import Effect, Look, Type
 from shiftlog.shift.model import (
@@ -144,13 +143,15 @@ def _carry_on(move: Move) -> None:
 
 
 def seen(move: Move, event: e.Seen) -> None:
-    move.set(activity=event.activity, pid=event.pid or move.state.pid)
+    # A dialog may hold a spinner or a clock, and each new state is a write to the journal.
+    question = event.question and (move.state.question or event.question)
+    move.set(activity=event.activity, question=question, pid=event.pid or move.state.pid)
     departure.take_reading(move, event.notes)
     if event.draft:
         move.amend_departure(draft=event.draft)
     if move.state.phase in ENDING:
         return
-    _watch_health(move, event)
+    health.watch(move, event)
     phase = move.state.phase
     if phase is Phase.STARTING:
         _look_for_turn(move, event)
@@ -159,27 +160,11 @@ def seen(move: Move, event: e.Seen) -> None:
     elif phase is Phase.ASKING:
         departure.look_for_notes(move, event)
     if move.state.phase in (Phase.RUNNING, Phase.WAITING):
-        _remind(move, event)
-    in_the_way = move.state.outbox is Message.NOTE and (event.draft or _attended(move, event))
-    if move.state.outbox and event.can_type and not in_the_way:
+        health.remind(move, event)
+    if move.state.phase is Phase.RUNNING and event.context_full:
+        due.outgrown(move, e.Outgrown(event.shift, Reason.CONTEXT))
+    if move.state.outbox and health.may_send(move, event):
         move.do(Type(move.state.outbox))
-
-
-def _remind(move: Move, event: e.Seen) -> None:
-    """At most once for each entry, so that a chat which ignores it is not nagged."""
-    state, entries = move.state, event.notes.entries
-    if state.outbox is Message.NOTE and entries != state.reminded_at:
-        move.set(outbox=None)
-    elif (
-        not state.outbox
-        and entries != state.reminded_at
-        and event.worked >= (move.limits.remind_after or inf)
-    ):
-        move.set(outbox=Message.NOTE, reminded_at=entries, reminders=state.reminders + 1)
-
-
-def _attended(move: Move, event: e.Seen) -> bool:
-    return event.typed_ago is not None and event.typed_ago < move.limits.quiet_for
 
 
 def _look_for_turn(move: Move, event: e.Seen) -> None:
@@ -187,19 +172,8 @@ def _look_for_turn(move: Move, event: e.Seen) -> None:
         arrival.seed_delivered(move)
         if move.state.due:
             due.queue(move)
-    elif move.state.due and event.activity is Activity.BLOCKED:
+    elif move.state.due and event.activity in (Activity.BLOCKED, Activity.LOGGED_OUT):
         departure.close(move, Ending.CLEAN)  # it never got as far as a first turn
-
-
-def _watch_health(move: Move, event: e.Seen) -> None:
-    if event.activity is not Activity.BLOCKED:
-        move.clear("The question has been answered.", "blocked")
-    elif not _attended(move, event):
-        move.alert("blocked", f"The chat is waiting for a person. Its screen:\n{event.question}")
-    proven = not move.state.crashes or move.now.awake - move.state.began >= move.limits.healthy_after
-    if proven and not move.state.seed_owed:
-        move.set(crashes=0)
-        move.clear("The agent is running again.", "failed", "crashed")
 
 
 def typed(move: Move, event: e.Typed) -> None:
@@ -280,7 +254,7 @@ TABLE: dict[type, dict[Phase, Rule]] = {
         Phase.STARTING: at_deadline(start_timed_out),
         Phase.RUNNING: at_deadline(ignore),
         Phase.WAITING: at_deadline(due.waited_long_enough),
-        Phase.QUEUED: at_deadline(due.admitted),
+        Phase.QUEUED: at_deadline(due.queued_long_enough),
         Phase.CHECKING: at_deadline(departure.check_timed_out),
         Phase.ASKING: at_deadline(departure.out_of_time),
         Phase.CLOSING: at_deadline(departure.kill),

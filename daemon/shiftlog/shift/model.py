@@ -43,6 +43,7 @@ class Reason(StrEnum):
     STOP = "stop"
     CRASH = "crash"
     REBOOT = "reboot"
+    CONTEXT = "context"
     MEMORY = "memory"
 
     @property
@@ -100,6 +101,8 @@ class Limits(Protocol):
     @property
     def remind_after(self) -> float | None: ...
     @property
+    def limit_wait(self) -> float: ...
+    @property
     def skip_idle(self) -> bool: ...
     @property
     def backoff(self) -> float: ...
@@ -144,12 +147,16 @@ class State:
     boot: str = ""
     pid: int | None = None
     activity: Activity = Activity.UNKNOWN
+    question: str | None = None  # the foot of the screen while it is blocked
     detail: str | None = None  # what it is waiting for, or why it cannot start
+    version: str | None = None  # of the harness that runs this shift
+    new_version: str | None = None  # the one found for the next, if it differs
     began_at: float | None = None  # wall time
     began: float = 0.0  # awake time, like every deadline below
 
     deadline: float | None = None  # of the phase
     ceiling: float | None = None  # the latest that the wait for notes can be stretched to
+    asked: float = 0.0
     ask_again: float | None = None
     receipt_due: float | None = None
 

@@ -49,6 +49,10 @@ class Move:
     def send(self, message: Message) -> None:
         self.set(outbox=message, sent=(*self.state.sent, message))
 
+    def patience(self, first: float, message: Message) -> float:
+        """Each try against a usage limit adds to the chat's context, so they thin out."""
+        return first * min(1 + self.state.sent.count(message), 6)
+
     def depart(self, reason: Reason, **changes: Any) -> None:
         """Open the row for the handover that ends this shift."""
         number = self.state.arrival.number + 1 if self.state.arrival else 1

@@ -25,7 +25,7 @@ _ENTERED = {
 def tell(agent: str, old: State, new: State, event: events.Event, records: Sequence[Effect]) -> None:
     say = log.bind(agent=agent, shift=new.shift)
     if isinstance(event, events.Typed):
-        say.info("typed", message=event.message.value)
+        say.info("sent", message=event.message.value)
     if isinstance(event, events.Exited):
         say.info(f"the chat {event.how}")
     if old.seed_owed and not new.seed_owed:

@@ -1,16 +1,19 @@
 """Carries out one agent's effects. Each blocks, is safe to repeat, and answers with an event or nothing."""
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from math import inf
+from pathlib import Path
 
 import structlog
 
-from shiftlog import data
+from shiftlog import data, files
 from shiftlog.catchup import seed
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import delivery, preflight
+from shiftlog.harness import delivery, preflight, profile
 from shiftlog.harness.chat import Chat, Sight
 from shiftlog.harness.environment import without_secrets
 from shiftlog.harness.launch import Plan
@@ -19,7 +22,7 @@ from shiftlog.notes import hold
 from shiftlog.service.system import System
 from shiftlog.shift import effects, events
 from shiftlog.shift.events import Event
-from shiftlog.shift.model import ENDING, WITH_CHAT, Activity, Message, State
+from shiftlog.shift.model import ENDING, WITH_CHAT, Activity, Ending, Message, State
 from shiftlog.supervisor.effort import Effort
 from shiftlog.supervisor.tracker import Tracker
 from shiftlog.terminal import sweep
@@ -45,6 +48,8 @@ class Worker:
         self._chat: tuple[int, Chat] | None = None
         self._swept: int | None = None
         self._refusal = ""
+        self._context: tuple[int | None, int | None] = (-1, None)
+        self._version: str | None = None  # from the check before this launch
         self._terminated = (0, 0.0)
 
     def do(self, work: effects.Work, state: State) -> Event | None:
@@ -103,6 +108,7 @@ class Worker:
                 return None
             last_words = self.tracker.reading(state.arrival)
             return events.Exited(state.shift, how_it_ended(status.exit), status.exit < 0, last_words)
+        chat = self._chat_of(state)
         held = hold.current(self.agent.notes, self.agent.name, time.time())
         drafts = status.kept.get("draft", "")
         if sight.box.draft and sight.box.draft not in drafts:
@@ -119,8 +125,23 @@ class Worker:
             question=self._redact(sight.question) if sight.activity is Activity.BLOCKED else None,
             draft=self._redact(drafts) if drafts else None,
             worked=self._effort.measure(sight, notes.entries),
+            idle_for=self._effort.idle_for,
+            hooked=chat.events.prompted_at is not None,
+            context_full=self._gauge_context(chat),
             held_until=held.until if held else None,
         )
+
+    def _gauge_context(self, chat: Chat) -> bool:
+        """Journal how full the context is, and say whether that is past `max_context`."""
+        chat.follow_transcript()
+        tokens, window = chat.context() or (None, None)
+        if self._context != (tokens, window):
+            self.journal.set_context(self.agent.name, tokens, window)
+            self._context = (tokens, window)
+        most = self.agent.max_context
+        if most is None or tokens is None:
+            return False
+        return tokens >= (most if most > 1 else most * (window or inf))
 
     def _may_be_shutdown(self, state: State) -> bool:
         """At a shutdown the chats' TERM can come just before ours. The next daemon then records a reboot."""
@@ -130,6 +151,7 @@ class Worker:
 
     def _check(self, state: State) -> Event:
         problem = preflight.problem(self.config, self.agent) if state.wanted else None
+        self._version = Plan(self.config, self.agent, 0).version() if state.wanted and not problem else None
         notes = self.tracker.reading(state.arrival)
         signed_at = (state.arrival and state.arrival.receipt_at) or 0.0
         rested = unused = False
@@ -138,23 +160,29 @@ class Worker:
                 chat = self._chat_of(state)
                 rested = chat.has_rested(sight, max(self.tracker.wrote_at or 0.0, signed_at))
                 unused = chat.has_rested(sight, signed_at)
-        return events.Checked(state.shift, problem, notes, rested, unused)
+        return events.Checked(state.shift, problem, notes, rested, unused, self._version)
 
     def _type(self, state: State, message: Message) -> Event | None:
-        seed_file = self.config.home.seed_file(self.agent.name)
+        chat, seed_file = self._chat_of(state), self.config.home.seed_file(self.agent.name)
         if message is Message.SEED:
             text = seed_file.read_text(encoding="utf-8")
         else:
-            text = data.message(message, notes=str(self.agent.notes), seed_file=str(seed_file))
+            text = chat.profile.message(message, notes=str(self.agent.notes), seed_file=str(seed_file))
+        if chat.profile.reads_by_command and message in (Message.SIGN, Message.SEED_AGAIN):
+            text += f" {data.message('read-by-command')}"
+        at_work = message is Message.SIGN and state.activity is Activity.BUSY
+        if chat.events.prompted_at is not None and (message is Message.NOTE or at_work):
+            files.write(self.config.home.reminder_file(self.agent.name), text)
+            return events.Typed(state.shift, message)
         name = f"{message}-{state.reminders if message is Message.NOTE else state.sent.count(message)}"
         try:
-            delivery.deliver(self._chat_of(state), name, text, take_draft=state.departure is not None)
+            delivery.deliver(chat, name, text, take_draft=state.departure is not None)
         except (OSError, delivery.NotDeliveredError) as error:
             if self._refusal != (refusal := f"{state.shift} {name} {cause(error)}"):
                 log.info("not typed yet", agent=self.agent.name, message=message.value, why=cause(error))
             self._refusal = refusal
             return None
-        if message is Message.NOTE and self.sight and self.sight.activity is Activity.IDLE:
+        if message is Message.NOTE and self.sight:
             with suppress(OSError):
                 self._effort.reminded(self._see(state) or self.sight)
         return events.Typed(state.shift, message)
@@ -192,9 +220,31 @@ class Worker:
         ended = self._end_processes(state)
         if ended is None:
             return None
+        if state.departure and self._chat:
+            self._keep_transcript(self._chat[1], state.departure.number)
         self._swept, self._chat, self.sight = state.shift, None, None
+        ended = tuple(command for command in ended if not self._is_the_harness(command))
         foot = "\n".join([line for line in screen.split("\n") if line.strip()][-15:])
         return events.Swept(state.shift, ended, self.tracker.reading(state.arrival), foot)
+
+    def _is_the_harness(self, command: str) -> bool:
+        """Some harnesses run as two processes, and the second is no job that was cut short."""
+        with suppress(ShiftlogError):
+            if program := profile.for_agent(self.agent, self.config.home).command:
+                return bool(
+                    re.match(rf"(\S*node (-\S+ )*)?\S*/{re.escape(Path(program[0]).name)}\b", command)
+                )
+        return False
+
+    def _keep_transcript(self, chat: Chat, number: int) -> None:
+        chat.events.catch_up()
+        if found := chat.follow_transcript(now=True):
+            self.journal.add_facts(
+                self.agent.name, number, transcript=[found.path, chat.record.transcript_format]
+            )
+            if context := chat.context():
+                tokens = {"input": found.tokens_read, "output": found.tokens_written, "context": context[0]}
+                self.journal.add_facts(self.agent.name, number, tokens=tokens)
 
     def _end_processes(self, state: State) -> tuple[str, ...] | None:
         return sweep.sweep(
@@ -230,4 +280,6 @@ class Worker:
                 journal.claim_flags(agent.name, arrival.number)
             status = plan.start(made.text)
         owes_receipt = "code" in journal.facts(agent.name, arrival.number)
-        return events.Launched(state.shift, status.pid, owes_receipt, plan.seed_is_typed)
+        version = (self._version if arrival.stop is not Ending.CRASHED else None) or plan.version()
+        self._version = None
+        return events.Launched(state.shift, status.pid, owes_receipt, plan.seed_is_typed, version)

@@ -31,6 +31,7 @@ class Client:
         self.waits_from: int | None = None
         self.views_from: int | None = None
         self.read_only = False
+        self.size: tuple[int, int] | None = None
 
     def send(self, header: Header, payload: bytes = b"") -> None:
         self.outbox += protocol.frame(header, payload)
@@ -42,6 +43,7 @@ class Holder:
     ) -> None:
         self.child = child
         self.shift = shift
+        self.usual_size = child.size
         self.address = address
         self.server = server
         self.subreaper = subreaper
@@ -197,6 +199,13 @@ class Holder:
             self._end_lease()
         del self.clients[client.socket]
         client.socket.close()
+        if client.size:  # with nobody there, go back to a size at which the screen can be read
+            self._fit(next((other.size for other in self.clients.values() if other.size), self.usual_size))
+
+    def _fit(self, size: tuple[int, int]) -> None:
+        if size != self.child.size:
+            self.child.size = size
+            self.child.resize(*size)
 
     def _end_lease(self) -> None:
         self.lessee = None
@@ -252,11 +261,13 @@ class Holder:
     def op_attach(self, client: Client, request: Header, payload: bytes) -> None:
         client.read_only = bool(request.get("read_only"))
         client.views_from = int(request.get("since", 0))
-        client.send({**self._status(), "modes": self.recording.modes.replay().decode("utf-8", "replace")})
+        client.send(self._status())
 
     def op_keys(self, client: Client, request: Header, payload: bytes) -> None:
         if client.read_only:
             return
+        if client.size and keys.typed(payload):  # among several viewers, it fits the one who is typing
+            self._fit(client.size)
         if self.lessee:
             self.held_keys += payload
         else:
@@ -265,8 +276,8 @@ class Holder:
     def op_resize(self, client: Client, request: Header, payload: bytes) -> None:
         rows, columns = (min(max(int(request[side]), 2), 1000) for side in ("rows", "columns"))
         if not client.read_only:
-            self.child.size = (rows, columns)
-            self.child.resize(rows, columns)
+            client.size = (rows, columns)
+            self._fit(client.size)
 
     def op_repaint(self, client: Client, request: Header, payload: bytes) -> None:
         """Narrow the terminal by a column until the chat redraws, then widen it again."""

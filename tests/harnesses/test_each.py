@@ -1,0 +1,166 @@
+"""Claude Code, Codex and Gemini CLI, each against the stand-in."""
+
+import json
+
+import psutil
+import pytest
+
+from shiftlog.home import Home
+from shiftlog.terminal.client import Holding
+from support.office import until
+from support.seat import Seat
+
+pytestmark = pytest.mark.timeout(400)
+QUESTIONS = {
+    "claude": "Do you want to proceed?",
+    "codex": "Would you like to run",
+    "gemini": "Allow execution of",
+}
+
+
+@pytest.fixture(params=QUESTIONS)
+def harness(request):
+    return request.param
+
+
+@pytest.fixture
+def running(office, hire, harness):
+    def start(**keys):
+        agent = hire(harness, **keys)
+        office.start()
+        agent.wait(receipt="verified", activity="idle")
+        return agent
+
+    return start
+
+
+def approve(office, dray):
+    """As the person would. A fresh prompt ignores keys for a moment."""
+    with Seat(office, "dray") as seat:
+        until(lambda: seat.read() and (dray.status()["activity"] != "blocked" or not seat.process.send("\r")))
+
+
+def test_a_full_context_starts_a_full_handover(office, model, running):
+    dray = running(max_context="80%")
+    assert until(lambda: dray.status()["context_tokens"]) == 1010
+    dray.repo.commit(f"See @{dray.repo.path}/private.bin", {"plain.txt": "text\n"})
+    (dray.repo.path / "private.bin").write_text("PRIVATE-CONTENT" + "x" * 30_000)
+    model.tokens = 450_000
+    model.answering.clear()
+    office.run("send", "dray", "hello")
+    dray.wait(activity="busy")
+    model.answering.set()
+    until(dray.handovers)
+    model.tokens = 1000
+    row = dray.handover()
+    assert (row["reason"], row["notes"], row["stop"]) == ("context", "written", "clean")
+    assert row["tokens"]["input"] > 450_000 and "Tokens" in office.run("audit").stdout
+    dray.settled()
+    assert row["ended_processes"] == []
+    assert "Catch-up for dray" in model.heard() and "PRIVATE-CONTENT" not in model.heard()
+    assert office.sql("SELECT * FROM alerts") == []
+
+
+def test_a_permission_prompt_is_never_approved(office, model, running, harness):
+    dray = running(flush_timeout="8s")
+    model.answering.clear()
+    office.run("send", "dray", "RISK<touch approved>")
+    dray.wait(activity="busy")
+    model.answering.set()
+    assert QUESTIONS[harness] in dray.wait(activity="blocked")["question"]
+    assert "asking a question" in office.run("send", "dray", "yes 1", code=1).stderr
+    office.stop()  # put a reminder in its outbox now, while the prompt is up
+    office.sql("UPDATE agents SET state = json_set(state, '$.outbox', 'sign')")
+    office.start()
+    dray.wait(activity="blocked")
+    dray.restart()
+    row = dray.handover()
+    assert (row["stop"], row["request_delivered"]) == ("forced", False)
+    assert not (dray.repo.path / "approved").exists()
+
+    dray.settled()  # the control: Enter does approve it
+    office.run("send", "dray", "RISK<touch approved>")
+    dray.wait(activity="blocked")
+    approve(office, dray)
+    until((dray.repo.path / "approved").exists)
+
+
+def test_a_start_up_dialog_gets_no_key(office, model, hire, harness):
+    dray = hire(harness, trusted=False)
+    office.start()
+    dray.wait(activity="blocked")
+    assert "rust" in until(lambda: office.alerts("blocked"))[0]["message"]
+    office.run("send", "dray", "hello", code=1)
+    assert {check["check"]: check["result"] for check in office.json("doctor")["checks"]}[
+        "trust"
+    ] == "warning"
+
+    assert Holding(Home(office.home), "dray").status().input_at is None
+    if harness == "codex":  # its first chat in a folder is started differently
+        approve(office, dray)
+        dray.wait(receipt="verified")
+
+
+def test_gemini_is_allowed_our_commands_and_no_more(office, hire):
+    dray = hire("gemini")
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
+    office.run("send", "dray", "RUN<shiftlog note $(touch approved)>")
+    until(lambda: dray.status()["activity"] == "blocked" or "injection" in dray.screen())
+    assert not (dray.repo.path / "approved").exists()
+
+
+def test_a_draft_is_kept_and_a_request_to_a_busy_chat_arrives_once(office, model, running):
+    dray = running()
+    pasted = "\n".join(f"pasted line {n}" for n in range(90))
+    model.answering.clear()
+    office.run("send", "dray", "hello")
+    dray.wait(activity="busy")
+    with Seat(office, "dray") as seat:
+        seat.sees("esc to")
+        seat.types("my half thought ")
+        seat.sees("my half thought")
+        seat.types(f"\x1b[200~{pasted}\x1b[201~")
+        seat.sees("[Pasted")
+        office.run("restart", "dray")
+        until(lambda: seat.read() and any(row["request_delivered"] for row in dray.handovers()))
+        model.answering.set()
+        row = dray.handover()
+    assert (row["notes"], row["draft"]) == ("written", f"my half thought {pasted}")
+    assert "half thought" not in model.heard() and "my half thought" in office.run("audit").stdout
+    assert max(json.dumps(request).count("about to be closed") for request in model.requests) == 1
+
+
+def test_a_refused_key_and_a_usage_limit(office, model, running):
+    dray = running(env={"CLAUDE_CODE_MAX_RETRIES": "2"}, flush_timeout="6s")
+    pid = dray.status()["pid"]
+    model.refuses = 401
+    office.run("send", "dray", "hello")
+    dray.wait(activity="logged-out")
+    until(lambda: office.alerts("logged-out"))
+    model.refuses = None
+    until(lambda: office.run("send", "dray", "hello again", code=None).returncode == 0)
+    until(lambda: office.alerts("cleared"))
+
+    model.refuses = 429
+    office.run("restart", "dray")
+    dray.wait(activity="limited", detail="it has met a usage limit, and will be asked again", pid=pid)
+    model.refuses = None
+    assert dray.handover()["notes"] == "written"
+    assert [alert["kind"] for alert in office.alerts()] == ["logged-out", "cleared"]
+
+
+def test_after_sigkill_the_seed_names_the_file_being_edited(office, model, running, harness):
+    dray = running()
+    target = dray.repo.path / "pricing.txt"
+    (dray.repo.path / ".git/info/exclude").write_text("pricing.txt\n")  # so that git cannot be the source
+    office.run("send", "dray", f"WRITE<{target}> please")
+    if harness != "codex":
+        dray.wait(activity="blocked")
+        approve(office, dray)
+    until(target.exists)
+    until(lambda: f"Edited: {target}" in office.run("seed", "dray").stdout)
+    psutil.Process(dray.status()["pid"]).kill()
+    row = dray.handover()
+    seed = (office.home / "state/agents/dray/seed.md").read_text()
+    assert f"Edited: {target}" in seed and "Was asked: WRITE<" in seed and row["transcript"] in seed

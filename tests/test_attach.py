@@ -1,0 +1,117 @@
+"""A person at a chat: attach, drafts and safe typing."""
+
+import signal
+import termios
+
+import pytest
+
+from support.office import until
+from support.seat import Seat
+
+MODES = r"sh printf '\033[?1049h\033[?1002h\033[?1006h\033[>1u\033[6n'"
+
+
+@pytest.mark.parametrize("leave", ["\x1d", "\x1b[93;5u", "\x1b[27;5;93~", signal.SIGTERM, signal.SIGHUP])
+def test_modes_are_replayed_and_the_terminal_is_restored(office, leave):
+    dray = office.running(habits={"raw": True})
+    dray.tell(MODES)
+    office.stop()  # it needs no daemon
+    with Seat(office, "dray") as seat:
+        until(lambda: seat.read() and b"\x1b[>1u" in seat.output)
+        assert not termios.tcgetattr(seat.process.child_fd)[3] & termios.ICANON
+        seat.types(leave) if isinstance(leave, str) else seat.process.kill(leave)
+        assert seat.exit_code() == (0 if isinstance(leave, str) else 130)
+        assert termios.tcgetattr(seat.process.child_fd)[3] & termios.ICANON
+    replay, _, after = seat.output.partition(b"\x1b[<1u")
+    for mode in (b"1049", b"1002", b"1006", b"2004"):
+        assert b"\x1b[?%sh" % mode in replay and b"\x1b[?%sl" % mode in after
+    assert b"\x1b[6n" not in replay  # an old question is not asked again
+
+
+def test_several_viewers_sizes_and_read_only(office):
+    dray = office.running()
+    with (
+        Seat(office, "dray", size=(20, 70)) as first,
+        Seat(office, "dray", "--read-only", size=(9, 50)) as watcher,
+    ):
+        first.sees("Signed for")
+        watcher.sees("Signed for")
+        watcher.types("from the watcher\r")
+        first.types("sh stty size < /dev/tty\r")
+        watcher.sees("20 70")
+        first.process.setwinsize(25, 90)
+        until(lambda: first.types("sh stty size < /dev/tty\r") or "25 90" in first.read())
+    until(lambda: dray.tell("sh stty size < /dev/tty") or "40 120" in dray.screen())
+    assert "from the watcher" not in dray.heard()
+
+
+def test_a_viewer_that_reads_nothing_does_not_stall_the_chat(office):
+    dray = office.running()
+    with Seat(office, "dray") as seat:
+        seat.sees("Signed for")
+        dray.tell("sh seq 600000")
+        seat.sees("600000\n>")
+        assert len(seat.output) < 2_000_000  # it skipped ahead
+
+
+def test_it_stays_attached_across_a_handover_and_ends_with_a_stop(office):
+    dray = office.running()
+    with Seat(office, "dray") as seat:
+        seat.sees("Signed for")
+        dray.restart()
+        dray.handover()
+        until(lambda: seat.read() and seat.output.count(b"Signed for") == 2)
+        seat.types("sh echo shift=$SHIFTLOG_SHIFT\r")
+        seat.sees("shift=2")
+        office.run("stop", "dray")
+        assert seat.exit_code() == 0 and b"The chat has ended." in seat.output
+
+
+def test_typing_defers_a_handover_and_mouse_reports_do_not(office):
+    dray = office.running(habits={"raw": True}, quiet_for="1h", defer_limit="1h")
+    with Seat(office, "dray") as seat:
+        seat.sees("Signed for")
+        seat.types("\x1b[I\x1b[<35;1;1M")
+        until(lambda: seat.read() and b"\x1b[<35;1;1M" in seat.output)
+        office.schedule(dray, after=0)
+        dray.handover()
+        until(lambda: seat.read() and seat.output.count(b"Signed for") == 2)
+        seat.types("hello\r")
+        until(lambda: "hello" in dray.heard("done"))
+        office.schedule(dray, after=0)
+        dray.wait(detail="someone is typing")
+        assert "deferred: someone is typing" in office.run("status").stdout and len(dray.handovers()) == 1
+
+
+@pytest.mark.parametrize("raw", [False, True])
+def test_a_draft_is_never_sent_and_never_lost(office, raw):
+    dray = office.running(habits={"raw": raw})
+    draft = "if a > b then " + "think " * 30 + "again"
+    with Seat(office, "dray") as seat:
+        seat.sees("Signed for")
+        seat.types(draft)
+        seat.sees("again")
+        assert "draft is in the input box" in office.run("send", "dray", "hello", code=1).stderr
+        dray.restart()
+    row = dray.handover()
+    assert (row["draft"], row["notes"]) == (draft, "written")
+    assert not any("think" in message for message in dray.heard()) and draft in office.run("audit").stdout
+
+
+def test_a_dropped_enter_is_pressed_again(office):
+    dray = office.running(habits={"raw": True, "drops_enter": True})
+    dray.tell("hello")
+    assert dray.heard()[1:] == ["hello"] and len(dray.heard("dropped")) == 1
+
+
+def test_a_message_that_sits_unsent_is_not_called_delivered(office):
+    dray = office.running(habits={"raw": True, "drops_enter": "always"}, flush_timeout="2s")
+    assert "did not act on Enter" in office.run("send", "dray", "hello", code=1).stderr
+    dray.restart()
+    assert dray.handover()["request_delivered"] is False
+
+
+def test_a_dialog_that_opens_after_the_paste_gets_no_enter(office):
+    dray = office.running(habits={"raw": True, "asks_after_paste": True}, ready="^> $")
+    assert "asking a question" in office.run("send", "dray", "hello", code=1).stderr
+    assert dray.heard("answer") == []
