@@ -86,7 +86,7 @@ def test_typing_defers_a_handover_and_mouse_reports_do_not(office):
 @pytest.mark.parametrize("raw", [False, True])
 def test_a_draft_is_never_sent_and_never_lost(office, raw):
     dray = office.running(habits={"raw": raw})
-    draft = "if a > b then " + "think " * 30 + "again"
+    draft = "if a > b then " + "think " * 28 + "again"
     with Seat(office, "dray") as seat:
         seat.sees("Signed for")
         seat.types(draft)

@@ -289,7 +289,7 @@ def test_a_new_chat_that_is_logged_out_is_one_alert_and_no_loop():
         bench.see(activity)
         bench.tick()
     assert (bench.state.shift, bench.state.sent, bench.alerts()) == (1, (), [("logged-out", False)])
-    assert fx.Type(Message.SIGN) in bench.see(idle_for=2)
+    assert fx.Type(Message.SIGN) in bench.see(steady_for=2)
     assert bench.alerts()[1:] == [("logged-out", True)]
 
 

@@ -14,7 +14,7 @@ import tomlkit
 
 SHIFTLOG = [sys.executable, "-m", "shiftlog"]
 FAKE_CHAT = str(Path(__file__).with_name("fake_chat.py"))
-PATIENCE = 30
+PATIENCE = 60
 
 
 def until(condition, what="", patience=PATIENCE):

@@ -11,7 +11,7 @@ def attach(words: list[str]) -> None:
     parser.add_argument("--read-only", action="store_true", help="watch, without typing or resizing")
     given = parser.parse_args(words)
     detached = talking.attach(common.config(), given.name, read_only=given.read_only)
-    print(f"\n[shiftlog] {f'Detached; {given.name} keeps running.' if detached else 'The chat has ended.'}")
+    print(f"[shiftlog] {f'Detached; {given.name} keeps running.' if detached else 'The chat has ended.'}")
 
 
 def peek(words: list[str]) -> None:

@@ -92,7 +92,7 @@ class Seen(OfShift):
     draft: str | None = None
     held_until: float | None = None
     worked: float = 0.0  # seconds spent busy since the last entry
-    idle_for: float = 0.0
+    steady_for: float = 0.0  # seconds at this activity
     hooked: bool = False  # the harness runs our hooks
     context_full: bool = False
 

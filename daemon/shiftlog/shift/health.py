@@ -6,18 +6,19 @@ from shiftlog.shift.events import Seen
 from shiftlog.shift.model import Activity, Message, Receipt
 from shiftlog.shift.move import Move
 
-LOGIN_PROOF = 1.0  # seconds at rest with no error, since a chat looks idle for an instant before each turn
+# A chat looks idle for an instant before each turn, and signals a question before it has drawn it.
+STEADY = 0.9
 
 
 def watch(move: Move, seen: Seen) -> None:
     if seen.activity is not Activity.BLOCKED:
         move.clear("The question has been answered.", "blocked")
-    elif not is_attended(move, seen):
+    elif seen.steady_for >= STEADY and not is_attended(move, seen):
         move.alert("blocked", f"The chat is waiting for a person. Its screen:\n{seen.question}")
     state = move.state
     if seen.activity is Activity.LOGGED_OUT:
         move.alert("logged-out", "The chat is logged out, or its key was refused. Attach to it and log in.")
-    elif "logged-out" in state.troubles and seen.idle_for >= LOGIN_PROOF and not state.seed_owed:
+    elif "logged-out" in state.troubles and seen.activity is Activity.IDLE and seen.steady_for >= STEADY:
         move.clear("The chat is logged in again.", "logged-out")
         if (
             state.arrival

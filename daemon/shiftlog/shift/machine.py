@@ -144,7 +144,8 @@ def _carry_on(move: Move) -> None:
 
 def seen(move: Move, event: e.Seen) -> None:
     # A dialog may hold a spinner or a clock, and each new state is a write to the journal.
-    question = event.question and (move.state.question or event.question)
+    drawn = event.steady_for > 5 and move.state.question
+    question = event.question and (drawn or event.question)
     move.set(activity=event.activity, question=question, pid=event.pid or move.state.pid)
     departure.take_reading(move, event.notes)
     if event.draft:

@@ -11,8 +11,8 @@ ANSWER_TIME = 120.0
 
 class Effort:
     def __init__(self) -> None:
-        self.idle_for = 0.0
-        self._idle_at: float | None = None
+        self.steady_for = 0.0  # how long it has been seen at its present activity
+        self._doing: tuple[object, float] = (None, 0.0)
         self._seconds = 0.0
         self._since: tuple[int, int] | None = None
         self._busy_at: float | None = None
@@ -32,7 +32,8 @@ class Effort:
             self._answering = None
         if self._busy_at is not None and not self._answering:
             self._seconds += min(now - self._busy_at, LONGEST_STEP)
-        self._idle_at = (self._idle_at or now) if sight.activity is Activity.IDLE else None
-        self.idle_for = now - (self._idle_at or now)
+        if self._doing[0] != (sight.status.shift, sight.activity):
+            self._doing = ((sight.status.shift, sight.activity), now)
+        self.steady_for = now - self._doing[1]
         self._busy_at = now if sight.activity is Activity.BUSY else None
         return self._seconds

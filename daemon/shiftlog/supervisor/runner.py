@@ -12,7 +12,7 @@ from shiftlog import clock
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.store import Journal
-from shiftlog.shift import effects, events, machine
+from shiftlog.shift import effects, events, health, machine
 from shiftlog.shift.events import Event
 from shiftlog.shift.model import WITH_CHAT, Activity, Phase, State
 from shiftlog.shift.move import WORK
@@ -145,13 +145,13 @@ class Runner:
         if work == LOOK:  # a flood of output may take a tenth of a core, and no more
             self._next_look = time.monotonic() + max(0.5 if settled else 0.01, min(2.0, took * 9))
         seen = sight.status.end if sight else 0
-        recovering = state.activity is Activity.IDLE and "logged-out" in state.troubles
+        steady = self.worker.effort.steady_for >= health.STEADY
         listening = not (sight and sight.status.exit is not None) and self._bell.arm(seen)
         if not settled or not listening:
             self.look_in(
                 0.25 if state.phase is Phase.STARTING and state.activity is not Activity.BLOCKED else 1.0
             )
-        elif seen != seen_before or state.activity is Activity.BUSY or recovering:
+        elif seen != seen_before or state.activity is Activity.BUSY or not steady:
             self.look_in(1.0)  # a harness's status and transcript can change just after its last output
         elif state.crashes:
             self.look_in(max(1.0, state.began + self.worker.agent.healthy_after - time.monotonic()))

@@ -43,7 +43,7 @@ class Worker:
         self.tracker = Tracker(
             agent, journal, config.zone, config.home.snapshots(agent.name, agent.notes), alerted
         )
-        self._effort = Effort()
+        self.effort = Effort()
         self.sight: Sight | None = None
         self._chat: tuple[int, Chat] | None = None
         self._swept: int | None = None
@@ -124,8 +124,8 @@ class Worker:
             typed_ago=None if status.typed_at is None else abs(time.time() - status.typed_at),
             question=self._redact(sight.question) if sight.activity is Activity.BLOCKED else None,
             draft=self._redact(drafts) if drafts else None,
-            worked=self._effort.measure(sight, notes.entries),
-            idle_for=self._effort.idle_for,
+            worked=self.effort.measure(sight, notes.entries),
+            steady_for=self.effort.steady_for,
             hooked=chat.events.prompted_at is not None,
             context_full=self._gauge_context(chat),
             held_until=held.until if held else None,
@@ -184,7 +184,7 @@ class Worker:
             return None
         if message is Message.NOTE and self.sight:
             with suppress(OSError):
-                self._effort.reminded(self._see(state) or self.sight)
+                self.effort.reminded(self._see(state) or self.sight)
         return events.Typed(state.shift, message)
 
     def _close(self, state: State, kill: bool) -> None:

@@ -84,7 +84,7 @@ class _Seat:
         """Keys pressed between two chats are dropped: they were not meant for the next one's first screen."""
         if not self.waiting:
             self.undo_modes()
-            _write(f"\r\n[shiftlog] Waiting for {agent}'s next chat. {DETACH_KEY} detaches.\r\n".encode())
+            _write(f"[shiftlog] Waiting for {agent}'s next chat. {DETACH_KEY} detaches.\r\n".encode())
         self.waiting = True
         if select.select([0], [], [], 0.1)[0]:
             self._pass_keys(None)
@@ -92,7 +92,7 @@ class _Seat:
     def undo_modes(self) -> None:
         if self.shown:
             with suppress(OSError):
-                _write(self.shown.undo())
+                _write(self.shown.undo() + b"\r\n\x1b[J")  # some chats draw below the cursor
         self.shown = None
 
     def _show(self, output: bytes) -> None:

@@ -93,9 +93,19 @@ class Screen:
             screen.cursor.y = y
 
 
+class _Terminal(pyte.Screen):
+    def backspace(self) -> None:
+        """Goes back over a wrapped line, so that rubbing out a long draft leads back to the prompt."""
+        cursor = self.cursor
+        if cursor.x > 0:
+            cursor.x -= 1
+        elif cursor.y > 0 and self.columns - 1 in self.buffer[cursor.y - 1]:
+            cursor.y, cursor.x = cursor.y - 1, self.columns - 1
+
+
 class _Page:
     def __init__(self, rows: int, columns: int) -> None:
-        self.screen = pyte.Screen(columns, rows)
+        self.screen = _Terminal(columns, rows)
         self._stream = pyte.Stream(self.screen)
 
     def feed(self, text: str) -> None:
