@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from shiftlog.cli.main import COMMANDS
+from shiftlog.cli import book
+from shiftlog.cli.main import BY_NAME
 from shiftlog.config import edit, extras, schema
 from shiftlog.config.keys import REQUIRED, keys_of
 from shiftlog.harness import profile
@@ -25,13 +26,14 @@ def key_table(kind: type[Any]) -> list[str]:
     return ["| Key | Default | Meaning |", "|---|---|---|", *rows]
 
 
-def command_table() -> list[str]:
-    rows = [f"| `{name}` | {about}. |" for group in COMMANDS.values() for name, (_, about) in group.items()]
+def command_table(commands: dict[str, tuple[str, str]]) -> list[str]:
+    rows = [f"| `{name}` | {about}. |" for name, (_, about) in commands.items()]
     return ["| Command | Does |", "|---|---|", *rows]
 
 
 def regenerate(found: re.Match[str]) -> str:
-    lines = command_table() if found[1] == "commands" else key_table(SCHEMAS[found[1]])
+    commands = {"commands": BY_NAME, "book": book.COMMANDS}
+    lines = command_table(commands[found[1]]) if found[1] in commands else key_table(SCHEMAS[found[1]])
     return "\n".join([f"<!-- generated: {found[1]} -->", *lines, "<!-- end -->"])
 
 

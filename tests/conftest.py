@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+from support.book import Project
 from support.office import Office
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -16,3 +17,8 @@ def office(tmp_path):
     said = errors.read_text() if errors.exists() else ""
     print(said[-6000:])  # shown when a test fails
     assert "Traceback" not in said
+
+
+@pytest.fixture
+def book(office):
+    return Project(office)

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from shiftlog.catchup.quoting import quote
+from shiftlog.notes.quoting import quote
 
 
 def seed(office):

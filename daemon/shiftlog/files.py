@@ -47,14 +47,14 @@ def write(path: Path, content: str | bytes, mode: int = 0o600) -> None:
 
 
 @contextmanager
-def folder_lock(folder: Path) -> Iterator[None]:
+def folder_lock(folder: Path, patience: float = LOCK_WAIT) -> Iterator[None]:
     """Exclude other writers. Locking the folder itself leaves no lock file in the user's project."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        deadline = time.monotonic() + LOCK_WAIT
+        deadline = time.monotonic() + patience
         while not _try_lock(descriptor, fcntl.LOCK_EX):
             if time.monotonic() > deadline:
-                raise ShiftlogError(f"{folder} has been locked by another program for {LOCK_WAIT:.0f}s.")
+                raise ShiftlogError(f"{folder} has been locked by another program for {patience:.0f}s.")
             time.sleep(0.005)
         yield
     finally:

@@ -203,11 +203,11 @@ class Office:
         with closing(sqlite3.connect(self.home / "state" / "journal.db", timeout=30)) as journal, journal:
             return journal.execute(statement, values).fetchall()
 
-    def run(self, *arguments, code=0, given=None, env=None):
+    def run(self, *arguments, code=0, given=None, env=None, cwd=None):
         done = subprocess.run(
             [*SHIFTLOG, *map(str, arguments)],
             env=self.env | (env or {}),
-            cwd=self.root,
+            cwd=cwd or self.root,
             input=given or "",
             capture_output=True,
             text=True,
@@ -217,8 +217,8 @@ class Office:
         assert "Traceback" not in done.stderr, done.stderr
         return done
 
-    def json(self, *arguments, code=0):
-        return json.loads(self.run(*arguments, "--json", code=code).stdout)
+    def json(self, *arguments, **named):
+        return json.loads(self.run(*arguments, "--json", **named).stdout)
 
     def spawn(self, command=SHIFTLOG):
         with open(self.root / "daemon.err", "a") as errors:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftlog import clock
-from shiftlog.catchup.budget import Section
-from shiftlog.catchup.quoting import quote
+from shiftlog.budget import Section
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.notes import file, reader
+from shiftlog.notes.quoting import quote
 from shiftlog.text import one_line
 
 TIPS_KEY = "board"  # the posts that a seed has covered are journalled beside its git tips

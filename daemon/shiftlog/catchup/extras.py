@@ -10,14 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from shiftlog import data, durations, text
+from shiftlog.budget import Section
 from shiftlog.catchup import private
-from shiftlog.catchup.budget import Section
-from shiftlog.catchup.quoting import defuse, quote
 from shiftlog.config.extras import Extra
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness.environment import without_secrets
 from shiftlog.harness.launch import Plan
 from shiftlog.notes import file
+from shiftlog.notes.quoting import defuse, quote
 
 OUTPUT_LIMIT = 200_000
 

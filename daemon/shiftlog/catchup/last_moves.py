@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 
-from shiftlog.catchup.budget import Section
-from shiftlog.catchup.quoting import quote
+from shiftlog.budget import Section
 from shiftlog.catchup.repository import Commit
 from shiftlog.config.schema import Agent
 from shiftlog.harness.environment import without_secrets
 from shiftlog.harness.transcript import Step, Transcript
+from shiftlog.notes.quoting import quote
 from shiftlog.text import one_line
 
 STEPS_KEPT = 20_000

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 
+from shiftlog.budget import Section
 from shiftlog.catchup import private
-from shiftlog.catchup.budget import Section
 from shiftlog.catchup.gather import Change, News
 from shiftlog.catchup.last_moves import Doings
-from shiftlog.catchup.quoting import quote
 from shiftlog.catchup.repository import Commit
+from shiftlog.notes.quoting import quote
 from shiftlog.text import one_line
 
 FILES_NAMED = 8

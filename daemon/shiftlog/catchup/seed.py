@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from pathlib import Path
 
-from shiftlog import clock, data, durations, files
-from shiftlog.catchup import board, budget, extras, gather, last_moves, private, sections
-from shiftlog.catchup.budget import Section
+from shiftlog import budget, clock, data, durations, files
+from shiftlog.budget import Section
+from shiftlog.catchup import board, extras, gather, last_moves, notebook, private, sections
 from shiftlog.catchup.cutoff import Placed
 from shiftlog.catchup.gather import Window
-from shiftlog.catchup.quoting import quote
 from shiftlog.config.schema import Config
 from shiftlog.harness.chat import REPLY_TIME
 from shiftlog.harness.hooks import Events
 from shiftlog.harness.launch import Plan
 from shiftlog.harness.shift_record import ShiftRecord
 from shiftlog.journal.store import Facts, Journal, Tips
+from shiftlog.notes.quoting import quote
 from shiftlog.shift.model import Ending, Handover, Notes, Reason
 from shiftlog.text import one_line, printable, size
 
@@ -68,6 +68,7 @@ def compose(
         and not any(found.understood for found in doings.transcripts[-1:])
     ):
         moves = last_moves.screen(journal.paper(agent.name, last.number, "screen") or "", doings)
+    brief, logged = notebook.news(config.home, agent, min(since, times["previous_seed"]), tz)
     parts = [
         Section("About the notes:", "warning", list(map(quote, [*losses, *placed.notes.warnings]))),
         remarks,
@@ -76,6 +77,7 @@ def compose(
         moves,
         *from_git[2:],
         posts,
+        logged,
         Section(
             "Processes ended with the last chat:",
             "process name",
@@ -103,6 +105,7 @@ def compose(
             "seed-opening-no-notes" if placed.notes.blank else "seed-opening", notes=str(agent.notes)
         ),
         "history": history,
+        "brief": brief,
         "after_pickup": printable(agent.after_pickup),
     }
     if plan.profile.reads_by_command:
@@ -158,7 +161,11 @@ def _assemble(plan: Plan, values: dict[str, str], parts: list[Section], overflow
         values["instructions"] = tags + (f"\nYour standing instructions:\n{own}\n" if own else "")
     values["catch_up"] = budget.fit(parts, room(), str(overflow))
     if room() < 0:  # long paths in a small budget: the whole story is in the file
-        values |= {"history": "", "catch_up": f"What happened since your last entry is in {overflow}"}
+        values |= {
+            "history": "",
+            "brief": "",
+            "catch_up": f"What happened since your last entry is in {overflow}",
+        }
     return data.message("seed", **values)
 
 

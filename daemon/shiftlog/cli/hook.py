@@ -1,26 +1,48 @@
-"""hook. It always exits 0: a failing hook would block the person's prompt."""
+"""hook. It always exits 0, since a failing hook would block the person's prompt."""
 
 import json
 import os
 import sys
 
-from shiftlog.harness import hooks
-from shiftlog.home import Home
+USAGE = """usage: shiftlog hook [--book] < EVENT.json
+
+A harness runs this at each hook event. It brings up notebook records, and in a supervised chat
+tells the daemon of the event. With --book it does only the first. It always exits 0."""
 
 
 def hook(words: list[str]) -> None:
-    if words or sys.stdin.isatty():
-        print(
-            "usage: shiftlog hook < EVENT.json\n\nA harness runs this at each hook event. It always exits 0."
-        )
+    if words not in ([], ["--book"]) or sys.stdin.isatty():
+        print(USAGE)
         return
     try:
         event = json.loads(sys.stdin.buffer.read())
-        if agent := os.environ.get("SHIFTLOG_AGENT"):
-            home = Home.find()
-            hooks.record(home.events_file(agent), event)
-            if reminder := hooks.take_reminder(home.reminder_file(agent), event):
-                answer = {"hookEventName": event["hook_event_name"], "additionalContext": reminder}
-                print(json.dumps({"hookSpecificOutput": answer}))
+        name = event["hook_event_name"]
     except Exception:
         return
+    added = []
+    for part in (_from_the_notebook,) if words else (_for_the_daemon, _from_the_notebook):
+        try:
+            added.append(part(event))
+        except Exception:
+            continue
+    if context := "\n\n".join(filter(None, added)):
+        print(json.dumps({"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}}))
+
+
+def _for_the_daemon(event: dict[str, object]) -> str | None:
+    if not (agent := os.environ.get("SHIFTLOG_AGENT")):
+        return None
+    from shiftlog.harness import hooks
+    from shiftlog.home import Home
+
+    home = Home.find()
+    hooks.record(home.events_file(agent), event)
+    return hooks.take_reminder(home.reminder_file(agent), event)
+
+
+def _from_the_notebook(event: dict[str, object]) -> str | None:
+    if event["hook_event_name"] not in ("SessionStart", "UserPromptSubmit"):
+        return None
+    from shiftlog.book.hook import context
+
+    return context(event)

@@ -34,6 +34,9 @@ COMMANDS = {
         "peek": ("talking", "Print a chat's screen"),
         "send": ("talking", "Type one message into a chat"),
     },
+    "For people and agents": {
+        "book": ("book", "The project notebook: what is decided, open and learned"),
+    },
     "For the agents themselves": {
         "note": ("writing", "Add an entry to the notes"),
         "pickup": ("writing", "Sign for the notes"),

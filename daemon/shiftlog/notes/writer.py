@@ -13,6 +13,10 @@ FOUND_LIMIT = 2000
 
 
 def add_entry(path: Path, author: str, said: str, at: float, tz: tzinfo) -> None:
+    file.append(path, entry_text(author, said, at, tz))
+
+
+def entry_text(author: str, said: str, at: float, tz: tzinfo) -> str:
     author = re.sub(r"[\[\]]", "", text.one_line(author, 80))
     if author.lower() in ("", "shiftlog"):
         raise UsageError(f'"{author}" cannot be the author of an entry.')
@@ -21,7 +25,7 @@ def add_entry(path: Path, author: str, said: str, at: float, tz: tzinfo) -> None
     title, *body = text.printable(said).strip().split("\n")
     if not title:
         raise UsageError("there is no text. Say what is done, what is not, and whom you are waiting on.")
-    file.append(path, "\n".join([f"## {clock.stamp(at, tz)} [{author}] {title}", *_escaped(body), ""]))
+    return "\n".join([f"## {clock.stamp(at, tz)} [{author}] {title}", *_escaped(body), ""])
 
 
 def mark_handover(path: Path, outcome: str, code: str, at: float, tz: tzinfo) -> None:

@@ -1,4 +1,4 @@
-"""Fitting the catch-up into a number of bytes, and saying what did not fit."""
+"""Fitting lists into a number of bytes, and saying what did not fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -51,15 +51,9 @@ def everything(sections: Sequence[Section]) -> str:
     return "".join(_render(section, section.whole or section.items) for section in sections)
 
 
-def fit(sections: Sequence[Section], room: int, file: str) -> str:
+def share_out(sections: Sequence[Section], room: int) -> None:
     """Each list gets a fair share, then what others did not need, in order."""
-    sections = [section for section in sections if section.items]
-    if not sections:
-        return ""
-    if size(whole := everything(sections)) + size(footer := _footer([], file)) <= room:
-        return whole + footer
-    room -= size(_footer([count(len(section.items), section.noun) for section in sections], file))
-    lists = [section for section in sections if not section.filler]
+    lists = [section for section in sections if section.items and not section.filler]
     share = room // max(1, len(lists))
     room -= sum(section.take(share) for section in lists)
     for section in lists:
@@ -67,9 +61,24 @@ def fit(sections: Sequence[Section], room: int, file: str) -> str:
     for section in sections:
         if section.filler:
             section.fill(room)
+
+
+def kept(sections: Sequence[Section]) -> str:
+    return "".join(_render(section, section.kept) for section in sections)
+
+
+def fit(sections: Sequence[Section], room: int, file: str) -> str:
+    """What fits, and a last line that counts the rest and names the `file` that has it."""
+    sections = [section for section in sections if section.items]
+    if not sections:
+        return ""
+    if size(whole := everything(sections)) + size(footer := _footer([], file)) <= room:
+        return whole + footer
+    room -= size(_footer([count(len(section.items), section.noun) for section in sections], file))
+    share_out(sections, room)
     missing = ((len(s.items) - len(s.kept) + s.abridged, s.noun) for s in sections)
     left_out = [count(number, noun) for number, noun in missing if number]
-    return "".join(_render(section, section.kept) for section in sections) + _footer(left_out, file)
+    return kept(sections) + _footer(left_out, file)
 
 
 def _render(section: Section, items: list[str]) -> str:

@@ -1,0 +1,133 @@
+"""The search cache: SQLite FTS5, checked against the files at every use. It can be deleted at any time."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from zlib import crc32
+
+from shiftlog.book.place import Place
+
+VERSION = 1
+TOKENIZER = "porter unicode61 remove_diacritics 2"
+SCHEMA = f"""
+CREATE TABLE records (
+    path TEXT UNIQUE, signature TEXT, audience TEXT, error TEXT,
+    id TEXT, type TEXT, title TEXT, state TEXT, owner TEXT, pinned INTEGER, created TEXT, closed TEXT,
+    stage TEXT, confidence TEXT, review_by TEXT, rejected INTEGER, summary TEXT, digest TEXT, meta TEXT
+);
+CREATE INDEX records_by_id ON records (id);
+CREATE TABLE links (record INTEGER, relation TEXT, target TEXT);
+CREATE INDEX links_by_record ON links (record);
+CREATE INDEX links_by_target ON links (target);
+CREATE TABLE entries (record INTEGER, at REAL, author TEXT, text TEXT);
+CREATE INDEX entries_by_record ON entries (record);
+CREATE TABLE triggers (record INTEGER, keyword TEXT, document TEXT);
+CREATE TABLE flags (id TEXT, kind TEXT, message TEXT);
+CREATE INDEX flags_by_id ON flags (id);
+CREATE VIRTUAL TABLE words USING fts5(title, tags, body, log, tokenize = '{TOKENIZER}');
+CREATE TABLE shown (chat TEXT, id TEXT, at REAL, PRIMARY KEY (chat, id));
+CREATE TABLE state (fingerprint TEXT);
+INSERT INTO state VALUES ('');
+PRAGMA user_version = {VERSION};
+"""
+
+
+def open_fresh(place: Place) -> sqlite3.Connection:
+    for _ in range(2):
+        db = None
+        try:
+            os.makedirs(place.home, mode=0o700, exist_ok=True)
+            os.makedirs(os.path.dirname(place.cache), mode=0o700, exist_ok=True)
+            db = _connect(place.cache)
+            return refresh(db, place)
+        except (OSError, sqlite3.OperationalError):  # read-only, as in a sandbox; or full, or locked
+            if db:
+                db.close()
+            break
+        except sqlite3.DatabaseError:  # damaged, or of another version
+            if db:
+                db.close()
+            try:
+                os.unlink(place.cache)
+            except OSError:
+                break
+    return refresh(_copy_in_memory(place.cache), place)
+
+
+def refresh(db: sqlite3.Connection, place: Place) -> sqlite3.Connection:
+    if db.execute("SELECT fingerprint FROM state").fetchone()[0] != (now := fingerprint(place)):
+        from shiftlog.book import indexer
+
+        indexer.update(db, place, now)
+    return db
+
+
+def walk(shelf: str) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
+    """Each folder and its Markdown files. Through a descriptor, which halves the cost of each stat."""
+    folders = [shelf]
+    for folder in folders:
+        try:
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        except OSError:
+            continue
+        try:
+            files = []
+            for entry in os.scandir(descriptor):
+                if entry.name[0] == ".":
+                    continue
+                if entry.name.endswith(".md") and entry.is_file(follow_symlinks=False):
+                    files.append(entry)
+                elif entry.is_dir(follow_symlinks=False) and entry.name != "originals":
+                    folders.append(os.path.join(folder, entry.name))
+            yield folder, files
+        finally:
+            os.close(descriptor)
+
+
+def fingerprint(place: Place) -> str:
+    """Any edit, move or deletion changes it: the kernel's change time cannot be put back."""
+    parts = []
+    for shelf in place.shelves.values():
+        for folder, files in walk(shelf):
+            try:
+                total = sum([(found := entry.stat()).st_ctime_ns + found.st_size for entry in files])
+            except OSError:  # gone since it was listed
+                return os.urandom(8).hex()
+            parts.append(f"{crc32(os.fsencode(folder))}:{len(files)}:{total}")
+    return " ".join(parts) or "empty"
+
+
+def _connect(path: str) -> sqlite3.Connection:
+    db = sqlite3.connect(path, timeout=60, isolation_level=None)
+    db.row_factory = sqlite3.Row
+    try:
+        db.execute("PRAGMA synchronous = OFF")
+        if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+            db.execute("BEGIN IMMEDIATE")
+            version = db.execute("PRAGMA user_version").fetchone()[0]
+            if version not in (0, VERSION):
+                raise sqlite3.DatabaseError("another version")
+            for statement in SCHEMA.split(";") if not version else ():
+                db.execute(statement)
+            db.execute("COMMIT")
+        if not os.access(path, os.W_OK) and path != ":memory:":
+            raise sqlite3.OperationalError("read-only")
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def _copy_in_memory(path: str) -> sqlite3.Connection:
+    db = _connect(":memory:")
+    try:
+        with open(path, "rb") as file:
+            db.deserialize(file.read())
+        if (
+            db.execute("PRAGMA user_version").fetchone()[0] == VERSION
+            and db.execute("SELECT * FROM state").fetchone()
+        ):
+            return db
+    except (OSError, MemoryError, sqlite3.Error):
+        pass
+    return _connect(":memory:")

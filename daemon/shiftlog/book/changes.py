@@ -1,0 +1,191 @@
+"""The life of a record. Call these inside `Notebook.writing`."""
+
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from shiftlog import files
+from shiftlog.book import focus, queries
+from shiftlog.book.notebook import Notebook
+from shiftlog.book.place import AUDIENCES
+from shiftlog.book.record import ACYCLIC, RELATIONS, Record
+from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
+from shiftlog.notes import file
+from shiftlog.text import one_line, printable
+
+TITLE_LIMIT = 300
+BODY_LIMIT = 1_000_000
+
+
+class TakenError(ShiftlogError):
+    pass
+
+
+def add(book: Notebook, made: Record, links: Sequence[tuple[str, str]], reason: str | None) -> Record:
+    _tidy(made)
+    made.set_links([_checked_link(book, made, *link) for link in links])
+    if made.state == "proposed":
+        made.set(replaces_because=reason)
+    book.create(made, f"Added as {made.state}" + f": {reason}" * bool(reason))
+    take_effect(book, made, reason)
+    return made
+
+
+def attach_original(book: Notebook, made: Record, given: str | None) -> None:
+    if (made.type == "source") != bool(given):
+        raise UsageError("a source needs --file PATH, and only a source takes it.")
+    if given:
+        raw = file.read(Path(given)).raw if Path(given).stat() else b""
+        kept = Path("originals", made.id, Path(given).name)
+        files.write(Path(book.place.shelves[made.audience], kept), raw, 0o644)
+        made.set(original={"origin": given, "sha256": sha256(raw).hexdigest(), "copy": str(kept)})
+
+
+def take_effect(book: Notebook, made: Record, reason: str | None = None) -> list[Record]:
+    """Close what an active record supersedes or answers. A proposal changes nothing yet."""
+    closed = []
+    for relation, target in made.links("supersedes", "answers") if made.state == "active" else ():
+        old = book.get(target)
+        if old.state != "closed":
+            why = reason or made.word("replaces_because") or made.title
+            verb = "Superseded" if relation == "supersedes" else "Answered"
+            closed.append(mark_closed(book, old, f"{verb} by {made.id}: {why}"))
+    return closed
+
+
+def link(book: Notebook, found: Record, relation: str, target: str, reason: str | None) -> Record:
+    new = _checked_link(book, found, relation, target)
+    if new in found.links():
+        return found
+    found = book.change(found, lambda it: it.set_links([*it.links(), new]), f"Linked: {' '.join(new)}")
+    take_effect(book, found, reason)
+    return found
+
+
+def unlink(book: Notebook, found: Record, relation: str, target: str) -> Record:
+    old = (relation, target) if (relation, target) in found.links() else (relation, book.row(target)["id"])
+    if old not in found.links():
+        raise ShiftlogError(f"{found.id} has no link {relation}:{target}.")
+    return book.change(
+        found,
+        lambda it: it.set_links([one for one in it.links() if one != old]),
+        f"Unlinked: {' '.join(old)}",
+    )
+
+
+def edit(book: Notebook, found: Record, fields: dict[str, Any], body: str | None) -> Record:
+    def alter(it: Record) -> None:
+        it.set(**fields)
+        it.body = it.body if body is None else body
+        _tidy(it)
+
+    return book.change(found, alter, f"Edited: {', '.join([*fields, *['body'] * (body is not None)])}")
+
+
+def start(book: Notebook, found: Record, chat: str, *, take: bool) -> Record:
+    if found.type != "task" or found.state != "active":
+        raise ShiftlogError(
+            f"only an active task can be started, and {found.id} is a {found.state} {found.type}."
+        )
+    owner = found.word("owner")
+    if owner.casefold() != book.actor.casefold():
+        if owner and not take:
+            raise TakenError(f"{found.id} is {owner}'s. Ask them first, then add --take.")
+        found = book.change(
+            found, lambda it: it.set(owner=book.actor), f"Taken from {owner}" if owner else "Started"
+        )
+    focus.put(book.place, chat, found.id)
+    return found
+
+
+def close(book: Notebook, found: Record, reason: str, *, force: bool) -> Record:
+    if not reason.strip():
+        raise UsageError(
+            "give a reason: the result and how it was checked, the answer, or why it no longer holds."
+        )
+    if found.state == "closed":
+        raise ShiftlogError(f"{found.id} is already closed: {found.word('reason')}")
+    parts = [row for row in queries.linked_from(book.db, found.id) if row["relation"] == "part-of"]
+    if (
+        unfinished := [row["id"] for row in parts if row["type"] == "task" and row["state"] != "closed"]
+    ) and not force:
+        raise ShiftlogError(
+            f"{found.id} has open parts: {', '.join(unfinished)}. Close them first, or add --force."
+        )
+    return mark_closed(book, found, reason)
+
+
+def mark_closed(book: Notebook, found: Record, reason: str) -> Record:
+    def alter(it: Record) -> None:
+        it.set(
+            withdrawn=it.state == "proposed",
+            state="closed",
+            closed=book.today(),
+            reason=one_line(reason, 2000),
+        )
+
+    return book.change(found, alter, f"Closed: {reason}")
+
+
+def reopen(book: Notebook, found: Record, reason: str) -> Record:
+    if found.state != "closed":
+        raise ShiftlogError(f"{found.id} is not closed.")
+    for row in queries.linked_from(book.db, found.id):
+        if row["relation"] == "supersedes" and row["state"] == "active":
+            raise ShiftlogError(f"{row['id']} supersedes it. Add a successor to that, or unlink it first.")
+    state = "proposed" if found.flag("withdrawn") or found.flag("guarded") else "active"
+    return book.change(
+        found, lambda it: it.set(state=state, closed=None, reason=None, withdrawn=None), f"Reopened: {reason}"
+    )
+
+
+def agree(book: Notebook, found: Record) -> Record:
+    if found.state != "proposed":
+        raise ShiftlogError(f"{found.id} is {found.state}, not proposed.")
+    if found.flag("guarded"):
+        raise ShiftlogError(f"{found.id} is guarded, so it needs an assessment and a review.")
+    found = book.change(found, lambda it: it.set(state="active"), "Accepted")
+    take_effect(book, found)
+    return found
+
+
+def _tidy(found: Record) -> None:
+    if not 0 < len(found.title) <= TITLE_LIMIT:
+        raise UsageError(f"a title takes 1 to {TITLE_LIMIT} characters. Put the rest in --body.")
+    if len(found.body) > BODY_LIMIT:
+        raise UsageError(f"a body takes at most {BODY_LIMIT:,} characters. Add a long document as a source.")
+    if found.flag("guarded") and found.type not in ("finding", "decision"):
+        raise UsageError("only a finding or a decision can be guarded.")
+    found.meta["title"], found.body = found.title, printable(found.body)
+
+
+def _checked_link(book: Notebook, found: Record, relation: str, name: str) -> tuple[str, str]:
+    if relation not in RELATIONS:
+        hint = did_you_mean(relation, list(RELATIONS)) or f" Use {', '.join(RELATIONS)}."
+        raise UsageError(f'"{relation}" is not a kind of link.{hint}')
+    target = book.row(name)
+    if target["id"] == found.id:
+        raise ShiftlogError("a record cannot link to itself.")
+    if relation == "answers" and target["type"] != "question":
+        raise ShiftlogError(f"{target['id']} is a {target['type']}, and only a question can be answered.")
+    if found.audience == "project" and target["audience"] != "project":
+        raise ShiftlogError(
+            f"{target['id']} is {target['audience']}, so colleagues could not follow that link."
+        )
+    if relation in ("supersedes", "answers") and AUDIENCES.index(found.audience) > AUDIENCES.index(
+        target["audience"]
+    ):
+        raise ShiftlogError(
+            f"a {found.audience} record cannot close {target['id']}, which is the {target['audience']}'s."
+        )
+    reached, queue = set(), [target["id"]] * (relation in ACYCLIC)
+    for step in queue:
+        if step == found.id:
+            raise ShiftlogError(
+                f"that would make a cycle: {target['id']} already leads to {found.id} by {relation}."
+            )
+        if step not in reached:
+            reached.add(step)
+            queue += [row["id"] for row in queries.linked_to(book.db, step) if row["relation"] == relation]
+    return relation, target["id"]

@@ -1,0 +1,1 @@
+"""Bringing in the files of other tools."""

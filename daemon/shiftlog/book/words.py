@@ -1,0 +1,42 @@
+"""Words that say nothing about which record is meant."""
+
+import re
+
+STOP = frozenset(
+    """
+    a about above actually after afternoon again against ago ah all almost already also always am an and
+    another any anyone anything are aren around as at away awesome back be because been before being below
+    best better between bit both but by bye came can cannot cheers come cool could couldn d did didn do does
+    doesn doing don done down during each either else enough even evening ever every everything few fine for
+    from further get gets getting give go goes going gone good got great had hadn happen happens has hasn
+    have haven having he hello help her here hers hey hi him his hmm how however i idea if in instead into
+    is isn it its itself just keep keeps kind know last least less let lets like little ll look looks lot m
+    made make makes making many may maybe me mean might mine more morning most much must my need needs never
+    next nice no nor not nothing now of off often oh ok okay on once one only onto or other our ours out
+    over own perfect perhaps please pretty proceed put quite rather re really right s said same say see seem
+    seems shall she should shouldn since so some someone something sometimes soon sorry sounds still such
+    sure t take tell than thank thanks that the their them then there these they thing things think this
+    those though through to today tomorrow too try trying under until up upon us use used uses using ve very
+    via want wants was wasn way we well went were weren what whatever when where whether which while who
+    whom whose why will with within without won would wouldn yeah yep yes yesterday yet you your yours ahead
+    continue
+    """.split()  # noqa: SIM905 - a list would take a line for each word
+)
+# Everyday words of programming. They help to rank records, but alone are no reason to bring one up.
+COMMON = frozenset(
+    """
+    add added build bug call change changes check code commit data error errors explain fail failing fails
+    file files find first fix fixed function issue line lines list long name new number problem project read
+    run running runs set show start test tests time update value values version work working works write
+    wrong
+    """.split()  # noqa: SIM905
+)
+TERM_LIMIT = 32
+
+
+def terms(query: str) -> list[str]:
+    """Letters and digits only, so that nothing in a query is FTS syntax."""
+    found = re.findall(r"[^\W_]+", query[:20_000].lower())
+    return [word for word in dict.fromkeys(found) if word not in STOP and len(word) > word.isascii()][
+        :TERM_LIMIT
+    ]

@@ -1,0 +1,73 @@
+"""YAML as people mean it: `no`, `007`, `3.10` and dates stay text."""
+
+import re
+from typing import Any
+
+import yaml
+
+NODE_LIMIT = 2_000_000  # after aliases are expanded
+DEPTH_LIMIT = 60
+
+_Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_Dumper: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+
+
+class _Loader(_Base):  # type: ignore[misc]
+    yaml_implicit_resolvers: dict[str, Any] = {}  # noqa: RUF012 - PyYAML's own way of replacing them
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        names = [key.value for key, _ in node.value if isinstance(key.value, str)]
+        if len(names) != len(set(names)):  # PyYAML would keep the last, and lose the other unsaid
+            twice = next(name for name in names if names.count(name) > 1)
+            raise yaml.MarkedYAMLError(
+                problem=f'the key "{twice}" appears twice', problem_mark=node.start_mark
+            )
+        return {str(name): value for name, value in super().construct_mapping(node, deep).items()}
+
+
+for _tag, _pattern, _starts in (
+    ("null", "~|null|", ["~", "n", ""]),
+    ("bool", "true|false|True|False", "tfTF"),
+    ("int", "0|-?[1-9][0-9]{0,17}", "-0123456789"),
+    ("merge", "<<", "<"),
+):
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), list(_starts))
+for _tag in ("timestamp", "binary"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda loader, node: loader.construct_scalar(node))
+
+
+def load(source: str, first_line: int = 1) -> Any:
+    """Raises ValueError, naming the line."""
+    if re.search(r"(?:[\[{]\s*|- ){1000}", source):  # the C parser would overflow its stack
+        raise ValueError("it is nested too deeply")
+    try:
+        loaded = yaml.load(source, _Loader)
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + first_line}" if mark else ""
+        raise ValueError(f"not valid YAML{where}: {getattr(error, 'problem', None) or error}") from None
+    if "*" in source:
+        _check_size(loaded)
+    return loaded
+
+
+def dump(value: Any) -> str:
+    text = yaml.dump(
+        value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000, default_flow_style=False
+    )
+    return str(text)
+
+
+def _check_size(value: Any) -> None:
+    level, total = [value], 0
+    for _ in range(DEPTH_LIMIT):
+        groups = [item for item in level if isinstance(item, dict | list)]
+        if (total := total + sum(map(len, groups))) > NODE_LIMIT:
+            break
+        if not (
+            level := [
+                child for item in groups for child in (item.values() if isinstance(item, dict) else item)
+            ]
+        ):
+            return
+    raise ValueError("its aliases expand too far")

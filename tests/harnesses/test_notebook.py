@@ -1,0 +1,47 @@
+"""The notebook, in real chats."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from harnesses import accounts
+from support.book import Project
+from support.office import until
+
+POOL = ("finding", "Exports deadlock when the pool is small", "--body", "Each sheet holds a connection.")
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex", "gemini"])
+def test_a_supervised_chat_adds_a_record_with_no_prompt(office, model, hire, harness):
+    dray = hire(harness)
+    book = Project(office, "work/dray", "--no-hook")
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
+    book.add(*POOL)
+    office.run("send", "dray", "RUN<shiftlog book add decision 'Ship on Fridays' --body 'It is quiet'>")
+    (name,) = until(lambda: book.ids("list", "--type", "decision"))
+    assert book("show", name)["log"][0]["by"] == f"dray/{harness}"
+    if harness == "claude":
+        dray.settled()
+        assert "Each sheet" not in model.heard()
+        office.run("send", "dray", "hello, why did the export deadlock?")
+        until(lambda: "Each sheet holds a connection" in model.heard())
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex"])
+def test_an_ordinary_chat_gets_the_brief_and_matching_records(office, model, harness):
+    book = Project(office)
+    book.add(*POOL)
+    book.add("decision", "Never push to main", "--pinned")
+    command, account = getattr(accounts, harness)(Path(office.env["HOME"]), book.repo.path, model.url, True)
+    headless = (
+        ["-p"] if harness == "claude" else ["exec", "--dangerously-bypass-hook-trust"]
+    )  # in place of a review
+    env = office.env | account | {"PATH": f"{Path(sys.executable).parent}:{office.env['PATH']}"}
+    prompt = "hello, why did the export deadlock?"
+    subprocess.run(
+        [*command, *headless, prompt], env=env, cwd=book.repo.path, stdin=subprocess.DEVNULL, check=True
+    )
+    assert "Each sheet holds a connection" in model.heard() and "Standing rules" in model.heard()
