@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from shiftlog.book import sources
 from shiftlog.cli import book
 from shiftlog.cli.main import BY_NAME
 from shiftlog.config import edit, extras, schema
@@ -15,7 +16,12 @@ from shiftlog.config.keys import REQUIRED, keys_of
 from shiftlog.harness import profile
 
 SCHEMAS = {"top": schema.Config, "agent": schema.Agent, "alerts": schema.Alerts}
-SCHEMAS |= {"profile": profile.Profile, "sign": profile.Sign, "extra": extras.Extra}
+SCHEMAS |= {
+    "profile": profile.Profile,
+    "sign": profile.Sign,
+    "extra": extras.Extra,
+    "boundaries": sources.Boundaries,
+}
 
 
 def key_table(kind: type[Any]) -> list[str]:

@@ -1,7 +1,7 @@
 """The one door to git.
 
 Only GitPython's command wrapper is used: its object layer keeps helper processes alive and cannot
-read SHA-256 or reftable repositories. Nothing here writes to a repository or takes its index lock.
+read SHA-256 or reftable repositories. Reading never takes the index lock.
 """
 
 import os

@@ -59,6 +59,8 @@ def anthropic(body, number, tokens):
             elif block["type"] == "text" and message["role"] != "assistant":
                 turns.append(("user", block["text"]))
     kind, value = next_move(turns) if body.get("tools") else ("say", "A title")
+    if any("You are reviewing a claim" in text for _, text in turns):
+        kind, value = "say", "The source says just that.\nVERDICT: accept"
     tools = {
         "run": ("Bash", {"command": value}),
         "risk": ("Bash", {"command": value}),

@@ -22,6 +22,19 @@ class Project:
     def add(self, *arguments, **named):
         return self("add", *arguments, **named)["id"]
 
+    def assess(self, name, stance="accept", **named):
+        steps = {step: f"{step} it" for step in ("target", "reconstruct", "assess", "challenge", "record")}
+        return self(
+            "assess", name, "-", given=json.dumps(steps | {"stance": stance, "confidence": "high"}), **named
+        )
+
+    def accepted(self, *arguments):
+        name = self.add(*arguments, "--guarded")
+        self.assess(name)
+        self.run("review", name, "--verdict", "accept", by="bob")
+        self.run("accept", name)
+        return name
+
     def path(self, name):
         return Path(self("show", name)["path"])
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog import clock, git
-from shiftlog.book import cache, place, queries, search, words
+from shiftlog.book import cache, hashes, place, queries, search, words
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.record import Record
 from shiftlog.config.load import load
@@ -51,7 +51,11 @@ def project_root() -> Path:
 
 def summary(book: Notebook, row: sqlite3.Row) -> dict[str, Any]:
     plain = {name: row[name] for name in ("id", "type", "title", "state", "audience")}
-    return plain | {"owner": row["owner"] or None, "label": search.label(book.db, row)}
+    return plain | {
+        "owner": row["owner"] or None,
+        "stance": row["stance"] or None,
+        "label": search.label(book.db, row),
+    }
 
 
 def whole(book: Notebook, found: Record) -> dict[str, Any]:
@@ -65,11 +69,28 @@ def whole(book: Notebook, found: Record) -> dict[str, Any]:
         "linked_from": [
             {"relation": one["relation"], "id": one["id"]} for one in queries.linked_from(book.db, found.id)
         ],
+        "hash": hashes.candidate(book.db, found),
+        "originals": search.originals(book.db, row),
+        "successors": _successors(book, found.id),
+        "flags": [
+            message for (message,) in book.db.execute("SELECT message FROM flags WHERE id = ?", (found.id,))
+        ],
         "body": found.body,
         "log": [
             {"at": clock.iso(e.at, book.tz), "by": e.author, "text": e.text} for e in found.entries(book.tz)
         ],
     }
+
+
+def _successors(book: Notebook, name: str) -> list[dict[str, Any]]:
+    """All that were ever offered in its place, and in theirs."""
+    queue, found = [name], []
+    for target in queue:
+        for row in queries.linked_from(book.db, target):
+            if row["relation"] == "supersedes" and row["id"] not in queue:
+                queue.append(row["id"])
+                found.append(summary(book, row))
+    return found
 
 
 def search_notes(query: str, most: int) -> list[dict[str, Any]]:

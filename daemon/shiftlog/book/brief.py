@@ -50,6 +50,9 @@ def compose(db: sqlite3.Connection, place: Place, chat: str, room: int) -> Brief
     head = f"The project notebook ({defuse(place.folder)})\n"
     head += f"{count(broken, 'record')} cannot be read. Run `shiftlog book check`.\n" * bool(broken)
 
+    (flagged,) = db.execute("SELECT count(DISTINCT id) FROM flags").fetchone()
+    head += f"{count(flagged, 'record')} flagged. Run `shiftlog book check`.\n" * bool(flagged)
+
     def foot(numbers: list[int]) -> tuple[str, dict[str, int]]:
         omitted = {part.noun: number for part, number in zip(sections, numbers, strict=True) if number}
         omitted |= {"other record": others} if others else {}

@@ -13,7 +13,9 @@ SCHEMA = f"""
 CREATE TABLE records (
     path TEXT UNIQUE, signature TEXT, audience TEXT, error TEXT,
     id TEXT, type TEXT, title TEXT, state TEXT, owner TEXT, pinned INTEGER, created TEXT, closed TEXT,
-    stage TEXT, confidence TEXT, review_by TEXT, rejected INTEGER, summary TEXT, digest TEXT, meta TEXT
+    stage TEXT, confidence TEXT, review_by TEXT, rejected INTEGER, summary TEXT,
+    stance TEXT, governed INTEGER, digest TEXT, original TEXT, original_signature TEXT, original_hash TEXT,
+    meta TEXT
 );
 CREATE INDEX records_by_id ON records (id);
 CREATE TABLE links (record INTEGER, relation TEXT, target TEXT);
@@ -21,6 +23,9 @@ CREATE INDEX links_by_record ON links (record);
 CREATE INDEX links_by_target ON links (target);
 CREATE TABLE entries (record INTEGER, at REAL, author TEXT, text TEXT);
 CREATE INDEX entries_by_record ON entries (record);
+CREATE INDEX records_with_originals ON records (original) WHERE original IS NOT NULL;
+CREATE TABLE logged (record INTEGER, digest TEXT, PRIMARY KEY (record, digest)) WITHOUT ROWID;
+CREATE TABLE ever_logged (id TEXT, digest TEXT, PRIMARY KEY (id, digest)) WITHOUT ROWID;
 CREATE TABLE triggers (record INTEGER, keyword TEXT, document TEXT);
 CREATE TABLE flags (id TEXT, kind TEXT, message TEXT);
 CREATE INDEX flags_by_id ON flags (id);
@@ -55,7 +60,9 @@ def open_fresh(place: Place) -> sqlite3.Connection:
 
 
 def refresh(db: sqlite3.Connection, place: Place) -> sqlite3.Connection:
-    if db.execute("SELECT fingerprint FROM state").fetchone()[0] != (now := fingerprint(place)):
+    if db.execute("SELECT fingerprint FROM state").fetchone()[0] != (
+        now := fingerprint(place)
+    ) or _original_changed(db):
         from shiftlog.book import indexer
 
         indexer.update(db, place, now)
@@ -95,6 +102,19 @@ def fingerprint(place: Place) -> str:
                 return os.urandom(8).hex()
             parts.append(f"{crc32(os.fsencode(folder))}:{len(files)}:{total}")
     return " ".join(parts) or "empty"
+
+
+def _original_changed(db: sqlite3.Connection) -> bool:
+    rows = db.execute(
+        "SELECT original, original_signature FROM records WHERE original IS NOT NULL"
+    ).fetchall()
+    if not rows:
+        return False
+    from pathlib import Path
+
+    from shiftlog.files import signature
+
+    return any(signature(Path(path)) != known for path, known in rows)
 
 
 def _connect(path: str) -> sqlite3.Connection:

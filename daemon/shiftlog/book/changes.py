@@ -1,21 +1,18 @@
 """The life of a record. Call these inside `Notebook.writing`."""
 
-from collections.abc import Sequence
-from hashlib import sha256
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from shiftlog import files
-from shiftlog.book import focus, queries
+from shiftlog.book import focus, hashes, queries, reviews
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.place import AUDIENCES
 from shiftlog.book.record import ACYCLIC, RELATIONS, Record
 from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
-from shiftlog.notes import file
 from shiftlog.text import one_line, printable
 
 TITLE_LIMIT = 300
 BODY_LIMIT = 1_000_000
+_NOT_CONTENT = {"tags", "review_by", "triggers", "document", "owner"}
 
 
 class TakenError(ShiftlogError):
@@ -23,8 +20,12 @@ class TakenError(ShiftlogError):
 
 
 def add(book: Notebook, made: Record, links: Sequence[tuple[str, str]], reason: str | None) -> Record:
+    """`links` come from `checked_link`."""
+    made.set_links(list(links))
+    made.set(premises=hashes.premises(book.db, [target for _, target in made.links("relies-on")]))
+    if any(_governs(book.get(target)) for _, target in made.links("supersedes")):
+        made.set(guarded=True, state="proposed")  # what was reviewed is replaced only by what is reviewed
     _tidy(made)
-    made.set_links([_checked_link(book, made, *link) for link in links])
     if made.state == "proposed":
         made.set(replaces_because=reason)
     book.create(made, f"Added as {made.state}" + f": {reason}" * bool(reason))
@@ -32,33 +33,46 @@ def add(book: Notebook, made: Record, links: Sequence[tuple[str, str]], reason: 
     return made
 
 
-def attach_original(book: Notebook, made: Record, given: str | None) -> None:
-    if (made.type == "source") != bool(given):
-        raise UsageError("a source needs --file PATH, and only a source takes it.")
-    if given:
-        raw = file.read(Path(given)).raw if Path(given).stat() else b""
-        kept = Path("originals", made.id, Path(given).name)
-        files.write(Path(book.place.shelves[made.audience], kept), raw, 0o644)
-        made.set(original={"origin": given, "sha256": sha256(raw).hexdigest(), "copy": str(kept)})
-
-
 def take_effect(book: Notebook, made: Record, reason: str | None = None) -> list[Record]:
     """Close what an active record supersedes or answers. A proposal changes nothing yet."""
     closed = []
     for relation, target in made.links("supersedes", "answers") if made.state == "active" else ():
         old = book.get(target)
-        if old.state != "closed":
+        if old.state != "closed" and (made.flag("guarded") or not _governs(old)):
             why = reason or made.word("replaces_because") or made.title
             verb = "Superseded" if relation == "supersedes" else "Answered"
             closed.append(mark_closed(book, old, f"{verb} by {made.id}: {why}"))
     return closed
 
 
+def revise(book: Notebook, found: Record, alter: Callable[[Record], object], said: str) -> Record:
+    """A change to what a record says. Whoever makes it becomes an author, and so cannot review it."""
+
+    def guarded_alter(it: Record) -> None:
+        _refuse_if_governing(it)
+        alter(it)
+        if it.type in ("finding", "decision") and not reviews.is_author(it, book.actor):
+            it.set(editors=[*it.words("editors"), book.actor])
+
+    return book.change(found, guarded_alter, said)
+
+
 def link(book: Notebook, found: Record, relation: str, target: str, reason: str | None) -> Record:
-    new = _checked_link(book, found, relation, target)
-    if new in found.links():
+    """Linking relies-on again says that the record still holds on its premise as that is now."""
+    new = checked_link(book, found, relation, target)
+    if relation == "supersedes" and _governs(book.get(new[1])) and not found.flag("guarded"):
+        raise ShiftlogError(f"{new[1]} is guarded, so only a guarded record can supersede it.")
+    if new in found.links() and relation != "relies-on":
         return found
-    found = book.change(found, lambda it: it.set_links([*it.links(), new]), f"Linked: {' '.join(new)}")
+
+    def alter(it: Record) -> None:
+        it.set_links([*it.links(), new])
+        if relation == "relies-on":
+            it.set(premises=reviews.table(it.meta.get("premises")) | hashes.premises(book.db, [new[1]]))
+        elif relation == "supersedes" and reason and it.state == "proposed":
+            it.set(replaces_because=reason)
+
+    found = revise(book, found, alter, f"Linked: {' '.join(new)}")
     take_effect(book, found, reason)
     return found
 
@@ -67,7 +81,8 @@ def unlink(book: Notebook, found: Record, relation: str, target: str) -> Record:
     old = (relation, target) if (relation, target) in found.links() else (relation, book.row(target)["id"])
     if old not in found.links():
         raise ShiftlogError(f"{found.id} has no link {relation}:{target}.")
-    return book.change(
+    return revise(
+        book,
         found,
         lambda it: it.set_links([one for one in it.links() if one != old]),
         f"Unlinked: {' '.join(old)}",
@@ -80,7 +95,10 @@ def edit(book: Notebook, found: Record, fields: dict[str, Any], body: str | None
         it.body = it.body if body is None else body
         _tidy(it)
 
-    return book.change(found, alter, f"Edited: {', '.join([*fields, *['body'] * (body is not None)])}")
+    said = f"Edited: {', '.join([*fields, *['body'] * (body is not None)])}"
+    if body is None and fields.keys() <= _NOT_CONTENT:
+        return book.change(found, lambda it: it.set(**fields), said)
+    return revise(book, found, alter, said)
 
 
 def start(book: Notebook, found: Record, chat: str, *, take: bool) -> Record:
@@ -106,6 +124,7 @@ def close(book: Notebook, found: Record, reason: str, *, force: bool) -> Record:
         )
     if found.state == "closed":
         raise ShiftlogError(f"{found.id} is already closed: {found.word('reason')}")
+    _refuse_if_governing(found)
     parts = [row for row in queries.linked_from(book.db, found.id) if row["relation"] == "part-of"]
     if (
         unfinished := [row["id"] for row in parts if row["type"] == "task" and row["state"] != "closed"]
@@ -131,6 +150,7 @@ def mark_closed(book: Notebook, found: Record, reason: str) -> Record:
 def reopen(book: Notebook, found: Record, reason: str) -> Record:
     if found.state != "closed":
         raise ShiftlogError(f"{found.id} is not closed.")
+    _refuse_if_governing(found)
     for row in queries.linked_from(book.db, found.id):
         if row["relation"] == "supersedes" and row["state"] == "active":
             raise ShiftlogError(f"{row['id']} supersedes it. Add a successor to that, or unlink it first.")
@@ -143,11 +163,23 @@ def reopen(book: Notebook, found: Record, reason: str) -> Record:
 def agree(book: Notebook, found: Record) -> Record:
     if found.state != "proposed":
         raise ShiftlogError(f"{found.id} is {found.state}, not proposed.")
-    if found.flag("guarded"):
-        raise ShiftlogError(f"{found.id} is guarded, so it needs an assessment and a review.")
+    if found.flag("guarded") or any(_governs(book.get(target)) for _, target in found.links("supersedes")):
+        raise ShiftlogError(f"{found.id} must be guarded, assessed and reviewed first.")
     found = book.change(found, lambda it: it.set(state="active"), "Accepted")
     take_effect(book, found)
     return found
+
+
+def _governs(found: Record) -> bool:
+    return "accepted" in found.meta or (found.flag("guarded") and found.state == "active")
+
+
+def _refuse_if_governing(found: Record) -> None:
+    if _governs(found):
+        raise ShiftlogError(
+            f"{found.id} is guarded and was accepted, so it changes only by a successor: "
+            f"shiftlog book add {found.type} TITLE --link supersedes:{found.id}"
+        )
 
 
 def _tidy(found: Record) -> None:
@@ -160,7 +192,7 @@ def _tidy(found: Record) -> None:
     found.meta["title"], found.body = found.title, printable(found.body)
 
 
-def _checked_link(book: Notebook, found: Record, relation: str, name: str) -> tuple[str, str]:
+def checked_link(book: Notebook, found: Record, relation: str, name: str) -> tuple[str, str]:
     if relation not in RELATIONS:
         hint = did_you_mean(relation, list(RELATIONS)) or f" Use {', '.join(RELATIONS)}."
         raise UsageError(f'"{relation}" is not a kind of link.{hint}')

@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import NamedTuple
 
-from shiftlog.book import queries, search, words
+from shiftlog.book import acceptance, logs, queries, search, words
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.record import ACYCLIC, CONFIDENCES, RELATIONS
 
@@ -27,6 +27,18 @@ class Problem(NamedTuple):
 def problems(book: Notebook) -> list[Problem]:
     rows = queries.select(book.db, "1", order="id")
     flags = [Problem(*row) for row in book.db.execute("SELECT id, kind, message FROM flags")]
+    flagged = {(flag.id, flag.kind) for flag in flags}
+    for name in dict.fromkeys(logs.rewritten(book)):
+        flags += [Problem(name, "rewritten-log", "an entry of its log has been changed or removed")] * (
+            (name, "rewritten-log") not in flagged
+        )
+    for intent in acceptance.intents(book).glob("[!.]*"):
+        name = intent.read_text(encoding="utf-8")
+        flags.append(
+            Problem(
+                name, "half-finished", f"its acceptance is not finished. Run `shiftlog book accept {name}`"
+            )
+        )
     return [*_files(book), *_fields(book, rows), *_links(book, rows), *_duplicates(rows), *flags]
 
 
@@ -80,7 +92,8 @@ def _fields(book: Notebook, rows: list[Row]) -> Iterator[Problem]:
 def _links(book: Notebook, rows: list[Row]) -> Iterator[Problem]:
     by_id = {row["id"]: row for row in rows}
     graphs: dict[str, dict[str, set[str]]] = {relation: {} for relation in ACYCLIC}
-    query = "SELECT id, state, relation, target FROM links JOIN records ON records.rowid = record"
+    query = "SELECT id, iif(stance IN ('', 'accept'), state, ''), relation, target FROM links"
+    query += " JOIN records ON records.rowid = record"
     for name, state, relation, target in book.db.execute(query).fetchall():
         if relation not in RELATIONS:
             yield Problem(name, "structure", f'"{relation}" is not a kind of link')

@@ -41,6 +41,7 @@ def _for_prompt(db: sqlite3.Connection, found: Place, prompt: str, chat: str) ->
     lines: list[str] = []
     for row, document in [*_triggered(db, prompt), *((row, "") for row in search.recall(db, prompt)[:MOST])]:
         line = f"- {row['id']} ({search.label(db, row)}): {row['title'][:200]}. {row['summary']}".rstrip()
+        line += "".join(f" Source: {path}" for path in search.originals(db, row)[:2])
         if len(lines) == MOST or sum(map(len, lines)) + len(line) > BUDGET:
             break
         if db.execute(

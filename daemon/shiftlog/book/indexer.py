@@ -8,7 +8,7 @@ from functools import cache as once
 from pathlib import Path
 
 from shiftlog import clock
-from shiftlog.book import cache, record
+from shiftlog.book import cache, flags, hashes, record, reviews
 from shiftlog.book.place import Place
 from shiftlog.book.record import NotARecordError, Record
 from shiftlog.errors import ShiftlogError, cause
@@ -33,6 +33,7 @@ def update(db: sqlite3.Connection, place: Place, fingerprint: str) -> None:
                 _add(db, Path(path), audience, signature)
         for row, _ in known.values():
             _forget(db, row)
+        flags.update(db, place)
         db.execute("UPDATE state SET fingerprint = ?", (fingerprint,))
         db.execute("COMMIT")
     finally:
@@ -56,7 +57,7 @@ def _files(place: Place) -> dict[str, tuple[str, str]]:
 
 def _forget(db: sqlite3.Connection, row: int | None) -> None:
     if row is not None:
-        for table in ("links", "entries", "triggers"):
+        for table in ("links", "entries", "logged", "triggers"):
             db.execute(f"DELETE FROM {table} WHERE record = ?", (row,))
         for table in ("records", "words"):
             db.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
@@ -84,6 +85,10 @@ def _add(db: sqlite3.Connection, path: Path, audience: str, signature: str) -> N
         "INSERT INTO entries VALUES (?, ?, ?, ?)",
         [(row, e.at, e.author, e.text[:500]) for e in entries[-200:]],
     )
+    for table, owner in (("logged", row), ("ever_logged", found.id)):
+        db.executemany(
+            f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", [(owner, hashes.entry(e)) for e in entries]
+        )
     keywords = [(row, keyword.lower(), found.word("document")) for keyword in found.words("triggers")]
     db.executemany("INSERT INTO triggers VALUES (?, ?, ?)", keywords)
     # What shiftlog itself logs is the same everywhere, and would match everything.
@@ -109,7 +114,10 @@ def _columns(found: Record) -> dict[str, object]:
         "title": found.title,
         "state": found.state,
         "pinned": found.flag("pinned"),
-        "rejected": False,
+        "stance": reviews.stance(found),
+        "rejected": reviews.stance(found) == "reject",
+        "governed": found.flag("guarded") or bool(found.meta.keys() & {"accepted", "reviews"}),
+        "digest": hashes.content(found),
         "summary": defuse(one_line(gist[: 3 * SUMMARY], SUMMARY)),
         "meta": json.dumps(found.meta, default=str),
     }

@@ -75,7 +75,7 @@ def successor(db: sqlite3.Connection, name: str) -> Row | None:
     """One that was only proposed, or was turned down, has replaced nothing."""
     row: Row | None = db.execute(
         "SELECT records.rowid AS rowid, records.* FROM links JOIN records ON records.rowid = record"
-        " WHERE target = ? AND relation = 'supersedes' AND state != 'proposed' AND NOT rejected"
+        " WHERE target = ? AND relation = 'supersedes' AND state != 'proposed' AND stance IN ('', 'accept')"
         " AND json_extract(meta, '$.withdrawn') IS NULL ORDER BY state = 'active' DESC, created DESC",
         (name,),
     ).fetchone()
@@ -94,11 +94,22 @@ def label(db: sqlite3.Connection, row: Row) -> str:
     parts += ["REJECTED, not a fact"] * bool(row["rejected"]) + ["low confidence"] * (
         row["confidence"] == "low"
     )
+    parts += ["judgement suspended"] * (row["stance"] == "suspend")
     parts += [row["stage"]] * (row["stage"] not in ("", "validated", "integrated"))
     parts += [f"{row['owner']}'s"] * bool(row["owner"] and row["state"] != "closed")
     flags = [kind for (kind,) in db.execute("SELECT DISTINCT kind FROM flags WHERE id = ?", (row["id"],))]
     flags += ["review-due"] * is_due(row)
     return ", ".join(parts + [f"FLAGGED: {kind}" for kind in flags])
+
+
+def originals(db: sqlite3.Connection, row: Row) -> list[str]:
+    """Where to read what a record summarises: its own original, or those of the sources that it relies on."""
+    relied = db.execute(
+        "SELECT other.original FROM records JOIN links ON record = records.rowid JOIN records AS other"
+        " ON other.id = target WHERE records.id = ? AND relation = 'relies-on'",
+        (row["id"],),
+    )
+    return [path for path in (row["original"], *(path for (path,) in relied)) if path]
 
 
 def is_due(row: Row) -> bool:

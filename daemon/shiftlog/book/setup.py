@@ -16,7 +16,7 @@ HOOK = "command -v shiftlog >/dev/null && shiftlog hook --book || true"
 # Not `init`, `import` or `tidy`, which reach beyond single records.
 AGENT_COMMANDS = (
     *("add", "show", "list", "log", "edit", "start", "close", "reopen", "link", "unlink", "accept"),
-    *("brief", "search", "check"),
+    *("brief", "search", "check", "plan", "assess", "review", "dependents"),
 )
 _BEGIN, _END = "<!-- shiftlog notebook: begin -->", "<!-- shiftlog notebook: end -->"
 
@@ -47,6 +47,7 @@ def make_folder(folder: Path, about: str) -> list[Path]:
         "GUIDE.md": re.sub(
             r"\n{3,}", "\n\n", data.fill(_template("GUIDE.md"), {"about": text.printable(about)})
         ),
+        "boundaries.toml": _template("boundaries.toml"),
         # Two branches each remake the index, and the next write puts it right. Originals are never converted.
         ".gitattributes": "index.md merge=union\noriginals/** -text\n",
     }

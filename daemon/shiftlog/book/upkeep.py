@@ -52,6 +52,7 @@ def tidy(book: "Notebook") -> None:
     for row in queries.select(book.db, "1"):
         if os.path.getsize(row["path"]) > LOG_LIMIT:
             split_log(book, record.load(Path(row["path"]), row["audience"]))
+    book.db.execute("DELETE FROM ever_logged WHERE digest NOT IN (SELECT digest FROM logged)")
     run(book, archive_after=-86400)
 
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from shiftlog import data, durations, text
 from shiftlog.budget import Section
-from shiftlog.catchup import private
 from shiftlog.config.extras import Extra
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness.environment import without_secrets
 from shiftlog.harness.launch import Plan
 from shiftlog.notes import file
 from shiftlog.notes.quoting import defuse, quote
+from shiftlog.secret_files import is_secret
 
 OUTPUT_LIMIT = 200_000
 
@@ -39,7 +39,7 @@ def section(extra: Extra, plan: Plan, times: Mapping[str, str]) -> Section:
 
 
 def _read(path: Path) -> tuple[bytes, str | None]:
-    if private.is_secret(path.name):
+    if is_secret(path.name):
         return b"", f"{path} may hold secrets, so it is not quoted."
     path.stat()
     return file.read(path).raw, None

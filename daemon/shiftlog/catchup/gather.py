@@ -11,6 +11,7 @@ from shiftlog.catchup.repository import Commit, NotARepositoryError, Patch, Repo
 from shiftlog.config.schema import Agent
 from shiftlog.git import GitError
 from shiftlog.journal.store import Tips
+from shiftlog.secret_files import is_secret
 from shiftlog.text import count
 
 DESCRIBED_LIMIT = 10_000  # commits in each window of one repository
@@ -150,7 +151,7 @@ def _uncommitted(news: News, worktree: Path, hidden: list[str], since: float) ->
     for staged in (True, False):
         if any(letters[not staged] not in " ?" for letters, _ in rows):
             news.add_patch(repository.uncommitted_patch(worktree, hidden, staged=staged))
-    untracked = [name for letters, name in rows if letters == "??" and not private.is_secret(name)]
+    untracked = [name for letters, name in rows if letters == "??" and not is_secret(name)]
     for name in untracked[:NEW_FILES_QUOTED]:
         if _touched(worktree / name, since) and (content := _small_text(worktree / name)):
             news.patch.append(

@@ -1,27 +1,11 @@
 """Files whose content is kept out of every patch."""
 
 import os
-import re
-from fnmatch import translate
 from pathlib import Path
 
 from shiftlog.config.schema import Config
 from shiftlog.notes import archive, hold
-
-SECRET_NAMES = (
-    *(".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd"),
-    *(".git-credentials", "credentials", "credentials.*", "*.credentials", "*-credentials.*", "kubeconfig"),
-    *("secret", "secrets", "secret.*", "secrets.*", "*.secret", "*.secrets", "*_secret*.json", "*_secrets.*"),
-    *("token", "token.json", "*.token", "auth.json", "service-account*.json", "*.tfvars", "*.tfstate*"),
-    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p8", "*.p12", "*.pfx", "*.jks"),
-)
-SECRET_FOLDERS = ("secrets", ".secrets", ".ssh", ".aws", ".gnupg")
-_SECRET = re.compile("|".join(map(translate, SECRET_NAMES)))
-
-
-def is_secret(name: str) -> bool:
-    *folders, base = name.lower().split("/")
-    return any(folder in SECRET_FOLDERS for folder in folders) or _SECRET.match(base) is not None
+from shiftlog.secret_files import SECRET_FOLDERS, SECRET_NAMES, is_secret
 
 
 def own_paths(config: Config) -> set[Path]:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 
 from shiftlog.budget import Section
-from shiftlog.catchup import private
 from shiftlog.catchup.gather import Change, News
 from shiftlog.catchup.last_moves import Doings
 from shiftlog.catchup.repository import Commit
 from shiftlog.notes.quoting import quote
+from shiftlog.secret_files import is_secret
 from shiftlog.text import one_line
 
 FILES_NAMED = 8
@@ -117,9 +117,7 @@ def _line(commit: Commit, tz: tzinfo, most: int | None) -> str:
 
 
 def _files(commit: Commit, most: int) -> str:
-    named = ", ".join(
-        one_line(name, 300) + " (not quoted)" * private.is_secret(name) for name in commit.files[:most]
-    )
+    named = ", ".join(one_line(name, 300) + " (not quoted)" * is_secret(name) for name in commit.files[:most])
     more = len(commit.files) - most
     return f"\n  files: {named}" + (f" and {more:,} more" if more > 0 else "") if named else ""
 
@@ -135,6 +133,6 @@ def _change(change: Change, in_one_place: bool) -> str:
         how = "; ".join(
             f"{_VERBS.get(letter, 'changed')}, {where}" for letter, where in halves if letter != " "
         )
-    if private.is_secret(change.name):
+    if is_secret(change.name):
         how += "; may hold secrets, so not quoted"
     return f"{one_line(change.name if in_one_place else str(change.worktree / change.name), 400)} ({how})"

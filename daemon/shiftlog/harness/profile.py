@@ -59,6 +59,9 @@ class Profile:
     version_check: tuple[str, ...] = key(
         v.listed(v.text), [], "Arguments that make the program print its version."
     )
+    review_arguments: tuple[str, ...] = key(
+        v.listed(v.text), [], "Arguments for one answer to standard input, with no tools and no context."
+    )
     login_check: tuple[str, ...] = key(
         v.listed(v.text), [], "Arguments that make the program report its login."
     )

@@ -25,7 +25,7 @@ def entry_text(author: str, said: str, at: float, tz: tzinfo) -> str:
     title, *body = text.printable(said).strip().split("\n")
     if not title:
         raise UsageError("there is no text. Say what is done, what is not, and whom you are waiting on.")
-    return "\n".join([f"## {clock.stamp(at, tz)} [{author}] {title}", *_escaped(body), ""])
+    return "\n".join([f"## {clock.stamp(at, tz)} [{author}] {title}", *escaped(body), ""])
 
 
 def mark_handover(path: Path, outcome: str, code: str, at: float, tz: tzinfo) -> None:
@@ -64,7 +64,7 @@ def _on_top(raw: bytes, line: str) -> bytes:
     )
 
 
-def _escaped(body: list[str]) -> list[str]:
+def escaped(body: list[str]) -> list[str]:
     """A line that could be taken for more than text gets a backslash. Whole code fences need none."""
     safe: set[int] = set()
     seen = [row.replace("\xa0", " ") for row in body]  # as the reader will see it

@@ -3,19 +3,18 @@
 import json
 import os
 from dataclasses import dataclass, field
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from shiftlog.book import queries, record
-from shiftlog.book.importing import project_ledger
+from shiftlog.book import hashes, queries, record, upkeep
+from shiftlog.book.importing import agent_notebook, incoming, project_ledger, runbook, work_ledger
 from shiftlog.book.importing.incoming import Incoming
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.record import Record
 from shiftlog.errors import ShiftlogError
 from shiftlog.text import printable
 
-FORMATS = (project_ledger,)
+FORMATS = (project_ledger, work_ledger, runbook, agent_notebook)
 
 
 @dataclass
@@ -46,7 +45,7 @@ def run(book: Notebook, path: Path, audience: str, *, dry_run: bool) -> Report:
             "format": reader.NAME,
             "from": origin,
             "as": _digest(made),
-            "log": _hash(made.log),
+            "log": hashes.of(made.log),
         }
         report.warnings += [f"{arrival.id}: {warning}" for warning in arrival.warnings]
         if row := existing.get(arrival.id):
@@ -57,6 +56,7 @@ def run(book: Notebook, path: Path, audience: str, *, dry_run: bool) -> Report:
             made.path.parent.mkdir(parents=True, exist_ok=True)
             with open(made.path, "x", encoding="utf-8") as file:
                 file.write(made.render())
+            upkeep.split_log(book, made)
     return report
 
 
@@ -69,7 +69,7 @@ def _update(book: Notebook, made: Record, path: Path, before: Any, report: Repor
         return
     elif before.get("from") != now["from"]:
         problem = f"a different record with this id came from {before.get('from')}"
-    elif _digest(ours := record.load(path, made.audience)) != before.get("as"):
+    elif _digest(ours := record.load(path, made.audience)) != before.get("as") or ours.flag("guarded"):
         problem = "it has changed both here and in the original"
     else:
         report.updated.append(made.id)
@@ -84,7 +84,7 @@ def _take_over(ours: Record, theirs: Record) -> None:
     """Our log only grows: it gains the entries that it lacks."""
     ours.meta, ours.body = theirs.meta, theirs.body
     had = ours.log + (ours.cold_path.read_text(encoding="utf-8") if ours.cold_path.exists() else "")
-    blocks = (f"## {block.strip()}" for block in f"\n{theirs.log}".split("\n## ")[1:])
+    blocks = (f"## {title}\n{text}".strip() for title, text in incoming.sections(theirs.log)[1:])
     ours.log += "".join(f"\n{block}\n" for block in blocks if block not in had)
 
 
@@ -114,8 +114,4 @@ def _with_unique_ids(arrivals: list[Incoming]) -> list[Incoming]:
 
 def _digest(found: Record) -> str:
     meta = {name: value for name, value in found.meta.items() if name != "imported"}
-    return _hash(json.dumps([meta, found.body], sort_keys=True, default=str))
-
-
-def _hash(content: str) -> str:
-    return sha256(content.encode("utf-8", "replace")).hexdigest()[:16]
+    return hashes.of([meta, found.body])

@@ -21,9 +21,13 @@ COMMANDS = {
     "link": ("writing", "Link one record to another"),
     "unlink": ("writing", "Remove a link"),
     "start": ("writing", "Take a task, and make it this chat's focus"),
-    "close": ("writing", "Close a record, with its result, answer or reason"),
+    "close": ("governing", "Close a record, with its result, answer or reason"),
     "reopen": ("writing", "Open a closed record again"),
-    "accept": ("writing", "Make a proposed record active"),
+    "plan": ("governing", "Say what a task is for and what it relies on, before the work"),
+    "assess": ("governing", "Weigh a claim, in six steps"),
+    "review": ("governing", "Give a verdict on someone else's record, or ask a fresh chat for one"),
+    "accept": ("governing", "Make a proposed record active"),
+    "dependents": ("governing", "Everything that relies on a record"),
 }
 
 

@@ -70,7 +70,9 @@ def run_list(words: list[str]) -> None:
 
 def run_show(words: list[str]) -> None:
     parser = shared.parser("show", "id")
-    parser.add_argument("--history", action="store_true", help="the whole log")
+    parser.add_argument(
+        "--history", action="store_true", help="the whole log, with every assessment, and every successor"
+    )
     given = parser.parse_args(words)
     book = actions.open_book(given.by, needs_actor=False)
     found = actions.whole(book, book.get(given.id))
@@ -80,11 +82,15 @@ def run_show(words: list[str]) -> None:
 def describe(found: dict[str, Any], *, whole_log: bool) -> list[str]:
     lines = [*layout.paragraph(found["title"]), f"{found['id']}  ({found['label']})", found["path"]]
     facts = {name: found.get(name) for name in ("reason", "confidence", "review_by", "document")}
+    facts["original"], facts["hash"] = ", ".join(found["originals"]), found.get("guarded") and found["hash"]
+    facts["flagged"] = "; ".join(found["flags"])
     facts["tags"] = ", ".join(found["tags"])
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
     lines += [f"this {link['relation']} {link['id']}" for link in found["links"]]
     lines += [f"{link['id']} {link['relation']} this" for link in found["linked_from"]]
     lines += ["", found["body"]] * bool(found["body"])
+    if whole_log and found["successors"]:
+        lines += ["", "Successors", *shared.listed(found["successors"])]
     log = found["log"] if whole_log else found["log"][-LOG_SHOWN:]
     lines += [
         "",

@@ -2,9 +2,12 @@
 
 import argparse
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from shiftlog.actions import book as actions
+from shiftlog.book.notebook import Notebook
+from shiftlog.book.record import Record
 from shiftlog.cli import common
 from shiftlog.cli.book import COMMANDS
 from shiftlog.report import layout
@@ -63,3 +66,24 @@ def ask(question: str, default: str) -> str:
         return (input(f"{question} ").strip() if sys.stdin.isatty() else "") or default
     except EOFError:
         return default
+
+
+def change(given: argparse.Namespace, done: str, action: Callable[[Notebook, Record], object]) -> Notebook:
+    book = actions.open_book(given.by, needs_actor=True)
+    with book.writing():
+        found = book.get(given.id)
+        action(book, found)
+    report(given, book, found.id, done)
+    return book
+
+
+def report(
+    given: argparse.Namespace,
+    book: Notebook,
+    name: str,
+    done: str,
+    more: dict[str, Any] | None = None,
+    lines: Iterable[str] = (),
+) -> None:
+    whole = actions.whole(book, book.get(name))
+    emit(given, whole | (more or {}), [f"{done} {whole['id']} ({whole['label']})", *lines])

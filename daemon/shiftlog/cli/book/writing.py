@@ -1,17 +1,17 @@
 """The commands that change records."""
 
 import argparse
-from collections.abc import Callable
+import os
 from datetime import date
+from pathlib import Path
 from typing import Any
 
 from shiftlog.actions import book as actions
-from shiftlog.book import changes, place, queries
-from shiftlog.book.notebook import Notebook
-from shiftlog.book.record import CONFIDENCES, RELATIONS, TYPES, Record
+from shiftlog.book import changes, place, queries, sources
+from shiftlog.book.record import CONFIDENCES, RELATIONS, TYPES
 from shiftlog.cli import common
-from shiftlog.cli.book import shared
-from shiftlog.errors import UsageError
+from shiftlog.cli.book import governing, shared
+from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.text import one_line
 
 _FIELDS = ("title", "tags", "confidence", "stage", "review_by", "pinned", "triggers", "document", "owner")
@@ -27,8 +27,12 @@ def run_add(words: list[str]) -> None:
     parser.add_argument("--proposed", action="store_true", help="not agreed yet")
     parser.add_argument("--guarded", action="store_true", help="active only after an assessment and a review")
     parser.add_argument("--file", metavar="PATH", help="for a source: the original")
+    parser.add_argument("--reference", action="store_true", help="keep only the original's place and hash")
+    parser.add_argument("--audit", action="store_true", help="then have a fresh chat review it")
     shared.add_audience(parser)
     given = parser.parse_args(words)
+    if (given.type == "source") != bool(given.file):
+        parser.error("a source needs --file PATH, and only a source takes it")
     if wrong := [link for link in given.link if ":" not in link]:
         raise UsageError(f'--link takes REL:ID, such as part-of:ID, not "{wrong[0]}".')
     body = common.said([given.body]) if given.body else ""
@@ -41,9 +45,18 @@ def run_add(words: list[str]) -> None:
             guarded=given.guarded,
             state="proposed" if given.proposed or given.guarded else "active",
         )
-        changes.attach_original(book, made, given.file)
-        changes.add(book, made, [tuple(link.split(":", 1)) for link in given.link], given.reason)
-    report(given, book, made, "Added")
+        links = [changes.checked_link(book, made, *link.split(":", 1)) for link in given.link]
+        if given.file:
+            by_agent = bool(book.via or os.environ.get("SHIFTLOG_AGENT"))
+            sources.take_in(book.place, made, Path(given.file), reference=given.reference, by_agent=by_agent)
+        changes.add(book, made, links, given.reason)
+    if not given.audit:
+        shared.report(given, book, made.id, "Added")
+        return
+    try:
+        governing.audit(given, book, made.id)
+    except ShiftlogError as error:
+        raise ShiftlogError(f"{made.id} was added, but not audited: {error}") from None
 
 
 def run_log(words: list[str]) -> None:
@@ -51,7 +64,7 @@ def run_log(words: list[str]) -> None:
     parser.add_argument("text", nargs="+", help='the entry, or "-" for standard input')
     given = parser.parse_intermixed_args(words)
     said = common.said(given.text)
-    change(given, "Logged in", lambda book, found: book.log(found, said))
+    shared.change(given, "Logged in", lambda book, found: book.log(found, said))
 
 
 def run_edit(words: list[str]) -> None:
@@ -62,14 +75,14 @@ def run_edit(words: list[str]) -> None:
     fields, body = _fields(given), None if given.body is None else common.said([given.body])
     if not fields and body is None:
         parser.error("say what to change; an empty value removes a field")
-    change(given, "Edited", lambda book, found: changes.edit(book, found, fields, body))
+    shared.change(given, "Edited", lambda book, found: changes.edit(book, found, fields, body))
 
 
 def run_link(words: list[str]) -> None:
     parser = shared.parser("link", "id", "relation", "target")
     parser.add_argument("--reason", help="why it supersedes the other")
     given = parser.parse_args(words)
-    change(
+    shared.change(
         given,
         "Linked",
         lambda book, found: changes.link(book, found, given.relation, given.target, given.reason),
@@ -78,7 +91,9 @@ def run_link(words: list[str]) -> None:
 
 def run_unlink(words: list[str]) -> None:
     given = shared.parser("unlink", "id", "relation", "target").parse_args(words)
-    change(given, "Unlinked", lambda book, found: changes.unlink(book, found, given.relation, given.target))
+    shared.change(
+        given, "Unlinked", lambda book, found: changes.unlink(book, found, given.relation, given.target)
+    )
 
 
 def run_start(words: list[str]) -> None:
@@ -87,49 +102,25 @@ def run_start(words: list[str]) -> None:
     given = parser.parse_args(words)
     chat = place.chat_name(by=given.by)
     try:
-        book = change(given, "Started", lambda book, found: changes.start(book, found, chat, take=given.take))
+        book = shared.change(
+            given, "Started", lambda book, found: changes.start(book, found, chat, take=given.take)
+        )
     except changes.TakenError as taken:
         if shared.ask(f"{str(taken).partition('. Ask')[0]}. Take it? [y/N]", "n").lower() not in ("y", "yes"):
             raise
-        book = change(given, "Started", lambda book, found: changes.start(book, found, chat, take=True))
+        book = shared.change(
+            given, "Started", lambda book, found: changes.start(book, found, chat, take=True)
+        )
     for row in queries.linked_to(book.db, book.row(given.id)["id"]) if given.format == "text" else ():
         if row["relation"] == "blocked-by" and row["state"] != "closed":
             print(f"! It is still blocked by {row['id']}.")
-
-
-def run_close(words: list[str]) -> None:
-    parser = shared.parser("close", "id")
-    parser.add_argument(
-        "--reason", required=True, help="the result and its check, the answer, or why it ends"
-    )
-    parser.add_argument("--force", action="store_true", help="even with open parts")
-    given = parser.parse_args(words)
-    change(given, "Closed", lambda book, found: changes.close(book, found, given.reason, force=given.force))
 
 
 def run_reopen(words: list[str]) -> None:
     parser = shared.parser("reopen", "id")
     parser.add_argument("--reason", required=True)
     given = parser.parse_args(words)
-    change(given, "Reopened", lambda book, found: changes.reopen(book, found, given.reason))
-
-
-def run_accept(words: list[str]) -> None:
-    change(shared.parser("accept", "id").parse_args(words), "Accepted", changes.agree)
-
-
-def change(given: argparse.Namespace, done: str, action: Callable[[Notebook, Record], object]) -> Notebook:
-    book = actions.open_book(given.by, needs_actor=True)
-    with book.writing():
-        found = book.get(given.id)
-        action(book, found)
-    report(given, book, found, done)
-    return book
-
-
-def report(given: argparse.Namespace, book: Notebook, found: Record, done: str) -> None:
-    whole = actions.whole(book, book.get(found.id))
-    shared.emit(given, whole, [f"{done} {found.id} ({whole['label']})"])
+    shared.change(given, "Reopened", lambda book, found: changes.reopen(book, found, given.reason))
 
 
 def _add_fields(parser: argparse.ArgumentParser) -> None:
