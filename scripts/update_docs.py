@@ -3,6 +3,7 @@
 usage: .venv/bin/python scripts/update_docs.py [--check]
 """
 
+import random
 import re
 import sys
 from pathlib import Path
@@ -11,9 +12,15 @@ from typing import Any
 from shiftlog.book import sources
 from shiftlog.cli import book
 from shiftlog.cli.main import BY_NAME
+from shiftlog.clock import Now
 from shiftlog.config import edit, extras, schema
 from shiftlog.config.keys import REQUIRED, keys_of
+from shiftlog.config.load import parse
 from shiftlog.harness import profile
+from shiftlog.home import Home
+from shiftlog.shift import events as e
+from shiftlog.shift import machine
+from shiftlog.shift.model import Activity, Phase, Reason, State
 
 SCHEMAS = {"top": schema.Config, "agent": schema.Agent, "alerts": schema.Alerts}
 SCHEMAS |= {
@@ -37,7 +44,59 @@ def command_table(commands: dict[str, tuple[str, str]]) -> list[str]:
     return ["| Command | Does |", "|---|---|", *rows]
 
 
+def diagram() -> list[str]:
+    """Every change of phase that a long seeded walk through the machine's table makes."""
+    dice, state, now = random.Random(1), State(), Now(0, 0, "boot")
+    limits = parse('[agents.a]\ncwd = "/"\nmax_crashes = 3', Home(Path("/nowhere"))).agents["a"]
+    edges: dict[tuple[Phase, Phase], set[str]] = {}
+    for _ in range(60_000):
+        shift, flag, notes = state.shift, dice.random() < 0.5, e.Reading(dice.randrange(2))
+        event: Any = dice.choice(
+            [
+                *(
+                    e.Start(),
+                    e.Restart(),
+                    e.Stop(flag),
+                    e.Due(now.wall + 1),
+                    e.Outgrown(shift, Reason.MEMORY),
+                ),
+                *[
+                    e.Tick(shift),
+                    e.Admitted(shift),
+                    e.Launched(shift, 1, flag, False),
+                    e.Swept(shift, (), notes),
+                ]
+                * 3,
+                *[
+                    e.Checked(shift, None, notes, flag),
+                    e.Seen(shift, dice.choice(list(Activity)), notes, turn_begun=flag),
+                ]
+                * 4,
+                *(
+                    e.Checked(shift, "no", notes, flag),
+                    e.LaunchFailed(shift, "no"),
+                    e.Exited(shift, "", flag, notes),
+                ),
+            ]
+        )
+        moment = max(now.awake + 1, (state.wake or 0) * isinstance(event, e.Tick))
+        now, before = Now(moment, moment, "boot"), state.phase
+        state, _ = machine.step(state, event, now, limits)
+        if state.phase is not before:
+            edges.setdefault((before, state.phase), set()).add(type(event).__name__)
+    order = list(Phase).index
+    ordered = sorted(edges, key=lambda edge: (order(edge[0]), order(edge[1])))
+    return [
+        "```mermaid",
+        "stateDiagram-v2",
+        *(f"  {a} --> {b}: {', '.join(sorted(edges[a, b]))}" for a, b in ordered),
+        "```",
+    ]
+
+
 def regenerate(found: re.Match[str]) -> str:
+    if found[1] == "diagram":
+        return "\n".join(["<!-- generated: diagram -->", *diagram(), "<!-- end -->"])
     commands = {"commands": BY_NAME, "book": book.COMMANDS}
     lines = command_table(commands[found[1]]) if found[1] in commands else key_table(SCHEMAS[found[1]])
     return "\n".join([f"<!-- generated: {found[1]} -->", *lines, "<!-- end -->"])

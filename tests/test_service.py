@@ -5,6 +5,7 @@ import plistlib
 import shutil
 import socket
 import subprocess
+import sys
 
 import pexpect
 import pytest
@@ -20,7 +21,10 @@ from support.office import SHIFTLOG, until
 AWKWARD = {"PATH": '/opt/my tools/50%/$bin/"q"&<x>:relative:/usr/bin', "ANTHROPIC_API_KEY": "sk-very-secret"}
 
 
-@pytest.mark.skipif(not shutil.which("systemd-analyze") and not os.environ.get("CI"), reason="needs systemd")
+@pytest.mark.skipif(
+    not shutil.which("systemd-analyze") and not (sys.platform == "linux" and os.environ.get("CI")),
+    reason="needs systemd",
+)
 def test_the_unit_passes_systemds_own_check(office):
     unit = office.root / "shiftlog.service"
     text = office.run("service", "print", "systemd", env=AWKWARD).stdout

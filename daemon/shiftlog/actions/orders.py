@@ -1,7 +1,7 @@
 """`start`, `stop` and `restart`."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from shiftlog import files
@@ -60,9 +60,11 @@ def give(config: Config, order: str, names: list[str], **details: Any) -> dict[s
     return shifts
 
 
-def outcomes(config: Config, order: str, shifts: dict[str, int]) -> Iterator[Outcome]:
-    """Each agent, as its order is carried out or comes to nothing."""
-    waiting = dict(shifts)
+def outcomes(
+    config: Config, order: str, shifts: dict[str, int], progress: Callable[[str], object]
+) -> Iterator[Outcome]:
+    """Each agent, as its order is carried out or comes to nothing. `progress` hears each step."""
+    waiting, steps = dict(shifts), dict[str, str | None]()
     with Journal(config.home.journal) as journal:
         while waiting:
             watched = files.claimant(config.home.daemon_lock) is not None
@@ -77,9 +79,28 @@ def outcomes(config: Config, order: str, shifts: dict[str, int]) -> Iterator[Out
                 if done or failure:
                     del waiting[name]
                     yield Outcome(name, state, failure)
+                elif (step := _step(state)) and step != steps.get(name):
+                    steps[name] = step
+                    progress(f"{name}: {step} ...")
             if waiting and not watched:
                 raise DaemonDownError
             time.sleep(0.03 if waiting else 0)
+
+
+def _step(state: State) -> str | None:
+    if state.phase is Phase.QUEUED and not state.new_version:
+        return "waiting its turn"
+    if state.detail and state.phase in (Phase.QUEUED, Phase.ASKING):
+        return state.detail
+    return {
+        Phase.CHECKING: "checking that a new chat could start" if state.wanted else None,
+        Phase.ASKING: "waiting for its prompt, to ask for notes" if state.outbox else "waiting for its notes",
+        Phase.CLOSING: "closing the chat",
+        Phase.KILLING: "killing the chat",
+        Phase.LAUNCHING: "starting a new chat",
+        Phase.STARTING: "waiting for the new chat to take its first message",
+        Phase.BACKOFF: "the new chat exited; trying again",
+    }.get(state.phase)
 
 
 def _failure(order: str, name: str, state: State, shift: int) -> str | None:

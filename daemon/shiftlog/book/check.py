@@ -82,7 +82,11 @@ def _fields(book: Notebook, rows: list[Row]) -> Iterator[Problem]:
             yield Problem(name, "review-due", f"it was to be looked at again by {row['review_by']}")
         if row["state"] == "closed" and '"reason":' not in row["meta"]:
             yield Problem(name, "structure", "it is closed with no reason")
-        thin = not body.strip() and (len(words.terms(row["title"])) < 3 or _A_CHANGE.match(row["title"]))
+        thin = (
+            not body.strip()
+            and not row["stance"]
+            and (len(words.terms(row["title"])) < 3 or _A_CHANGE.match(row["title"]))
+        )
         if row["type"] == "finding" and row["state"] != "closed" and thin:
             yield Problem(
                 name, "vague", "say what is true and how that is known, not that something was done"

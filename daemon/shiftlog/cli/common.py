@@ -1,6 +1,8 @@
 """What the commands share: their parser, standard input, and printing."""
 
 import argparse
+import os
+import re
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -72,6 +74,15 @@ def print_json(value: Any) -> None:
     import json
 
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def coloured(lines: list[str]) -> list[str]:
+    """Colour only repeats what the words say, and only on a terminal that has not refused it."""
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return lines
+    bad = r"^!|(?<=  )(?:failed|blocked|logged-out|missing|gone)\b|\b(?:forced, no notes|crashed)(?=  |$)"
+    marked = (re.sub(bad, "\x1b[1;31m\\g<0>\x1b[0m", line) for line in lines)
+    return [re.sub(r"(?<=  )verified\b", "\x1b[32m\\g<0>\x1b[0m", line) for line in marked]
 
 
 def print_lines(lines: Iterable[str]) -> None:

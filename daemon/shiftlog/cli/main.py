@@ -9,7 +9,7 @@ from shiftlog.errors import ShiftlogError, UsageError, cause, did_you_mean
 
 # Group, then command: (module in this package, one line of help).
 COMMANDS = {
-    "Setting up": {
+    "For you: setting up": {
         "demo": ("setup", "Watch a day's handovers, with scripted chats"),
         "init": ("setup", "Make the home folder and its config"),
         "add": ("setup", "Add an agent"),
@@ -17,16 +17,19 @@ COMMANDS = {
         "service": ("service", "Install the daemon as a background service"),
         "reload": ("service", "Apply a changed config"),
         "doctor": ("service", "Check that all will work unattended"),
+        "completion": ("completion", "Tab completion for bash, zsh or fish"),
     },
-    "Checking": {
-        "status": ("reports", "What each agent is doing, and how its last restart went"),
-        "audit": ("reports", "Every handover, with its receipt"),
+    "For you: checking": {
+        "status": ("status", "What each agent is doing, and how its last restart went"),
+        "audit": ("audit", "Every handover, with its receipt"),
+        "report": ("exports", "A month at a glance, as one HTML page"),
+        "metrics": ("exports", "Figures for Prometheus"),
         "notes": ("reading", "The entries of a notes file, as shiftlog reads them"),
         "seed": ("reading", "The first message that a new chat would get now"),
         "schedule": ("reading", "An agent's coming slots"),
         "logs": ("reading", "The daemon's log"),
     },
-    "Running agents": {
+    "For you: running agents": {
         "start": ("orders", "Start agents that are stopped or have failed"),
         "stop": ("orders", "Ask for notes, then stop"),
         "restart": ("orders", "Hand over to a new chat now"),
@@ -34,7 +37,7 @@ COMMANDS = {
         "peek": ("talking", "Print a chat's screen"),
         "send": ("talking", "Type one message into a chat"),
     },
-    "For people and agents": {
+    "For you and the agents": {
         "book": ("book", "The project notebook: what is decided, open and learned"),
     },
     "For the agents themselves": {
@@ -89,10 +92,10 @@ def _dispatch(words: list[str]) -> int:
 
 def _overview() -> str:
     lines = [
-        "usage: shiftlog COMMAND [--help]",
+        "usage: shiftlog COMMAND [--help] | shiftlog --version",
         "",
         "Restarts long-running agent chats every day, and loses no work.",
     ]
     for group, commands in COMMANDS.items():
-        lines += ["", f"{group}:", *(f"  {name:<9} {about}" for name, (_, about) in commands.items())]
+        lines += ["", f"{group}:", *(f"  {name:<10} {about}" for name, (_, about) in commands.items())]
     return "\n".join(lines)

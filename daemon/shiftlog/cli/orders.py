@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from functools import partial
 from typing import Any
 
 from shiftlog.actions import orders
@@ -51,7 +52,8 @@ def _give(order: str, given: argparse.Namespace, **details: Any) -> int:
     names = list(dict.fromkeys(given.names or config.agents))
     shifts = orders.give(config, order, names, **details) if names else {}
     results = {name: {"name": name, "result": _UNDER_WAY[order], "error": None} for name in names}
-    for name, state, failure in orders.outcomes(config, order, shifts) if given.wait else ():
+    progress = str if given.json else partial(print, file=sys.stderr)
+    for name, state, failure in orders.outcomes(config, order, shifts, progress) if given.wait else ():
         result = "stopped" if order == "stop" else "running"
         results[name] = {"name": name, "result": "failed" if failure else result, "error": failure}
         if failure:

@@ -1,6 +1,6 @@
 """Reads a TOML table into a dataclass whose fields are declared with `key`.
 
-Hand-written, because importing a validation library takes longer than all of `status`.
+Hand-written, because importing a validation library takes longer than most commands.
 """
 
 import re

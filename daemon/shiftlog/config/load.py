@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from shiftlog import data
+from shiftlog import data, files
 from shiftlog.config.extras import Extra
 from shiftlog.config.keys import keys_of, mistake, parse_toml, read_keys, read_table, read_text, with_defaults
 from shiftlog.config.schema import Agent, Alerts, Config
@@ -20,10 +20,11 @@ NAME_RULE = 'a name takes up to 40 letters, digits, "-", "_" or ".", and cannot 
 def load(home: Home) -> Config:
     if not os.path.lexists(home.config):
         raise UsageError(f"{home.config} does not exist. Make it with `shiftlog init`.")
-    return parse(read_text(home.config), home)
+    signature = files.signature(home.config)
+    return parse(read_text(home.config), home, signature)
 
 
-def parse(source: str, home: Home) -> Config:
+def parse(source: str, home: Home, signature: str = "") -> Config:
     file = home.config
     table = parse_toml(source, file)
     _refuse_misplaced(table, file)
@@ -35,7 +36,7 @@ def parse(source: str, home: Home) -> Config:
     agents = {name: _agent(name, own, defaults, home) for name, own in listed.items()}
     _refuse_clashes(agents, file)
     alerts = Alerts(**read_table(Alerts, table.get("alerts", {}), file, "alerts"))
-    config = Config(home=home, agents=agents, alerts=alerts, **_anchored(top, home, ""))
+    config = Config(home=home, agents=agents, alerts=alerts, signature=signature, **_anchored(top, home, ""))
     if any(agent.notes == config.board for agent in agents.values()):
         raise mistake(file, "board", "this is an agent's notes file. The board needs its own.")
     return config

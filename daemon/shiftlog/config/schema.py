@@ -107,10 +107,12 @@ class Config:
     home: Home = field(compare=False)
     agents: dict[str, Agent]
     alerts: Alerts
+    signature: str = field(compare=False)  # of the file, just before it was read
     timezone: str | None = key(v.zone_name, None, "The zone of schedules and stamps. Default: the machine's.")
 
     board: Path = key(v.path, "board/board.md", "The board that the agents share.")
     max_parallel: int | None = key(v.or_off(v.number(1, 10_000)), "off", "The most handovers to run at once.")
+    metrics_file: Path | None = key(v.path, None, "A file of metrics that the daemon rewrites every minute.")
     keep_history: float = key(
         v.timeout, "400d", "How long the journal keeps handovers, missed slots and alerts."
     )

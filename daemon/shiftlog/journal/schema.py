@@ -23,7 +23,7 @@ MIGRATIONS = (
         PRIMARY KEY (agent, number)
     );
     CREATE INDEX handovers_by_time ON handovers (begun_at);
-    CREATE TABLE papers (           -- the seed and last screen of a handover
+    CREATE TABLE papers (           -- the request, last screen and seed of a handover
         agent TEXT NOT NULL,
         number INTEGER NOT NULL,
         kind TEXT NOT NULL,

@@ -18,7 +18,7 @@ class Hold(NamedTuple):
 
 
 def path(notes: Path, agent: str) -> Path:
-    return Path(os.path.realpath(notes)).with_name(f".{agent}.hold")
+    return (Path(os.path.realpath(notes)) if notes.is_symlink() else notes).with_name(f".{agent}.hold")
 
 
 def put(notes: Path, agent: str, seconds: float, reason: str, now: float) -> Hold:

@@ -2,12 +2,14 @@
 
 import time
 from contextlib import suppress
+from typing import Any
 
 from shiftlog import files
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.store import AgentRow, Journal, Row
 from shiftlog.notes import hold
+from shiftlog.report import status as views
 from shiftlog.report.audit import Missed
 from shiftlog.report.status import AgentStatus, Overview
 from shiftlog.shift.model import WITH_CHAT, Activity, Reason
@@ -30,6 +32,12 @@ def status(config: Config, name: str | None) -> Overview:
         and files.claimant(config.home.holder_lock(stray)) is not None
     ]
     return Overview(daemon_pid, agents, time.time(), config.zone, warnings)
+
+
+def shown(config: Config, name: str | None, *, as_json: bool) -> dict[str, Any]:
+    found = status(config, name)
+    view = views.as_json(found) if as_json else views.as_text(found, in_full=bool(name))
+    return {"shown": view, "needs_a_person": found.needs_a_person}
 
 
 def audit(config: Config, name: str | None, since: float) -> tuple[list[Row], Missed]:

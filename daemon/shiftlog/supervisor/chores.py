@@ -1,4 +1,4 @@
-"""What the daemon does by the clock, apart from handovers: heartbeat, digest and pruning."""
+"""What the daemon does by the clock, apart from handovers: heartbeat, digest, metrics and pruning."""
 
 import asyncio
 import time
@@ -7,6 +7,7 @@ from functools import partial
 
 import structlog
 
+from shiftlog import files
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal import retention
@@ -47,6 +48,12 @@ class Chores:
     async def heartbeat(self) -> None:
         if self._config().alerts.heartbeat_url:
             await in_thread(partial(channels.beat, self._config()))
+
+    async def metrics(self) -> None:
+        if path := self._config().metrics_file:
+            from shiftlog.report.metrics import render  # few daemons need its library
+
+            await in_thread(lambda: files.write(path, render(self._config()), 0o644))
 
     async def pruning(self) -> None:
         await in_thread(partial(retention.prune, self._journal.db, time.time() - self._config().keep_history))

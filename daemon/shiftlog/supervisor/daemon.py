@@ -19,7 +19,7 @@ from shiftlog.harness import environment, profile
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
 from shiftlog.notes import hold
-from shiftlog.report import overview, status
+from shiftlog.report import overview
 from shiftlog.service import doctor, system
 from shiftlog.shift.events import Admitted, Event, Restart, Start, Stop
 from shiftlog.shift.model import Phase
@@ -103,15 +103,19 @@ class Daemon:
 
         async def housekeeping() -> None:
             self._watch_notes()
+            for runner in self.runners.values():
+                if runner.worker.tracker.is_behind():  # a file event was lost
+                    runner.look_in(0)
             self._review()
 
         chores = Chores(lambda: self.config, self.journal, self._courier)
         return [
             (lambda: TICK, self._timekeeper.tick),
-            (lambda: TICK, housekeeping),
+            (lambda: 60, housekeeping),
             (lambda: TICK, chores.digest),
             (lambda: watchman.PAUSE, watchman.Watchman(self.runners, self.journal).census),
             (lambda: self.config.alerts.heartbeat_every, chores.heartbeat),
+            (lambda: 60 if self.config.metrics_file else TICK, chores.metrics),
             (lambda: 6 * 3600, chores.pruning),
             (lambda: system.watchdog_interval() or 86400, watchdog),
         ]
@@ -207,9 +211,10 @@ class Daemon:
         }
 
     async def _status(self, request: Header) -> Header:
-        """For when the config on disk is broken."""
-        found = await in_thread(partial(overview.status, self.config, request["name"]))
-        return {"json": status.as_json(found), "text": status.as_text(found, in_full=bool(request["name"]))}
+        """With the config's signature, so that the asker can tell if the file has changed since."""
+        config = self.config
+        answer = await in_thread(partial(overview.shown, config, request["name"], as_json=request["json"]))
+        return answer | {"config": config.signature}
 
     async def _order(self, request: Header) -> Header:
         """Answers, for each agent, the first shift that would satisfy the order."""

@@ -22,7 +22,7 @@ from shiftlog.supervisor.threads import in_thread
 from shiftlog.supervisor.worker import Worker
 
 LOOK = effects.Look()
-IDLE_LOOK = 60.0  # the backstop for a lost file event
+IDLE_LOOK = 600.0  # a last backstop: the holder and the watcher say when to look
 RETRY = 1.0
 OVERRUN = 15.0  # how long work in hand may hold up a deadline
 
@@ -153,6 +153,8 @@ class Runner:
             )
         elif seen != seen_before or state.activity is Activity.BUSY or not steady:
             self.look_in(1.0)  # a harness's status and transcript can change just after its last output
+        elif state.activity is Activity.BLOCKED and "blocked" not in state.troubles:
+            self.look_in(10.0)  # the person who was there may have left
         elif state.crashes:
             self.look_in(max(1.0, state.began + self.worker.agent.healthy_after - time.monotonic()))
 

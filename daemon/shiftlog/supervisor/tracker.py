@@ -44,6 +44,9 @@ class Tracker:
         self._read: tuple[str, int | None] | None = None
         self._problem = ""
 
+    def is_behind(self) -> bool:
+        return self._read is None or self._read[0] != files.signature(self.agent.notes)
+
     def reading(self, arrival: Handover | None) -> Reading:
         """While the file cannot be read, the last reading stands."""
         number = arrival.number if arrival else None

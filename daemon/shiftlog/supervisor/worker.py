@@ -182,6 +182,8 @@ class Worker:
                 log.info("not typed yet", agent=self.agent.name, message=message.value, why=cause(error))
             self._refusal = refusal
             return None
+        if message is Message.REQUEST and state.departure:
+            self.journal.keep_paper(self.agent.name, state.departure.number, "request", text)
         if message is Message.NOTE and self.sight:
             with suppress(OSError):
                 self.effort.reminded(self._see(state) or self.sight)

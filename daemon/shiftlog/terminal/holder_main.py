@@ -11,7 +11,7 @@ from typing import Any
 from shiftlog import files
 from shiftlog.errors import cause
 from shiftlog.terminal import protocol
-from shiftlog.terminal.child import Child, become_subreaper
+from shiftlog.terminal.child import Child, become_subreaper, give_back_memory
 from shiftlog.terminal.holder import Holder
 
 
@@ -35,6 +35,7 @@ def main() -> None:
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
     if holder:
+        give_back_memory()
         holder.serve()
     os._exit(0)  # no finalisers: pexpect's sleep
 

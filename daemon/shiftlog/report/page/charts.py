@@ -1,0 +1,120 @@
+"""The timeline and the calendar. Every outcome has a shape of its own, so neither depends on colour."""
+
+from datetime import date, datetime, timedelta, tzinfo
+from html import escape
+
+from shiftlog.report import audit, layout
+from shiftlog.report.page.period import Period
+from shiftlog.shift.model import Ending, Handover, Notes, Receipt
+from shiftlog.text import printable
+
+SHAPES = {
+    "clean": '<circle r="4.5" class="good"/>',
+    "nothing new": '<circle r="3.5" class="hollow"/>',
+    "no notes": '<rect x="-4.5" y="-4.5" width="9" height="9" class="bad"/>',
+    "forced": '<path d="M0-6 6 5H-6Z" class="warn"/>',
+    "crashed": '<path d="M-5-5 5 5M5-5-5 5" class="cross"/>',
+    "under way": '<path d="M0-5 5 0 0 5-5 0Z" class="hollow"/>',
+}
+# Worst first: a day shows the worst of its receipts.
+SIGNS = {
+    Receipt.MISSING: "✗",
+    Receipt.UNVERIFIED: "?",
+    Receipt.PENDING: "…",
+    Receipt.VERIFIED: "✓",
+    Receipt.NOT_NEEDED: "–",
+}
+CALENDAR_DAYS = 371
+_LANES = {"Handovers": 10, "Shifts": 32, "Entries": 54, "Commits": 74}
+
+
+def anchor(agent: str, handover: Handover) -> str:
+    return f"{agent}-{handover.number}"
+
+
+def legend() -> str:
+    samples = {**SHAPES, "shift": '<rect x="-7" y="-5" width="14" height="10" class="shift"/>'}
+    samples["gap with no notes"] = '<rect x="-7" y="-5" width="14" height="10" class="gap"/>'
+    items = (
+        f'<span><svg viewBox="-8 -8 16 16" aria-hidden="true">{shape}</svg>{name}</span>'
+        for name, shape in samples.items()
+    )
+    hatch = '<pattern id="hatch" width="4" height="4" patternUnits="userSpaceOnUse">'
+    hatch += '<path d="M0 4 4 0"/></pattern>'
+    return f'<p class="legend">{"".join(items)}<svg class="defs" aria-hidden="true">{hatch}</svg></p>'
+
+
+def timeline(period: Period, since: float, now: float, tz: tzinfo) -> str:
+    """Positions are percentages, so that it fits any width while its marks and text keep their size."""
+
+    def x(at: float) -> float:
+        return round(100 * (min(max(at, since), now) - since) / (now - since), 3)
+
+    def bar(kind: str, start: float, end: float) -> str:
+        span = f"{kind}: {layout.minute(start, tz)} to {layout.minute(end, tz)}"
+        place = f'x="{x(start)}%" width="{x(end) - x(start):.3f}%" y="25" height="14"'
+        return f'<rect class="{kind}" {place}><title>{span}</title></rect>'
+
+    def tick(lane: str, at: float, said: str) -> str:
+        place = f'x1="{x(at)}%" x2="{x(at)}%" y1="{_LANES[lane] - 6}" y2="{_LANES[lane] + 6}"'
+        title = f"<title>{layout.minute(at, tz)} {escape(printable(said))}</title>"
+        return f'<line class="{lane.lower()}" {place}>{title}</line>'
+
+    name, parts = period.status.name, []
+    for step in range(5):
+        at, side = since + (now - since) * step / 4, ("start", "middle", "middle", "middle", "end")[step]
+        label = f"{datetime.fromtimestamp(at, tz):{'%d %b' if now - since > 3 * 86400 else '%H:%M'}}"
+        parts.append(f'<line class="grid" x1="{x(at)}%" x2="{x(at)}%" y1="0" y2="86"/>')
+        parts.append(f'<text x="{x(at)}%" y="99" text-anchor="{side}">{label}</text>')
+    parts += [bar("shift", *shift) for shift in period.shifts if shift[1] > since]
+    parts += [tick("Entries", *entry) for entry in period.entries if entry[0] >= since]
+    parts += [
+        tick("Commits", commit.at, commit.subject) for commit in period.commits if since <= commit.at <= now
+    ]
+    for _, handover, _ in period.handovers:
+        if handover.notes is Notes.NONE and handover.last_note_at and handover.stopped_at:
+            parts.append(bar("gap", min(handover.last_note_at, handover.stopped_at), handover.stopped_at))
+        title = f"<title>{layout.minute(handover.begun_at, tz)} {audit.outcome(handover)}</title>"
+        mark = f'<svg x="{x(handover.begun_at)}%" y="10">{SHAPES[_kind(handover)]}</svg>'
+        parts.append(f'<a href="#{anchor(name, handover)}">{title}{mark}</a>')
+    lanes = "".join(f"<span>{lane}</span>" for lane in _LANES)
+    chart = (
+        f'<svg width="100%" height="104" role="group" aria-label="Timeline of {name}">{"".join(parts)}</svg>'
+    )
+    return f'<div class="timeline"><div>{lanes}</div>{chart}</div>'
+
+
+def calendar(period: Period, since: float, now: float, tz: tzinfo) -> str:
+    def day_of(at: float) -> date:
+        return datetime.fromtimestamp(at, tz).date()
+
+    receipts: dict[date, set[Receipt]] = {}
+    for _, handover, _ in period.handovers:
+        receipts.setdefault(day_of(handover.begun_at), set()).add(handover.receipt)
+    missed, last = set(map(day_of, period.missed)), day_of(now)
+    first = max(day_of(since), last - timedelta(CALENDAR_DAYS))
+
+    def cell(day: date) -> str:
+        if not first <= day <= last:
+            return "<td></td>"
+        worst = next((receipt for receipt in SIGNS if receipt in receipts.get(day, ())), None)
+        sign, said = (
+            (SIGNS[worst], worst.value) if worst else ("∅", "missed") if day in missed else ("&nbsp;", "none")
+        )
+        return f'<td class="{said}" title="{day}: {said}"><small>{day.day}</small>{sign}</td>'
+
+    monday, rows = first - timedelta(first.weekday()), []
+    while monday <= last:
+        rows.append(f"<tr>{''.join(cell(monday + timedelta(offset)) for offset in range(7))}</tr>")
+        monday += timedelta(7)
+    heading = "".join(f"<th>{day}</th>" for day in ("Mo", "Tu", "We", "Th", "Fr", "Sa", "Su"))
+    caption = f"<caption>{period.status.name}</caption>"
+    return f'<table class="calendar">{caption}<tr>{heading}</tr>{"".join(rows)}</table>'
+
+
+def _kind(handover: Handover) -> str:
+    if handover.stop is None or handover.notes is None:
+        return "under way"
+    if handover.stop is not Ending.CLEAN:
+        return handover.stop.value
+    return {Notes.WRITTEN: "clean", Notes.NONE: "no notes", Notes.NOT_NEEDED: "nothing new"}[handover.notes]

@@ -1,0 +1,60 @@
+"""What happened to each agent in the period that the page covers."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from shiftlog.catchup import gather
+from shiftlog.catchup.repository import Commit, Repository
+from shiftlog.config.schema import Agent, Config
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.journal.store import Journal, Row
+from shiftlog.notes import archive, file, reader
+from shiftlog.report.status import AgentStatus
+from shiftlog.shift.model import Reason
+from shiftlog.text import one_line
+
+MARK_LIMIT = 2000  # entries, and commits, on one timeline
+PAPERS = ("request", "seed", "screen")
+
+
+@dataclass
+class Period:
+    status: AgentStatus
+    handovers: list[Row]
+    shifts: list[tuple[float, float]] = field(default_factory=list)
+    entries: list[tuple[float, str]] = field(default_factory=list)
+    commits: list[Commit] = field(default_factory=list)
+    missed: list[float] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+
+
+def read(config: Config, journal: Journal, status: AgentStatus, since: float, now: float) -> Period:
+    agent = config.agents[status.name]
+    inside = journal.handovers(agent.name, since)
+    period = Period(status, inside, missed=[slot for _, slot, _ in journal.missed(agent.name, since)])
+    began = None
+    for _, handover, _ in journal.latest_handovers(agent.name, len(inside) + 1):
+        if began is not None and handover.reason is not Reason.FIRST:
+            period.shifts.append((began, handover.stopped_at or now))
+        began = handover.started_at
+    if began is not None:
+        period.shifts.append((began, now))
+    try:
+        period.entries = _entries(config, agent, since, now)[-MARK_LIMIT:]
+    except (OSError, ShiftlogError) as error:
+        period.unread.append(f"The notes could not be read: {cause(error)}")
+    for folder, tips in gather.read_tips(agent).items():
+        with suppress(ShiftlogError):
+            found = Repository(agent.cwd / folder)
+            period.commits += found.describe(found.dated_from(tips, since)[:MARK_LIMIT])
+    return period
+
+
+def _entries(config: Config, agent: Agent, since: float, now: float) -> list[tuple[float, str]]:
+    found = []
+    for path in (agent.notes, *archive.folder(agent.notes).glob("[0-9]*.md")):
+        content = file.read(path)
+        if (content.modified_at or 0) >= since:
+            entries = reader.parse(content.text, config.zone, content.modified_at or now, path.name).entries
+            found += [(entry.at, one_line(entry.text, 100)) for entry in entries if since <= entry.at <= now]
+    return sorted(found)

@@ -1,0 +1,34 @@
+"""`audit --csv`."""
+
+import csv
+import io
+from collections.abc import Sequence
+from datetime import tzinfo
+
+from shiftlog.journal.store import Row
+from shiftlog.report import audit
+from shiftlog.text import printable
+
+COLUMNS = (
+    *("agent", "number", "reason", "begun_at", "asked_at", "stopped_at", "started_at", "notes", "stop"),
+    *("last_note_at", "gap_seconds", "commits", "receipt", "receipt_at", "found", "draft"),
+)
+
+
+def render(rows: Sequence[Row], tz: tzinfo) -> str:
+    sheet = io.StringIO()
+    writer = csv.writer(sheet)
+    writer.writerow(COLUMNS)
+    for row in rows:
+        fields = audit.handover_json(row, tz)
+        writer.writerow(_cell(fields[name]) for name in COLUMNS)
+    return sheet.getvalue()
+
+
+def _cell(value: object) -> object:
+    """An apostrophe stops a spreadsheet from taking text for a formula or a number."""
+    if not isinstance(value, str | list):
+        return value
+    text = printable(value if isinstance(value, str) else " ".join(value))
+    is_number = text.replace(".", "", 1).replace("e", "", 1).isdecimal()
+    return f"'{text}" if is_number or text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,0 +1,226 @@
+"""shiftlog beside supervisord and pm2, each keeping the same scripted agents alive. scripts/bench runs it."""
+
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+SHIFTLOG = str(Path(sys.executable).with_name("shiftlog"))
+IDLE = 60  # seconds: takes in every chore but a look at each chat every ten minutes, and pruning
+CHAT = """echo $$ >> "$1"
+[ -n "$2" ] || exec sleep 100000
+code=$(sed -n 's/.*Pick-up code: //p' "$SHIFTLOG_NOTES" | tail -n 1)
+[ -z "$code" ] || shiftlog pickup "$code" read
+while printf '> '; read -r message; do shiftlog note "done"; done
+"""
+Figures = dict[str, float]
+
+
+def until(condition: Callable[[], object], pause: float = 0.002) -> float:
+    deadline = time.perf_counter() + 300
+    while not condition():
+        assert time.perf_counter() < deadline, "the benchmark has stalled"
+        time.sleep(pause)
+    return time.perf_counter()
+
+
+def _cpu_seconds(pid: int) -> float:
+    """The process's own CPU clock: /proc counts in hundredths, too coarse for an idle one."""
+    return time.clock_gettime(~pid << 3 | 2)
+
+
+class Bench:
+    def __init__(self, root: Path, size: int) -> None:
+        self.root, self.names = root, [f"a{n}" for n in range(size)]
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(root), "LANG": "C.UTF-8"}
+        self.env |= {"PM2_DISABLE_VERSION_CHECK": "true", "PM2_DISCRETE_MODE": "true"}
+        (root / "chat.sh").write_text(CHAT)
+
+    def chat(self, name: str) -> list[str]:
+        return ["/bin/sh", str(self.root / "chat.sh"), str(self.root / f"{name}.pids")]
+
+    def pids(self, name: str) -> list[str]:
+        path = self.root / f"{name}.pids"
+        return path.read_text().split() if path.exists() else []
+
+    def run(self, *command: str, env: dict[str, str] | None = None) -> bytes:
+        return subprocess.run(
+            command, cwd=self.root, env=self.env | (env or {}), capture_output=True, check=True
+        ).stdout
+
+    def time(self, *command: str, env: dict[str, str] | None = None) -> float:
+        def once() -> float:
+            began = time.perf_counter()
+            self.run(*command, env=env)
+            return (time.perf_counter() - began) * 1000
+
+        return median(once() for _ in range(11))
+
+    def started_again(self, name: str, starts: int) -> float:
+        return until(lambda: len(self.pids(name)) > starts)
+
+    def respawn(self) -> float:
+        times = []
+        for name in self.names[:5]:
+            pids, began = self.pids(name), time.perf_counter()
+            os.kill(int(pids[-1]), signal.SIGKILL)
+            times.append(self.started_again(name, len(pids)) - began)
+            time.sleep(0.4)
+        return median(times) * 1000
+
+    def settle(self) -> None:
+        until(lambda: all(map(self.pids, self.names)), 0.1)
+        time.sleep(3)
+
+
+def shiftlog(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]:
+    home = bench.root / ".shiftlog"
+    bench.run("git", "init", "-q", "repo")
+    bench.run(
+        "git",
+        "-C",
+        "repo",
+        "-c",
+        "user.name=A",
+        "-c",
+        "user.email=a@example.invalid",
+        "commit",
+        "--allow-empty",
+        "-ma",
+    )
+    for name in bench.names:
+        (home / "agents" / name).mkdir(parents=True)
+        (home / "agents" / name / "notes.md").write_text("## 2026-01-01 09:00 An entry\n")
+    tables = (
+        f"[agents.{name}]\ncommand = {json.dumps([*bench.chat(name), '{seed}'])}\n" for name in bench.names
+    )
+    (home / "shiftlog.toml").write_text(
+        '[defaults]\nharness = "generic"\ncwd = "../repo"\n' + "".join(tables)
+    )
+    daemon = subprocess.Popen([SHIFTLOG, "run", "--quiet"], env=bench.env)
+    until(lambda: bench.run(SHIFTLOG, "status", "--json").count(b'"verified"') == len(bench.names), 1)
+    holders = [psutil.Process(psutil.Process(int(bench.pids(name)[-1])).ppid()) for name in bench.names]
+
+    def handover(name: str) -> float:
+        notes, starts = home / "agents" / name / "notes.md", len(bench.pids(name))
+        size = notes.stat().st_size
+        with subprocess.Popen([SHIFTLOG, "restart", name], env=bench.env, stdout=subprocess.DEVNULL):
+            written = until(lambda: notes.stat().st_size > size)
+            took = bench.started_again(name, starts) - written
+        time.sleep(0.4)
+        return took * 1000
+
+    def finish() -> Figures:
+        try:
+            figures = {"holder PSS MiB": max(holder.memory_full_info().pss for holder in holders) / 2**20}
+            figures["notes to seed ms"] = median(map(handover, bench.names[:5]))
+            figures["respawn ms"] = bench.respawn()
+            figures["status ms"] = bench.time(SHIFTLOG, "status", "--json")
+            figures["status table ms"] = bench.time(SHIFTLOG, "status")
+            with closing(sqlite3.connect(home / "state/journal.db", timeout=30)) as journal, journal:
+                journal.execute(
+                    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)"
+                    " INSERT INTO handovers SELECT agent, 1000 + i, begun_at, record, facts FROM n,"
+                    " (SELECT * FROM handovers WHERE number = 1 LIMIT 1)"
+                )
+            figures["status with 100,000 handovers ms"] = bench.time(SHIFTLOG, "status", "--json")
+            figures["table with 100,000 handovers ms"] = bench.time(SHIFTLOG, "status")
+            in_chat = {
+                "SHIFTLOG_AGENT": "a0",
+                "SHIFTLOG_NOTES": str(bench.root / "n.md"),
+                "SHIFTLOG_TIMEZONE": "UTC",
+            }
+            figures["note ms"] = bench.time(str(home / "state/bin/shiftlog"), "note", "An entry", env=in_chat)
+            return figures | {"bare Python ms": bench.time(sys.executable, "-c", "pass")}
+        finally:
+            bench.run(SHIFTLOG, "stop", "--all", "--now", "--wait")
+            daemon.terminate()
+            daemon.wait()
+
+    return [psutil.Process(daemon.pid), *holders], finish
+
+
+def supervisord(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]:
+    programs = (
+        f"[program:{name}]\ncommand={' '.join(bench.chat(name))}\nautorestart=true\n" for name in bench.names
+    )
+    (bench.root / "supervisord.conf").write_text(
+        f"[supervisord]\nnodaemon=true\nminfds=4096\nchildlogdir={bench.root}\n"
+        f"[unix_http_server]\nfile={bench.root}/s\n[supervisorctl]\nserverurl=unix://{bench.root}/s\n"
+        "[rpcinterface:supervisor]\n"
+        "supervisor.rpcinterface_factory=supervisor.rpcinterface:make_main_rpcinterface\n" + "".join(programs)
+    )
+    own = ("-c", "supervisord.conf")
+    daemon = subprocess.Popen(["supervisord", *own], cwd=bench.root, env=bench.env, stdout=subprocess.DEVNULL)
+
+    def finish() -> Figures:
+        try:
+            return {"status ms": bench.time("supervisorctl", *own, "status"), "respawn ms": bench.respawn()}
+        finally:
+            daemon.terminate()
+            daemon.wait()
+
+    return [psutil.Process(daemon.pid)], finish
+
+
+def pm2(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]:
+    apps = [
+        {"name": name, "script": "/bin/sh", "args": bench.chat(name)[1:], "interpreter": "none"}
+        for name in bench.names
+    ]
+    (bench.root / "apps.json").write_text(json.dumps({"apps": apps}))
+    bench.run("pm2", "start", "apps.json")
+
+    def finish() -> Figures:
+        try:
+            return {"status ms": bench.time("pm2", "jlist"), "respawn ms": bench.respawn()}
+        finally:
+            bench.run("pm2", "kill")
+
+    return [psutil.Process(int((bench.root / ".pm2/pm2.pid").read_text()))], finish
+
+
+def main() -> None:
+    for size in map(int, sys.argv[1:] or ("5", "50", "200")):
+        with tempfile.TemporaryDirectory() as scratch:
+            running = {}
+            for tool in (shiftlog, supervisord, pm2):
+                (root := Path(scratch, tool.__name__)).mkdir()
+                running[tool.__name__] = tool(bench := Bench(root, size))
+                bench.settle()
+
+            time.sleep(5)  # the first count of memory follows the start
+
+            def cpu(processes: list[psutil.Process]) -> float:
+                return sum(_cpu_seconds(process.pid) for process in processes)
+
+            before = {name: cpu(processes) for name, (processes, _) in running.items()}
+            time.sleep(IDLE)
+            at_rest = {
+                name: {
+                    "idle % of a core": (cpu(processes) - before[name]) / IDLE * 100,
+                    "daemon RSS MiB": processes[0].memory_info().rss / 2**20,
+                    "all PSS MiB": sum(process.memory_full_info().pss for process in processes) / 2**20,
+                }
+                for name, (processes, _) in running.items()
+            }
+            for name, (_, finish) in running.items():
+                figures = {
+                    what: round(value, 2 if value < 10 else None)
+                    for what, value in (at_rest[name] | finish()).items()
+                }
+                print(size, name, json.dumps(figures), flush=True)
+
+
+if __name__ == "__main__":
+    main()
