@@ -16,7 +16,7 @@ from statistics import median
 import psutil
 
 SHIFTLOG = str(Path(sys.executable).with_name("shiftlog"))
-IDLE = 60  # seconds: takes in every chore but a look at each chat every ten minutes, and pruning
+IDLE = int(os.environ.get("IDLE", "600"))  # seconds; shiftlog looks at a silent chat every ten minutes
 CHAT = """echo $$ >> "$1"
 [ -n "$2" ] || exec sleep 100000
 code=$(sed -n 's/.*Pick-up code: //p' "$SHIFTLOG_NOTES" | tail -n 1)
@@ -34,9 +34,9 @@ def until(condition: Callable[[], object], pause: float = 0.002) -> float:
     return time.perf_counter()
 
 
-def _cpu_seconds(pid: int) -> float:
-    """The process's own CPU clock: /proc counts in hundredths, too coarse for an idle one."""
-    return time.clock_gettime(~pid << 3 | 2)
+def cpu_seconds(processes: list[psutil.Process]) -> float:
+    """Theirs, and that of the helpers that they ran."""
+    return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 
 class Bench:
@@ -201,14 +201,11 @@ def main() -> None:
 
             time.sleep(5)  # the first count of memory follows the start
 
-            def cpu(processes: list[psutil.Process]) -> float:
-                return sum(_cpu_seconds(process.pid) for process in processes)
-
-            before = {name: cpu(processes) for name, (processes, _) in running.items()}
+            before = {name: cpu_seconds(processes) for name, (processes, _) in running.items()}
             time.sleep(IDLE)
             at_rest = {
                 name: {
-                    "idle % of a core": (cpu(processes) - before[name]) / IDLE * 100,
+                    "idle % of a core": (cpu_seconds(processes) - before[name]) / IDLE * 100,
                     "daemon RSS MiB": processes[0].memory_info().rss / 2**20,
                     "all PSS MiB": sum(process.memory_full_info().pss for process in processes) / 2**20,
                 }

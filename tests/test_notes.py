@@ -217,19 +217,20 @@ def test_only_a_chat_that_has_worked_is_reminded_and_only_once(office):
     idle = office.hire("idle", remind_after="1s")
     dray = office.running(remind_after="1s")
 
-    def work(dots):
+    def work():
         (dray.folder / "finished").unlink(missing_ok=True)
+        dots = dray.screen().count(".")
         office.run("send", "dray", "work")
-        until(lambda: "." * dots in dray.screen())
+        until(lambda: dray.screen().count(".") >= dots + 35)
         (dray.folder / "finished").touch()
         dray.settled()
 
-    work(30)
+    work()
     until(lambda: dray.heard(start="[shiftlog:reminder]"))
-    work(35)  # it ignored the reminder, and is not nagged
+    work()  # it ignored the reminder, and is not nagged
     dray.tell("sh shiftlog note at last")
     assert len(dray.heard(start="[shiftlog:reminder]")) == 1
-    work(40)
+    work()
     until(lambda: len(dray.heard(start="[shiftlog:reminder]")) == 2)
     assert len(idle.heard()) == 1
 
