@@ -86,18 +86,8 @@ class Bench:
 def shiftlog(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]:
     home = bench.root / ".shiftlog"
     bench.run("git", "init", "-q", "repo")
-    bench.run(
-        "git",
-        "-C",
-        "repo",
-        "-c",
-        "user.name=A",
-        "-c",
-        "user.email=a@example.invalid",
-        "commit",
-        "--allow-empty",
-        "-ma",
-    )
+    author = ("-c", "user.name=A", "-c", "user.email=a@example.invalid")
+    bench.run("git", "-C", "repo", *author, "commit", "--allow-empty", "-ma")
     for name in bench.names:
         (home / "agents" / name).mkdir(parents=True)
         (home / "agents" / name / "notes.md").write_text("## 2026-01-01 09:00 An entry\n")
@@ -141,11 +131,12 @@ def shiftlog(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]
                 "SHIFTLOG_TIMEZONE": "UTC",
             }
             figures["note ms"] = bench.time(str(home / "state/bin/shiftlog"), "note", "An entry", env=in_chat)
-            return figures | {"bare Python ms": bench.time(sys.executable, "-c", "pass")}
+            figures["bare Python ms"] = bench.time(sys.executable, "-c", "pass")
         finally:
             bench.run(SHIFTLOG, "stop", "--all", "--now", "--wait")
             daemon.terminate()
             daemon.wait()
+        return figures | {"status with no daemon ms": bench.time(SHIFTLOG, "status", "--json")}
 
     return [psutil.Process(daemon.pid), *holders], finish
 

@@ -59,7 +59,10 @@ def _status(given: argparse.Namespace) -> int:
             from shiftlog.report import overview
 
             answer = overview.shown(config, given.name, as_json=given.json)
-    common.print_json(answer["shown"]) if given.json else common.print_lines(common.coloured(answer["shown"]))
+    if given.json:
+        common.print_json(answer["shown"])
+    else:
+        common.print_lines(common.coloured(answer["shown"]))
     return int(given.check and answer["needs_a_person"])
 
 

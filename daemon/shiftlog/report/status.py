@@ -169,12 +169,12 @@ def _row(agent: AgentStatus, overview: Overview) -> list[str]:
         "-" if latest is None or latest.receipt is Receipt.NOT_NEEDED else latest.receipt.value,
         "-" if agent.next_slot is None else layout.coming(agent.next_slot, now, overview.tz),
         "-" if agent.context_fill is None else f"{agent.context_fill:.0%}",
-        "-"
-        if not agent.memory
-        else f"{agent.memory / 1e6:.0f}M"
-        if agent.memory < 9.99e8
-        else f"{agent.memory / 1e9:.1f}G",
+        _size(agent.memory) if agent.memory else "-",
     ]
+
+
+def _size(memory: int) -> str:
+    return f"{memory / 1e6:.0f}M" if memory < 9.99e8 else f"{memory / 1e9:.1f}G"
 
 
 def _doing(agent: AgentStatus, watched: bool) -> str:

@@ -9,8 +9,6 @@ import sys
 import termios
 from contextlib import suppress
 
-import pexpect
-
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -37,6 +35,10 @@ class Child:
     """pexpect starts it. Its reads, sends and `isalive` can all block, so the rest is done here."""
 
     def __init__(self, argv: list[str], cwd: str, env: dict[str, str], size: tuple[int, int]) -> None:
+        # pexpect imports shutil, which would load these into every holder, and does without them.
+        sys.modules.update(dict.fromkeys(("bz2", "lzma", "zlib")))  # type: ignore[arg-type]
+        import pexpect
+
         os.chdir(cwd)  # pexpect's own `cwd` would raise inside the forked copy of this process
         try:
             # Kept for good: collecting it would hang up the chat.
