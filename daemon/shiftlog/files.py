@@ -1,15 +1,9 @@
-"""Writes that are whole or not at all, and locks that end with their process."""
+"""Writes that are whole or not at all, and a way to tell that a file has changed."""
 
-import fcntl
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-
-from shiftlog.errors import ShiftlogError
-
-LOCK_WAIT = 20.0
 
 
 @contextmanager
@@ -46,49 +40,6 @@ def write(path: Path, content: str | bytes, mode: int = 0o600) -> None:
         copy.replace(target)
 
 
-@contextmanager
-def folder_lock(folder: Path, patience: float = LOCK_WAIT) -> Iterator[None]:
-    """Exclude other writers. Locking the folder itself leaves no lock file in the user's project."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        deadline = time.monotonic() + patience
-        while not _try_lock(descriptor, fcntl.LOCK_EX):
-            if time.monotonic() > deadline:
-                raise ShiftlogError(f"{folder} has been locked by another program for {patience:.0f}s.")
-            time.sleep(0.005)
-        yield
-    finally:
-        os.close(descriptor)
-
-
-def claim(path: Path) -> int | None:
-    """Hold `path` until the descriptor is closed, and write our pid in it. None if it is taken."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    for _ in range(20):  # `claimant` takes the lock for an instant
-        if _try_lock(descriptor, fcntl.LOCK_EX):
-            with suppress(OSError):  # a full disk must not stop the owner
-                os.pwrite(descriptor, b"%-12d" % os.getpid(), 0)
-            return descriptor
-        time.sleep(0.01)
-    os.close(descriptor)
-    return None
-
-
-def claimant(path: Path) -> int | None:
-    """The pid that holds `path` (0 if it has not said), or None if nobody does."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY)
-    except FileNotFoundError:
-        return None
-    try:
-        if _try_lock(descriptor, fcntl.LOCK_SH):
-            return None
-        written = os.read(descriptor, 12).strip()
-        return int(written) if written.isdigit() else 0
-    finally:
-        os.close(descriptor)
-
-
 def signature(path: Path) -> str:
     """Changes whenever the file does. Empty if it cannot be seen."""
     try:
@@ -96,11 +47,3 @@ def signature(path: Path) -> str:
     except OSError:
         return ""
     return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
-
-
-def _try_lock(descriptor: int, kind: int) -> bool:
-    try:
-        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

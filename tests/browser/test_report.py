@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from shiftlog import files
+from shiftlog import locks
 from support.month import make_up
 
 SHOTS = Path(__file__).parents[2] / ".cache/screenshots"
@@ -25,7 +25,7 @@ def browser():
 
 def report(office, *found):
     make_up(office, *found)
-    lock = files.claim(office.home / "state/daemon.lock")  # as a running daemon would
+    lock = locks.claim(office.home / "state/daemon.lock")  # as a running daemon would
     try:
         return Path(office.json("report")["path"]).as_uri()
     finally:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from shiftlog import files
+from shiftlog import locks
 from shiftlog.config.schema import Config
 from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
 from shiftlog.home import Home
@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
 
 def ask_daemon(home: Home, op: str, timeout: float = 30.0, **details: Any) -> Header:
     deadline = time.monotonic() + START_UP_WAIT
-    while files.claimant(home.daemon_lock) is not None:
+    while locks.claimant(home.daemon_lock) is not None:
         try:
             with Connection(home.daemon_socket(), timeout) as connection:
                 answer = connection.ask(op, **details)[0]
@@ -67,7 +67,7 @@ def outcomes(
     waiting, steps = dict(shifts), dict[str, str | None]()
     with Journal(config.home.journal) as journal:
         while waiting:
-            watched = files.claimant(config.home.daemon_lock) is not None
+            watched = locks.claimant(config.home.daemon_lock) is not None
             for name, shift in list(waiting.items()):
                 state = journal.agent(name).state
                 done = (

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import replace
 
-from shiftlog import files
+from shiftlog import locks
 from shiftlog.actions import orders
 from shiftlog.config.load import load
 from shiftlog.errors import DaemonDownError, ShiftlogError
@@ -23,7 +23,7 @@ def text_of(kind: str | None, home: Home, system: System) -> str:
 def install(home: Home, system: System) -> list[str]:
     """Returns what to tell the person."""
     config, manager = load(home), managers.for_system(home, system)
-    if (pid := files.claimant(home.daemon_lock)) is not None and not manager.is_loaded():
+    if (pid := locks.claimant(home.daemon_lock)) is not None and not manager.is_loaded():
         raise ShiftlogError(
             f"a daemon is already running by hand (pid {pid}). End it first; the chats will live on."
         )
@@ -47,8 +47,8 @@ def install(home: Home, system: System) -> list[str]:
 
 
 def living_chats(home: Home) -> list[str]:
-    locks = sorted((home.state / "agents").glob("*/holder.lock"))
-    return [lock.parent.name for lock in locks if files.claimant(lock) is not None]
+    held = sorted((home.state / "agents").glob("*/holder.lock"))
+    return [lock.parent.name for lock in held if locks.claimant(lock) is not None]
 
 
 def installed(home: Home, system: System) -> managers.Systemd | managers.Launchd:

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from shiftlog import data, files, text
+from shiftlog import data, files, locks, text
 from shiftlog.catchup import cutoff
 from shiftlog.config import edit, load
 from shiftlog.config.schema import Agent, Config
@@ -19,7 +19,7 @@ from shiftlog.report import entries, layout
 def init(home: Home) -> bool:
     """True if the config is new. An existing one is never touched."""
     home.make()
-    with files.folder_lock(home.root):
+    with locks.on_folder(home.root):
         if os.path.lexists(home.config):
             return False
         files.write(home.config, edit.sample())
@@ -29,7 +29,7 @@ def init(home: Home) -> bool:
 def add(home: Home, name: str, keys: dict[str, Any]) -> tuple[Agent, str | None]:
     """The new agent, and why it could not start from here, if it could not."""
     init(home)
-    with files.folder_lock(home.root):
+    with locks.on_folder(home.root):
         raw, config = with_agent(home, name, keys)
         agent = config.agents[name]
         if "instructions" not in keys and not os.path.lexists(agent.instructions):

@@ -3,7 +3,7 @@
 import os
 import time
 
-from shiftlog import files
+from shiftlog import locks
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.harness import delivery
@@ -29,7 +29,7 @@ def attach(config: Config, name: str, *, read_only: bool) -> bool:
     """True if the person detached, False if the agent has no more chats."""
 
     def another_is_coming() -> bool:
-        if files.claimant(config.home.daemon_lock) is None:
+        if locks.claimant(config.home.daemon_lock) is None:
             return False
         with Journal(config.home.journal) as journal:
             state = journal.agent(name).state

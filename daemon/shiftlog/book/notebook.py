@@ -10,7 +10,7 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from sqlite3 import Row
 
-from shiftlog import files, text
+from shiftlog import files, locks, text
 from shiftlog.book import cache, queries, record, upkeep
 from shiftlog.book.place import FORMAT, Place
 from shiftlog.book.record import Record
@@ -36,7 +36,7 @@ class Notebook:
         if self.place.project is None:
             Path(self.place.home).mkdir(exist_ok=True, parents=True, mode=0o700)
         local.mkdir(parents=True, exist_ok=True)
-        with files.folder_lock(local, WRITER_WAIT):
+        with locks.on_folder(local, WRITER_WAIT):
             files.write(local / ".gitignore", "*\n", 0o644)
             self.refresh()
             yield

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from shiftlog import files, text
+from shiftlog import files, locks, text
 from shiftlog.errors import ShiftlogError
 
 SIZE_LIMIT = 100_000_000
@@ -80,7 +80,7 @@ def append(path: Path, block: str, unless_present: str | None = None, like: Path
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     mode = like.stat().st_mode & 0o666 | 0o600 if like and like.exists() else 0o666
-    with files.folder_lock(target.parent):
+    with locks.on_folder(target.parent):
         for _ in range(5):
             with _open(target, os.O_RDWR | os.O_APPEND | os.O_CREAT, mode) as file:
                 raw = file.read()
@@ -100,7 +100,7 @@ def append(path: Path, block: str, unless_present: str | None = None, like: Path
 def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
     """Replace the content in one step. What others append meanwhile, with no lock, is carried over."""
     target = Path(os.path.realpath(path))
-    with files.folder_lock(target.parent):
+    with locks.on_folder(target.parent):
         for _ in range(20):
             with _open(target, os.O_RDONLY) as old:
                 before = old.read()

@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from shiftlog import files
+from shiftlog import files, locks
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.store import AgentRow, Journal, Row
@@ -17,7 +17,7 @@ from shiftlog.shift.model import WITH_CHAT, Activity, Reason
 
 def status(config: Config, name: str | None) -> Overview:
     chosen = [config.agent(name)] if name else list(config.agents.values())
-    daemon_pid = files.claimant(config.home.daemon_lock)
+    daemon_pid = locks.claimant(config.home.daemon_lock)
     with Journal(config.home.journal) as journal:
         rows = journal.agents()
         agents = [
@@ -29,7 +29,7 @@ def status(config: Config, name: str | None) -> Overview:
         if stray not in config.agents
         and not name
         and (rows[stray].state.wanted or daemon_pid is None)
-        and files.claimant(config.home.holder_lock(stray)) is not None
+        and locks.claimant(config.home.holder_lock(stray)) is not None
     ]
     return Overview(daemon_pid, agents, time.time(), config.zone, warnings)
 

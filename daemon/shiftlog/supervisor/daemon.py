@@ -11,7 +11,7 @@ from functools import partial
 
 import structlog
 
-from shiftlog import __version__, files
+from shiftlog import __version__, locks
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
@@ -38,10 +38,10 @@ log = structlog.get_logger("shiftlog")
 @contextmanager
 def sole_daemon(home: Home) -> Iterator[None]:
     home.make()
-    lock = files.claim(home.daemon_lock)
+    lock = locks.claim(home.daemon_lock)
     if lock is None:
         raise ShiftlogError(
-            f"a daemon is already running for {home.root} (pid {files.claimant(home.daemon_lock)})."
+            f"a daemon is already running for {home.root} (pid {locks.claimant(home.daemon_lock)})."
         )
     try:
         yield

@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from shiftlog import files
+from shiftlog import locks
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON, Home
 from shiftlog.terminal import protocol
@@ -73,7 +73,7 @@ class Holding:
 
     def exists(self) -> bool:
         """Only the lock proves that a holder is gone. Silence does not."""
-        return files.claimant(self.lock) is not None
+        return locks.claimant(self.lock) is not None
 
     def ask(self, op: str, **details: object) -> Header | None:
         """None if there is no holder. Raises OSError if there is one and it does not answer."""

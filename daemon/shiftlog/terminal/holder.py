@@ -1,6 +1,7 @@
 """One small process for each chat. It owns the terminal, so the chat outlives the daemon.
 
-It is single-threaded, never blocks, and knows nothing of harnesses or screens.
+It is single-threaded, never blocks, and knows nothing of harnesses or screens. There is one for
+each agent, so it imports little: pathlib alone would add a tenth to its memory.
 """
 
 import os
@@ -9,7 +10,6 @@ import signal
 import socket
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from shiftlog.terminal import keys, protocol
 from shiftlog.terminal.child import Child
@@ -39,7 +39,7 @@ class Client:
 
 class Holder:
     def __init__(
-        self, child: Child, shift: int, address: Path, server: socket.socket, subreaper: bool
+        self, child: Child, shift: int, address: str, server: socket.socket, subreaper: bool
     ) -> None:
         self.child = child
         self.shift = shift
@@ -73,7 +73,8 @@ class Holder:
         self._reap()
         while not self.released:
             self._turn(woken)
-        self.address.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(self.address)
 
     def _terminate(self) -> None:
         self.released = self.child.exit is not None
@@ -140,7 +141,7 @@ class Holder:
         except OSError:
             if self.child.exit is not None:
                 self.released = True
-            elif self.address.parent.parent.is_dir():
+            elif os.path.isdir(os.path.dirname(os.path.dirname(self.address))):
                 with suppress(OSError):
                     old, self.server = self.server, protocol.listen(self.address)
                     old.close()

@@ -5,10 +5,9 @@ import os
 import signal
 import sys
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from shiftlog import files
+from shiftlog import locks
 from shiftlog.errors import cause
 from shiftlog.terminal import protocol
 from shiftlog.terminal.child import Child, become_subreaper, give_back_memory
@@ -41,10 +40,10 @@ def main() -> None:
 
 
 def _start(orders: dict[str, Any]) -> Holder | None:
-    if files.claim(Path(orders["lock"])) is None:
+    if locks.claim(orders["lock"]) is None:
         return None
     subreaper = become_subreaper(orders["platform"])
-    address = Path(orders["socket"])
+    address = orders["socket"]
     server = protocol.listen(address)
     child = Child(orders["argv"], orders["cwd"], orders["env"], (orders["rows"], orders["columns"]))
     return Holder(child, orders["shift"], address, server, subreaper)

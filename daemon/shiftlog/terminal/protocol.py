@@ -7,7 +7,7 @@ lists the requests. A holder outlives upgrades, so fields and requests may be ad
 import json
 import os
 import socket
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 VERSION = 1
@@ -40,12 +40,13 @@ def take_frame(buffer: bytearray) -> tuple[Header, bytes] | None:
     return header, payload
 
 
-def listen(path: Path) -> socket.socket:
+def listen(path: str | os.PathLike[str]) -> socket.socket:
     """A socket that only its owner can reach. The caller holds the lock that goes with `path`."""
-    path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-    path.unlink(missing_ok=True)
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+    with suppress(FileNotFoundError):
+        os.unlink(path)
     server = socket.socket(socket.AF_UNIX)
-    server.bind(str(path))
+    server.bind(os.fspath(path))
     os.chmod(path, 0o600)  # before listen(), so nobody can have connected
     server.listen(128)
     server.setblocking(False)
@@ -55,12 +56,12 @@ def listen(path: Path) -> socket.socket:
 class Connection:
     """The calling end. Every failure is an OSError."""
 
-    def __init__(self, path: Path, timeout: float | None = 10.0) -> None:
+    def __init__(self, path: os.PathLike[str], timeout: float | None = 10.0) -> None:
         self.socket = socket.socket(socket.AF_UNIX)
         self.buffer = bytearray()
         try:
             self.socket.settimeout(timeout)
-            self.socket.connect(str(path))
+            self.socket.connect(os.fspath(path))
         except OSError:
             self.socket.close()
             raise

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import psutil
 
-from shiftlog import clock, files
+from shiftlog import clock, files, locks
 from shiftlog.home import Home
 from shiftlog.terminal import processes
 from shiftlog.terminal.client import HOLDER_MODULE, Holding, Status
@@ -91,7 +91,7 @@ def sweep(
 def kill_holder(holding: Holding) -> None:
     """For a holder that has the lock and does not answer."""
     with suppress(psutil.Error):
-        if pid := files.claimant(holding.lock):
+        if pid := locks.claimant(holding.lock):
             holder = psutil.Process(pid)
             if holder.cmdline()[-3:] == [HOLDER_MODULE, str(holding.home.root), holding.agent]:
                 holder.send_signal(signal.SIGKILL)
