@@ -23,9 +23,9 @@ _HARNESSES = {"CLAUDECODE": "claude", "CODEX_THREAD_ID": "codex", "GEMINI_CLI": 
 
 
 def open_book(by: str | None, *, needs_actor: bool, or_global: bool = False) -> Notebook:
-    found = place.find(".", place.home_folder()) or (
-        place.Place(None, place.home_folder()) if or_global else None
-    )
+    found = place.find(".", place.home_folder())
+    if found is None and or_global:
+        found = place.Place(None, place.home_folder())
     if found is None:
         raise UsageError("there is no notebook here or above. Make one with `shiftlog book init`.")
     via = next((name for variable, name in _HARNESSES.items() if variable in os.environ), None)
@@ -71,7 +71,7 @@ def whole(book: Notebook, found: Record) -> dict[str, Any]:
         ],
         "hash": hashes.candidate(book.db, found),
         "originals": search.originals(book.db, row),
-        "successors": _successors(book, found.id),
+        "successors": [summary(book, row) for row, _ in queries.leading_to(book.db, found.id, "supersedes")],
         "flags": [
             message for (message,) in book.db.execute("SELECT message FROM flags WHERE id = ?", (found.id,))
         ],
@@ -80,17 +80,6 @@ def whole(book: Notebook, found: Record) -> dict[str, Any]:
             {"at": clock.iso(e.at, book.tz), "by": e.author, "text": e.text} for e in found.entries(book.tz)
         ],
     }
-
-
-def _successors(book: Notebook, name: str) -> list[dict[str, Any]]:
-    """All that were ever offered in its place, and in theirs."""
-    queue, found = [name], []
-    for target in queue:
-        for row in queries.linked_from(book.db, target):
-            if row["relation"] == "supersedes" and row["id"] not in queue:
-                queue.append(row["id"])
-                found.append(summary(book, row))
-    return found
 
 
 def search_notes(query: str, most: int) -> list[dict[str, Any]]:

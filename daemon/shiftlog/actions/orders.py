@@ -49,15 +49,13 @@ def give(config: Config, order: str, names: list[str], **details: Any) -> dict[s
     for name in names:
         config.agent(name)
     try:
-        shifts: dict[str, int] = ask_daemon(config.home, "order", order=order, agents=names, **details)[
-            "shifts"
-        ]
+        answer = ask_daemon(config.home, "order", order=order, agents=names, **details)
     except DaemonDownError:
         if not details.get("now"):
             raise
         _stop_without_daemon(config, names, details.get("until"))
         return dict.fromkeys(names, 0)
-    return shifts
+    return dict(answer["shifts"])
 
 
 def outcomes(

@@ -9,7 +9,7 @@ from pathlib import Path
 from shiftlog import files, git
 from shiftlog.book import changes, hashes, reviews, search
 from shiftlog.book.notebook import Notebook, slug
-from shiftlog.book.record import Record
+from shiftlog.book.record import Record, as_table
 from shiftlog.errors import ShiftlogError
 
 
@@ -25,7 +25,7 @@ def accept(book: Notebook, found: Record) -> dict[str, str]:
         found = _mark(book, found, intent)
     elif found.state != "active" or not intent.exists():
         raise ShiftlogError(f"{found.id} is {found.state}, not proposed.")
-    elif reviews.table(found.meta.get("accepted")).get("content") != hashes.content(found):
+    elif as_table(found.meta.get("accepted")).get("content") != hashes.content(found):
         raise ShiftlogError(f"{found.id} has changed since it was accepted. Put it back first.")
     if reviews.stance(found) == "accept":
         changes.take_effect(book, found)

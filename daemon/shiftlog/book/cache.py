@@ -60,9 +60,8 @@ def open_fresh(place: Place) -> sqlite3.Connection:
 
 
 def refresh(db: sqlite3.Connection, place: Place) -> sqlite3.Connection:
-    if db.execute("SELECT fingerprint FROM state").fetchone()[0] != (
-        now := fingerprint(place)
-    ) or _original_changed(db):
+    now = fingerprint(place)
+    if db.execute("SELECT fingerprint FROM state").fetchone()[0] != now or _original_changed(db):
         from shiftlog.book import indexer
 
         indexer.update(db, place, now)

@@ -6,7 +6,7 @@ from typing import Any
 from shiftlog.book import focus, hashes, queries, reviews
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.place import AUDIENCES
-from shiftlog.book.record import ACYCLIC, RELATIONS, Record
+from shiftlog.book.record import ACYCLIC, RELATIONS, Record, as_table
 from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
 from shiftlog.text import one_line, printable
 
@@ -16,7 +16,9 @@ _NOT_CONTENT = {"tags", "review_by", "triggers", "document", "owner"}
 
 
 class TakenError(ShiftlogError):
-    pass
+    def __init__(self, task: str, owner: str) -> None:
+        self.whose = f"{task} is {owner}'s."
+        super().__init__(f"{self.whose} Ask them first, then add --take.")
 
 
 def add(book: Notebook, made: Record, links: Sequence[tuple[str, str]], reason: str | None) -> Record:
@@ -68,7 +70,7 @@ def link(book: Notebook, found: Record, relation: str, target: str, reason: str 
     def alter(it: Record) -> None:
         it.set_links([*it.links(), new])
         if relation == "relies-on":
-            it.set(premises=reviews.table(it.meta.get("premises")) | hashes.premises(book.db, [new[1]]))
+            it.set(premises=as_table(it.meta.get("premises")) | hashes.premises(book.db, [new[1]]))
         elif relation == "supersedes" and reason and it.state == "proposed":
             it.set(replaces_because=reason)
 
@@ -109,7 +111,7 @@ def start(book: Notebook, found: Record, chat: str, *, take: bool) -> Record:
     owner = found.word("owner")
     if owner.casefold() != book.actor.casefold():
         if owner and not take:
-            raise TakenError(f"{found.id} is {owner}'s. Ask them first, then add --take.")
+            raise TakenError(found.id, owner)
         found = book.change(
             found, lambda it: it.set(owner=book.actor), f"Taken from {owner}" if owner else "Started"
         )
@@ -126,9 +128,8 @@ def close(book: Notebook, found: Record, reason: str, *, force: bool) -> Record:
         raise ShiftlogError(f"{found.id} is already closed: {found.word('reason')}")
     _refuse_if_governing(found)
     parts = [row for row in queries.linked_from(book.db, found.id) if row["relation"] == "part-of"]
-    if (
-        unfinished := [row["id"] for row in parts if row["type"] == "task" and row["state"] != "closed"]
-    ) and not force:
+    unfinished = [row["id"] for row in parts if row["type"] == "task" and row["state"] != "closed"]
+    if unfinished and not force:
         raise ShiftlogError(
             f"{found.id} has open parts: {', '.join(unfinished)}. Close them first, or add --force."
         )
@@ -205,9 +206,8 @@ def checked_link(book: Notebook, found: Record, relation: str, name: str) -> tup
         raise ShiftlogError(
             f"{target['id']} is {target['audience']}, so colleagues could not follow that link."
         )
-    if relation in ("supersedes", "answers") and AUDIENCES.index(found.audience) > AUDIENCES.index(
-        target["audience"]
-    ):
+    is_lesser = AUDIENCES.index(found.audience) > AUDIENCES.index(target["audience"])
+    if relation in ("supersedes", "answers") and is_lesser:
         raise ShiftlogError(
             f"a {found.audience} record cannot close {target['id']}, which is the {target['audience']}'s."
         )

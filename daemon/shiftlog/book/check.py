@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import NamedTuple
 
-from shiftlog.book import acceptance, logs, queries, search, words
+from shiftlog.book import acceptance, log_check, queries, search, words
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.record import ACYCLIC, CONFIDENCES, RELATIONS
 
@@ -28,7 +28,7 @@ def problems(book: Notebook) -> list[Problem]:
     rows = queries.select(book.db, "1", order="id")
     flags = [Problem(*row) for row in book.db.execute("SELECT id, kind, message FROM flags")]
     flagged = {(flag.id, flag.kind) for flag in flags}
-    for name in dict.fromkeys(logs.rewritten(book)):
+    for name in dict.fromkeys(log_check.rewritten(book)):
         flags += [Problem(name, "rewritten-log", "an entry of its log has been changed or removed")] * (
             (name, "rewritten-log") not in flagged
         )

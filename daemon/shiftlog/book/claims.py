@@ -4,7 +4,7 @@ from typing import Any
 
 from shiftlog.book import changes, hashes, reviews, search
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.record import CONFIDENCES, Record, as_list
+from shiftlog.book.record import CONFIDENCES, Record, as_list, as_table
 from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
 from shiftlog.text import one_line, printable
 
@@ -24,16 +24,16 @@ def plan(book: Notebook, task: Record, given: Any) -> Record:
 
     def alter(it: Record) -> None:
         it.set_links([*it.links(), *links])
-        it.set(plan=made | {"relies_on": relied}, premises=reviews.table(it.meta.get("premises")) | relied)
+        it.set(plan=made | {"relies_on": relied}, premises=as_table(it.meta.get("premises")) | relied)
 
     return book.change(task, alter, _entry("Plan", shown))
 
 
 def against_plan(book: Notebook, task: Record) -> dict[str, Any] | None:
     """The plan, and what it relied on that has changed since."""
-    if not (made := reviews.table(task.meta.get("plan"))):
+    if not (made := as_table(task.meta.get("plan"))):
         return None
-    then, changed = reviews.table(made.get("relies_on")), []
+    then, changed = as_table(made.get("relies_on")), []
     for name, digest in hashes.premises(book.db, then).items():
         row = book.row(name) if digest else None
         if row is None or digest != then[name]:

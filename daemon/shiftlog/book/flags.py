@@ -8,7 +8,7 @@ from pathlib import Path
 from shiftlog import files
 from shiftlog.book import hashes, queries, reviews, sources
 from shiftlog.book.place import Place
-from shiftlog.book.record import Record
+from shiftlog.book.record import Record, as_table
 
 Flag = tuple[str, str, str]  # id, kind, message
 
@@ -22,7 +22,7 @@ def update(db: sqlite3.Connection, place: Place) -> None:
 
 def _sources(db: sqlite3.Connection, place: Place) -> Iterator[Flag]:
     for row in queries.select(db, "type = 'source' AND json_extract(meta, '$.original') IS NOT NULL"):
-        original = reviews.table(json.loads(row["meta"]).get("original"))
+        original = as_table(json.loads(row["meta"]).get("original"))
         path, now = sources.location(place, row["audience"], original), row["original_hash"]
         if (str(path), signature := files.signature(path)) != (row["original"], row["original_signature"]):
             now = sources.hash_of(path)
@@ -41,7 +41,7 @@ def _sources(db: sqlite3.Connection, place: Place) -> Iterator[Flag]:
 def _governed(db: sqlite3.Connection) -> Iterator[Flag]:
     for row in queries.select(db, "governed"):
         found = Record(json.loads(row["meta"]), path=Path(row["path"]))
-        accepted = reviews.table(found.meta.get("accepted"))
+        accepted = as_table(found.meta.get("accepted"))
         candidate = hashes.candidate(db, found, row["digest"])
         if found.state == "active" and (found.flag("guarded") or accepted):
             if not found.flag("guarded") or accepted.get("content") != row["digest"]:
@@ -81,7 +81,7 @@ def _premises(db: sqlite3.Connection, doubtful: set[str]) -> list[Flag]:
         dependents.setdefault(target, []).append(name)
         if rejected or (state == "closed" and kind not in ("task", "question")):
             flags[name, target] = "was rejected" if rejected else "has been superseded or retired"
-        elif reviews.table(json.loads(meta).get("premises")).get(target, now[target]) != now[target]:
+        elif as_table(json.loads(meta).get("premises")).get(target, now[target]) != now[target]:
             flags[name, target] = "has changed since"
     queue = list(dict.fromkeys([*sorted(doubtful), *(name for name, _ in flags)]))
     reached = set(queue)

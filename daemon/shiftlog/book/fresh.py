@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,6 @@ from shiftlog.notes.quoting import defuse
 
 ORIGINAL_LIMIT = 100_000  # bytes of each source
 PACKET_LIMIT = 600_000
-
-Reviewer = Callable[[str], str]
 
 
 def packet(book: Notebook, found: Record) -> str:

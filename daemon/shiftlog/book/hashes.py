@@ -32,6 +32,5 @@ def candidate(db: sqlite3.Connection, found: Record, digest: str | None = None) 
 
 
 def entry(logged: Entry) -> str:
-    return of([logged.at if logged.author else None, logged.author, logged.text])[
-        :12
-    ]  # a bare date moves with the zone
+    at = logged.at if logged.author else None  # a bare date moves with the zone
+    return of([at, logged.author, logged.text])[:12]

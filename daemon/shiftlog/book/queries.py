@@ -25,6 +25,17 @@ def linked_from(db: sqlite3.Connection, name: str) -> list[Row]:
     return db.execute(f"{query} WHERE target = ? ORDER BY id", (name,)).fetchall()
 
 
+def leading_to(db: sqlite3.Connection, name: str, relation: str) -> list[tuple[Row, str]]:
+    """Each record that reaches `name` by a chain of one relation, nearest first, with its next step."""
+    queue, found = [name], []
+    for target in queue:
+        for row in linked_from(db, target):
+            if row["relation"] == relation and row["id"] not in queue:
+                queue.append(row["id"])
+                found.append((row, target))
+    return found
+
+
 def linked_to(db: sqlite3.Connection, name: str) -> list[Row]:
     return db.execute(
         "SELECT relation, other.* FROM records JOIN links ON record = records.rowid"

@@ -124,6 +124,10 @@ def as_list(value: Any, *, split: bool = False) -> list[str]:
     return [str(item).strip() for item in items if item is not None and str(item).strip()]
 
 
+def as_table(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
 def split_front(content: str) -> tuple[str, str] | None:
     found = _FRONT.match(content)
     return (found[1], content[found.end() :]) if found else None

@@ -2,20 +2,16 @@
 
 from typing import Any
 
-from shiftlog.book.record import Record
-
-
-def table(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+from shiftlog.book.record import Record, as_table
 
 
 def listed(found: Record) -> list[dict[str, Any]]:
     reviews = found.meta.get("reviews")
-    return [table(review) for review in reviews] if isinstance(reviews, list) else []
+    return [as_table(review) for review in reviews] if isinstance(reviews, list) else []
 
 
 def stance(found: Record) -> str:
-    return str(table(found.meta.get("assessment")).get("stance") or "")
+    return str(as_table(found.meta.get("assessment")).get("stance") or "")
 
 
 def is_author(found: Record, name: str) -> bool:

@@ -91,9 +91,8 @@ def label(db: sqlite3.Connection, row: Row) -> str:
     """What a reader must know before leaning on a record."""
     parts = [row["type"], *[row["audience"]] * (row["audience"] != "project")]
     parts += {"proposed": ["only proposed, not agreed"], "closed": ["closed"]}.get(row["state"], [])
-    parts += ["REJECTED, not a fact"] * bool(row["rejected"]) + ["low confidence"] * (
-        row["confidence"] == "low"
-    )
+    parts += ["REJECTED, not a fact"] * bool(row["rejected"])
+    parts += ["low confidence"] * (row["confidence"] == "low")
     parts += ["judgement suspended"] * (row["stance"] == "suspend")
     parts += [row["stage"]] * (row["stage"] not in ("", "validated", "integrated"))
     parts += [f"{row['owner']}'s"] * bool(row["owner"] and row["state"] != "closed")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shiftlog import files
 from shiftlog.book.place import Place
-from shiftlog.book.record import Record
+from shiftlog.book.record import Record, as_table
 from shiftlog.config import values as v
 from shiftlog.config.keys import key, parse_toml, read_table, read_text
 from shiftlog.errors import ShiftlogError
@@ -34,10 +34,8 @@ def take_in(place: Place, made: Record, given: Path, *, reference: bool, by_agen
     top = Path(place.project or place.folder)
     rules_file = Path(place.folder, BOUNDARIES)
     table = parse_toml(read_text(rules_file), rules_file) if rules_file.exists() else {}
-    rules, paths = (
-        Boundaries(**read_table(Boundaries, table, rules_file, "")),
-        (Path(os.path.abspath(given)), real),
-    )
+    rules = Boundaries(**read_table(Boundaries, table, rules_file, ""))
+    paths = (Path(os.path.abspath(given)), real)
 
     def under(patterns: tuple[str, ...], *chosen: Path) -> bool:
         return any(_matches(pattern, path, top) for pattern in patterns for path in chosen)
@@ -66,7 +64,7 @@ def take_in(place: Place, made: Record, given: Path, *, reference: bool, by_agen
 
 def location(place: Place, audience: str, original: object) -> Path:
     """Where the bytes are: the copy, or for a reference its origin."""
-    fields = original if isinstance(original, dict) else {}
+    fields = as_table(original)
     if copy := str(fields.get("copy") or ""):
         return Path(place.shelves[audience], "originals", *Path(copy).parts[-2:])
     return Path(place.project or place.folder, str(fields.get("origin") or ""))

@@ -37,6 +37,7 @@ TERM_LIMIT = 32
 def terms(query: str) -> list[str]:
     """Letters and digits only, so that nothing in a query is FTS syntax."""
     found = re.findall(r"[^\W_]+", query[:20_000].lower())
-    return [word for word in dict.fromkeys(found) if word not in STOP and len(word) > word.isascii()][
-        :TERM_LIMIT
+    telling = [
+        word for word in dict.fromkeys(found) if word not in STOP and (len(word) > 1 or not word.isascii())
     ]
+    return telling[:TERM_LIMIT]

@@ -64,10 +64,7 @@ def _check_size(value: Any) -> None:
         groups = [item for item in level if isinstance(item, dict | list)]
         if (total := total + sum(map(len, groups))) > NODE_LIMIT:
             break
-        if not (
-            level := [
-                child for item in groups for child in (item.values() if isinstance(item, dict) else item)
-            ]
-        ):
+        level = [child for item in groups for child in (item.values() if isinstance(item, dict) else item)]
+        if not level:
             return
     raise ValueError("its aliases expand too far")

@@ -49,9 +49,8 @@ def news(
     try:
         posts = read(path, tz)
     except (OSError, ShiftlogError) as error:
-        return Section("About the board:", "remark", [quote(f"It could not be read. {cause(error)}")]), list(
-            covered or ()
-        )
+        remark = quote(f"It could not be read. {cause(error)}")
+        return Section("About the board:", "remark", [remark]), list(covered or ())
     known = set(covered or ())
     fresh = [post for post in posts if (post.at >= since // 1 if covered is None else post.key not in known)]
     fresh.sort(key=lambda post: (post.to != agent, post.to is not None and post.to != agent, -post.at))

@@ -47,8 +47,7 @@ def _read(path: Path) -> tuple[bytes, str | None]:
 
 def _run(extra: Extra, plan: Plan, times: Mapping[str, str]) -> tuple[bytes, str | None]:
     assert extra.command
-    env = {name: value for name, value in plan.env.items() if name != "SHIFTLOG_SHIFT"}
-    env |= {f"SHIFTLOG_{name.upper()}": value for name, value in times.items()}
+    env = plan.side_env | {f"SHIFTLOG_{name.upper()}": value for name, value in times.items()}
     command = [data.fill(word, times) for word in extra.command]
     # Files, not pipes: something that it leaves running cannot keep us waiting.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:

@@ -118,10 +118,8 @@ class Repository:
         return commits
 
     def patches(self, commits: Sequence[Commit], hidden: list[str]) -> Patch:
-        shas, touched = (
-            [commit.sha for commit in commits],
-            {name for commit in commits for name in commit.files},
-        )
+        shas = [commit.sha for commit in commits]
+        touched = {name for commit in commits for name in commit.files}
         if not shas:
             return Patch([], False)
         mark = os.urandom(8).hex()

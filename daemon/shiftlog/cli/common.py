@@ -76,6 +76,14 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
 
 
+def emit(given: argparse.Namespace, value: Any, *lines: str) -> None:
+    """`value` for --json, and otherwise `lines`."""
+    if given.json:
+        print_json(value)
+    else:
+        print_lines(lines)
+
+
 def coloured(lines: list[str]) -> list[str]:
     """Colour only repeats what the words say, and only on a terminal that has not refused it."""
     if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":

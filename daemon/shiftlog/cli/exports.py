@@ -26,13 +26,12 @@ def report(words: list[str]) -> None:
         path.write_text(page, encoding="utf-8")
     else:
         files.write(path, page)
-    common.print_json({"path": str(path)}) if given.json else print(f"Wrote {path}")
+    common.emit(given, {"path": str(path)}, f"Wrote {path}")
 
 
 def metrics(words: list[str]) -> None:
-    common.parser("metrics", "With `metrics_file` set, the daemon keeps a file of them current.").parse_args(
-        words
-    )
+    parser = common.parser("metrics", "With `metrics_file` set, the daemon keeps a file of them current.")
+    parser.parse_args(words)
     from shiftlog.report.metrics import render
 
     print(render(common.config()), end="")

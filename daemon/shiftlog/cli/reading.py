@@ -28,7 +28,7 @@ def notes(words: list[str]) -> None:
             parser.error("--restore needs an agent's name")
         restored = reading.restore(common.config(), given.name)
         said = f"Restored {count(restored, 'entry', 'entries')}." if restored else "No entries are missing."
-        common.print_json({"restored": restored}) if given.json else print(said)
+        common.emit(given, {"restored": restored}, said)
         return
     if given.file:
         placed, tz = reading.notes_in(given.file, Home.find())
@@ -83,17 +83,13 @@ def seed(words: list[str]) -> None:
     parser.add_argument("name")
     given = parser.parse_args(words)
     made = reading.seed(common.config(), given.name)
-    if given.json:
-        common.print_json(
-            {
-                "agent": given.name,
-                "seed": made.text,
-                "bytes": size(made.text),
-                "commits": made.facts["commits"],
-            }
-        )
-    else:
-        print(made.text)
+    value = {
+        "agent": given.name,
+        "seed": made.text,
+        "bytes": size(made.text),
+        "commits": made.facts["commits"],
+    }
+    common.emit(given, value, made.text)
 
 
 def schedule(words: list[str]) -> None:

@@ -19,17 +19,13 @@ def peek(words: list[str]) -> None:
     parser.add_argument("name")
     given = parser.parse_args(words)
     sight = talking.peek(common.config(), given.name)
-    if given.json:
-        common.print_json(
-            {
-                "agent": given.name,
-                "activity": sight.activity,
-                "screen": sight.screen,
-                "draft": sight.box.draft,
-            }
-        )
-    else:
-        print(sight.screen)
+    value = {
+        "agent": given.name,
+        "activity": sight.activity,
+        "screen": sight.screen,
+        "draft": sight.box.draft,
+    }
+    common.emit(given, value, sight.screen)
 
 
 def send(words: list[str]) -> None:
@@ -38,7 +34,4 @@ def send(words: list[str]) -> None:
     parser.add_argument("text", nargs="+", help='the message, or "-" for standard input')
     given = parser.parse_args(words)
     talking.send(common.config(), given.name, common.said(given.text))
-    if given.json:
-        common.print_json({"agent": given.name, "delivered": True})
-    else:
-        print(f"Delivered to {given.name}.")
+    common.emit(given, {"agent": given.name, "delivered": True}, f"Delivered to {given.name}.")

@@ -149,13 +149,12 @@ def memory(value: Any) -> int:
 
 
 def url(*schemes: str) -> Reader:
+    """Errors here never quote the value, which may hold a token."""
+    start = re.compile(rf"(?:{'|'.join(schemes) or '[a-z0-9]+'})://", re.IGNORECASE)
+
     def read(value: Any) -> str:
-        if not isinstance(value, str) or not re.match(
-            rf"(?:{'|'.join(schemes) or '[a-z0-9]+'})://", value, re.I
-        ):
-            raise ValueError(
-                f'expected a URL such as "{schemes[0] if schemes else "ntfy"}://...".'
-            )  # never quoted
+        if not isinstance(value, str) or not start.match(value):
+            raise ValueError(f'expected a URL such as "{schemes[0] if schemes else "ntfy"}://...".')
         return word(value)
 
     return read

@@ -141,11 +141,8 @@ class Chat:
     def _own_status(self, pid: int) -> str:
         if self.record.status_file:
             with suppress(OSError, ValueError, KeyError, TypeError):
-                return str(
-                    json.loads(Path(self.record.status_file.replace("{pid}", str(pid))).read_bytes())[
-                        "status"
-                    ]
-                )
+                path = Path(self.record.status_file.replace("{pid}", str(pid)))
+                return str(json.loads(path.read_bytes())["status"])
         return ""
 
     def _plain_activity(self, status: Status, entry_box: box.Box) -> Activity:

@@ -12,7 +12,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from shiftlog import data, files
+from shiftlog import data, files, programs
 from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
@@ -21,7 +21,7 @@ from shiftlog.harness.shift_record import ShiftRecord
 from shiftlog.notes import archive
 from shiftlog.terminal.client import Holding, Status
 
-LOGIN_CHECK_LIMIT = 20.0
+ANSWER_LIMIT = 20.0  # for the harness to report its login or version
 
 
 class Plan:
@@ -52,6 +52,11 @@ class Plan:
         return trust.lists(
             self.first_path(self.profile.trust_file) or "", self.profile.trust_key, self.agent.cwd
         )
+
+    @property
+    def side_env(self) -> dict[str, str]:
+        """For a program that runs beside the chat, and must not be swept away as part of its shift."""
+        return {name: value for name, value in self.env.items() if name != "SHIFTLOG_SHIFT"}
 
     @property
     def seed_is_typed(self) -> bool:
@@ -115,9 +120,8 @@ class Plan:
         paths = {"notes_folder": self.agent.notes, "board_folder": Path(self.env["SHIFTLOG_BOARD"])}
         folders = {name: Path(os.path.realpath(path)).parent for name, path in paths.items()}
         for name, folder in folders.items():
-            if any(f"{{{name}" in word for word in self._words) and self.home.root.resolve().is_relative_to(
-                folder
-            ):
+            opened = any(f"{{{name}" in word for word in self._words)
+            if opened and self.home.root.resolve().is_relative_to(folder):
                 raise ShiftlogError(
                     f"its sandbox would be opened to all of {folder}. "
                     f"Put {paths[name].name} in a folder of its own."
@@ -128,16 +132,8 @@ class Plan:
         """What the harness prints for `arguments`. Nothing if the agent runs it through a wrapper."""
         if not self.profile.command or Path(self.command[0]).name != Path(self.profile.command[0]).name:
             return ""
-        env = {name: value for name, value in self.env.items() if name != "SHIFTLOG_SHIFT"}
         try:
-            done = subprocess.run(
-                [self.program(), *arguments],
-                cwd=self.agent.cwd,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=LOGIN_CHECK_LIMIT,
-            )
+            done = programs.run([self.program(), *arguments], self.agent.cwd, ANSWER_LIMIT, env=self.side_env)
         except (OSError, subprocess.TimeoutExpired):
             return ""
         return (done.stdout + done.stderr).decode("utf-8", "replace")

@@ -43,12 +43,7 @@ def plan(notes: Notes, budget: int, tz: tzinfo, now: float) -> Plan:
     for at, line, entry in sorted(units, key=lambda unit: unit[:2]):
         if excess <= 0:
             break
-        last = (
-            entry.end
-            if entry
-            else line
-            + (line < len(sizes) - 1 and not notes.rows[line].strip() and notes.rows[line - 1][:1] == "#")
-        )
+        last = entry.end if entry else _end_of_mark(notes, line)
         made.lines.update(range(line, last + 1))
         excess -= sum(sizes[line - 1 : last])
         chosen.append((line, at, entry))
@@ -66,6 +61,12 @@ def plan(notes: Notes, budget: int, tz: tzinfo, now: float) -> Plan:
         if first not in notes.anchors and not notes.rows[first - 1].startswith("# "):
             made.lines.update(range(first, last + 1))
     return made
+
+
+def _end_of_mark(notes: Notes, line: int) -> int:
+    """A heading takes the blank line under it along."""
+    has_gap = line < len(notes.rows) - 1 and not notes.rows[line].strip()
+    return line + 1 if has_gap and notes.rows[line - 1].startswith("#") else line
 
 
 def standalone(notes: Notes, entry: Entry, previous: Entry | None) -> str:

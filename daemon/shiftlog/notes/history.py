@@ -69,9 +69,8 @@ class History:
     def restore(self) -> int:
         """Put the lost entries back among the others, and say how many there were."""
         content = file.read(self.notes)
-        if found := self.vanished(
-            content.raw, self._parse(content.raw, time.time())
-        ):  # no daemon has seen it
+        # A loss that no daemon has seen.
+        if found := self.vanished(content.raw, self._parse(content.raw, time.time())):
             self.keep_lost(*found)
         restored = 0
 

@@ -1,7 +1,7 @@
 """`metrics`, in Prometheus's text format."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -13,14 +13,23 @@ from shiftlog.report.status import AgentStatus
 from shiftlog.shift.model import Activity, Ending, Notes, Receipt
 
 _STATES = ("stopped", "starting", "running", "handover", "backoff", "failed")
-GAUGES = {
-    "needs_person": "1 if the agent or its latest handover needs a person.",
-    "last_note_timestamp_seconds": "When its newest entry was written.",
-    "next_restart_timestamp_seconds": "Its next slot.",
-    "last_handover_timestamp_seconds": "When its latest handover began.",
-    "last_gap_seconds": "From the last entry to the end of the last shift.",
-    "memory_bytes": "Resident memory of the chat and its processes.",
-    "context_fill_ratio": "How full its context is, from 0 to 1.",
+GAUGES: dict[str, tuple[str, Callable[[AgentStatus], float | None]]] = {
+    "needs_person": (
+        "1 if the agent or its latest handover needs a person.",
+        lambda agent: bool(agent.problems),
+    ),
+    "last_note_timestamp_seconds": ("When its newest entry was written.", lambda agent: agent.last_note_at),
+    "next_restart_timestamp_seconds": ("Its next slot.", lambda agent: agent.next_slot),
+    "last_handover_timestamp_seconds": (
+        "When its latest handover began.",
+        lambda agent: agent.last.handover.begun_at if agent.last else None,
+    ),
+    "last_gap_seconds": (
+        "From the last entry to the end of the last shift.",
+        lambda agent: audit.gap(agent.last.handover) if agent.last else None,
+    ),
+    "memory_bytes": ("Resident memory of the chat and its processes.", lambda agent: agent.memory),
+    "context_fill_ratio": ("How full its context is, from 0 to 1.", lambda agent: agent.context_fill),
 }
 
 
@@ -43,12 +52,11 @@ class _Metrics(Collector):
         yield GaugeMetricFamily(
             "shiftlog_collected_timestamp_seconds", "When these figures were read.", found.now
         )
-        figures = {agent.name: _figures(agent) for agent in agents}
-        for index, (name, about) in enumerate(GAUGES.items()):
+        for name, (about, read) in GAUGES.items():
             gauge = GaugeMetricFamily(f"shiftlog_{name}", about, labels=["agent"])
-            for agent_name, values in figures.items():
-                if (value := values[index]) is not None:
-                    gauge.add_metric([agent_name], value)
+            for agent in agents:
+                if (value := read(agent)) is not None:
+                    gauge.add_metric([agent.name], value)
             yield gauge
         total = CounterMetricFamily(
             "shiftlog_handovers", "Handovers since the journal began.", labels=["agent"]
@@ -84,17 +92,3 @@ class _Metrics(Collector):
             for agent_name, choice in ((agent.name, str(choice)) for agent in agents for choice in choices):
                 gauge.add_metric([agent_name, choice], counts[agent_name, label, choice])
             yield gauge
-
-
-def _figures(agent: AgentStatus) -> tuple[float | None, ...]:
-    """In the order of GAUGES."""
-    last = agent.last.handover if agent.last else None
-    handover = (last.begun_at, audit.gap(last)) if last else (None, None)
-    return (
-        bool(agent.problems),
-        agent.last_note_at,
-        agent.next_slot,
-        *handover,
-        agent.memory,
-        agent.context_fill,
-    )

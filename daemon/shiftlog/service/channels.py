@@ -2,13 +2,11 @@
 
 import json
 import os
-import signal
 import subprocess
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
-from shiftlog import clock
+from shiftlog import clock, programs
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON
@@ -23,9 +21,8 @@ class Notice(NamedTuple):
 
 
 def names(config: Config) -> list[str]:
-    return ["command"] * bool(config.alerts.command) + [
-        f"URL {n + 1}" for n in range(len(config.alerts.urls))
-    ]
+    urls = [f"URL {n + 1}" for n in range(len(config.alerts.urls))]
+    return ["command", *urls] if config.alerts.command else urls
 
 
 def send(config: Config, channel: str, notice: Notice) -> None:
@@ -71,23 +68,11 @@ def beat(config: Config) -> None:
 
 
 def _run(config: Config, command: Sequence[str], body: object) -> int:
-    quiet = subprocess.DEVNULL
+    given = json.dumps(body) + "\n"
     try:
-        process = subprocess.Popen(
-            command,
-            cwd=config.home.root,
-            stdin=subprocess.PIPE,
-            stdout=quiet,
-            stderr=quiet,
-            start_new_session=True,
-        )
+        done = programs.run(command, config.home.root, config.alerts.timeout, given=given, capture=False)
     except OSError as error:
         raise ShiftlogError(f"it could not be run: {error.strerror}") from None
-    with process:
-        try:
-            process.communicate(json.dumps(body).encode() + b"\n", config.alerts.timeout)
-        except subprocess.TimeoutExpired:
-            with suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
-            raise ShiftlogError("it took too long") from None
-    return process.returncode
+    except subprocess.TimeoutExpired:
+        raise ShiftlogError("it took too long") from None
+    return done.returncode

@@ -23,7 +23,7 @@ from shiftlog.report import overview
 from shiftlog.service import doctor, system
 from shiftlog.shift.events import Admitted, Event, Restart, Start, Stop
 from shiftlog.shift.model import Phase
-from shiftlog.supervisor import control, gate, watchman
+from shiftlog.supervisor import control, gate, rounds
 from shiftlog.supervisor.alerts import Courier
 from shiftlog.supervisor.chores import Chores, every
 from shiftlog.supervisor.runner import Runner
@@ -77,9 +77,8 @@ class Daemon:
             environment.install_command(home)
         log.info("daemon started", version=__version__, pid=os.getpid(), agents=len(self.config.agents))
         self._apply(self.config)
-        await asyncio.sleep(
-            0
-        )  # each runner takes up where the last daemon left off, before any slot or order
+        # Each runner takes up where the last daemon left off, before any slot or order.
+        await asyncio.sleep(0)
         chores = [asyncio.create_task(every(pause, chore)) for pause, chore in self._chores()]
         handlers = {
             "order": self._order,
@@ -113,7 +112,7 @@ class Daemon:
             (lambda: TICK, self._timekeeper.tick),
             (lambda: 60, housekeeping),
             (lambda: TICK, chores.digest),
-            (lambda: watchman.PAUSE, watchman.Watchman(self.runners, self.journal).census),
+            (lambda: rounds.PAUSE, rounds.Rounds(self.runners, self.journal).census),
             (lambda: self.config.alerts.heartbeat_every, chores.heartbeat),
             (lambda: 60 if self.config.metrics_file else TICK, chores.metrics),
             (lambda: 6 * 3600, chores.pruning),
@@ -164,9 +163,8 @@ class Daemon:
                 self.runners[name].dispatch(Admitted(states[name].shift))
             for name, state in states.items():
                 if name not in self.config.agents and state.phase is Phase.STOPPED:
-                    self.journal.save(
-                        name, replace(state, wanted=True), [], time.time()
-                    )  # should it come back
+                    # Wanted again, should it come back to the config.
+                    self.journal.save(name, replace(state, wanted=True), [], time.time())
                     self._tasks.pop(name).cancel()
                     del self.runners[name]
 

@@ -76,9 +76,8 @@ class Runner:
             while True:
                 try:
                     await (self._turn() if self.resumed else self._resume())
-                except (
-                    Exception
-                ) as error:  # a full disk or a bug: say so once, leave the chat alone, try again
+                except Exception as error:
+                    # A full disk or a bug: say so once, leave the chat alone, try again.
                     if self.failure != cause(error):
                         expected = isinstance(error, OSError | ShiftlogError)
                         log.error(

@@ -41,7 +41,9 @@ def run_review(words: list[str]) -> None:
     )
     given = parser.parse_args(words)
     if given.fresh:
-        audit(given, actions.open_book(given.by, needs_actor=True), given.id, given.agent, given.timeout)
+        fresh_review(
+            given, actions.open_book(given.by, needs_actor=True), given.id, given.agent, given.timeout
+        )
         return
     shared.change(
         given,
@@ -50,7 +52,7 @@ def run_review(words: list[str]) -> None:
     )
 
 
-def audit(
+def fresh_review(
     given: argparse.Namespace, book: Notebook, name: str, agent: str | None = None, timeout: str = REVIEW_TIME
 ) -> None:
     from shiftlog.actions.review import review_afresh
@@ -108,12 +110,8 @@ def run_close(words: list[str]) -> None:
 def run_dependents(words: list[str]) -> None:
     given = shared.parser("dependents", "id").parse_args(words)
     book = actions.open_book(given.by, needs_actor=False)
-    queue, found = [book.row(given.id)["id"]], []
-    for target in queue:
-        for row in queries.linked_from(book.db, target):
-            if row["relation"] == "relies-on" and row["id"] not in queue:
-                queue.append(row["id"])
-                found.append(actions.summary(book, row) | {"relies_on": target})
+    chain = queries.leading_to(book.db, book.row(given.id)["id"], "relies-on")
+    found = [actions.summary(book, row) | {"relies_on": target} for row, target in chain]
     shared.emit(given, {"records": found}, shared.listed(found) or ["Nothing relies on it."])
 
 

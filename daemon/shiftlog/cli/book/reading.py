@@ -32,11 +32,8 @@ def run_search(words: list[str]) -> None:
         "--notes", action="store_true", help="also search the agents' notes and their archives"
     )
     given = parser.parse_intermixed_args(words)
-    book, query, most = (
-        actions.open_book(given.by, needs_actor=False),
-        " ".join(given.query),
-        min(max(given.limit, 1), 1000),
-    )
+    book = actions.open_book(given.by, needs_actor=False)
+    query, most = " ".join(given.query), min(max(given.limit, 1), 1000)
     hits = [actions.summary(book, row) for row in search.search(book.db, query, most)]
     hits += actions.search_notes(query, most) if given.notes else []
     shared.emit(given, {"hits": hits}, shared.listed(hits) or ["Nothing matches."])

@@ -24,10 +24,8 @@ def run_init(words: list[str]) -> None:
         parser.add_argument(f"--no-{name}", action="store_true", help=f"do not write the {name}")
     given = parser.parse_args(words)
     project = None if given.own else actions.project_root()
-    found, targets = (
-        place.Place(str(project) if project else None, place.home_folder()),
-        setup.Targets.of(project),
-    )
+    found = place.Place(str(project) if project else None, place.home_folder())
+    targets = setup.Targets.of(project)
     folder = Path(found.folder)
     if given.own:
         Path(found.home).mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -52,9 +50,9 @@ def run_init(words: list[str]) -> None:
             targets.hooks,
         ),
     ):
-        for path in (
-            paths if not skipped and shared.ask(f"{question} [Y/n]", "y").lower() in ("y", "yes") else ()
-        ):
+        if skipped or shared.ask(f"{question} [Y/n]", "y").lower() not in ("y", "yes"):
+            continue
+        for path in paths:
             try:
                 written += [path] * step(path)
             except ShiftlogError as error:

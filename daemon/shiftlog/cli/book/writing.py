@@ -54,7 +54,7 @@ def run_add(words: list[str]) -> None:
         shared.report(given, book, made.id, "Added")
         return
     try:
-        governing.audit(given, book, made.id)
+        governing.fresh_review(given, book, made.id)
     except ShiftlogError as error:
         raise ShiftlogError(f"{made.id} was added, but not audited: {error}") from None
 
@@ -106,7 +106,7 @@ def run_start(words: list[str]) -> None:
             given, "Started", lambda book, found: changes.start(book, found, chat, take=given.take)
         )
     except changes.TakenError as taken:
-        if shared.ask(f"{str(taken).partition('. Ask')[0]}. Take it? [y/N]", "n").lower() not in ("y", "yes"):
+        if shared.ask(f"{taken.whose} Take it? [y/N]", "n").lower() not in ("y", "yes"):
             raise
         book = shared.change(
             given, "Started", lambda book, found: changes.start(book, found, chat, take=True)

@@ -25,9 +25,10 @@ def render(config: Config, since: float) -> str:
         }
     # A new installation would otherwise be a sliver at the right of an empty month.
     since = max(since, min((start for one in periods for start, _ in one.shifts), default=since) - 60)
-    needs = ["The daemon is not running, so nothing will be restarted."] * (
-        found.daemon_pid is None
-    ) + found.warnings
+    needs = (
+        [] if found.daemon_pid is not None else ["The daemon is not running, so nothing will be restarted."]
+    )
+    needs += found.warnings
     needs += [problem for one in periods for problem in (*one.status.problems, *one.unread)]
     totals = audit.summary([row for one in periods for row in one.handovers])
     signs = [

@@ -18,7 +18,7 @@ PAUSE = 5.0
 SLOW_ROUND = 60.0  # enough on Linux, where holders miss no process, unless memory is capped
 
 
-class Watchman:
+class Rounds:
     def __init__(self, runners: Mapping[str, Runner], journal: Journal) -> None:
         self._runners = runners
         self._journal = journal
