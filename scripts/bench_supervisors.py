@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
 
@@ -40,7 +40,8 @@ def cpu_seconds(processes: list[psutil.Process]) -> float:
 
 
 class Bench:
-    def __init__(self, root: Path, size: int) -> None:
+    def __init__(self, root: Path, size: int, cleanup: ExitStack) -> None:
+        self.cleanup = cleanup
         self.root, self.names = root, [f"a{n}" for n in range(size)]
         self.env = {"PATH": os.environ["PATH"], "HOME": str(root), "LANG": "C.UTF-8"}
         self.env |= {"PM2_DISABLE_VERSION_CHECK": "true", "PM2_DISCRETE_MODE": "true"}
@@ -57,6 +58,12 @@ class Bench:
         return subprocess.run(
             command, cwd=self.root, env=self.env | (env or {}), capture_output=True, check=True
         ).stdout
+
+    def start(self, *command: str) -> subprocess.Popen[bytes]:
+        daemon = subprocess.Popen(command, cwd=self.root, env=self.env, stdout=subprocess.DEVNULL)
+        self.cleanup.enter_context(daemon)
+        self.cleanup.callback(daemon.terminate)
+        return daemon
 
     def time(self, *command: str, env: dict[str, str] | None = None) -> float:
         def once() -> float:
@@ -97,7 +104,8 @@ def shiftlog(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]
     (home / "shiftlog.toml").write_text(
         '[defaults]\nharness = "generic"\ncwd = "../repo"\n' + "".join(tables)
     )
-    daemon = subprocess.Popen([SHIFTLOG, "run", "--quiet"], env=bench.env)
+    bench.cleanup.callback(bench.run, SHIFTLOG, "stop", "--all", "--now", "--wait")
+    daemon = bench.start(SHIFTLOG, "run", "--quiet")
     until(lambda: bench.run(SHIFTLOG, "status", "--json").count(b'"verified"') == len(bench.names), 1)
     holders = [psutil.Process(psutil.Process(int(bench.pids(name)[-1])).ppid()) for name in bench.names]
 
@@ -111,31 +119,28 @@ def shiftlog(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]
         return took * 1000
 
     def finish() -> Figures:
-        try:
-            figures = {"holder PSS MiB": max(holder.memory_full_info().pss for holder in holders) / 2**20}
-            figures["notes to seed ms"] = median(map(handover, bench.names[:5]))
-            figures["respawn ms"] = bench.respawn()
-            figures["status ms"] = bench.time(SHIFTLOG, "status", "--json")
-            figures["status table ms"] = bench.time(SHIFTLOG, "status")
-            with closing(sqlite3.connect(home / "state/journal.db", timeout=30)) as journal, journal:
-                journal.execute(
-                    "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)"
-                    " INSERT INTO handovers SELECT agent, 1000 + i, begun_at, record, facts FROM n,"
-                    " (SELECT * FROM handovers WHERE number = 1 LIMIT 1)"
-                )
-            figures["status with 100,000 handovers ms"] = bench.time(SHIFTLOG, "status", "--json")
-            figures["table with 100,000 handovers ms"] = bench.time(SHIFTLOG, "status")
-            in_chat = {
-                "SHIFTLOG_AGENT": "a0",
-                "SHIFTLOG_NOTES": str(bench.root / "n.md"),
-                "SHIFTLOG_TIMEZONE": "UTC",
-            }
-            figures["note ms"] = bench.time(str(home / "state/bin/shiftlog"), "note", "An entry", env=in_chat)
-            figures["bare Python ms"] = bench.time(sys.executable, "-c", "pass")
-        finally:
-            bench.run(SHIFTLOG, "stop", "--all", "--now", "--wait")
-            daemon.terminate()
-            daemon.wait()
+        figures = {"holder PSS MiB": max(holder.memory_full_info().pss for holder in holders) / 2**20}
+        figures["notes to seed ms"] = median(map(handover, bench.names[:5]))
+        figures["respawn ms"] = bench.respawn()
+        figures["status ms"] = bench.time(SHIFTLOG, "status", "--json")
+        figures["status table ms"] = bench.time(SHIFTLOG, "status")
+        with closing(sqlite3.connect(home / "state/journal.db", timeout=30)) as journal, journal:
+            journal.execute(
+                "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)"
+                " INSERT INTO handovers SELECT agent, 1000 + i, begun_at, record, facts FROM n,"
+                " (SELECT * FROM handovers WHERE number = 1 LIMIT 1)"
+            )
+        figures["status with 100,000 handovers ms"] = bench.time(SHIFTLOG, "status", "--json")
+        figures["table with 100,000 handovers ms"] = bench.time(SHIFTLOG, "status")
+        in_chat = {
+            "SHIFTLOG_AGENT": "a0",
+            "SHIFTLOG_NOTES": str(bench.root / "n.md"),
+            "SHIFTLOG_TIMEZONE": "UTC",
+        }
+        figures["note ms"] = bench.time(str(home / "state/bin/shiftlog"), "note", "An entry", env=in_chat)
+        figures["bare Python ms"] = bench.time(sys.executable, "-c", "pass")
+        daemon.terminate()
+        daemon.wait()
         return figures | {"status with no daemon ms": bench.time(SHIFTLOG, "status", "--json")}
 
     return [psutil.Process(daemon.pid), *holders], finish
@@ -152,14 +157,10 @@ def supervisord(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figure
         "supervisor.rpcinterface_factory=supervisor.rpcinterface:make_main_rpcinterface\n" + "".join(programs)
     )
     own = ("-c", "supervisord.conf")
-    daemon = subprocess.Popen(["supervisord", *own], cwd=bench.root, env=bench.env, stdout=subprocess.DEVNULL)
+    daemon = bench.start("supervisord", *own)
 
     def finish() -> Figures:
-        try:
-            return {"status ms": bench.time("supervisorctl", *own, "status"), "respawn ms": bench.respawn()}
-        finally:
-            daemon.terminate()
-            daemon.wait()
+        return {"status ms": bench.time("supervisorctl", *own, "status"), "respawn ms": bench.respawn()}
 
     return [psutil.Process(daemon.pid)], finish
 
@@ -170,24 +171,22 @@ def pm2(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]:
         for name in bench.names
     ]
     (bench.root / "apps.json").write_text(json.dumps({"apps": apps}))
+    bench.cleanup.callback(bench.run, "pm2", "kill")
     bench.run("pm2", "start", "apps.json")
 
     def finish() -> Figures:
-        try:
-            return {"status ms": bench.time("pm2", "jlist"), "respawn ms": bench.respawn()}
-        finally:
-            bench.run("pm2", "kill")
+        return {"status ms": bench.time("pm2", "jlist"), "respawn ms": bench.respawn()}
 
     return [psutil.Process(int((bench.root / ".pm2/pm2.pid").read_text()))], finish
 
 
 def main() -> None:
     for size in map(int, sys.argv[1:] or ("5", "50", "200")):
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, ExitStack() as cleanup:
             running = {}
             for tool in (shiftlog, supervisord, pm2):
                 (root := Path(scratch, tool.__name__)).mkdir()
-                running[tool.__name__] = tool(bench := Bench(root, size))
+                running[tool.__name__] = tool(bench := Bench(root, size, cleanup))
                 bench.settle()
 
             time.sleep(5)  # the first count of memory follows the start

@@ -20,7 +20,8 @@ def review_afresh(book: Notebook, name: str, agent: str | None, timeout: float) 
         found.flag("guarded") and (found.state == "active" or "assessment" not in found.meta)
     ):
         raise ShiftlogError(
-            f"{found.id} is {found.state}" + ", and has no assessment yet." * (found.state == "proposed")
+            f"{found.id} is {found.state}"
+            + (", and has no assessment yet." if found.state == "proposed" else "")
         )
     frozen = hashes.candidate(book.db, found)
     verdict, reasons = fresh.verdict(reviewer.ask(plan, fresh.packet(book, found), timeout))

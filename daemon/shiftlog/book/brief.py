@@ -48,10 +48,12 @@ def compose(db: sqlite3.Connection, place: Place, chat: str, room: int) -> Brief
     others = sum(name not in shown for (name,) in db.execute("SELECT id FROM records WHERE state = 'active'"))
     (broken,) = db.execute("SELECT count(*) FROM records WHERE error IS NOT NULL").fetchone()
     head = f"The project notebook ({defuse(place.folder)})\n"
-    head += f"{count(broken, 'record')} cannot be read. Run `shiftlog book check`.\n" * bool(broken)
+    if broken:
+        head += f"{count(broken, 'record')} cannot be read. Run `shiftlog book check`.\n"
 
     (flagged,) = db.execute("SELECT count(DISTINCT id) FROM flags").fetchone()
-    head += f"{count(flagged, 'record')} flagged. Run `shiftlog book check`.\n" * bool(flagged)
+    if flagged:
+        head += f"{count(flagged, 'record')} flagged. Run `shiftlog book check`.\n"
 
     def foot(numbers: list[int]) -> tuple[str, dict[str, int]]:
         omitted = {part.noun: number for part, number in zip(sections, numbers, strict=True) if number}
@@ -71,4 +73,4 @@ def _line(db: sqlite3.Connection, row: Row, detail: int) -> str:
     label = search.label(db, row)
     relation = f"{row['relation']}: " if "relation" in row.keys() else ""  # noqa: SIM118 - a Row is no dict
     line = defuse(f"- {relation}{one_line(row['title'], 140)} ({one_line(row['id'])}; {one_line(label)})")
-    return line + f"\n  {one_line(row['summary'], detail or None)}" * bool(detail and row["summary"])
+    return line + (f"\n  {one_line(row['summary'], detail or None)}" if detail and row["summary"] else "")

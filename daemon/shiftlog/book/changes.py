@@ -30,7 +30,7 @@ def add(book: Notebook, made: Record, links: Sequence[tuple[str, str]], reason: 
     _tidy(made)
     if made.state == "proposed":
         made.set(replaces_because=reason)
-    book.create(made, f"Added as {made.state}" + f": {reason}" * bool(reason))
+    book.create(made, f"Added as {made.state}" + (f": {reason}" if reason else ""))
     take_effect(book, made, reason)
     return made
 
@@ -97,7 +97,7 @@ def edit(book: Notebook, found: Record, fields: dict[str, Any], body: str | None
         it.body = it.body if body is None else body
         _tidy(it)
 
-    said = f"Edited: {', '.join([*fields, *['body'] * (body is not None)])}"
+    said = f"Edited: {', '.join(fields if body is None else [*fields, 'body'])}"
     if body is None and fields.keys() <= _NOT_CONTENT:
         return book.change(found, lambda it: it.set(**fields), said)
     return revise(book, found, alter, said)
@@ -211,7 +211,7 @@ def checked_link(book: Notebook, found: Record, relation: str, name: str) -> tup
         raise ShiftlogError(
             f"a {found.audience} record cannot close {target['id']}, which is the {target['audience']}'s."
         )
-    reached, queue = set(), [target["id"]] * (relation in ACYCLIC)
+    reached, queue = set(), [target["id"]] if relation in ACYCLIC else []
     for step in queue:
         if step == found.id:
             raise ShiftlogError(

@@ -29,9 +29,8 @@ def problems(book: Notebook) -> list[Problem]:
     flags = [Problem(*row) for row in book.db.execute("SELECT id, kind, message FROM flags")]
     flagged = {(flag.id, flag.kind) for flag in flags}
     for name in dict.fromkeys(log_check.rewritten(book)):
-        flags += [Problem(name, "rewritten-log", "an entry of its log has been changed or removed")] * (
-            (name, "rewritten-log") not in flagged
-        )
+        if (name, "rewritten-log") not in flagged:
+            flags.append(Problem(name, "rewritten-log", "an entry of its log has been changed or removed"))
     for intent in acceptance.intents(book).glob("[!.]*"):
         name = intent.read_text(encoding="utf-8")
         flags.append(

@@ -88,7 +88,8 @@ def _premises(db: sqlite3.Connection, doubtful: set[str]) -> list[Flag]:
     for target in queue:
         for name in dependents.get(target, ()):
             flags.setdefault((name, target), "is itself flagged")
-            queue += [name] * (name not in reached)
+            if name not in reached:
+                queue.append(name)
             reached.add(name)
     return [
         (name, "changed-premise", f"it relies on {target}, which {why}")

@@ -64,4 +64,6 @@ def _original(book: Notebook, source: Record) -> str:
     content = text.decode(raw[:ORIGINAL_LIMIT])
     if "\0" in content:
         return "(Not shown: it is not text.)"
-    return content + f"\n(Only its first {ORIGINAL_LIMIT:,} bytes are shown.)" * (len(raw) > ORIGINAL_LIMIT)
+    if len(raw) > ORIGINAL_LIMIT:
+        content += f"\n(Only its first {ORIGINAL_LIMIT:,} bytes are shown.)"
+    return content

@@ -98,7 +98,7 @@ class Record:
     def render(self) -> str:
         body = re.sub(rf"(?m)^(\\*{LOG_HEADING}[ \t]*)$", r"\\\1", self.body.strip("\n"))
         log = f"\n{self.log.strip()}\n" if self.log.strip() else ""
-        return f"---\n{self._front()}---\n\n" + f"{body}\n\n" * bool(body) + f"{LOG_HEADING}\n{log}"
+        return f"---\n{self._front()}---\n\n" + (f"{body}\n\n" if body else "") + f"{LOG_HEADING}\n{log}"
 
     def _front(self) -> str:
         """Only the keys that changed are written afresh."""

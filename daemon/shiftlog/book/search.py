@@ -89,15 +89,21 @@ def is_offered(row: Row) -> bool:
 
 def label(db: sqlite3.Connection, row: Row) -> str:
     """What a reader must know before leaning on a record."""
-    parts = [row["type"], *[row["audience"]] * (row["audience"] != "project")]
+    parts = [row["type"], *([row["audience"]] if row["audience"] != "project" else [])]
     parts += {"proposed": ["only proposed, not agreed"], "closed": ["closed"]}.get(row["state"], [])
-    parts += ["REJECTED, not a fact"] * bool(row["rejected"])
-    parts += ["low confidence"] * (row["confidence"] == "low")
-    parts += ["judgement suspended"] * (row["stance"] == "suspend")
-    parts += [row["stage"]] * (row["stage"] not in ("", "validated", "integrated"))
-    parts += [f"{row['owner']}'s"] * bool(row["owner"] and row["state"] != "closed")
+    if row["rejected"]:
+        parts.append("REJECTED, not a fact")
+    if row["confidence"] == "low":
+        parts.append("low confidence")
+    if row["stance"] == "suspend":
+        parts.append("judgement suspended")
+    if row["stage"] not in ("", "validated", "integrated"):
+        parts.append(row["stage"])
+    if row["owner"] and row["state"] != "closed":
+        parts.append(f"{row['owner']}'s")
     flags = [kind for (kind,) in db.execute("SELECT DISTINCT kind FROM flags WHERE id = ?", (row["id"],))]
-    flags += ["review-due"] * is_due(row)
+    if is_due(row):
+        flags.append("review-due")
     return ", ".join(parts + [f"FLAGGED: {kind}" for kind in flags])
 
 

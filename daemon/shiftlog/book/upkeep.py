@@ -117,7 +117,8 @@ def _write_indexes(book: "Notebook", audience: str, shelf: Path) -> None:
             book.db, f"audience = ? AND NOT rejected AND {where}", audience, order=order
         ):
             page += ["", f"## {title}", *(line(row, shelf) for row in rows[:most])]
-            page += [f"- and {len(rows) - most:,} more"] * (len(rows) > most)
+            if len(rows) > most:
+                page.append(f"- and {len(rows) - most:,} more")
     years = sorted(
         (folder for folder in (shelf / "archive").glob("[0-9]" * 4) if folder.is_dir()), reverse=True
     )
@@ -127,10 +128,11 @@ def _write_indexes(book: "Notebook", audience: str, shelf: Path) -> None:
             year / "index.md",
             [f"# Closed in {year.name}", "", _GENERATED, "", *(line(row, year) for row in rows)],
         )
-    page += [
-        "",
-        "Archive: " + ", ".join(f"[{year.name}](archive/{year.name}/index.md)" for year in years),
-    ] * bool(years)
+    if years:
+        page += [
+            "",
+            "Archive: " + ", ".join(f"[{year.name}](archive/{year.name}/index.md)" for year in years),
+        ]
     _write_page(shelf / "index.md", page)
 
 

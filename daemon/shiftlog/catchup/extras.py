@@ -32,7 +32,8 @@ def section(extra: Extra, plan: Plan, times: Mapping[str, str]) -> Section:
     if len(raw) > OUTPUT_LIMIT:
         remark = f"Only the first {OUTPUT_LIMIT:,} bytes are given. {remark or ''}"
     content = without_secrets(text.decode(raw[:OUTPUT_LIMIT]), plan.agent)
-    whole = [f"({remark})"] * bool(remark) + [quote(line) for line in content.split("\n") if line.strip()]
+    whole = [f"({remark})"] if remark else []
+    whole += [quote(line) for line in content.split("\n") if line.strip()]
     whole[0:1] = [defuse(whole[0]) if whole else "(It is empty.)"]
     short = [line if len(line) < 400 else line[:400] + "…" for line in whole]
     return Section(f"From {defuse(text.one_line(name, 80))}:", "line", short, whole)

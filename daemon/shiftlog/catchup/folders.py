@@ -28,7 +28,8 @@ def survey(top: Path, since: float | None, hidden: set[Path]) -> Survey:
         try:
             children = list(os.scandir(folder))
         except OSError as error:
-            found.problems += [f"A folder could not be read: {cause(error)}."] * (len(found.problems) < 3)
+            if len(found.problems) < 3:
+                found.problems.append(f"A folder could not be read: {cause(error)}.")
             continue
         visits += len(children)
         for child in children:
@@ -38,7 +39,8 @@ def survey(top: Path, since: float | None, hidden: set[Path]) -> Survey:
                     continue
                 if not child.is_dir(follow_symlinks=False):
                     changed_at = child.stat(follow_symlinks=False).st_mtime
-                    found.changed += [(changed_at, path)] * (since is not None and changed_at >= since)
+                    if since is not None and changed_at >= since:
+                        found.changed.append((changed_at, path))
                 elif child.name.startswith(".") or child.name in _SKIPPED:
                     continue
                 elif depth < 2 and len(found.repositories) < REPOSITORY_LIMIT and (path / ".git").exists():

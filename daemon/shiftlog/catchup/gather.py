@@ -133,7 +133,7 @@ def _commits(news: News, found: Repository, tips: list[str], cutoff: Window, see
 def _worktrees(news: News, found: Repository, hidden: set[Path], since: float) -> None:
     worktrees = found.worktrees()
     for worktree in worktrees:
-        where = f"In {worktree}: " * (len(worktrees) > 1)
+        where = f"In {worktree}: " if len(worktrees) > 1 else ""
         try:
             branch = _uncommitted(news, worktree, private.inside(hidden, worktree), since)
             news.remarks += [where + remark for remark in condition.remarks(worktree, branch)]

@@ -36,7 +36,7 @@ def pathspec(hidden: list[str], touched: set[str] | None = None) -> list[str]:
     """Git tries each pattern on each file of each commit, so where the files are known, name only those."""
     named = [name for name in touched or () if is_secret(name) or is_within(name, hidden)]
     if touched is not None and len(named) < 50 and "\ufffd" not in "".join(named):
-        return ["--", *[":(top)"] * bool(named), *(f":(top,exclude,literal){name}" for name in named)]
+        return ["--", *([":(top)"] if named else []), *(f":(top,exclude,literal){name}" for name in named)]
     return [
         "--",
         ":(top)",

@@ -163,7 +163,7 @@ def changes(worktree: Path) -> tuple[str, list[tuple[str, str]]]:
 
 
 def uncommitted_patch(worktree: Path, hidden: list[str], *, staged: bool) -> Patch:
-    options = (*["--cached"] * staged, *_PLAIN_DIFF, *private.pathspec(hidden))
+    options = (*(["--cached"] if staged else []), *_PLAIN_DIFF, *private.pathspec(hidden))
     shown = git.run(worktree, "diff", *options, limit=PATCH_LIMIT)
     return Patch([("staged" if staged else "not staged", piece) for piece in _by_file(shown.text)], shown.cut)
 

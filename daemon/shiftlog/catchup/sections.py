@@ -70,7 +70,7 @@ def from_git(gathered: Sequence[News], doings: Doings, tz: tzinfo) -> list[Secti
             "Uncommitted work:",
             "uncommitted file",
             [
-                quote(_change(change, in_one_place) + " - you edited it" * (not foreign))
+                quote(_change(change, in_one_place) + ("" if foreign else " - you edited it"))
                 for foreign, change in changes
             ],
         ),
@@ -117,7 +117,9 @@ def _line(commit: Commit, tz: tzinfo, most: int | None) -> str:
 
 
 def _files(commit: Commit, most: int) -> str:
-    named = ", ".join(one_line(name, 300) + " (not quoted)" * is_secret(name) for name in commit.files[:most])
+    named = ", ".join(
+        one_line(name, 300) + (" (not quoted)" if is_secret(name) else "") for name in commit.files[:most]
+    )
     more = len(commit.files) - most
     return f"\n  files: {named}" + (f" and {more:,} more" if more > 0 else "") if named else ""
 

@@ -49,7 +49,7 @@ def completion(words: list[str]) -> None:
         common.print_lines(word for word in _candidates(before, last) if word.startswith(last))
         return
     parser = common.parser(
-        "completion", 'Put eval "$(shiftlog completion bash)" in your shell\'s start-up file.'
+        "completion", 'In bash or zsh: eval "$(shiftlog completion bash)". In fish: pipe it to `source`.'
     )
     parser.add_argument("shell", choices=SCRIPTS)
     print(SCRIPTS[parser.parse_args(words).shell])

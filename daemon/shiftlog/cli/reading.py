@@ -68,7 +68,8 @@ def board(words: list[str]) -> None:
         common.print_json({"posts": listed})
         return
     shown = found if given.since else found[-20:]
-    lines = [f"({count(len(found) - len(shown), 'older post')}; see --since)", ""] * (len(found) > len(shown))
+    older = len(found) - len(shown)
+    lines = [f"({count(older, 'older post')}; see --since)", ""] if older else []
     for post in shown:
         lines += [
             printable(posts.heading(post, tz)),

@@ -56,7 +56,7 @@ def hold(words: list[str]) -> None:
         raise UsageError(str(error)) from None
     desk = writing.desk(given.agent)
     if until := writing.hold(desk, seconds, " ".join(given.reason)):
-        capped = " That is the limit of 24h." * (seconds > 86400)
+        capped = " That is the limit of 24h." if seconds > 86400 else ""
         print(f"{desk.agent} is on hold until {clock.stamp(until, desk.zone)}.{capped}")
     else:
         print(f"{desk.agent} is not on hold.")

@@ -45,7 +45,8 @@ class History:
         fresh = []
         for entry in entries:
             have[old.source(entry)] -= 1
-            fresh += [entry] * (have[old.source(entry)] < 0)
+            if have[old.source(entry)] < 0:
+                fresh.append(entry)
         if fresh:
             file.append(lost_file(self.notes), _as_text(old, fresh), like=self.notes)
 
@@ -85,9 +86,9 @@ class History:
             if rows[:at] and not rows[:at][-1].endswith(("\n", "\r")):
                 rows[len(rows[:at]) - 1] += style.newline
             block = (
-                "\n" * bool(rows[:at] and rows[:at][-1].strip())
+                ("\n" if rows[:at] and rows[:at][-1].strip() else "")
                 + _as_text(lost, entries)
-                + "\n" * (at < len(rows))
+                + ("\n" if at < len(rows) else "")
             )
             rows.insert(at, style.encode(block).decode(style.encoding))
             return file.join(style, rows)

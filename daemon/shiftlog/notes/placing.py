@@ -147,7 +147,7 @@ class Placer:
     def _choose(
         self, item: Item, stamp: Stamp, years: list[int], day_first: bool | None, bound: date | None = None
     ) -> date | None:
-        pairs = [(stamp.month, stamp.day), *[(stamp.day, stamp.month)] * stamp.swappable]
+        pairs = stamp.pairs
         if day_first is not None and stamp.swappable and max(pairs[0]) <= 12:
             pairs = [pairs[day_first]]
         readings = set()
@@ -192,8 +192,7 @@ class Placer:
         for word in re.finditer(r"(?<![\d.])\d|\b[A-Za-z]", context):
             stamp = stamps.read(context, word.start())
             if stamp and stamp.year:
-                pairs = [(stamp.month, stamp.day), *[(stamp.day, stamp.month)] * stamp.swappable]
-                return min(filter(None, (_real(stamp.year, *pair) for pair in pairs)), default=None)
+                return min(filter(None, (_real(stamp.year, *pair) for pair in stamp.pairs)), default=None)
         return None
 
 

@@ -79,7 +79,7 @@ def parse(text: str, tz: tzinfo, written_by: float, name: str = "") -> Notes:
     for what, numbers in placer.doubts.items():
         notes.warnings.append(
             f"Line {min(numbers)} {what}."
-            + f" That goes for {len(set(numbers)) - 1:,} more." * (len(set(numbers)) > 1)
+            + (f" That goes for {len(set(numbers)) - 1:,} more." if len(set(numbers)) > 1 else "")
         )
     if not notes.entries and not notes.blank:
         notes.warnings.append("No entry in this file has a time that can be placed.")

@@ -67,6 +67,13 @@ class Stamp:
     or_until: int | None = None  # "22:00-02:00" is an offset or a range
     end: int = 0
 
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        """Each (month, day) that it could mean."""
+        return (
+            [(self.month, self.day), (self.day, self.month)] if self.swappable else [(self.month, self.day)]
+        )
+
 
 def read(text: str, start: int = 0) -> Stamp | None:
     """The stamp that begins exactly at `start`. A range gives its end."""

@@ -130,8 +130,8 @@ def describe(row: Row, tz: tzinfo) -> list[str]:
 
 def _found(facts: Facts) -> str:
     commits, subjects = len(facts["commits"]), facts.get("subjects", [])
-    named = "; ".join([*subjects, *["…"] * (commits > len(subjects))])
-    found = [f"{count(commits, 'commit')} ({named})"] * bool(commits)
+    named = "; ".join([*subjects, *(["…"] if commits > len(subjects) else [])])
+    found = [f"{count(commits, 'commit')} ({named})"] if commits else []
     for number, noun in ((facts.get("changed_files"), "changed file"), (facts.get("posts"), "board post")):
         found += [count(number, noun)] if number else []
     return ", ".join(found) or "No commits or changed files"
@@ -162,10 +162,11 @@ def sentences(totals: dict[str, int], missed: int) -> list[str]:
         for kind in ("unverified", "missing", "pending")
         if (number := totals[f"receipts_{kind}"])
     ]
-    rest += [f"{count(missed, 'slot')} gave no handover"] * bool(missed)
+    if missed:
+        rest.append(f"{count(missed, 'slot')} gave no handover")
     return [
         first if totals["handovers"] else "No restarts yet.",
-        *layout.paragraph(", ".join(rest) + "." * bool(rest)),
+        *layout.paragraph(", ".join(rest) + ("." if rest else "")),
     ]
 
 

@@ -30,12 +30,13 @@ def as_json(placed: Placed, tz: tzinfo) -> dict[str, Any]:
 
 def as_text(placed: Placed, tz: tzinfo, marked: Collection[str] = ()) -> list[str]:
     notes = placed.notes
-    lines = [f"{'LINE':>6}  {'TIME':<19}  ENTRY"] * bool(notes.entries)
+    lines = [f"{'LINE':>6}  {'TIME':<19}  ENTRY"] if notes.entries else []
     for entry in notes.entries:
         when = clock.stamp(entry.at, tz)[: _SHOWN[entry.precision]]
         mark, start = "*" if entry.key in marked else " ", one_line(entry.text[:300], layout.WIDTH - 29)
         lines.append(f"{entry.line:>6}{mark} {when:<19}  {start}".rstrip())
-    lines += [""] * bool(lines)
+    if lines:
+        lines.append("")
     lines += [line for warning in notes.warnings for line in layout.paragraph(warning, "! ")]
     if placed.cutoff is None:
         return [

@@ -41,7 +41,7 @@ class AgentStatus:
     def problems(self) -> list[str]:
         """What needs a person, as sentences."""
         state, name = self.state, self.name
-        troubles = {*state.troubles, *["blocked"] * (self.activity is Activity.BLOCKED)}
+        troubles = {*state.troubles, *(["blocked"] if self.activity is Activity.BLOCKED else [])}
         found = [f"{name} {text.format(name=name)}" for kind, text in _TROUBLES.items() if kind in troubles]
         if state.phase in PAUSED:
             how = "has failed" if state.phase is Phase.FAILED else "is pausing before another try"
@@ -61,12 +61,14 @@ class AgentStatus:
         if last.stop is Ending.CRASHED:
             faults.append("the old chat " + (last.exit or "crashed"))
         elif last.stop is Ending.FORCED and not ordered:
-            faults.append("the old chat was forced" + " and wrote no notes" * (last.notes is Notes.NONE))
+            faults.append(
+                "the old chat was forced" + (" and wrote no notes" if last.notes is Notes.NONE else "")
+            )
         elif last.notes is Notes.NONE and not ordered:
             faults.append("the old chat wrote no notes")
         if last.receipt is Receipt.MISSING:
             faults.append("the new chat has not signed")
-        return [f"{self.name}: {'; '.join(faults)}. See `shiftlog audit {self.name}`."] * bool(faults)
+        return [f"{self.name}: {'; '.join(faults)}. See `shiftlog audit {self.name}`."] if faults else []
 
 
 @dataclass(frozen=True)

@@ -41,7 +41,7 @@ def send(config: Config, channel: str, notice: Notice) -> None:
         if code := _run(config, config.alerts.command, body):
             raise ShiftlogError(f"it exited with code {code}")
         return
-    about = " ".join(filter(None, [notice.agent, notice.kind, "cleared" * notice.cleared]))
+    about = " ".join(filter(None, [notice.agent, notice.kind, "cleared" if notice.cleared else ""]))
     order = {
         "url": config.alerts.urls[int(channel.split()[1]) - 1],
         "title": f"shiftlog on {os.uname().nodename}: {about}",

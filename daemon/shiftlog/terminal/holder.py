@@ -83,11 +83,11 @@ class Holder:
     def _turn(self, woken: int) -> None:
         child = self.child
         crowded = len(child.pending) + len(self.held_keys) > BACKLOG_LIMIT
-        reads: list[int | socket.socket] = [woken, self.server, *[child.fd] * child.open]
+        reads: list[int | socket.socket] = [woken, self.server, *([child.fd] if child.open else [])]
         reads += [
             end for end, client in self.clients.items() if not (crowded and client.views_from is not None)
         ]
-        writes: list[int | socket.socket] = [child.fd] * bool(child.pending)
+        writes: list[int | socket.socket] = [child.fd] if child.pending else []
         writes += [end for end, client in self.clients.items() if client.outbox]
         timers = (self.housekeeping, self.repaint_ends, self.lease_ends if self.lessee else None)
         wait = min(at for at in timers if at is not None) - time.monotonic()

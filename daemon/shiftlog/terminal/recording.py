@@ -85,14 +85,22 @@ class Modes:
             if on or mode not in ALTERNATE_SCREEN
         ]
         parts += [b"\x1b[>%su" % flags for flags in self.kitty]
-        parts += [b"\x1b[>4;%sm" % self.other_keys] * bool(self.other_keys) + [b"\x1b="] * self.keypad
-        parts += [b"\x1b]0;%s\x07" % self.title.encode()] * bool(self.title)
-        parts += [b"\x1b]7501;%s\x07" % self.signal.encode()] * bool(self.signal)
+        if self.other_keys:
+            parts.append(b"\x1b[>4;%sm" % self.other_keys)
+        if self.keypad:
+            parts.append(b"\x1b=")
+        if self.title:
+            parts.append(b"\x1b]0;%s\x07" % self.title.encode())
+        if self.signal:
+            parts.append(b"\x1b]7501;%s\x07" % self.signal.encode())
         return b"".join(parts)
 
     def undo(self) -> bytes:
-        parts = [b"\x1b[<%du" % len(self.kitty)] * bool(self.kitty)
-        parts += [b"\x1b[>4m"] * bool(self.other_keys) + [b"\x1b>"] * self.keypad
+        parts = [b"\x1b[<%du" % len(self.kitty)] if self.kitty else []
+        if self.other_keys:
+            parts.append(b"\x1b[>4m")
+        if self.keypad:
+            parts.append(b"\x1b>")
         parts += [
             b"\x1b[?%dl" % mode for mode, on in reversed(self.private.items()) if on and mode not in (7, 25)
         ]

@@ -55,10 +55,11 @@ def _index(content: str) -> list[Incoming]:
                 made[-1].put(pinned=True)
         elif text.strip() and (title or len(text.strip().split("\n")) > 1):
             listed = title.lower() in _GENERATED and not re.sub(r"(?m)^\W*\[.*\]\(.*\)\s*$", "", text).strip()
-            others += [f"## {title}\n{text}".removeprefix("## \n")] * (not listed)
-    return made + [
-        Incoming("runbook-index", "finding", "The runbook's index page", body="\n".join(others))
-    ] * bool(others)
+            if not listed:
+                others.append(f"## {title}\n{text}".removeprefix("## \n"))
+    if others:
+        made.append(Incoming("runbook-index", "finding", "The runbook's index page", body="\n".join(others)))
+    return made
 
 
 def _page(where: Path, content: str) -> Incoming:

@@ -57,11 +57,15 @@ def run_list(words: list[str]) -> None:
         "? IN (SELECT value FROM json_each(meta, '$.tags'))": given.tag,
     }
     chosen = {where: value for where, value in filters.items() if value}
-    conditions = [*chosen, "1" if given.all or given.state else queries.OPEN, *[queries.READY] * given.ready]
+    conditions = [
+        *chosen,
+        "1" if given.all or given.state else queries.OPEN,
+        *([queries.READY] if given.ready else []),
+    ]
     rows = queries.select(book.db, " AND ".join(conditions), *chosen.values())
     records = [actions.summary(book, row) for row in rows[: None if given.all else LISTED]]
     omitted = len(rows) - len(records)
-    lines = shared.listed(records) + [f"And {omitted:,} more; see --all."] * bool(omitted)
+    lines = shared.listed(records) + ([f"And {omitted:,} more; see --all."] if omitted else [])
     shared.emit(given, {"records": records, "omitted": omitted}, lines or ["No records."])
 
 
@@ -85,14 +89,14 @@ def describe(found: dict[str, Any], *, whole_log: bool) -> list[str]:
     lines += [f"{name}: {value}" for name, value in facts.items() if value]
     lines += [f"this {link['relation']} {link['id']}" for link in found["links"]]
     lines += [f"{link['id']} {link['relation']} this" for link in found["linked_from"]]
-    lines += ["", found["body"]] * bool(found["body"])
+    if found["body"]:
+        lines += ["", found["body"]]
     if whole_log and found["successors"]:
         lines += ["", "Successors", *shared.listed(found["successors"])]
     log = found["log"] if whole_log else found["log"][-LOG_SHOWN:]
-    lines += [
-        "",
-        "Log" + f" ({len(found['log']) - len(log):,} older entries: --history)" * (log != found["log"]),
-    ] * bool(log)
+    if log:
+        older = len(found["log"]) - len(log)
+        lines += ["", f"Log ({older:,} older entries: --history)" if older else "Log"]
     for entry in log:
         lines.append(
             f"  {entry['at'][:16].replace('T', ' ')} {entry['by'] or ''}: "

@@ -54,14 +54,16 @@ def run_init(words: list[str]) -> None:
             continue
         for path in paths:
             try:
-                written += [path] * step(path)
+                if step(path):
+                    written.append(path)
             except ShiftlogError as error:
                 warnings.append(str(error))
     with Notebook(found, "", actions.zone()).writing():
         pass
     lines = [f"Wrote {path}" for path in written] or [f"{folder} is already set up."]
     lines += [line for warning in warnings for line in layout.paragraph(warning, "! ")]
-    lines += ["Codex will ask you to review its hook once."] * (targets.hooks[1] in written)
+    if targets.hooks[1] in written:
+        lines.append("Codex will ask you to review its hook once.")
     lines.append(f"Next: shiftlog book add decision 'What was settled' --body 'Why'{' --global' * given.own}")
     shared.emit(given, {"path": str(folder), "written": list(map(str, written)), "warnings": warnings}, lines)
 
@@ -84,8 +86,7 @@ def run_import(words: list[str]) -> None:
     lines.append(
         f"{report.format}: {len(report.added):,} added, {len(report.updated):,} updated, "
         f"{report.unchanged:,} unchanged, {count(len(report.conflicts), 'conflict')}."
-        + " Nothing was changed."
-        * given.dry_run
+        + (" Nothing was changed." if given.dry_run else "")
     )
     shared.emit(given, asdict(report), lines)
 

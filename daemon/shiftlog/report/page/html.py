@@ -57,7 +57,8 @@ def render(config: Config, since: float) -> str:
     for one in periods:
         older = len(one.handovers) - DETAILED
         body += [f"<h3>{one.status.name}</h3>", *(rows[one.status.name] or ["<p>None in this period.</p>"])]
-        body += [f"<p>{older:,} older ones are in <code>shiftlog audit</code>.</p>"] * (older > 0)
+        if older > 0:
+            body.append(f"<p>{older:,} older ones are in <code>shiftlog audit</code>.</p>")
     style = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
     return (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
