@@ -166,7 +166,9 @@ def test_overwritten_entries_are_kept_reported_and_restored(office):
     (dray.folder / "today").write_text(time.strftime("## %Y-%m-%d %H:%M:%S UTC Today only\n", time.gmtime()))
     dray.tell(f'sh cat {dray.folder}/today > "$SHIFTLOG_NOTES"')
     assert "2 entries vanished" in until(lambda: office.alerts("notes-lost"))[0]["message"]
-    assert before in [version.read_bytes() for version in office.home.glob("state/agents/dray/snapshots-*/*")]
+    assert before in [
+        version.read_bytes() for version in office.home.glob("state/agents/dray/snapshots-*/*.md")
+    ]
     assert "in the safe" in history.lost_file(dray.notes).read_text()
     dray.restart()
     assert "--restore" in dray.seeds()[1] and "vanished" in dray.handover()["warnings"][0]
