@@ -27,7 +27,7 @@ def report(office, *found):
     make_up(office, *found)
     lock = locks.claim(office.home / "state/daemon.lock")  # as a running daemon would
     try:
-        return Path(office.json("report")["path"]).as_uri()
+        return Path(office.json("report", "--since", "31d")["path"]).as_uri()
     finally:
         os.close(lock)
 
