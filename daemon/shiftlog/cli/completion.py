@@ -8,19 +8,22 @@ from shiftlog.cli import book, common
 from shiftlog.cli.main import BY_NAME, main
 from shiftlog.errors import ShiftlogError
 
-_BASH = """_shiftlog() {
+SCRIPTS = {
+    "bash": """_shiftlog() {
     COMPREPLY=($(shiftlog completion --for "${COMP_WORDS[@]:1:COMP_CWORD-1}" "${COMP_WORDS[COMP_CWORD]}"))
 }
-complete -o default -F _shiftlog shiftlog"""
-SCRIPTS = {
-    "bash": _BASH,
+complete -o default -F _shiftlog shiftlog""",
     "zsh": """_shiftlog() {
     compadd -- ${(f)"$(shiftlog completion --for "${(@)words[2,CURRENT]}")"} || _files
 }
 (( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
 compdef _shiftlog shiftlog""",
-    "fish": "complete -c shiftlog -a "
-    "'(shiftlog completion --for (commandline -opc)[2..-1] (commandline -ct | string collect -a))'",
+    "fish": """function _shiftlog
+    set -l word (commandline -ct)
+    shiftlog completion --for (commandline -opc)[2..-1] "$word" | string match -r '.+'
+    or __fish_complete_path "$word"
+end
+complete -c shiftlog -f -a '(_shiftlog)'""",
 }
 _VERBS = {
     "book": list(book.COMMANDS),
