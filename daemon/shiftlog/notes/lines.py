@@ -20,6 +20,7 @@ _WORD = re.compile(r"(?<![\w./:+#-])[\dADFJMNOSTWadfjmnostw]")
 _EMPHASIS = str.maketrans({"*": None, "`": None, "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u2011": "-"})
 _UNDERSCORES = re.compile(r"(?<![^\W_])_+|_+(?![^\W_])")
 
+_AFTER_STAMP = re.compile(r"[*_`\])>]*[\s:|·–—-]*(?:[*_]+ )?")
 _PLAN_WORDS = (
     r"plans?|planned|planning|to-?dos?|to do|next|upcoming|schedule[ds]?|deadlines?|due|eta|roadmap|tomorrow"
     r"|agenda|milestones?|calendar|reminders?|later|backlog|targets?|goals?|coming up|follow-?ups?|expires?"
@@ -68,15 +69,18 @@ def heading(title: str) -> Line | None:
             continue
         before, rest = text[: word.start()], text[stamp.end :]
         leads = _OPENERS.fullmatch(before) is not None
-        set_off = _HEADING_LEAD.search(before) or (
-            not rest.strip(" :)]#") and not _PREPOSITION.search(before.rstrip())
-        )
-        if (not leads and (PLAN.search(before) or not set_off)) or (
-            stamp.seconds is None and _PLAN_AFTER.match(rest)
-        ):
+        if not leads and not _is_label(before, rest):
+            return None
+        if stamp.seconds is None and _PLAN_AFTER.match(rest):
             return None
         return Line("heading", stamp, _rest(title, text, stamp) if leads else title.strip(), leads)
     return None
+
+
+def _is_label(before: str, after: str) -> bool:
+    """Is what stands before a heading's stamp a label, and no sentence or plan?"""
+    ends_heading = not after.strip(" :)]#") and not _PREPOSITION.search(before.rstrip())
+    return bool(ends_heading or _HEADING_LEAD.search(before)) and not PLAN.search(before)
 
 
 def other(line: str, previous: str = "") -> Line | None:
@@ -134,8 +138,12 @@ def row(line: str, header: str) -> Line | None:
 
 def _rest(source: str, text: str, stamp: Stamp) -> str:
     """What follows the stamp, with its own emphasis kept."""
-    last = text[: stamp.end].rstrip()[-1:]
-    at = -1
-    for _ in range(text[: stamp.end].count(last)):
-        at = source.find(last, at + 1)
-    return re.sub(r"^[*_`\])>]*[\s:|·–—-]*(?:[*_]+ )?", "", source[at + 1 :]).rstrip()
+    stamped = text[: stamp.end].rstrip()
+    at = len(stamped) - 1
+    if not source.startswith(stamped):  # emphasis was taken out, so find its last character again
+        at = -1
+        for _ in range(stamped.count(stamped[-1])):
+            at = source.find(stamped[-1], at + 1)
+    gap = _AFTER_STAMP.match(source, at + 1)
+    assert gap
+    return source[gap.end() :].rstrip()

@@ -104,7 +104,10 @@ class Placer:
         day_first = next(iter(orders)) if len(orders) == 1 else None
         self.anchors.update(orders.values())
         for item, stamp in dated:
-            if stamp.year:
+            if stamp.year and not stamp.swappable:  # the usual case, with nothing to choose
+                if found := _real(stamp.year, stamp.month, stamp.day):
+                    self._dates[item.start] = found
+            elif stamp.year:
                 self._choose(item, stamp, [stamp.year], day_first)
         yearless = [(item, stamp) for item, stamp in dated if not stamp.year]
         if not yearless:

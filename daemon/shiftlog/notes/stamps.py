@@ -38,6 +38,7 @@ _DATES = [
     )
 ]
 _COULD_BE_DATE = re.compile(rf"\d++(?!:)|the |{_MONTH}", re.IGNORECASE)
+_COULD_BE_STAMP = re.compile(rf"\d|the |{_MONTH}|{_WEEKDAY}", re.IGNORECASE)
 _WEEKDAY_BEFORE = re.compile(rf"({_WEEKDAY})(?:,| [-–—])? +", re.IGNORECASE)
 _WEEKDAY_AFTER = re.compile(rf",? \(?({_WEEKDAY})\)?(?![\w'])(?! [a-z]{{3}})", re.IGNORECASE)
 _HALF = r"(?: ?(?P<half>[ap])\.?m\b\.?)"
@@ -79,7 +80,7 @@ def read(text: str, start: int = 0) -> Stamp | None:
     """The stamp that begins exactly at `start`. A range gives its end."""
     stamp = _single(text, start)
     if stamp and stamp.month and (dash := _RANGE.match(text, stamp.end)):
-        last = _single(text, dash.end())
+        last = _single(text, dash.end()) if _COULD_BE_STAMP.match(text, dash.end()) else None
         if last and last.month and (last.seconds is not None or stamp.seconds is None):
             last.zone = last.zone or stamp.zone
             # "2026-10-05 - 2026-11-01 release agreed" is no range if the second date runs on into words.
