@@ -1,4 +1,4 @@
-"""The notebook's hook beside a TF-IDF baseline. It needs scikit-learn: pip install -e ".[bench]"
+"""The notebook's hook beside a TF-IDF baseline. It needs scikit-learn: scripts/setup bench
 
 usage: bench_book.py speed
        bench_book.py recall LEDGER    (the ledger that bench_data/recall.toml names)
