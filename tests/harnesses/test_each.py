@@ -82,6 +82,7 @@ def test_a_permission_prompt_is_never_approved(office, model, running, harness):
     dray.settled()  # the control: Enter does approve it
     office.run("send", "dray", "RISK<touch approved>")
     dray.wait(activity="blocked")
+    until(lambda: QUESTIONS[harness] in dray.screen())  # Codex holds it back for as long as keys arrive
     approve(office, dray)
     until((dray.repo.path / "approved").exists)
 
