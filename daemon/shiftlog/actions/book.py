@@ -91,7 +91,7 @@ def search_notes(query: str, most: int) -> list[dict[str, Any]]:
             f" USING fts5(text, id UNINDEXED, agent UNINDEXED, tokenize='{cache.TOKENIZER}')"
         )
         for agent in config.agents.values():
-            for path in (agent.notes, *sorted(archive.folder(agent.notes).glob("[0-9]*.md"))):
+            for path in (agent.notes, *archive.months(agent.notes)):
                 entries = reader.parse(file.read(path).text, config.zone, time.time(), path.name).entries
                 db.executemany(
                     "INSERT INTO notes VALUES (?, ?, ?)",

@@ -17,6 +17,11 @@ def folder(notes: Path) -> Path:
     return notes.with_name(f"{notes.stem}-archive")
 
 
+def months(notes: Path) -> list[Path]:
+    """The monthly files, oldest first."""
+    return sorted(folder(notes).glob("[0-9]*.md"))
+
+
 @dataclass
 class Plan:
     entries: list[Entry] = field(default_factory=list)
@@ -110,7 +115,7 @@ def shrink(path: Path, budget: int, tz: tzinfo, now: float) -> Plan:
 def holds(path: Path, entries: list[Entry], notes: Notes) -> set[str]:
     """The keys of those entries that are in one of the monthly files."""
     found = set()
-    for month in folder(path).glob("[0-9]*.md"):
+    for month in months(path):
         content = file.read(month).text
         first_lines = set(map(str.rstrip, content.split("\n")))
         found |= {

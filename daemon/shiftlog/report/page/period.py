@@ -52,7 +52,7 @@ def read(config: Config, journal: Journal, status: AgentStatus, since: float, no
 
 def _entries(config: Config, agent: Agent, since: float, now: float) -> list[tuple[float, str]]:
     found = []
-    for path in (agent.notes, *archive.folder(agent.notes).glob("[0-9]*.md")):
+    for path in (agent.notes, *archive.months(agent.notes)):
         content = file.read(path)
         if (content.modified_at or 0) >= since:
             entries = reader.parse(content.text, config.zone, content.modified_at or now, path.name).entries
