@@ -1,7 +1,10 @@
 """No process of an ended shift is left, and no other is touched."""
 
+import os
+import signal
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -75,6 +78,41 @@ def test_without_a_subreaper_as_on_macos(office, bystander):
     until(lambda: holding.status().exit)
     assert sorted(sweep.sweep(holding, 1, (), 0.2)) == [f"sleep {n}" for n in range(701, 705)]
     assert sleepers(office.home) == {} and alive(bystander.pid) and not holding.exists()
+
+
+def test_session_1_brings_in_nobody_else(office, monkeypatch, bystander):
+    """An app that a Mac chat opens has the chat's environment, in the session of all the user's apps."""
+    marker = sweep.marker(Home(office.home), "dray", 1)
+    with subprocess.Popen(["sleep", "600"], env=marker) as app:
+        try:
+            monkeypatch.setattr(os, "getsid", lambda pid: 2 if pid == os.getpid() else 1)
+            assert processes.Census().members(processes.Clues(None, marker, {})) == {app.pid}
+        finally:
+            app.kill()
+
+
+def test_pid_1_is_never_a_member():
+    assert processes.Census().members(processes.Clues(None, None, {1: processes.birth(1)})) == set()
+
+
+@pytest.mark.parametrize("leader", ["lives", "has gone"])
+def test_a_session_that_the_shift_did_not_begin_is_left_alone(office, leader):
+    """A server of the user's runs one command for the chat, with the chat's environment."""
+    marker = sweep.marker(Home(office.home), "dray", 1)
+    marked = " ".join(f"{name}={value}" for name, value in marker.items())
+    script = f"sleep 711 & read go; {marked} sleep 712 & " + ("wait" if leader == "lives" else "")
+    with subprocess.Popen(
+        ["sh", "-c", script], cwd=office.home, stdin=subprocess.PIPE, start_new_session=True
+    ) as server:
+        try:
+            older = until(lambda: sleepers(office.home).get("711"))
+            until(lambda: time.time() > psutil.Process(older).create_time() + 1.1)
+            server.stdin.close()
+            guest = until(lambda: sleepers(office.home).get("712"))
+            until(lambda: alive(server.pid) == (leader == "lives"))
+            assert processes.Census().members(processes.Clues(None, marker, {})) == {guest}
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
 
 
 def test_a_reused_pid_is_not_signalled(bystander):

@@ -17,6 +17,7 @@ from shiftlog.terminal.client import HOLDER_MODULE
 # psutil raises SystemError for some of Apple's own programs.
 UNREADABLE = (psutil.Error, OSError, SystemError)
 KILL_WAIT = 5.0
+INIT = 1  # the pid of init or launchd, and the number of its session
 
 Remembered = dict[int, float]  # pid: birth
 
@@ -64,19 +65,40 @@ class Census:
         return total
 
     def members(self, clues: Clues) -> set[int]:
-        found = {
+        """The living processes of the shift that `clues` describe."""
+        members = {
             pid for pid, born in clues.remembered.items() if pid in self.processes and birth(pid) == born
         }
         if clues.holder:
-            found |= self.below([clues.holder])
+            members |= self.below([clues.holder])
         if clues.marker:
-            found |= {pid for pid, process in self.processes.items() if _has(process, clues.marker)}
-            # A session counts only while a known member is in it: then its number cannot be a reused one.
-            sessions = {_session(pid) for pid in found} - {None, _session(os.getpid())}
-            found |= {pid for pid in self.processes if _session(pid) in sessions}
-        found |= self.below(found)
-        spared = {pid for pid in found if pid == os.getpid() or _is_spared(self.processes[pid], clues.keep)}
-        return found - spared - self.below(spared)
+            members |= {pid for pid, process in self.processes.items() if _has(process, clues.marker)}
+        members = {pid for pid in members if pid > INIT}
+        members |= self.below(members)
+        if clues.marker:
+            members |= self._in_own_sessions(members, clues.remembered)
+            members |= self.below(members)
+        spared = {pid for pid in members if pid == os.getpid() or _is_spared(self.processes[pid], clues.keep)}
+        return members - spared - self.below(spared)
+
+    def _in_own_sessions(self, members: set[int], remembered: Remembered) -> set[int]:
+        """The processes of each session that the shift itself began.
+
+        A member can sit in someone else's session: on a Mac, an app that a chat opens joins launchd's.
+        So a session is not the shift's if a stranger leads it, or if anything in it is older than the shift.
+        """
+        sessions: dict[int, set[int]] = {}
+        for pid in self.processes:
+            sessions.setdefault(_session(pid), set()).add(pid)
+        shift_began = min([*remembered.values(), *self.births(members).values()], default=0.0)
+        ours: set[int] = set()
+        for leader, pids in sessions.items():
+            if leader <= INIT or pids & {INIT, os.getpid()} or not pids & members:
+                continue
+            led_by_stranger = leader in self.processes and leader not in members
+            if not led_by_stranger and all(born >= shift_began for born in self.births(pids).values()):
+                ours |= pids
+        return ours
 
 
 def _family(root: int) -> list[int] | None:
@@ -141,11 +163,12 @@ def _has(process: psutil.Process, marker: Mapping[str, str]) -> bool:
         return False
 
 
-def _session(pid: int) -> int | None:
+def _session(pid: int) -> int:
+    """The process's session, or 0 if that cannot be told."""
     try:
         return os.getsid(pid)
     except OSError:
-        return None
+        return 0
 
 
 def command_of(process: psutil.Process) -> str:
