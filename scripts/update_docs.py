@@ -50,7 +50,7 @@ def diagram() -> list[str]:
     limits = parse('[agents.a]\ncwd = "/"\nmax_crashes = 3', Home(Path("/nowhere"))).agents["a"]
     edges: dict[tuple[Phase, Phase], set[str]] = {}
     for _ in range(60_000):
-        shift, flag, notes = state.shift, dice.random() < 0.5, e.Reading(dice.randrange(2))
+        shift, flag, notes = state.shift, dice.random() < 0.5, e.NotesReading(dice.randrange(2))
         event: Any = dice.choice(
             [
                 *(
@@ -81,7 +81,7 @@ def diagram() -> list[str]:
         )
         moment = max(now.awake + 1, (state.wake or 0) * isinstance(event, e.Tick))
         now, before = Now(moment, moment, "boot"), state.phase
-        state, _ = machine.step(state, event, now, limits)
+        state, _ = machine.advance(state, event, now, limits)
         if state.phase is not before:
             edges.setdefault((before, state.phase), set()).add(type(event).__name__)
     order = list(Phase).index

@@ -13,7 +13,7 @@ from shiftlog.clock import Now
 from shiftlog.journal import codec
 from shiftlog.shift import effects as fx
 from shiftlog.shift import events as e
-from shiftlog.shift.machine import TABLE, step
+from shiftlog.shift.machine import TABLE, advance
 from shiftlog.shift.model import WITH_CHAT, Activity, Message, Phase, Reason, State
 
 LIMITS = SimpleNamespace(
@@ -32,8 +32,8 @@ LIMITS = SimpleNamespace(
     healthy_after=60,
     retry_failed=900,
 )
-NOTHING = e.Reading()
-SIGNED = e.Reading(signature=e.Signature(True, 0, "fine"))
+NOTHING = e.NotesReading()
+SIGNED = e.NotesReading(signed=e.SignedReceipt(True, 0, "fine"))
 
 
 class Bench:
@@ -41,7 +41,7 @@ class Bench:
         self.state, self.now, self.effects = State(), Now(1e9, 1000, "boot"), []
 
     def send(self, event):
-        self.state, asked = step(self.state, event, self.now, LIMITS)
+        self.state, asked = advance(self.state, event, self.now, LIMITS)
         self.effects += asked
         return asked
 
@@ -337,12 +337,12 @@ class Histories(RuleBasedStateMachine):
         elif phase is Phase.QUEUED:
             bench.of_shift(e.Admitted)
         elif phase is Phase.CHECKING:
-            bench.of_shift(e.Checked, "no" if fails else None, e.Reading(self.entries), flag)
+            bench.of_shift(e.Checked, "no" if fails else None, e.NotesReading(self.entries), flag)
         elif phase is Phase.SWEEPING:
             self.chats.discard(self.state.shift)
-            bench.of_shift(e.Swept, (), e.Reading(self.entries))
+            bench.of_shift(e.Swept, (), e.NotesReading(self.entries))
         elif phase in (Phase.CLOSING, Phase.KILLING):
-            bench.of_shift(e.Exited, "ended", True, e.Reading(self.entries))
+            bench.of_shift(e.Exited, "ended", True, e.NotesReading(self.entries))
         elif self.state.outbox:
             bench.of_shift(e.Typed, self.state.outbox)
         elif phase in WITH_CHAT:
@@ -360,7 +360,7 @@ class Histories(RuleBasedStateMachine):
     @precondition(lambda self: self.state.phase in WITH_CHAT)
     @rule(killed=st.booleans())
     def chat_dies(self, killed):
-        self.bench.of_shift(e.Exited, "ended", killed, e.Reading(self.entries))
+        self.bench.of_shift(e.Exited, "ended", killed, e.NotesReading(self.entries))
 
     @invariant()
     def never_two_chats(self):
@@ -396,7 +396,7 @@ class Histories(RuleBasedStateMachine):
         rows = {
             effect.handover.number: effect.handover
             for effect in self.bench.effects
-            if isinstance(effect, fx.Record)
+            if isinstance(effect, fx.SaveHandover)
         }
         assert sorted(rows) == list(range(len(rows)))
         for row in rows.values():

@@ -13,7 +13,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from shiftlog import text
-from shiftlog.notes import archive, file, history, marks, reader, writer
+from shiftlog.notes import archive, file, marks, reader, versions, writer
 from support.awkward import awkward
 from support.office import until
 
@@ -169,7 +169,7 @@ def test_overwritten_entries_are_kept_reported_and_restored(office):
     assert before in [
         version.read_bytes() for version in office.home.glob("state/agents/dray/snapshots-*/*.md")
     ]
-    assert "in the safe" in history.lost_file(dray.notes).read_text()
+    assert "in the safe" in versions.lost_file(dray.notes).read_text()
     dray.restart()
     assert "--restore" in dray.seeds()[1] and "vanished" in dray.handover()["warnings"][0]
 
@@ -190,8 +190,8 @@ def test_a_deleted_file_is_restored_with_the_daemon_down(office):
 
 
 def test_an_edit_is_not_a_loss_and_snapshots_are_capped(tmp_path, monkeypatch):
-    monkeypatch.setattr(history, "VERSIONS_KEPT", 3)
-    kept = history.History(tmp_path / "notes.md", tmp_path / "snapshots", UTC)
+    monkeypatch.setattr(versions, "VERSIONS_KEPT", 3)
+    kept = versions.NotesVersions(tmp_path / "notes.md", tmp_path / "snapshots", UTC)
     for n in range(5):
         kept.snapshot(f"## 2026-10-05 09:00 Fixd the tests\nversion {n}\n## 2026-10-06\nA day\n".encode())
     edited = "## 2026-10-05 09:00 Fixed the tests\nversion 4\n## 2026-10-06\n- 10:00 now with times\n"

@@ -11,7 +11,7 @@ import pytest
 
 from shiftlog.home import Home
 from shiftlog.terminal import processes, sweep
-from shiftlog.terminal.client import Holding
+from shiftlog.terminal.client import HolderClient
 from support.office import alive, until
 
 # Each way of slipping away. The number is how the test finds the process.
@@ -69,15 +69,15 @@ def test_every_kind_of_escape_is_ended_and_named(office, bystander):
 def test_without_a_subreaper_as_on_macos(office, bystander):
     home = Home(office.home)
     home.private("dray").mkdir(parents=True)
-    holding, env = Holding(home, "dray"), office.env | sweep.marker(home, "dray", 1)
-    status = holding.start(1, [sys.executable, "-c", ESCAPES, "some"], office.home, env, platform="darwin")
+    holder, env = HolderClient(home, "dray"), office.env | sweep.marker(home, "dray", 1)
+    status = holder.start(1, [sys.executable, "-c", ESCAPES, "some"], office.home, env, platform="darwin")
     until(lambda: len(sleepers(office.home)) == 4)
     assert not status.subreaper
-    sweep.remember(holding, status, (), processes.Census())
-    holding.ask("signal", shift=1, kill=True)
-    until(lambda: holding.status().exit)
-    assert sorted(sweep.sweep(holding, 1, (), 0.2)) == [f"sleep {n}" for n in range(701, 705)]
-    assert sleepers(office.home) == {} and alive(bystander.pid) and not holding.exists()
+    sweep.remember(holder, status, (), processes.ProcessTable())
+    holder.ask("signal", shift=1, kill=True)
+    until(lambda: holder.status().exit)
+    assert sorted(sweep.sweep(holder, 1, (), 0.2)) == [f"sleep {n}" for n in range(701, 705)]
+    assert sleepers(office.home) == {} and alive(bystander.pid) and not holder.exists()
 
 
 def test_session_1_brings_in_nobody_else(office, monkeypatch, bystander):
@@ -86,13 +86,15 @@ def test_session_1_brings_in_nobody_else(office, monkeypatch, bystander):
     with subprocess.Popen(["sleep", "600"], env=marker) as app:
         try:
             monkeypatch.setattr(os, "getsid", lambda pid: 2 if pid == os.getpid() else 1)
-            assert processes.Census().members(processes.Clues(None, marker, {})) == {app.pid}
+            assert processes.ProcessTable().members(processes.ShiftTraces(None, marker, {})) == {app.pid}
         finally:
             app.kill()
 
 
 def test_pid_1_is_never_a_member():
-    assert processes.Census().members(processes.Clues(None, None, {1: processes.birth(1)})) == set()
+    assert (
+        processes.ProcessTable().members(processes.ShiftTraces(None, None, {1: processes.birth(1)})) == set()
+    )
 
 
 @pytest.mark.parametrize("leader", ["lives", "has gone"])
@@ -110,16 +112,16 @@ def test_a_session_that_the_shift_did_not_begin_is_left_alone(office, leader):
             server.stdin.close()
             guest = until(lambda: sleepers(office.home).get("712"))
             until(lambda: alive(server.pid) == (leader == "lives"))
-            assert processes.Census().members(processes.Clues(None, marker, {})) == {guest}
+            assert processes.ProcessTable().members(processes.ShiftTraces(None, marker, {})) == {guest}
         finally:
             os.killpg(server.pid, signal.SIGKILL)
 
 
 def test_a_reused_pid_is_not_signalled(bystander):
     born = processes.birth(bystander.pid)
-    assert processes.end_all(processes.Clues(None, None, {bystander.pid: born - 1}), 0, pytest.fail)
+    assert processes.end_all(processes.ShiftTraces(None, None, {bystander.pid: born - 1}), 0, pytest.fail)
     assert alive(bystander.pid)
-    assert processes.end_all(processes.Clues(None, None, {bystander.pid: born}), 1, lambda found: None)
+    assert processes.end_all(processes.ShiftTraces(None, None, {bystander.pid: born}), 1, lambda found: None)
     assert not alive(bystander.pid)
 
 
@@ -129,7 +131,7 @@ def test_apples_unreadable_programs_do_not_stop_a_sweep(monkeypatch, bystander):
 
     monkeypatch.setattr(psutil.Process, "environ", refuse)
     monkeypatch.setattr(psutil.Process, "cmdline", refuse)
-    assert processes.Census().members(processes.Clues(None, {"SHIFTLOG_SHIFT": "1"}, {})) == set()
+    assert processes.ProcessTable().members(processes.ShiftTraces(None, {"SHIFTLOG_SHIFT": "1"}, {})) == set()
     assert processes.birth(bystander.pid, "darwin") == psutil.Process(bystander.pid).create_time()
 
 

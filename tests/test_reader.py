@@ -214,10 +214,10 @@ def test_a_future_stamp_counts_from_before_shiftlog_touched_the_file(tmp_path):
         "## 2027-10-05 09:00 a\n\n## 2026-10-05 10:00:00 +00:00 [shiftlog] Handover. Pick-up code: ABCDEF\n"
     )
     os.utime(path, (NOW, NOW))
-    placed = cutoff.place(path, UTC, {}, NOW)
-    assert placed.cutoff == datetime(2026, 10, 5, 10, tzinfo=UTC).timestamp()
-    assert "stamped 2027-10-05" in placed.notes.warnings[0]
-    assert cutoff.place(path, UTC, {placed.newest.key: 1000}, NOW).cutoff == 1000
+    dated = cutoff.place(path, UTC, {}, NOW)
+    assert dated.cutoff == datetime(2026, 10, 5, 10, tzinfo=UTC).timestamp()
+    assert "stamped 2027-10-05" in dated.notes.warnings[0]
+    assert cutoff.place(path, UTC, {dated.newest.key: 1000}, NOW).cutoff == 1000
 
 
 @given(st.lists(awkward, max_size=8).map("\n".join))

@@ -70,7 +70,7 @@ def test_sleep_and_clock_steps(tmp_path):
     import asyncio
 
     from shiftlog.journal.store import Journal
-    from shiftlog.supervisor.scheduler import Timekeeper
+    from shiftlog.supervisor.scheduler import SlotScheduler
 
     day, six, heard = 86400, datetime(2100, 1, 1, 6, tzinfo=UTC).timestamp(), []
     worker = SimpleNamespace(
@@ -84,7 +84,7 @@ def test_sleep_and_clock_steps(tmp_path):
 
     async def live(*moments):
         with Journal(tmp_path / "journal.db", create=True) as journal:
-            keeper = Timekeeper({"dray": runner}, journal)
+            keeper = SlotScheduler({"dray": runner}, journal)
             for moment in moments:
                 keeper.check(six + moment)
             keeper.stop()

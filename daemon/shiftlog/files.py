@@ -40,7 +40,7 @@ def write(path: Path, content: str | bytes, mode: int = 0o600) -> None:
         copy.replace(target)
 
 
-def signature(path: Path) -> str:
+def fingerprint(path: Path) -> str:
     """Changes whenever the file does. Empty if it cannot be seen."""
     try:
         found = path.stat()

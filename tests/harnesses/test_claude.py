@@ -5,7 +5,7 @@ import json
 import pytest
 
 from shiftlog.home import Home
-from shiftlog.terminal.client import Holding
+from shiftlog.terminal.client import HolderClient
 from support.office import until
 from support.seat import Seat
 
@@ -99,7 +99,7 @@ def test_a_reminder_goes_through_a_hook(office, model, hire, harness):
     office.run("send", "dray", "hello again")
     until(lambda: any(json.dumps(request).count("a good deal") > before for request in model.requests))
     assert not [
-        name for name in Holding(Home(office.home), "dray").status().written if name.startswith("note")
+        name for name in HolderClient(Home(office.home), "dray").status().written if name.startswith("note")
     ]
 
 

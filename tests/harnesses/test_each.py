@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from shiftlog.home import Home
-from shiftlog.terminal.client import Holding
+from shiftlog.terminal.client import HolderClient
 from support.office import until
 from support.seat import Seat
 
@@ -97,7 +97,7 @@ def test_a_start_up_dialog_gets_no_key(office, model, hire, harness):
         "trust"
     ] == "warning"
 
-    assert Holding(Home(office.home), "dray").status().input_at is None
+    assert HolderClient(Home(office.home), "dray").status().input_at is None
     if harness == "codex":  # its first chat in a folder is started differently
         approve(office, dray)
         dray.wait(receipt="verified")

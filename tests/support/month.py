@@ -4,8 +4,8 @@ import random
 import time
 
 from shiftlog.journal.store import Journal
-from shiftlog.shift.effects import Missed, Record
-from shiftlog.shift.model import Ending, Handover, Notes, Phase, Reason, Receipt, State
+from shiftlog.shift.effects import Missed, SaveHandover
+from shiftlog.shift.model import Ending, Handover, NotesOutcome, Phase, Reason, Receipt, State
 
 DAY = 86400
 
@@ -24,7 +24,11 @@ def make_up(office, found="Nothing after the last entry."):
                     )
                     continue
                 weekend = time.gmtime(slot).tm_wday in (0, 6)
-                stop, notes, wrote = Ending.CLEAN, Notes.NOT_NEEDED if weekend else Notes.WRITTEN, slot
+                stop, notes, wrote = (
+                    Ending.CLEAN,
+                    NotesOutcome.NOT_NEEDED if weekend else NotesOutcome.WRITTEN,
+                    slot,
+                )
                 for hours in () if weekend else sorted(dice.sample(range(9, 20), 3), reverse=True):
                     agent.repo.git(
                         "commit", "-q", "--allow-empty", "-m", found, at=slot - hours * 3600 + 1800
@@ -33,7 +37,7 @@ def make_up(office, found="Nothing after the last entry."):
                 if (name, days_ago) in (("sales", 0), ("sales", 16), ("support", 22)):
                     stop, notes, wrote = (
                         Ending.FORCED if name == "sales" else Ending.CRASHED,
-                        Notes.NONE,
+                        NotesOutcome.NONE,
                         slot - 0.6 * DAY,
                     )
                 receipt = Receipt.MISSING if (name, days_ago) == ("support", 8) else Receipt.VERIFIED
@@ -54,6 +58,6 @@ def make_up(office, found="Nothing after the last entry."):
                     receipt_at=slot + 60 if receipt == "verified" else None,
                     **times,
                 )
-                journal.save(name, State(Phase.RUNNING, arrival=row), [Record(row)], slot)
+                journal.save(name, State(Phase.RUNNING, arrival=row), [SaveHandover(row)], slot)
                 for kind in ("request", "seed", "screen"):
-                    journal.keep_paper(name, number, kind, f"The {kind}. {found}")
+                    journal.keep_text(name, number, kind, f"The {kind}. {found}")

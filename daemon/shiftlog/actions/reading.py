@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from shiftlog import clock, logs
 from shiftlog.catchup import cutoff
-from shiftlog.catchup.cutoff import Placed
+from shiftlog.catchup.cutoff import DatedNotes
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
@@ -24,36 +24,36 @@ if TYPE_CHECKING:
     from shiftlog.catchup.seed import Seed
 
 
-def notes_of(config: Config, name: str) -> Placed:
+def notes_of(config: Config, name: str) -> DatedNotes:
     with Journal(config.home.journal) as journal:
         return cutoff.place(config.agent(name).notes, config.zone, journal.sightings(name), time.time())
 
 
-def notes_in(path: Path, home: Home) -> tuple[Placed, tzinfo]:
+def notes_in(path: Path, home: Home) -> tuple[DatedNotes, tzinfo]:
     tz = load(home).zone if home.config.exists() else clock.zone(None)
     path.stat()  # a missing file is an error here, not empty notes
     return cutoff.place(path, tz, {}, time.time()), tz
 
 
 def restore(config: Config, name: str) -> int:
-    from shiftlog.notes.history import History
+    from shiftlog.notes.versions import NotesVersions
 
     notes = config.agent(name).notes
-    return History(notes, config.home.snapshots(name, notes), config.zone).restore()
+    return NotesVersions(notes, config.home.snapshots(name, notes), config.zone).restore()
 
 
 def seed(config: Config, name: str) -> "Seed":
     from shiftlog.catchup.seed import compose
-    from shiftlog.harness.launch import Plan
+    from shiftlog.harness.launcher import Launcher
 
     agent, now = config.agent(name), time.time()
     with Journal(config.home.journal) as journal:
         state = journal.agent(name).state
-        placed = cutoff.place(agent.notes, config.zone, journal.sightings(name), now)
+        dated = cutoff.place(agent.notes, config.zone, journal.sightings(name), now)
         # A live chat may still be reading its own catch-up, so the preview has another file.
         overflow = config.home.catch_up_file(name).with_name("catch-up-preview.md")
         last = state.arrival if state.seed_owed else None
-        return compose(config, Plan(config, agent, state.shift + 1), journal, placed, last, now, overflow)
+        return compose(config, Launcher(config, agent, state.shift + 1), journal, dated, last, now, overflow)
 
 
 def schedule(config: Config, name: str, start: float, most: int) -> list[float]:

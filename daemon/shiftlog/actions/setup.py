@@ -10,7 +10,7 @@ from shiftlog.catchup import cutoff
 from shiftlog.config import edit, load
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, UsageError
-from shiftlog.harness.launch import Plan
+from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
 from shiftlog.notes import archive, file
 from shiftlog.report import entries, layout
@@ -38,7 +38,7 @@ def add(home: Home, name: str, keys: dict[str, Any]) -> tuple[Agent, str | None]
         agent.notes.parent.mkdir(parents=True, exist_ok=True)
         files.write(home.config, raw)
     try:
-        Plan(config, agent, 0).check_interpreter()
+        Launcher(config, agent, 0).check_interpreter()
     except ShiftlogError as error:
         return agent, str(error).replace("the daemon's PATH", "your PATH")
     return agent, None
@@ -50,22 +50,22 @@ def preview(home: Home, name: str, keys: dict[str, Any]) -> list[str]:
     agent, tz, now = config.agents[name], config.zone, time.time()
     table = edit.with_agent(b"", name, keys).decode().strip()
     lines = [f"This would go in {home.config}:", "", *(f"  {line}" for line in table.split("\n")), ""]
-    if instructions := Plan(config, agent, 0).instructions():
+    if instructions := Launcher(config, agent, 0).instructions():
         lines += [
             f"Each chat would get {text.count(text.size(instructions), 'byte')} of standing instructions.",
             "",
         ]
-    placed = cutoff.place(agent.notes, tz, {}, now)
-    if placed.notes.blank:
+    dated = cutoff.place(agent.notes, tz, {}, now)
+    if dated.notes.blank:
         return [*lines, f"There are no notes in {agent.notes} yet.", "Nothing was changed."]
-    moved = archive.plan(placed.notes, agent.notes_budget or file.SIZE_LIMIT, tz, now)
+    moved = archive.plan(dated.notes, agent.notes_budget or file.SIZE_LIMIT, tz, now)
     lines += [
         f"{agent.notes} is read like this:",
         "",
-        *entries.as_text(placed, tz, {entry.key for entry in moved.entries}),
+        *entries.as_text(dated, tz, {entry.key for entry in moved.entries}),
     ]
     left = sum(
-        text.size(row) + 1 for number, row in enumerate(placed.notes.rows, 1) if number not in moved.lines
+        text.size(row) + 1 for number, row in enumerate(dated.notes.rows, 1) if number not in moved.lines
     )
     said = "Nothing would be archived."
     if moved.lines:

@@ -7,19 +7,19 @@ from shiftlog import locks
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.harness import delivery
-from shiftlog.harness.chat import Chat, Sight
+from shiftlog.harness.chat import Chat, ChatSnapshot
 from shiftlog.journal.store import Journal
 from shiftlog.shift.model import Activity, Phase
 from shiftlog.terminal import attach as terminal
-from shiftlog.terminal.client import Holding
+from shiftlog.terminal.client import HolderClient
 from shiftlog.text import printable
 
 SEND_LIMIT = 100_000
 PROMPT_WAIT = 10.0  # how long `send` waits for a chat that is about to come back to its prompt
 
 
-def holding(config: Config, name: str) -> Holding:
-    found = Holding(config.home, config.agent(name).name)
+def holder(config: Config, name: str) -> HolderClient:
+    found = HolderClient(config.home, config.agent(name).name)
     if found.status() is None:
         raise ShiftlogError(f"{name} has no chat just now. See `shiftlog status {name}`.")
     return found
@@ -35,7 +35,7 @@ def attach(config: Config, name: str, *, read_only: bool) -> bool:
             state = journal.agent(name).state
         return state.wanted and state.phase is not Phase.FAILED
 
-    held = Holding(config.home, config.agent(name).name) if another_is_coming() else holding(config, name)
+    held = HolderClient(config.home, config.agent(name).name) if another_is_coming() else holder(config, name)
     if not (os.isatty(0) and os.isatty(1)):
         raise UsageError("attach needs a terminal. From a script, use `shiftlog peek` and `shiftlog send`.")
     print(
@@ -45,8 +45,8 @@ def attach(config: Config, name: str, *, read_only: bool) -> bool:
     return terminal.attach(held, another_is_coming, read_only=read_only)
 
 
-def peek(config: Config, name: str) -> Sight:
-    with holding(config, name).connect() as connection:
+def peek(config: Config, name: str) -> ChatSnapshot:
+    with holder(config, name).connect() as connection:
         return Chat(config.home, config.agent(name)).look(connection)
 
 
@@ -57,16 +57,16 @@ def send(config: Config, name: str, message: str) -> None:
         raise UsageError(
             f"that is longer than the limit of {SEND_LIMIT:,} characters. Send a file's path instead."
         )
-    with holding(config, name).connect() as connection:
+    with holder(config, name).connect() as connection:
         chat = Chat(config.home, config.agent(name))
         deadline = time.monotonic() + PROMPT_WAIT
         while time.monotonic() < deadline:
-            sight = chat.look(connection)
-            if sight.can_type or sight.activity is Activity.BLOCKED or sight.status.exit is not None:
+            snapshot = chat.look(connection)
+            if snapshot.can_type or snapshot.activity is Activity.BLOCKED or snapshot.status.exit is not None:
                 break
             if (
-                sight.activity is not Activity.BUSY
-                and time.time() - (sight.status.output_at or time.time()) > 3
+                snapshot.activity is not Activity.BUSY
+                and time.time() - (snapshot.status.output_at or time.time()) > 3
             ):
                 break
             time.sleep(0.05)

@@ -14,35 +14,37 @@ from shiftlog.notes import file, writer
 from shiftlog.text import printable
 
 
-class Desk(NamedTuple):
+class AgentNotes(NamedTuple):
     agent: str
     notes: Path
     zone: tzinfo
 
 
-def desk(named: str | None) -> Desk:
+def desk(named: str | None) -> AgentNotes:
     """Inside a chat the environment says it all, so even a broken config cannot cost an entry."""
     own = os.environ.get("SHIFTLOG_AGENT")
     name = named or own
     if not name:
         raise UsageError("which agent? Add --agent NAME. Inside a supervised chat that is not needed.")
     if name == own and os.environ.get("SHIFTLOG_NOTES") and "SHIFTLOG_TIMEZONE" in os.environ:
-        return Desk(name, Path(os.environ["SHIFTLOG_NOTES"]), clock.zone(os.environ["SHIFTLOG_TIMEZONE"]))
+        return AgentNotes(
+            name, Path(os.environ["SHIFTLOG_NOTES"]), clock.zone(os.environ["SHIFTLOG_TIMEZONE"])
+        )
     from shiftlog.config.load import load
 
     config = load(Home.find())
-    return Desk(name, config.agent(name).notes, config.zone)
+    return AgentNotes(name, config.agent(name).notes, config.zone)
 
 
-def note(at: Desk, said: str) -> None:
+def note(at: AgentNotes, said: str) -> None:
     writer.add_entry(at.notes, at.agent, said, time.time(), at.zone)
 
 
-def pickup(at: Desk, code: str, found: str) -> None:
+def pickup(at: AgentNotes, code: str, found: str) -> None:
     writer.sign(at.notes, at.agent, code, found, time.time(), at.zone)
 
 
-def read(at: Desk, what: str) -> str:
+def read(at: AgentNotes, what: str) -> str:
     from shiftlog.notes import archive
 
     home = Home.find()
@@ -54,7 +56,7 @@ def read(at: Desk, what: str) -> str:
     return printable(file.read(path).text)
 
 
-def hold(at: Desk, seconds: float, reason: str) -> float | None:
+def hold(at: AgentNotes, seconds: float, reason: str) -> float | None:
     """When the hold will end. Zero seconds ends it now."""
     from shiftlog.notes import hold as holds
 

@@ -111,9 +111,9 @@ def _original_changed(db: sqlite3.Connection) -> bool:
         return False
     from pathlib import Path
 
-    from shiftlog.files import signature
+    from shiftlog.files import fingerprint
 
-    return any(signature(Path(path)) != known for path, known in rows)
+    return any(fingerprint(Path(path)) != known for path, known in rows)
 
 
 def _connect(path: str) -> sqlite3.Connection:

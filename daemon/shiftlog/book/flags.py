@@ -24,12 +24,15 @@ def _sources(db: sqlite3.Connection, place: Place) -> Iterator[Flag]:
     for row in queries.select(db, "type = 'source' AND json_extract(meta, '$.original') IS NOT NULL"):
         original = as_table(json.loads(row["meta"]).get("original"))
         path, now = sources.location(place, row["audience"], original), row["original_hash"]
-        if (str(path), signature := files.signature(path)) != (row["original"], row["original_signature"]):
+        if (str(path), fingerprint := files.fingerprint(path)) != (
+            row["original"],
+            row["original_signature"],
+        ):
             now = sources.hash_of(path)
             update = (
                 "UPDATE records SET original = ?, original_signature = ?, original_hash = ? WHERE rowid = ?"
             )
-            db.execute(update, (str(path), signature, now, row["rowid"]))
+            db.execute(update, (str(path), fingerprint, now, row["rowid"]))
         if now != original.get("sha256") and row["state"] != "closed":
             yield (
                 row["id"],

@@ -23,14 +23,14 @@ def update(db: sqlite3.Connection, place: Place, fingerprint: str) -> None:
     db.execute("BEGIN IMMEDIATE")
     try:
         known = {
-            path: (row, signature)
-            for row, path, signature in db.execute("SELECT rowid, path, signature FROM records")
+            path: (row, fingerprint)
+            for row, path, fingerprint in db.execute("SELECT rowid, path, signature FROM records")
         }
-        for path, (audience, signature) in _files(place).items():
+        for path, (audience, fingerprint) in _files(place).items():
             row, old = known.pop(path, (None, None))
-            if old != signature:
+            if old != fingerprint:
                 _forget(db, row)
-                _add(db, Path(path), audience, signature)
+                _add(db, Path(path), audience, fingerprint)
         for row, _ in known.values():
             _forget(db, row)
         flags.update(db, place)
@@ -48,10 +48,10 @@ def _files(place: Place) -> dict[str, tuple[str, str]]:
             for entry in entries:
                 with suppress(OSError):
                     signatures[entry.name] = f"{entry.stat().st_ctime_ns}:{entry.stat().st_size}"
-            for name, signature in signatures.items():
+            for name, fingerprint in signatures.items():
                 path = os.path.join(folder, name)
                 if not name.endswith(".log.md") and path.isprintable():
-                    found[path] = (audience, signature + signatures.get(f"{name[:-3]}.log.md", ""))
+                    found[path] = (audience, fingerprint + signatures.get(f"{name[:-3]}.log.md", ""))
     return found
 
 
@@ -63,8 +63,8 @@ def _forget(db: sqlite3.Connection, row: int | None) -> None:
             db.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
 
 
-def _add(db: sqlite3.Connection, path: Path, audience: str, signature: str) -> None:
-    columns: dict[str, object] = {"path": str(path), "signature": signature, "audience": audience}
+def _add(db: sqlite3.Connection, path: Path, audience: str, fingerprint: str) -> None:
+    columns: dict[str, object] = {"path": str(path), "signature": fingerprint, "audience": audience}
     found, entries = None, []
     try:
         found = record.load(path, audience)

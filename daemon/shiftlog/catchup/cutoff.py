@@ -15,7 +15,7 @@ _WARNED_OF = 5
 
 
 @dataclass(frozen=True)
-class Placed:
+class DatedNotes:
     raw: bytes
     notes: Notes
     written_by: float  # every entry had been written by this time
@@ -24,7 +24,7 @@ class Placed:
     cutoff: float | None
 
 
-def place(path: Path, tz: tzinfo, sightings: Mapping[str, float], now: float) -> Placed:
+def place(path: Path, tz: tzinfo, sightings: Mapping[str, float], now: float) -> DatedNotes:
     """Models invent times, so a stamp counts as no later than the moment it was seen written."""
     content = file.read(path)
     # The kernel stamps files from a coarse clock, which runs a few milliseconds behind.
@@ -50,7 +50,7 @@ def place(path: Path, tz: tzinfo, sightings: Mapping[str, float], now: float) ->
     notes.warnings += [
         doubt(entry, seen_at, tz) + " The earlier time counts." for entry, seen_at in invented[-_WARNED_OF:]
     ]
-    return Placed(content.raw, notes, written_by, unseen, newest, cutoff)
+    return DatedNotes(content.raw, notes, written_by, unseen, newest, cutoff)
 
 
 def doubt(entry: Entry, seen_at: float, tz: tzinfo) -> str:

@@ -20,7 +20,7 @@ _COMMIT_TIME = 600  # between asking to run `git commit` and its being done, app
 
 
 @dataclass
-class Doings:
+class ChatActions:
     agent: Agent
     transcripts: list[Transcript]
     steps: list[Step] = field(init=False)
@@ -32,7 +32,7 @@ class Doings:
         self._edited = {self._path(step) for step in self.steps if step.kind == "edited"}
 
     @classmethod
-    def read(cls, agent: Agent, sources: Sequence[Sequence[str | None]]) -> "Doings":
+    def read(cls, agent: Agent, sources: Sequence[Sequence[str | None]]) -> "ChatActions":
         """`sources` are (path, format), oldest first."""
         return cls(agent, [Transcript(path, name, STEPS_KEPT).catch_up() for path, name in sources if path])
 
@@ -92,10 +92,10 @@ class Doings:
         return os.path.realpath(self.agent.cwd / step.text.replace("\0", ""))
 
 
-def screen(text: str, doings: Doings) -> Section:
+def screen(text: str, actions: ChatActions) -> Section:
     """For a chat with no transcript that can be read. Its foot is kept longest."""
     lines = [quote(line) for line in text.split("\n") if line.strip()]
     unread = "".join(
-        f" (its transcript, {one_line(found.path)}, could not be read)" for found in doings.transcripts[-1:]
+        f" (its transcript, {one_line(found.path)}, could not be read)" for found in actions.transcripts[-1:]
     )
     return Section(f"The last chat's last screen{unread}:", "screen line", lines[::-1], backwards=True)

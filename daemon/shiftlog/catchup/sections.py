@@ -5,7 +5,7 @@ from datetime import datetime, tzinfo
 
 from shiftlog.budget import Section
 from shiftlog.catchup.gather import Change, News
-from shiftlog.catchup.last_moves import Doings
+from shiftlog.catchup.last_moves import ChatActions
 from shiftlog.catchup.repository import Commit
 from shiftlog.notes.quoting import quote
 from shiftlog.secret_files import is_secret
@@ -15,7 +15,7 @@ FILES_NAMED = 8
 _VERBS = {"M": "modified", "A": "added", "D": "deleted", "T": "changed in type"}
 
 
-def from_git(gathered: Sequence[News], doings: Doings, tz: tzinfo) -> list[Section]:
+def from_git(gathered: Sequence[News], actions: ChatActions, tz: tzinfo) -> list[Section]:
     """Remarks, the agent's own commits, the others, uncommitted work, lesser lists, and the patch."""
 
     def label(news: News) -> str:
@@ -38,8 +38,8 @@ def from_git(gathered: Sequence[News], doings: Doings, tz: tzinfo) -> list[Secti
         return sorted(pairs, key=lambda pair: -pair[1].at)
 
     commits = newest_first((news, commit) for news in gathered for commit in news.commits)
-    own = {commit.sha for _, commit in commits if doings.made(commit)}
-    changes = [(not doings.edited(c.worktree / c.name), c) for news in gathered for c in news.changes]
+    own = {commit.sha for _, commit in commits if actions.made(commit)}
+    changes = [(not actions.edited(c.worktree / c.name), c) for news in gathered for c in news.changes]
     changes.sort(key=lambda pair: pair[0])
     own_names = [change.name for foreign, change in changes if not foreign]
     in_one_place = len(gathered) == 1 and all(change.worktree == gathered[0].folder for _, change in changes)
@@ -92,7 +92,7 @@ def from_git(gathered: Sequence[News], doings: Doings, tz: tzinfo) -> list[Secti
             "Earlier commits that the last chat may not have seen:",
             "earlier commit",
             newest_first(
-                (news, commit) for news in gathered for commit in news.earlier if not doings.made(commit)
+                (news, commit) for news in gathered for commit in news.earlier if not actions.made(commit)
             ),
         ),
         Section(

@@ -8,16 +8,16 @@ from pathlib import Path
 from shiftlog import budget, clock, data, durations, files
 from shiftlog.budget import Section
 from shiftlog.catchup import board, extras, gather, last_moves, notebook, private, sections
-from shiftlog.catchup.cutoff import Placed
+from shiftlog.catchup.cutoff import DatedNotes
 from shiftlog.catchup.gather import Window
 from shiftlog.config.schema import Config
 from shiftlog.harness.chat import REPLY_TIME
-from shiftlog.harness.hooks import Events
-from shiftlog.harness.launch import Plan
+from shiftlog.harness.hooks import HookEvents
+from shiftlog.harness.launcher import Launcher
 from shiftlog.harness.shift_record import ShiftRecord
-from shiftlog.journal.store import Facts, Journal, Tips
+from shiftlog.journal.store import HandoverFacts, Journal, Tips
 from shiftlog.notes.quoting import quote
-from shiftlog.shift.model import Ending, Handover, Notes, Reason
+from shiftlog.shift.model import Ending, Handover, NotesOutcome, Reason
 from shiftlog.text import one_line, printable, size
 
 FALLBACK_DAYS = 7  # how far back to look when no entry gives a cutoff
@@ -28,23 +28,23 @@ _ROOM_FOR_NEWS = 600  # with less, the seed's advice is shortened
 @dataclass(frozen=True)
 class Seed:
     text: str
-    facts: Facts
+    facts: HandoverFacts
     tips: Tips
 
 
 def compose(
     config: Config,
-    plan: Plan,
+    launcher: Launcher,
     journal: Journal,
-    placed: Placed,
+    dated: DatedNotes,
     last: Handover | None,
     now: float,
     overflow: Path,
 ) -> Seed:
     """Writes the unabridged catch-up to `overflow`, and nothing else."""
-    agent, tz = plan.agent, config.zone
+    agent, tz = launcher.agent, config.zone
     previous = journal.previous_seed(agent.name)
-    since = placed.cutoff
+    since = dated.cutoff
     if since is None:
         since = min(now - FALLBACK_DAYS * 86400, previous[0] if previous else now)
     gathered, tips = gather.gather(
@@ -59,18 +59,18 @@ def compose(
     losses = [text for kind, text in (*facts.get("flags", []), *journal.flags(agent.name)) if kind == "lost"]
     times = {"cutoff": since, "previous_seed": previous[0] if previous else since, "now": now}
     stamps = {name: clock.iso(at // 1, tz) or "" for name, at in times.items()}
-    doings = last_moves.Doings.read(agent, _transcripts(config, agent.name, journal, last, since))
-    remarks, own_commits, *from_git, patch = sections.from_git(gathered, doings, tz)
-    moves = doings.digest(since, tz)
+    actions = last_moves.ChatActions.read(agent, _transcripts(config, agent.name, journal, last, since))
+    remarks, own_commits, *from_git, patch = sections.from_git(gathered, actions, tz)
+    moves = actions.digest(since, tz)
     if (
         last
         and _work_followed(last, since)
-        and not any(found.understood for found in doings.transcripts[-1:])
+        and not any(found.understood for found in actions.transcripts[-1:])
     ):
-        moves = last_moves.screen(journal.paper(agent.name, last.number, "screen") or "", doings)
+        moves = last_moves.screen(journal.kept_text(agent.name, last.number, "screen") or "", actions)
     brief, logged = notebook.news(config.home, agent, min(since, times["previous_seed"]), tz)
     parts = [
-        Section("About the notes:", "warning", list(map(quote, [*losses, *placed.notes.warnings]))),
+        Section("About the notes:", "warning", list(map(quote, [*losses, *dated.notes.warnings]))),
         remarks,
         own_commits,
         *from_git[:2],
@@ -83,10 +83,10 @@ def compose(
             "process name",
             list(map(quote, last.ended if last else ())),
         ),
-        *(extras.section(extra, plan, stamps) for extra in agent.catch_up),
+        *(extras.section(extra, launcher, stamps) for extra in agent.catch_up),
         patch,
     ]
-    history = _history(placed, last, since, now, tz)
+    history = _history(dated, last, since, now, tz)
     if gathered and all(news.is_empty for news in gathered):
         history += " Git shows no commits since then, and no uncommitted work."
     if any(part.items for part in parts):
@@ -101,17 +101,17 @@ def compose(
     values = {
         "now": clock.stamp(now, tz),
         "agent": agent.name,
-        "opening": plan.profile.message(
-            "seed-opening-no-notes" if placed.notes.blank else "seed-opening", notes=str(agent.notes)
+        "opening": launcher.profile.message(
+            "seed-opening-no-notes" if dated.notes.blank else "seed-opening", notes=str(agent.notes)
         ),
         "history": history,
         "brief": brief,
         "after_pickup": printable(agent.after_pickup),
     }
-    if plan.profile.reads_by_command:
+    if launcher.profile.reads_by_command:
         values["opening"] += f"\n{data.message('read-by-command')}"
-    text = _assemble(plan, values, parts, overflow)
-    found = Facts(
+    text = _assemble(launcher, values, parts, overflow)
+    found = HandoverFacts(
         commits=[sha for news in gathered for sha in news.shas],
         subjects=[one_line(commit.subject, 60) for news in gathered for commit in news.commits[:3]][:3],
         changed_files=sum(len(news.changes) + len(news.touched) for news in gathered),
@@ -132,31 +132,35 @@ def _transcripts(
     ]
     sources = [row.facts["transcript"] for row in wanted if "transcript" in row.facts]
     if last is None:  # a preview, while the chat lives
-        record, events = ShiftRecord.load(config.home, agent), Events(config.home.events_file(agent))
+        record, events = ShiftRecord.load(config.home, agent), HookEvents(config.home.events_file(agent))
         events.catch_up()
         sources.append([record.find_transcript(events), record.transcript_format])
     return sources
 
 
 def _work_followed(last: Handover, since: float) -> bool:
-    if last.notes is Notes.NOT_NEEDED or last.stopped_at is None:
+    if last.notes is NotesOutcome.NOT_NEEDED or last.stopped_at is None:
         return False
-    return last.notes is Notes.NONE or last.stop is not Ending.CLEAN or last.stopped_at - since > REPLY_TIME
+    return (
+        last.notes is NotesOutcome.NONE
+        or last.stop is not Ending.CLEAN
+        or last.stopped_at - since > REPLY_TIME
+    )
 
 
-def _assemble(plan: Plan, values: dict[str, str], parts: list[Section], overflow: Path) -> str:
-    limit = plan.agent.seed_budget
-    values |= {"catch_up": "", "instructions": "", "advice": plan.profile.message("seed-advice")}
+def _assemble(launcher: Launcher, values: dict[str, str], parts: list[Section], overflow: Path) -> str:
+    limit = launcher.agent.seed_budget
+    values |= {"catch_up": "", "instructions": "", "advice": launcher.profile.message("seed-advice")}
 
     def room() -> int:
         return limit - size(data.message("seed", **values))
 
     if room() < _ROOM_FOR_NEWS:
         values["advice"] = data.message("seed-advice-short")
-    if not plan.takes_instructions:
-        own = printable(plan.instructions())
+    if not launcher.takes_instructions:
+        own = printable(launcher.instructions())
         if size(own) > room() // 2:
-            own = f"Read them in {plan.agent.instructions}"
+            own = f"Read them in {launcher.agent.instructions}"
         tags = f"\n{data.message('standing-in-seed')}\n" if room() >= _ROOM_FOR_NEWS else ""
         values["instructions"] = tags + (f"\nYour standing instructions:\n{own}\n" if own else "")
     values["catch_up"] = budget.fit(parts, room(), str(overflow))
@@ -169,9 +173,9 @@ def _assemble(plan: Plan, values: dict[str, str], parts: list[Section], overflow
     return data.message("seed", **values)
 
 
-def _history(placed: Placed, last: Handover | None, since: float, now: float, tz: tzinfo) -> str:
-    if placed.cutoff is None:
-        why = "There are no notes" if placed.notes.blank else "No entry has a time that can be placed"
+def _history(dated: DatedNotes, last: Handover | None, since: float, now: float, tz: tzinfo) -> str:
+    if dated.cutoff is None:
+        why = "There are no notes" if dated.notes.blank else "No entry has a time that can be placed"
         back = f"{durations.spell(now - since)}, to {clock.stamp(since, tz)}"
         entry = f"{why}, so this catch-up goes back {back}."
     else:
@@ -182,10 +186,13 @@ def _history(placed: Placed, last: Handover | None, since: float, now: float, tz
         how = f"crashed (it {last.exit})" if last.exit else "crashed"
     else:
         how = "was forced to close" if last.stop is Ending.FORCED else "closed cleanly"
-    notes = {Notes.WRITTEN: "after writing notes", Notes.NOT_NEEDED: "with nothing new to write"}
+    notes = {
+        NotesOutcome.WRITTEN: "after writing notes",
+        NotesOutcome.NOT_NEEDED: "with nothing new to write",
+    }
     ending = f"The last chat {how} at {clock.stamp(last.stopped_at, tz)}, "
-    ending += notes.get(last.notes or Notes.NONE, "without writing notes") + "."
-    if placed.cutoff is None or last.stopped_at < since:
+    ending += notes.get(last.notes or NotesOutcome.NONE, "without writing notes") + "."
+    if dated.cutoff is None or last.stopped_at < since:
         return f"{ending} {entry}"
     return f"{ending} {entry} That leaves a gap of {durations.spell(last.stopped_at - since)} with no notes."
 

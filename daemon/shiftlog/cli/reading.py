@@ -31,16 +31,16 @@ def notes(words: list[str]) -> None:
         common.emit(given, {"restored": restored}, said)
         return
     if given.file:
-        placed, tz = reading.notes_in(given.file, Home.find())
+        dated, tz = reading.notes_in(given.file, Home.find())
     elif given.name:
         config = common.config()
-        placed, tz = reading.notes_of(config, given.name), config.zone
+        dated, tz = reading.notes_of(config, given.name), config.zone
     else:
         parser.error("name an agent, or give --file")
     if given.json:
-        common.print_json(entries.as_json(placed, tz))
+        common.print_json(entries.as_json(dated, tz))
     else:
-        common.print_lines(entries.as_text(placed, tz))
+        common.print_lines(entries.as_text(dated, tz))
 
 
 def board(words: list[str]) -> None:

@@ -47,7 +47,7 @@ class _Screen(io.StringIO):
 def _status(given: argparse.Namespace) -> int:
     home = Home.find()
     answer = _from_the_daemon(home, given)
-    if answer is None or answer["config"] != files.signature(home.config):
+    if answer is None or answer["config"] != files.fingerprint(home.config):
         try:
             config = common.config()
         except UsageError as mistake:

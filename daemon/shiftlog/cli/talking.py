@@ -18,14 +18,14 @@ def peek(words: list[str]) -> None:
     parser = common.parser("peek", reports=True)
     parser.add_argument("name")
     given = parser.parse_args(words)
-    sight = talking.peek(common.config(), given.name)
+    snapshot = talking.peek(common.config(), given.name)
     value = {
         "agent": given.name,
-        "activity": sight.activity,
-        "screen": sight.screen,
-        "draft": sight.box.draft,
+        "activity": snapshot.activity,
+        "screen": snapshot.screen,
+        "draft": snapshot.box.draft,
     }
-    common.emit(given, value, sight.screen)
+    common.emit(given, value, snapshot.screen)
 
 
 def send(words: list[str]) -> None:

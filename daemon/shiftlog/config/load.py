@@ -20,11 +20,11 @@ NAME_RULE = 'a name takes up to 40 letters, digits, "-", "_" or ".", and cannot 
 def load(home: Home) -> Config:
     if not os.path.lexists(home.config):
         raise UsageError(f"{home.config} does not exist. Make it with `shiftlog init`.")
-    signature = files.signature(home.config)
-    return parse(read_text(home.config), home, signature)
+    fingerprint = files.fingerprint(home.config)
+    return parse(read_text(home.config), home, fingerprint)
 
 
-def parse(source: str, home: Home, signature: str = "") -> Config:
+def parse(source: str, home: Home, fingerprint: str = "") -> Config:
     file = home.config
     table = parse_toml(source, file)
     _refuse_misplaced(table, file)
@@ -36,7 +36,9 @@ def parse(source: str, home: Home, signature: str = "") -> Config:
     agents = {name: _agent(name, own, defaults, home) for name, own in listed.items()}
     _refuse_clashes(agents, file)
     alerts = Alerts(**read_table(Alerts, table.get("alerts", {}), file, "alerts"))
-    config = Config(home=home, agents=agents, alerts=alerts, signature=signature, **_anchored(top, home, ""))
+    config = Config(
+        home=home, agents=agents, alerts=alerts, fingerprint=fingerprint, **_anchored(top, home, "")
+    )
     if any(agent.notes == config.board for agent in agents.values()):
         raise mistake(file, "board", "this is an agent's notes file. The board needs its own.")
     return config

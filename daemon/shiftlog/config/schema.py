@@ -107,7 +107,7 @@ class Config:
     home: Home = field(compare=False)
     agents: dict[str, Agent]
     alerts: Alerts
-    signature: str = field(compare=False)  # of the file, just before it was read
+    fingerprint: str = field(compare=False)  # of the file, just before it was read
     timezone: str | None = key(v.zone_name, None, "The zone of schedules and stamps. Default: the machine's.")
 
     board: Path = key(v.path, "board/board.md", "The board that the agents share.")

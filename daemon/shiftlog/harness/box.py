@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from shiftlog.harness.profile import Profile
-from shiftlog.terminal.client import Status
+from shiftlog.terminal.client import HolderStatus
 from shiftlog.text import printable
 
 _PROMPT_REACH = 600  # how far back from the cursor `ready` may look
@@ -18,7 +18,7 @@ class Box(NamedTuple):
     draft: str | None = None  # it holds something else
 
 
-def read(profile: Profile, ready: str, status: Status, before: str, after: str) -> Box:
+def read(profile: Profile, ready: str, status: HolderStatus, before: str, after: str) -> Box:
     keyed = _as_text(status.unsent)
     at_start = _is_ready(ready, before, len(before))
     if at_start and not keyed:
@@ -60,7 +60,7 @@ def squeezed(text: str) -> str:
     return re.sub(r"[\s│┃|\ufe0e\ufe0f\u200d\u0300-\u036f]", "", text)
 
 
-def _holds_paste(profile: Profile, status: Status, content: str) -> bool:
+def _holds_paste(profile: Profile, status: HolderStatus, content: str) -> bool:
     pasted = status.kept.get("pasting")
     if not pasted or (status.typed_at or 0) >= (status.input_at or 0):
         return False

@@ -10,13 +10,13 @@ from pathlib import Path
 from shiftlog.config.schema import Agent
 from shiftlog.errors import ShiftlogError
 from shiftlog.harness import box, profile
-from shiftlog.harness.hooks import Events
+from shiftlog.harness.hooks import HookEvents
 from shiftlog.harness.profile import Sign
 from shiftlog.harness.shift_record import ShiftRecord
 from shiftlog.harness.transcript import Transcript
 from shiftlog.home import Home
 from shiftlog.shift.model import Activity
-from shiftlog.terminal.client import COLUMNS, ROWS, Holding, Status
+from shiftlog.terminal.client import COLUMNS, ROWS, HolderClient, HolderStatus
 from shiftlog.terminal.protocol import Connection
 from shiftlog.terminal.screen import Screen
 
@@ -27,8 +27,8 @@ _AT_PROMPT = (Activity.IDLE, Activity.LIMITED, Activity.LOGGED_OUT)
 
 
 @dataclass(frozen=True)
-class Sight:
-    status: Status
+class ChatSnapshot:
+    status: HolderStatus
     activity: Activity
     background: bool
     box: box.Box
@@ -47,8 +47,8 @@ class Chat:
     """One shift's chat. It keeps a mirror of the screen, so each look reads only new output."""
 
     def __init__(self, home: Home, agent: Agent) -> None:
-        self.holding = Holding(home, agent.name)
-        self.events = Events(home.events_file(agent.name))
+        self.holder = HolderClient(home, agent.name)
+        self.events = HookEvents(home.events_file(agent.name))
         self.record = ShiftRecord.load(home, agent.name)
         try:
             self.profile = profile.load(Path(self.record.profile))
@@ -61,7 +61,7 @@ class Chat:
         self._seen = 0
         self._was_busy = False
 
-    def look(self, connection: Connection) -> Sight:
+    def look(self, connection: Connection) -> ChatSnapshot:
         first = self._seen == 0
         status, gap = self._read(connection)
         if gap and first and status.exit is None:  # the start of what is on screen has been dropped
@@ -92,7 +92,9 @@ class Chat:
             entry_box.shown and listens and bracketed and status.exit is None and (not sign or sign.can_type)
         )
         begun = self._turn_begun(status, activity)
-        return Sight(status, activity, bool(sign and sign.background), entry_box, can_type, begun, screen)
+        return ChatSnapshot(
+            status, activity, bool(sign and sign.background), entry_box, can_type, begun, screen
+        )
 
     def follow_transcript(self, *, now: bool = False) -> Transcript | None:
         path = self.events.transcript or (self.transcript and self.transcript.path)
@@ -110,13 +112,13 @@ class Chat:
         sizes = (usage.window or self.events.window, self.profile.context_limit)
         return usage.read + usage.written, min(filter(None, sizes), default=None)
 
-    def has_rested(self, sight: Sight, since: float) -> bool:
+    def has_rested(self, snapshot: ChatSnapshot, since: float) -> bool:
         """Is it certain that the chat itself wrote at `since`, and has had no turn after that?"""
-        status, events = sight.status, self.events
+        status, events = snapshot.status, self.events
         output_at = status.output_at or 0.0
         if (
-            sight.activity is not Activity.IDLE
-            or sight.background
+            snapshot.activity is not Activity.IDLE
+            or snapshot.background
             or not status.started_at <= since <= output_at + 2
         ):
             return False
@@ -128,9 +130,9 @@ class Chat:
             return (found.worked_at or 0.0) <= since + 2
         return output_at <= since + REPLY_TIME
 
-    def _read(self, connection: Connection) -> tuple[Status, bool]:
+    def _read(self, connection: Connection) -> tuple[HolderStatus, bool]:
         header, output = connection.ask("read", since=self._seen)
-        status = Status.of(header)
+        status = HolderStatus.of(header)
         if header["gap"]:
             self._screen = Screen(*status.size)
         self._screen.resize(*status.size)
@@ -145,13 +147,13 @@ class Chat:
                 return str(json.loads(path.read_bytes())["status"])
         return ""
 
-    def _plain_activity(self, status: Status, entry_box: box.Box) -> Activity:
+    def _plain_activity(self, status: HolderStatus, entry_box: box.Box) -> Activity:
         if entry_box.shown:
             return Activity.IDLE
         talking = status.output_at is not None and time.time() - status.output_at < OUTPUT_MEANS_BUSY
         return Activity.BUSY if talking and not self.profile.shows_turns else Activity.UNKNOWN
 
-    def _turn_begun(self, status: Status, activity: Activity) -> bool:
+    def _turn_begun(self, status: HolderStatus, activity: Activity) -> bool:
         if self.profile.shows_turns:
             recorded = self.transcript is not None and self.transcript.understood
             return self._was_busy or recorded or self.events.prompted_at is not None

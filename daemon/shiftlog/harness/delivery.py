@@ -9,9 +9,9 @@ import time
 
 from shiftlog.errors import ShiftlogError
 from shiftlog.harness import box
-from shiftlog.harness.chat import Chat, Sight
+from shiftlog.harness.chat import Chat, ChatSnapshot
 from shiftlog.shift.model import Activity
-from shiftlog.terminal.client import Status
+from shiftlog.terminal.client import HolderStatus
 from shiftlog.terminal.keys import PASTE_END, PASTE_START
 from shiftlog.terminal.protocol import Connection
 from shiftlog.text import printable
@@ -29,7 +29,7 @@ class NotDeliveredError(ShiftlogError):
 
 def deliver(chat: Chat, name: str, message: str, *, take_draft: bool = False) -> None:
     """Returns once the chat has taken `message`. `take_draft` allows emptying a box that will not refill."""
-    with chat.holding.connect() as connection:
+    with chat.holder.connect() as connection:
         deadline = time.monotonic() + TIME_LIMIT
         while not connection.ask("lease")[0]["granted"]:
             if time.monotonic() > deadline:
@@ -54,36 +54,36 @@ class _Typist:
         self.lost_at: float | None = None
         self.wrote_at = float("-inf")
 
-    def advance(self, sight: Sight) -> bool:
+    def advance(self, snapshot: ChatSnapshot) -> bool:
         """Take the next step, if it is time for one. True when the message is in."""
-        status = sight.status
+        status = snapshot.status
         pastes, enters = self._steps(status, "paste"), self._steps(status, "enter")
         waited = time.monotonic() - self.wrote_at
         latest = next(reversed(status.written), "")
-        in_box = sight.box.ours and latest in (*pastes, *enters)
+        in_box = snapshot.box.ours and latest in (*pastes, *enters)
         # A screen caught in the middle of a redraw shows no box, and proves nothing.
-        self.lost_at = None if sight.can_type else self.lost_at or time.monotonic()
+        self.lost_at = None if snapshot.can_type else self.lost_at or time.monotonic()
         lost_for = time.monotonic() - (self.lost_at or time.monotonic())
-        settled = sight.box.shown or not self.profile.box or lost_for > ECHO_WAIT
+        settled = snapshot.box.shown or not self.profile.box or lost_for > ECHO_WAIT
         if enters and ((not in_box and settled) or status.exit is not None):
             return True
         if status.exit is not None:
             raise NotDeliveredError("the chat has ended.")
-        if sight.activity is Activity.BLOCKED:
+        if snapshot.activity is Activity.BLOCKED:
             raise NotDeliveredError("the chat is asking a question, which only a person may answer.")
         unechoed = latest in pastes and status.written[latest] == status.end and waited > ECHO_WAIT
         if status.backlog:
             return False
-        if sight.can_type and (in_box or unechoed):
+        if snapshot.can_type and (in_box or unechoed):
             if waited >= (REACTION_WAIT if enters else self.profile.enter_delay):
                 self._try(status, "enter", len(enters), b"\r", "the chat did not act on Enter.")
         elif (latest in pastes and waited < REACTION_WAIT) or (self.lost_at and lost_for < REACTION_WAIT):
             pass  # the echo is on its way
-        elif not sight.can_type:
-            raise NotDeliveredError(f"the chat is not at its prompt (it is {sight.activity}).")
-        elif sight.box.draft or sight.box.ours:
+        elif not snapshot.can_type:
+            raise NotDeliveredError(f"the chat is not at its prompt (it is {snapshot.activity}).")
+        elif snapshot.box.draft or snapshot.box.ours:
             if waited > ECHO_WAIT:
-                self._set_aside(sight)
+                self._set_aside(snapshot)
         elif len(pastes) < TRIES:
             self.connection.ask("keep", box.tail(self.message).encode(), name="pasting")
             self._try(status, "paste", len(pastes), _keys(self.message, status), "")
@@ -91,14 +91,14 @@ class _Typist:
             raise NotDeliveredError("the text did not appear in the chat's input box.")
         return False
 
-    def _set_aside(self, sight: Sight) -> None:
-        draft, keys = sight.box.draft, self.profile.set_aside
+    def _set_aside(self, snapshot: ChatSnapshot) -> None:
+        draft, keys = snapshot.box.draft, self.profile.set_aside
         if not keys or (draft and not self.take_draft and not self.profile.gives_draft_back):
             raise NotDeliveredError("someone's draft is in the input box.")
         if self.cleared >= TRIES:
             raise NotDeliveredError("the input box could not be emptied.")
         if draft and self.take_draft and not self.cleared:
-            earlier = sight.status.kept.get("draft", "")
+            earlier = snapshot.status.kept.get("draft", "")
             self.connection.ask(
                 "keep",
                 (earlier if draft in earlier else f"{earlier}\n{draft}".strip()).encode(),
@@ -106,14 +106,14 @@ class _Typist:
             )
         if self.profile.set_aside_each_line:
             keys *= min(500, (draft or "").count("\n") + 3)
-        self.cleared += self._write(sight.status, f"clear/{time.time()}", keys.encode())
+        self.cleared += self._write(snapshot.status, f"clear/{time.time()}", keys.encode())
 
-    def _try(self, status: Status, step: str, done: int, keys: bytes, failure: str) -> None:
+    def _try(self, status: HolderStatus, step: str, done: int, keys: bytes, failure: str) -> None:
         if done >= TRIES:
             raise NotDeliveredError(failure)
         self._write(status, f"{step}/{done}", keys)
 
-    def _write(self, status: Status, step: str, keys: bytes) -> bool:
+    def _write(self, status: HolderStatus, step: str, keys: bytes) -> bool:
         result = self.connection.ask("write", keys, id=f"{self.name}/{step}", seen=status.end)[0]["result"]
         if result == "no-lease":
             raise NotDeliveredError("the chat did not take it in time.")
@@ -121,11 +121,11 @@ class _Typist:
             self.wrote_at = time.monotonic()
         return bool(result == "written")
 
-    def _steps(self, status: Status, step: str) -> list[str]:
+    def _steps(self, status: HolderStatus, step: str) -> list[str]:
         return [name for name in status.written if name.startswith(f"{self.name}/{step}/")]
 
 
-def _keys(message: str, status: Status) -> bytes:
+def _keys(message: str, status: HolderStatus) -> bytes:
     if message.endswith("\\"):  # that would turn Enter into a new line
         message += " "
     if status.paste and not status.canonical:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 Row = dict[str, Any]
 
 
-class Move(NamedTuple):
+class Act(NamedTuple):
     kind: str  # asked, edited, ran, printed (a command's output) or said
     text: str
 
@@ -20,12 +20,12 @@ class Usage(NamedTuple):
     window: int | None = None
 
 
-Fact = Move | Usage
+Fact = Act | Usage
 
 
 def claude(row: Row) -> Iterator[Fact]:
     if row["type"] == "attachment" and row["attachment"].get("type") == "queued_command":
-        yield Move("asked", _text(row["attachment"].get("prompt")))
+        yield Act("asked", _text(row["attachment"].get("prompt")))
     if row["type"] not in ("user", "assistant") or row.get("isMeta") or row.get("isCompactSummary"):
         return
     message = row["message"]
@@ -38,13 +38,13 @@ def claude(row: Row) -> Iterator[Fact]:
         return
     for block in blocks:
         if block["type"] == "text" and not row.get("isSidechain"):
-            yield Move("asked" if row["type"] == "user" else "said", block["text"])
+            yield Act("asked" if row["type"] == "user" else "said", block["text"])
         elif block["type"] == "tool_result":
-            yield Move("printed", _text(block.get("content")))
+            yield Act("printed", _text(block.get("content")))
         elif block["type"] == "tool_use" and block["name"] == "Bash":
-            yield Move("ran", block["input"]["command"])
+            yield Act("ran", block["input"]["command"])
         elif block["type"] == "tool_use" and block["name"] in ("Edit", "MultiEdit", "Write", "NotebookEdit"):
-            yield Move("edited", block["input"].get("file_path") or block["input"]["notebook_path"])
+            yield Act("edited", block["input"].get("file_path") or block["input"]["notebook_path"])
     if (usage := message.get("usage")) and not row.get("isSidechain"):
         kinds = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
         yield Usage(
@@ -61,31 +61,31 @@ def codex(row: Row) -> Iterator[Fact]:
     elif payload.get("type") in ("function_call", "custom_tool_call"):  # written before it is carried out
         given = payload.get("input") or json.loads(payload["arguments"]).get("cmd") or ""
         if patched := re.findall(r"\*\*\* (?:Add|Update|Delete) File: (.+?)(?:\\n|\n)", given):
-            yield from (Move("edited", name) for name in patched)
+            yield from (Act("edited", name) for name in patched)
         elif payload["name"] == "exec_command":
-            yield Move("ran", given)
+            yield Act("ran", given)
     elif item.get("type") in ("UserMessage", "AgentMessage"):
-        yield Move("asked" if item["type"] == "UserMessage" else "said", _text(item["content"]))
+        yield Act("asked" if item["type"] == "UserMessage" else "said", _text(item["content"]))
     elif item.get("type") == "FileChange":
-        yield from (Move("edited", name) for name in item["changes"])
+        yield from (Act("edited", name) for name in item["changes"])
     elif item.get("type") == "CommandExecution":
-        yield Move("ran", item["command"][-1])
-        yield Move("printed", item.get("aggregated_output") or "")
+        yield Act("ran", item["command"][-1])
+        yield Act("printed", item.get("aggregated_output") or "")
 
 
 def gemini(row: Row) -> Iterator[Fact]:
     if row.get("type") not in ("user", "gemini"):
         return
-    yield Move("asked" if row["type"] == "user" else "said", _text(row["content"]))
+    yield Act("asked" if row["type"] == "user" else "said", _text(row["content"]))
     for call in row.get("toolCalls", ()):
         if call["name"] == "run_shell_command":
-            yield Move("ran", call["args"]["command"])
+            yield Act("ran", call["args"]["command"])
             yield from (
-                Move("printed", str(part["functionResponse"]["response"].get("output")))
+                Act("printed", str(part["functionResponse"]["response"].get("output")))
                 for part in call.get("result") or ()
             )
         elif call["name"] in ("write_file", "replace"):
-            yield Move("edited", call["args"]["file_path"])
+            yield Act("edited", call["args"]["file_path"])
     if tokens := row.get("tokens"):
         yield Usage(row["id"], tokens["input"], tokens["output"] + tokens.get("thoughts", 0))
 

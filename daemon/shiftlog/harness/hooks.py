@@ -57,7 +57,7 @@ def is_own(command: str) -> bool:
     return not rest and bool(re.fullmatch(r"shiftlog (?:note|pickup|read|hold|board)\b[^;&|`$]*", unquoted))
 
 
-class Events:
+class HookEvents:
     """What the hooks have said so far in one shift."""
 
     def __init__(self, path: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness.launch import Plan
+from shiftlog.harness.launcher import Launcher
 from shiftlog.notes import file
 
 ROOM_NEEDED = 1_000_000
@@ -14,14 +14,14 @@ ROOM_NEEDED = 1_000_000
 
 def problem(config: Config, agent: Agent) -> str | None:
     try:
-        plan = Plan(config, agent, 0)
-        plan.check_interpreter()
-        plan.instructions()
-        plan.sandbox_folders()
+        launcher = Launcher(config, agent, 0)
+        launcher.check_interpreter()
+        launcher.instructions()
+        launcher.sandbox_folders()
         check_notes(agent.notes)
         check_room(config, agent)
-        if agent.check_login and plan.is_logged_in() is False:
-            name = Path(plan.command[0]).name
+        if agent.check_login and launcher.is_logged_in() is False:
+            name = Path(launcher.command[0]).name
             return f"{name} is logged out. Run `{name}` and log in, or set check_login = false."
     except (OSError, ShiftlogError) as error:
         return cause(error)

@@ -116,11 +116,11 @@ def for_agent(agent: Agent, home: Home) -> Profile:
 
 
 def load(path: Path) -> Profile:
-    return _load(path, files.signature(path))
+    return _load(path, files.fingerprint(path))
 
 
 @lru_cache(maxsize=32)
-def _load(path: Path, _signature: str) -> Profile:
+def _load(path: Path, _fingerprint: str) -> Profile:
     table = parse_toml(read_text(path), path)
     values = read_table(Profile, table, path, "", "signs")
     if not isinstance(listed := table.get("signs", []), list):

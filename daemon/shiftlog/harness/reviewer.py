@@ -6,14 +6,14 @@ from pathlib import Path
 
 from shiftlog import durations, programs
 from shiftlog.errors import ShiftlogError
-from shiftlog.harness.launch import Plan
+from shiftlog.harness.launcher import Launcher
 from shiftlog.text import one_line
 
 
-def ask(plan: Plan, prompt: str, timeout: float) -> str:
+def ask(launcher: Launcher, prompt: str, timeout: float) -> str:
     """The agent lends its program and login. Its own arguments could bring in its chat, so they stay out."""
-    env = {name: value for name, value in plan.env.items() if not name.startswith("SHIFTLOG_")}
-    command = [plan.program(), *plan.profile.review_arguments]
+    env = {name: value for name, value in launcher.env.items() if not name.startswith("SHIFTLOG_")}
+    command = [launcher.program(), *launcher.profile.review_arguments]
     with tempfile.TemporaryDirectory() as empty:
         try:
             chat = programs.run(command, Path(empty), timeout, given=prompt, env=env | {"PWD": empty})

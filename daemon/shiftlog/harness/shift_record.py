@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from shiftlog import files
 from shiftlog.harness import transcript
-from shiftlog.harness.hooks import Events
+from shiftlog.harness.hooks import HookEvents
 from shiftlog.home import Home
 
 
@@ -28,7 +28,7 @@ class ShiftRecord(NamedTuple):
         except (OSError, ValueError, TypeError):
             return cls()
 
-    def find_transcript(self, events: Events) -> str | None:
+    def find_transcript(self, events: HookEvents) -> str | None:
         if events.transcript or not self.transcripts:
             return events.transcript
         return transcript.find(self.transcripts, self.at, self.mark)

@@ -5,11 +5,21 @@ from collections.abc import Callable
 from dataclasses import asdict, fields
 from typing import Any
 
-from shiftlog.shift.model import Activity, Ending, Handover, Message, Notes, Phase, Reason, Receipt, State
+from shiftlog.shift.model import (
+    Activity,
+    Ending,
+    Handover,
+    Message,
+    NotesOutcome,
+    Phase,
+    Reason,
+    Receipt,
+    State,
+)
 
 _HANDOVER: dict[str, Callable[[Any], Any]] = {
     "reason": Reason,
-    "notes": Notes,
+    "notes": NotesOutcome,
     "stop": Ending,
     "receipt": Receipt,
     "ended": tuple,

@@ -2,7 +2,7 @@
 
 from shiftlog.journal.database import Database
 
-PAPERS_KEPT = 200  # handovers of each agent that keep their seed and screen
+TEXTS_KEPT = 200  # handovers of each agent that keep their seed and screen
 TIPS_KEPT = 100
 
 
@@ -20,7 +20,7 @@ def prune(db: Database, before: float) -> None:
             db.run(
                 "DELETE FROM papers WHERE agent = ?1"
                 " AND number <= max(?2, (SELECT min(number) - 1 FROM handovers WHERE agent = ?1))",
-                *(agent, newest - PAPERS_KEPT),
+                *(agent, newest - TEXTS_KEPT),
             )
             # The latest of each kind stays however old: the next catch-up starts from those.
             db.run(

@@ -7,13 +7,13 @@ from typing import NamedTuple, TypedDict, Unpack
 
 from shiftlog.journal import codec
 from shiftlog.journal.database import DamagedJournalError, Database
-from shiftlog.shift.effects import Alert, Effect, Missed, Record, SeedDelivered
+from shiftlog.shift.effects import Alert, Effect, Missed, SaveHandover, SeedDelivered
 from shiftlog.shift.model import Handover, State
 
 Tips = dict[str, list[str]]  # repository: the commits that its refs pointed at
 
 
-class Facts(TypedDict, total=False):
+class HandoverFacts(TypedDict, total=False):
     """What was found out while a handover was carried out. The machine has no use for these."""
 
     code: str
@@ -28,10 +28,10 @@ class Facts(TypedDict, total=False):
     flags: list[list[str]]  # kind, text
 
 
-class Row(NamedTuple):
+class HandoverRow(NamedTuple):
     agent: str
     handover: Handover
-    facts: Facts
+    facts: HandoverFacts
 
 
 class AgentRow(NamedTuple):
@@ -76,7 +76,7 @@ class Journal:
         with self.db.transaction():
             self._set(agent, state=codec.dump(state))
             for effect in effects:
-                if isinstance(effect, Record):
+                if isinstance(effect, SaveHandover):
                     row = effect.handover
                     self.db.run(
                         "INSERT INTO handovers (agent, number, begun_at, record) VALUES (?, ?, ?, ?)"
@@ -95,8 +95,8 @@ class Journal:
     def set_next_slot(self, agent: str, timetable: str, slot: float | None) -> None:
         self._set(agent, timetable=timetable, next_slot=slot)
 
-    def set_last_note(self, agent: str, signature: str, at: float | None) -> None:
-        self._set(agent, notes_signature=signature, last_note_at=at)
+    def set_last_note(self, agent: str, fingerprint: str, at: float | None) -> None:
+        self._set(agent, notes_signature=fingerprint, last_note_at=at)
 
     def set_memory(self, agent: str, used: int) -> None:
         self._set(agent, memory=used)
@@ -113,36 +113,38 @@ class Journal:
 
     # Handovers
 
-    def handovers(self, agent: str | None = None, since: float = 0.0) -> list[Row]:
+    def handovers(self, agent: str | None = None, since: float = 0.0) -> list[HandoverRow]:
         rows = self.db.run(
             "SELECT agent, record, facts FROM handovers"
             " WHERE number > 0 AND begun_at >= ? AND agent = coalesce(?, agent) ORDER BY begun_at, number",
             *(since, agent),
         )
-        return [Row(name, codec.handover(record), json.loads(facts)) for name, record, facts in rows]
+        return [HandoverRow(name, codec.handover(record), json.loads(facts)) for name, record, facts in rows]
 
-    def latest_handovers(self, agent: str, most: int) -> list[Row]:
+    def latest_handovers(self, agent: str, most: int) -> list[HandoverRow]:
         rows = self.db.run(
             "SELECT record, facts FROM handovers WHERE agent = ? ORDER BY number DESC LIMIT ?", agent, most
         )
-        return [Row(agent, codec.handover(record), json.loads(facts)) for record, facts in reversed(rows)]
+        return [
+            HandoverRow(agent, codec.handover(record), json.loads(facts)) for record, facts in reversed(rows)
+        ]
 
-    def facts(self, agent: str, number: int) -> Facts:
+    def facts(self, agent: str, number: int) -> HandoverFacts:
         rows = self.db.run("SELECT facts FROM handovers WHERE agent = ? AND number = ?", agent, number)
-        facts: Facts = json.loads(rows[0][0]) if rows else {}
+        facts: HandoverFacts = json.loads(rows[0][0]) if rows else {}
         return facts
 
-    def add_facts(self, agent: str, number: int, **facts: Unpack[Facts]) -> None:
+    def add_facts(self, agent: str, number: int, **facts: Unpack[HandoverFacts]) -> None:
         with self.db.transaction():
             merged = json.dumps({**self.facts(agent, number), **facts})
             self.db.run(
                 "UPDATE handovers SET facts = ? WHERE agent = ? AND number = ?", merged, agent, number
             )
 
-    def keep_paper(self, agent: str, number: int, kind: str, text: str) -> None:
+    def keep_text(self, agent: str, number: int, kind: str, text: str) -> None:
         self.db.run("INSERT OR REPLACE INTO papers VALUES (?, ?, ?, ?)", agent, number, kind, text)
 
-    def paper(self, agent: str, number: int, kind: str) -> str | None:
+    def kept_text(self, agent: str, number: int, kind: str) -> str | None:
         rows = self.db.run(
             "SELECT text FROM papers WHERE agent = ? AND number = ? AND kind = ?", agent, number, kind
         )

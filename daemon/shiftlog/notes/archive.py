@@ -23,16 +23,16 @@ def months(notes: Path) -> list[Path]:
 
 
 @dataclass
-class Plan:
+class ArchivePlan:
     entries: list[Entry] = field(default_factory=list)
     marks: int = 0  # receipts and handover lines
     lines: set[int] = field(default_factory=set)
     by_month: dict[str, list[str]] = field(default_factory=dict)
 
 
-def plan(notes: Notes, budget: int, tz: tzinfo, now: float) -> Plan:
+def plan(notes: Notes, budget: int, tz: tzinfo, now: float) -> ArchivePlan:
     """Oldest first. The newest entry, receipt and handover line always stay."""
-    made, sizes = Plan(), [text.size(row) + 1 for row in notes.rows]
+    made, sizes = ArchivePlan(), [text.size(row) + 1 for row in notes.rows]
     if sum(sizes) - 1 <= budget:
         return made
     excess = sum(sizes) - budget * _KEEP
@@ -85,9 +85,9 @@ def standalone(notes: Notes, entry: Entry, previous: Entry | None) -> str:
     return "\n".join([*rows, *notes.rows[entry.line - 1 : entry.end]]) + "\n"
 
 
-def shrink(path: Path, budget: int, tz: tzinfo, now: float) -> Plan:
+def shrink(path: Path, budget: int, tz: tzinfo, now: float) -> ArchivePlan:
     """The archive is written first, so a crash between the two steps repeats text and loses none."""
-    made = Plan()
+    made = ArchivePlan()
 
     def change(raw: bytes) -> bytes:
         nonlocal made

@@ -33,10 +33,10 @@ class Placer:
 
     def moments(self) -> dict[int, float]:
         """By the line that each item starts on. Those that cannot be placed are left out."""
-        placed = self._ours()
+        dated = self._ours()
         theirs = [item for item in self.items if item.stamp]
         if not theirs:
-            return placed
+            return dated
         self._settle_dates([(item, item.stamp) for item in theirs if item.stamp and item.stamp.month])
         late = self._past_midnight(theirs)
         carried: tuple[int, str] | None = None
@@ -65,13 +65,13 @@ class Placer:
                 and (next_day := self._at(item, day, stamp.seconds + _DAY, zone)) <= self.written_by
             ):
                 at = next_day
-            placed[item.start] = at
+            dated[item.start] = at
             if carried and not stamp.zone:
                 self.anchors.add(carried[0])
-        return placed
+        return dated
 
     def _ours(self) -> dict[int, float]:
-        placed = {}
+        dated = {}
         for item in self.items:
             if item.stamp is None:
                 row = self.rows[item.start]
@@ -81,8 +81,8 @@ class Placer:
                     self._doubt(item, "is not a real date")
                     continue
                 if 1970 < moment.year < 9000:
-                    placed[item.start], self._dates[item.start] = moment.timestamp(), moment.date()
-        return placed
+                    dated[item.start], self._dates[item.start] = moment.timestamp(), moment.date()
+        return dated
 
     def _at(self, item: Item, day: date, seconds: int, zone: str | None) -> float:
         tz, certain = zones.resolve(zone, day.year, self.tz) if zone else (self.tz, True)

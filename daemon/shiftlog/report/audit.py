@@ -6,13 +6,13 @@ from datetime import tzinfo
 from typing import Any
 
 from shiftlog import clock, durations
-from shiftlog.journal.store import Facts, Row
+from shiftlog.journal.store import HandoverFacts, HandoverRow
 from shiftlog.report import layout
-from shiftlog.shift.model import Ending, Handover, Notes, Receipt
+from shiftlog.shift.model import Ending, Handover, NotesOutcome, Receipt
 from shiftlog.text import count, printable
 
 Missed = Sequence[tuple[str, float, str]]
-_NOTES = {Notes.WRITTEN: "notes", Notes.NONE: "no notes", Notes.NOT_NEEDED: "idle"}
+_NOTES = {NotesOutcome.WRITTEN: "notes", NotesOutcome.NONE: "no notes", NotesOutcome.NOT_NEEDED: "idle"}
 
 
 def gap(handover: Handover) -> float | None:
@@ -27,7 +27,7 @@ def outcome(handover: Handover) -> str:
     return "crashed" if handover.stop is Ending.CRASHED else f"{handover.stop}, {_NOTES[handover.notes]}"
 
 
-def handover_json(row: Row, tz: tzinfo) -> dict[str, Any]:
+def handover_json(row: HandoverRow, tz: tzinfo) -> dict[str, Any]:
     handover = row.handover
     return {
         "agent": row.agent,
@@ -58,13 +58,13 @@ def handover_json(row: Row, tz: tzinfo) -> dict[str, Any]:
     }
 
 
-def summary(rows: Sequence[Row]) -> dict[str, int]:
+def summary(rows: Sequence[HandoverRow]) -> dict[str, int]:
     receipts = Counter(row.handover.receipt for row in rows)
     stops = Counter(row.handover.stop for row in rows)
     return {
         "handovers": len(rows),
-        "notes_written": sum(row.handover.notes is Notes.WRITTEN for row in rows),
-        "notes_not_needed": sum(row.handover.notes is Notes.NOT_NEEDED for row in rows),
+        "notes_written": sum(row.handover.notes is NotesOutcome.WRITTEN for row in rows),
+        "notes_not_needed": sum(row.handover.notes is NotesOutcome.NOT_NEEDED for row in rows),
         "forced": stops[Ending.FORCED],
         "crashed": stops[Ending.CRASHED],
         "receipts_verified": receipts[Receipt.VERIFIED],
@@ -74,7 +74,7 @@ def summary(rows: Sequence[Row]) -> dict[str, int]:
     }
 
 
-def as_json(rows: Sequence[Row], missed: Missed, tz: tzinfo) -> dict[str, Any]:
+def as_json(rows: Sequence[HandoverRow], missed: Missed, tz: tzinfo) -> dict[str, Any]:
     return {
         "summary": summary(rows),
         "handovers": [handover_json(row, tz) for row in rows],
@@ -82,14 +82,14 @@ def as_json(rows: Sequence[Row], missed: Missed, tz: tzinfo) -> dict[str, Any]:
     }
 
 
-def as_text(rows: Sequence[Row], missed: Missed, tz: tzinfo) -> list[str]:
+def as_text(rows: Sequence[HandoverRow], missed: Missed, tz: tzinfo) -> list[str]:
     lines = [line for row in rows for line in (*describe(row, tz), "")]
     if missed:
         lines += ["Slots with no handover:", *_missed(missed, tz), ""]
     return lines + sentences(summary(rows), len(missed))
 
 
-def describe(row: Row, tz: tzinfo) -> list[str]:
+def describe(row: HandoverRow, tz: tzinfo) -> list[str]:
     handover, facts = row.handover, row.facts
     lines = [f"{layout.minute(handover.begun_at, tz)}  {row.agent}  ({handover.reason})  {outcome(handover)}"]
 
@@ -102,7 +102,7 @@ def describe(row: Row, tz: tzinfo) -> list[str]:
         handover.asked_at
         and handover.stop
         and not handover.request_delivered
-        and handover.notes is Notes.NONE
+        and handover.notes is NotesOutcome.NONE
     ):
         add("Request", "Not delivered: the chat was never safely at its prompt.")
     if handover.stopped_at:
@@ -128,7 +128,7 @@ def describe(row: Row, tz: tzinfo) -> list[str]:
     return lines
 
 
-def _found(facts: Facts) -> str:
+def _found(facts: HandoverFacts) -> str:
     commits, subjects = len(facts["commits"]), facts.get("subjects", [])
     named = "; ".join([*subjects, *(["…"] if commits > len(subjects) else [])])
     found = [f"{count(commits, 'commit')} ({named})"] if commits else []

@@ -5,16 +5,16 @@ from datetime import tzinfo
 from typing import Any
 
 from shiftlog import clock
-from shiftlog.catchup.cutoff import Placed
+from shiftlog.catchup.cutoff import DatedNotes
 from shiftlog.report import layout
 from shiftlog.text import count, one_line
 
 _SHOWN = {"second": 19, "minute": 16, "day": 10}
 
 
-def as_json(placed: Placed, tz: tzinfo) -> dict[str, Any]:
+def as_json(dated: DatedNotes, tz: tzinfo) -> dict[str, Any]:
     return {
-        "last_at": clock.iso(placed.cutoff, tz),
+        "last_at": clock.iso(dated.cutoff, tz),
         "entries": [
             {
                 "at": clock.iso(entry.at, tz),
@@ -22,14 +22,14 @@ def as_json(placed: Placed, tz: tzinfo) -> dict[str, Any]:
                 "line": entry.line,
                 "text": entry.text,
             }
-            for entry in placed.notes.entries
+            for entry in dated.notes.entries
         ],
-        "warnings": placed.notes.warnings,
+        "warnings": dated.notes.warnings,
     }
 
 
-def as_text(placed: Placed, tz: tzinfo, marked: Collection[str] = ()) -> list[str]:
-    notes = placed.notes
+def as_text(dated: DatedNotes, tz: tzinfo, marked: Collection[str] = ()) -> list[str]:
+    notes = dated.notes
     lines = [f"{'LINE':>6}  {'TIME':<19}  ENTRY"] if notes.entries else []
     for entry in notes.entries:
         when = clock.stamp(entry.at, tz)[: _SHOWN[entry.precision]]
@@ -38,10 +38,10 @@ def as_text(placed: Placed, tz: tzinfo, marked: Collection[str] = ()) -> list[st
     if lines:
         lines.append("")
     lines += [line for warning in notes.warnings for line in layout.paragraph(warning, "! ")]
-    if placed.cutoff is None:
+    if dated.cutoff is None:
         return [
             *lines,
             "No entries. A catch-up would go back 7 days, or to the previous seed if that is earlier.",
         ]
     entries = count(len(notes.entries), "entry", "entries")
-    return [*lines, f"{entries}. A catch-up would start from {clock.stamp(placed.cutoff, tz)}."]
+    return [*lines, f"{entries}. A catch-up would start from {clock.stamp(dated.cutoff, tz)}."]

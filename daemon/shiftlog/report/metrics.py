@@ -10,7 +10,7 @@ from prometheus_client.registry import Collector
 from shiftlog.config.schema import Config
 from shiftlog.report import audit, overview
 from shiftlog.report.status import AgentStatus
-from shiftlog.shift.model import Activity, Ending, Notes, Receipt
+from shiftlog.shift.model import Activity, Ending, NotesOutcome, Receipt
 
 _STATES = ("stopped", "starting", "running", "handover", "backoff", "failed")
 GAUGES: dict[str, tuple[str, Callable[[AgentStatus], float | None]]] = {
@@ -85,7 +85,7 @@ class _Metrics(Collector):
                 tuple(Ending),
                 recent,
             ),
-            ("day_notes", "The same, by their notes.", "notes", tuple(Notes), recent),
+            ("day_notes", "The same, by their notes.", "notes", tuple(NotesOutcome), recent),
             ("day_receipts", "The same, by their receipts.", "receipt", tuple(Receipt), recent),
         ):
             gauge = GaugeMetricFamily(f"shiftlog_{name}", about, labels=["agent", label])

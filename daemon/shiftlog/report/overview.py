@@ -7,7 +7,7 @@ from typing import Any
 from shiftlog import files, locks
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.journal.store import AgentRow, Journal, Row
+from shiftlog.journal.store import AgentRow, HandoverRow, Journal
 from shiftlog.notes import hold
 from shiftlog.report import status as views
 from shiftlog.report.audit import Missed
@@ -40,7 +40,7 @@ def shown(config: Config, name: str | None, *, as_json: bool) -> dict[str, Any]:
     return {"shown": view, "needs_a_person": found.needs_a_person}
 
 
-def audit(config: Config, name: str | None, since: float) -> tuple[list[Row], Missed]:
+def audit(config: Config, name: str | None, since: float) -> tuple[list[HandoverRow], Missed]:
     with Journal(config.home.journal) as journal:
         if name and name not in journal.agents():  # an agent that has left keeps its record
             config.agent(name)
@@ -55,7 +55,7 @@ def _agent(
     if daemon_pid is None:
         pid, activity = _living_pid(config, agent) if state.phase in WITH_CHAT else None, Activity.UNKNOWN
     last_note_at, problem = row.last_note_at, None
-    if not row.notes_signature or row.notes_signature != files.signature(agent.notes):
+    if not row.notes_signature or row.notes_signature != files.fingerprint(agent.notes):
         from shiftlog.catchup import cutoff  # seldom needed, and slow to import
 
         try:
@@ -66,7 +66,7 @@ def _agent(
             problem = cause(error)
     latest, last = state.departure or state.arrival, None
     if latest and latest.reason is not Reason.FIRST:
-        last = Row(agent.name, latest, journal.facts(agent.name, latest.number))
+        last = HandoverRow(agent.name, latest, journal.facts(agent.name, latest.number))
     held = hold.current(agent.notes, agent.name, time.time())
     next_slot = row.next_slot if state.wanted else None
     return AgentStatus(
@@ -85,9 +85,9 @@ def _agent(
 
 
 def _living_pid(config: Config, agent: Agent) -> int | None:
-    from shiftlog.terminal.client import Holding
+    from shiftlog.terminal.client import HolderClient
 
     with suppress(OSError):
-        held = Holding(config.home, agent.name).status()
+        held = HolderClient(config.home, agent.name).status()
         return held.pid if held and held.exit is None else None
     return None

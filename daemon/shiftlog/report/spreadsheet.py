@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 from datetime import tzinfo
 
-from shiftlog.journal.store import Row
+from shiftlog.journal.store import HandoverRow
 from shiftlog.report import audit
 from shiftlog.text import printable
 
@@ -15,7 +15,7 @@ COLUMNS = (
 )
 
 
-def render(rows: Sequence[Row], tz: tzinfo) -> str:
+def render(rows: Sequence[HandoverRow], tz: tzinfo) -> str:
     sheet = io.StringIO()
     writer = csv.writer(sheet)
     writer.writerow(COLUMNS)

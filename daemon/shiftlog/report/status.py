@@ -5,10 +5,10 @@ from datetime import tzinfo
 from typing import Any
 
 from shiftlog import clock, durations
-from shiftlog.journal.store import Row
+from shiftlog.journal.store import HandoverRow
 from shiftlog.notes.hold import Hold
 from shiftlog.report import audit, layout
-from shiftlog.shift.model import PAUSED, Activity, Ending, Notes, Phase, Reason, Receipt, State
+from shiftlog.shift.model import PAUSED, Activity, Ending, NotesOutcome, Phase, Reason, Receipt, State
 
 _TROUBLES = {
     "blocked": "is waiting for a person. Answer it with `shiftlog attach {name}`.",
@@ -27,7 +27,7 @@ class AgentStatus:
     last_note_at: float | None
     notes_problem: str | None
     next_slot: float | None
-    last: Row | None
+    last: HandoverRow | None
     hold: Hold | None
     memory: int | None
     context: tuple[int | None, int | None]  # tokens, and how many fit
@@ -62,9 +62,9 @@ class AgentStatus:
             faults.append("the old chat " + (last.exit or "crashed"))
         elif last.stop is Ending.FORCED and not ordered:
             faults.append(
-                "the old chat was forced" + (" and wrote no notes" if last.notes is Notes.NONE else "")
+                "the old chat was forced" + (" and wrote no notes" if last.notes is NotesOutcome.NONE else "")
             )
-        elif last.notes is Notes.NONE and not ordered:
+        elif last.notes is NotesOutcome.NONE and not ordered:
             faults.append("the old chat wrote no notes")
         if last.receipt is Receipt.MISSING:
             faults.append("the new chat has not signed")

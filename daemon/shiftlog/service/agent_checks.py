@@ -12,7 +12,7 @@ from shiftlog.catchup.repository import NotARepositoryError, Repository
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import preflight
-from shiftlog.harness.launch import Plan
+from shiftlog.harness.launcher import Launcher
 from shiftlog.service.findings import Finding, advise, attempt
 from shiftlog.terminal.client import HOLDER_MODULE
 from shiftlog.terminal.processes import UNREADABLE
@@ -21,9 +21,9 @@ from shiftlog.terminal.processes import UNREADABLE
 def examine(config: Config, agent: Agent) -> Iterator[Finding]:
     where = f"under [agents.{agent.name}] in {config.home.config}"
     try:
-        plan = Plan(config, agent, 0)
-        plan.instructions()
-        plan.sandbox_folders()
+        launcher = Launcher(config, agent, 0)
+        launcher.instructions()
+        launcher.sandbox_folders()
     except (OSError, ShiftlogError) as error:
         yield Finding("config", "failed", cause(error), f"Correct that file, or its path {where}")
         return
@@ -40,13 +40,13 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
     if not agent.cwd.is_dir():
         return
     fix = "Run `shiftlog service install` from a terminal where it works, to give the service that PATH."
-    program = attempt("program", plan.check_interpreter, "", fix)
-    yield program._replace(message=program.message or plan.program())
+    program = attempt("program", launcher.check_interpreter, "", fix)
+    yield program._replace(message=program.message or launcher.program())
     if program.result == "ok":
-        yield from _harness(plan)
+        yield from _harness(launcher)
     for repository in agent.catch_up_folders:
         yield _git(repository)
-    others = ", ".join(map(str, _unsupervised(plan)))
+    others = ", ".join(map(str, _unsupervised(launcher)))
     yield advise(
         "other chats",
         not others,
@@ -56,9 +56,9 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
     )
 
 
-def _harness(plan: Plan) -> Iterator[Finding]:
-    name = Path(plan.command[0]).name
-    logged_in = plan.is_logged_in()
+def _harness(launcher: Launcher) -> Iterator[Finding]:
+    name = Path(launcher.command[0]).name
+    logged_in = launcher.is_logged_in()
     if logged_in is False:
         yield Finding(
             "login",
@@ -66,7 +66,7 @@ def _harness(plan: Plan) -> Iterator[Finding]:
             f"{name} is logged out.",
             f"Run `{name}` and log in, or put a key in `env_file`.",
         )
-    elif plan.profile.login_check:
+    elif launcher.profile.login_check:
         yield advise(
             "login",
             bool(logged_in),
@@ -74,13 +74,13 @@ def _harness(plan: Plan) -> Iterator[Finding]:
             f"{name} did not say.",
             f"Check by running `{name}`.",
         )
-    if plan.profile.trust_file:
+    if launcher.profile.trust_file:
         yield advise(
             "trust",
-            plan.is_trusted(),
+            launcher.is_trusted(),
             f"{name} trusts the folder.",
             f"{name} has not been told to trust the folder, so a new chat will wait at that question.",
-            f"Answer it once: shiftlog attach {plan.agent.name}",
+            f"Answer it once: shiftlog attach {launcher.agent.name}",
         )
 
 
@@ -99,13 +99,13 @@ def _git(folder: Path) -> Finding:
     return Finding("git", "ok", f"{folder} can be read.")
 
 
-def _unsupervised(plan: Plan) -> list[int]:
-    name, cwd = Path(plan.command[0]).name, os.path.realpath(plan.agent.cwd)
+def _unsupervised(launcher: Launcher) -> list[int]:
+    name, cwd = Path(launcher.command[0]).name, os.path.realpath(launcher.agent.cwd)
     # A generic command may be an interpreter, and then its script tells it from others.
     script = (
         []
-        if plan.profile.command
-        else [word for word in plan.command[1:] if not word.startswith(("-", "{"))][:1]
+        if launcher.profile.command
+        else [word for word in launcher.command[1:] if not word.startswith(("-", "{"))][:1]
     )
     found = []
     for process in psutil.process_iter():

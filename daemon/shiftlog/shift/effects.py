@@ -38,7 +38,7 @@ class Sweep:
 
 
 @dataclass(frozen=True)
-class Record:
+class SaveHandover:
     handover: Handover
 
 
@@ -61,4 +61,4 @@ class Alert:
 
 
 Work = Launch | Look | Check | Type | Close | Sweep
-Effect = Work | Record | SeedDelivered | Missed | Alert
+Effect = Work | SaveHandover | SeedDelivered | Missed | Alert

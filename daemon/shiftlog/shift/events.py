@@ -44,19 +44,19 @@ class OfShift:
 
 
 @dataclass(frozen=True)
-class Signature:
+class SignedReceipt:
     verified: bool
     at: float
     found: str
 
 
 @dataclass(frozen=True)
-class Reading:
+class NotesReading:
     """The notes file, as last read."""
 
     entries: int = 0  # ever seen, so it only grows
     last_note_at: float | None = None
-    signature: Signature | None = None
+    signed: SignedReceipt | None = None
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Seen(OfShift):
     """One look at the notes and then the chat, in that order."""
 
     activity: Activity
-    notes: Reading
+    notes: NotesReading
     pid: int | None = None
     can_type: bool = False
     turn_begun: bool = False
@@ -115,7 +115,7 @@ class Typed(OfShift):
 @dataclass(frozen=True)
 class Checked(OfShift):
     problem: str | None
-    notes: Reading
+    notes: NotesReading
     rested: bool  # provably no turn since its own last entry or receipt
     unused: bool = False  # provably no turn since its receipt
     version: str | None = None  # of the harness as it is installed now
@@ -125,13 +125,13 @@ class Checked(OfShift):
 class Exited(OfShift):
     how: str
     killed: bool  # by a signal, or lost with its holder
-    notes: Reading
+    notes: NotesReading
 
 
 @dataclass(frozen=True)
 class Swept(OfShift):
     ended: tuple[str, ...]
-    notes: Reading
+    notes: NotesReading
     screen: str = ""
 
 

@@ -16,209 +16,209 @@ from shiftlog.shift.model import (
     Ending,
     Limits,
     Message,
-    Notes,
+    NotesOutcome,
     Phase,
     Reason,
     State,
 )
-from shiftlog.shift.move import WORK, Move
+from shiftlog.shift.transition import WORK, Transition
 
-Rule = Callable[[Move, Any], None]
+Rule = Callable[[Transition, Any], None]
 
 # A new daemon gives every wait at least this long, so that it looks before it acts.
 RESUME_GRACE = 2.0
 
 
-def step(state: State, event: e.Event, now: Now, limits: Limits) -> tuple[State, list[Effect]]:
+def advance(state: State, event: e.Event, now: Now, limits: Limits) -> tuple[State, list[Effect]]:
     if isinstance(event, e.OfShift) and event.shift != state.shift:
         return state, []
-    move = Move(state, now, limits)
-    TABLE[type(event)][state.phase](move, event)
-    return move.state, move.effects
+    step = Transition(state, now, limits)
+    TABLE[type(event)][state.phase](step, event)
+    return step.state, step.effects
 
 
-def ignore(move: Move, event: e.Event) -> None:
+def ignore(step: Transition, event: e.Event) -> None:
     """An answer to work that has been overtaken, or news of a chat that is not there."""
 
 
 # Orders
 
 
-def start_now(move: Move, _: e.Start | e.Restart) -> None:
-    move.set(wanted=True, resume_at=None, crashes=0)
-    arrival.launch(move)
+def start_now(step: Transition, _: e.Start | e.Restart) -> None:
+    step.set(wanted=True, resume_at=None, crashes=0)
+    arrival.launch(step)
 
 
-def keep_going(move: Move, _: e.Start | e.Restart) -> None:
-    move.set(wanted=True, resume_at=None)
-    if move.state.due is Reason.STOP:
-        move.set(due=Reason.MANUAL)
+def keep_going(step: Transition, _: e.Start | e.Restart) -> None:
+    step.set(wanted=True, resume_at=None)
+    if step.state.due is Reason.STOP:
+        step.set(due=Reason.MANUAL)
 
 
-def restart(move: Move, _: e.Restart) -> None:
-    move.set(wanted=True, resume_at=None)
-    _hand_over(move, Reason.MANUAL)
+def restart(step: Transition, _: e.Restart) -> None:
+    step.set(wanted=True, resume_at=None)
+    _hand_over(step, Reason.MANUAL)
 
 
-def stop_chat(move: Move, order: e.Stop) -> None:
-    move.set(wanted=False, resume_at=order.until)
+def stop_chat(step: Transition, order: e.Stop) -> None:
+    step.set(wanted=False, resume_at=order.until)
     if not order.now:
-        if move.state.phase is not Phase.ASKING:
-            _hand_over(move, Reason.STOP)
+        if step.state.phase is not Phase.ASKING:
+            _hand_over(step, Reason.STOP)
         return
-    if not move.state.departure and not move.state.seed_owed:
-        move.depart(Reason.STOP, notes=Notes.NONE)
-    departure.close(move, Ending.FORCED)
+    if not step.state.departure and not step.state.seed_owed:
+        step.depart(Reason.STOP, notes=NotesOutcome.NONE)
+    departure.close(step, Ending.FORCED)
 
 
-def stop_launch(move: Move, order: e.Stop) -> None:
-    move.set(wanted=False, resume_at=order.until)
-    departure.sweep(move, None)
+def stop_launch(step: Transition, order: e.Stop) -> None:
+    step.set(wanted=False, resume_at=order.until)
+    departure.sweep(step, None)
 
 
-def stop_after(move: Move, order: e.Stop) -> None:
-    move.set(wanted=False, resume_at=order.until)
+def stop_after(step: Transition, order: e.Stop) -> None:
+    step.set(wanted=False, resume_at=order.until)
 
 
-def stop_at_once(move: Move, order: e.Stop) -> None:
-    move.set(wanted=False, resume_at=order.until)
-    arrival.stay_stopped(move)
+def stop_at_once(step: Transition, order: e.Stop) -> None:
+    step.set(wanted=False, resume_at=order.until)
+    arrival.stay_stopped(step)
 
 
-def _hand_over(move: Move, reason: Reason) -> None:
-    move.set(due=reason, crashes=0)
-    if move.state.phase is Phase.STARTING:
+def _hand_over(step: Transition, reason: Reason) -> None:
+    step.set(due=reason, crashes=0)
+    if step.state.phase is Phase.STARTING:
         # It may be about to take its seed, and then it must be asked for notes like any other.
-        move.set(deadline=min(move.state.deadline or 0, move.after(move.limits.flush_timeout)))
-        move.do(Look())
-    elif move.state.phase not in (Phase.QUEUED, Phase.CHECKING):
-        due.queue(move)
+        step.set(deadline=min(step.state.deadline or 0, step.after(step.limits.flush_timeout)))
+        step.do(Look())
+    elif step.state.phase not in (Phase.QUEUED, Phase.CHECKING):
+        due.queue(step)
 
 
 # A new daemon
 
 
-def resume(move: Move, event: e.Resumed) -> None:
-    state = move.state
+def resume(step: Transition, event: e.Resumed) -> None:
+    state = step.state
     if state.phase is Phase.STOPPED:
         if event.living is not None:  # the journal was lost, and the chat was not
-            move.set(shift=event.living, boot=move.now.boot, wanted=True, seed_owed=False)
-            move.set(began=move.now.awake, began_at=move.now.wall)
-            move.enter(Phase.RUNNING, None)
+            step.set(shift=event.living, boot=step.now.boot, wanted=True, seed_owed=False)
+            step.set(began=step.now.awake, began_at=step.now.wall)
+            step.enter(Phase.RUNNING, None)
         elif state.wanted:
-            arrival.launch(move)
-    elif state.boot != move.now.boot:
-        _after_reboot(move)
+            arrival.launch(step)
+    elif state.boot != step.now.boot:
+        _after_reboot(step)
     else:
-        _carry_on(move)
+        _carry_on(step)
 
 
-def _after_reboot(move: Move) -> None:
-    state, how = move.state, "was ended by a restart of the machine"
+def _after_reboot(step: Transition) -> None:
+    state, how = step.state, "was ended by a restart of the machine"
     if state.departure:
-        move.amend_departure(stop=state.departure.stop or Ending.CRASHED, exit=state.departure.exit or how)
+        step.amend_departure(stop=state.departure.stop or Ending.CRASHED, exit=state.departure.exit or how)
     elif state.phase in WITH_CHAT:
-        departure.crashed(move, Reason.REBOOT, how)
-    move.set(boot=move.now.boot, crashes=0)
-    departure.sweep(move, None)
+        departure.crashed(step, Reason.REBOOT, how)
+    step.set(boot=step.now.boot, crashes=0)
+    departure.sweep(step, None)
 
 
-def _carry_on(move: Move) -> None:
-    state = move.state
+def _carry_on(step: Transition) -> None:
+    state = step.state
     grace = RESUME_GRACE
     if state.phase is Phase.ASKING and state.outbox is Message.REQUEST:
-        grace = move.limits.flush_timeout  # the chat has not been asked yet
+        grace = step.limits.flush_timeout  # the chat has not been asked yet
     elif state.phase is Phase.LAUNCHING:
         grace = arrival.LAUNCH_LIMIT
     elif state.phase in (Phase.CHECKING, Phase.SWEEPING):
-        grace = due.CHECK_LIMIT + move.limits.stop_timeout
+        grace = due.CHECK_LIMIT + step.limits.stop_timeout
     for name in ("deadline", "ceiling", "ask_again", "receipt_due"):
         if (at := getattr(state, name)) is not None:
-            move.set(**{name: max(at, move.after(grace))})
+            step.set(**{name: max(at, step.after(grace))})
     if state.phase in WORK:
-        move.do(WORK[state.phase])
+        step.do(WORK[state.phase])
 
 
 # News of the chat
 
 
-def seen(move: Move, event: e.Seen) -> None:
+def seen(step: Transition, event: e.Seen) -> None:
     # A dialog may hold a spinner or a clock, and each new state is a write to the journal.
-    drawn = event.steady_for > 5 and move.state.question
+    drawn = event.steady_for > 5 and step.state.question
     question = event.question and (drawn or event.question)
-    move.set(activity=event.activity, question=question, pid=event.pid or move.state.pid)
-    departure.take_reading(move, event.notes)
+    step.set(activity=event.activity, question=question, pid=event.pid or step.state.pid)
+    departure.take_reading(step, event.notes)
     if event.draft:
-        move.amend_departure(draft=event.draft)
-    if move.state.phase in ENDING:
+        step.amend_departure(draft=event.draft)
+    if step.state.phase in ENDING:
         return
-    health.watch(move, event)
-    phase = move.state.phase
+    health.watch(step, event)
+    phase = step.state.phase
     if phase is Phase.STARTING:
-        _look_for_turn(move, event)
+        _look_for_turn(step, event)
     elif phase in (Phase.WAITING, Phase.QUEUED):
-        due.look_for_quiet(move, event)
+        due.look_for_quiet(step, event)
     elif phase is Phase.ASKING:
-        departure.look_for_notes(move, event)
-    if move.state.phase in (Phase.RUNNING, Phase.WAITING):
-        health.remind(move, event)
-    if move.state.phase is Phase.RUNNING and event.context_full:
-        due.outgrown(move, e.Outgrown(event.shift, Reason.CONTEXT))
-    if move.state.outbox and health.may_send(move, event):
-        move.do(Type(move.state.outbox))
+        departure.look_for_notes(step, event)
+    if step.state.phase in (Phase.RUNNING, Phase.WAITING):
+        health.remind(step, event)
+    if step.state.phase is Phase.RUNNING and event.context_full:
+        due.outgrown(step, e.Outgrown(event.shift, Reason.CONTEXT))
+    if step.state.outbox and health.may_send(step, event):
+        step.do(Type(step.state.outbox))
 
 
-def _look_for_turn(move: Move, event: e.Seen) -> None:
-    if event.notes.signature or (event.turn_begun and move.state.outbox is not Message.SEED):
-        arrival.seed_delivered(move)
-        if move.state.due:
-            due.queue(move)
-    elif move.state.due and event.activity in (Activity.BLOCKED, Activity.LOGGED_OUT):
-        departure.close(move, Ending.CLEAN)  # it never got as far as a first turn
+def _look_for_turn(step: Transition, event: e.Seen) -> None:
+    if event.notes.signed or (event.turn_begun and step.state.outbox is not Message.SEED):
+        arrival.seed_delivered(step)
+        if step.state.due:
+            due.queue(step)
+    elif step.state.due and event.activity in (Activity.BLOCKED, Activity.LOGGED_OUT):
+        departure.close(step, Ending.CLEAN)  # it never got as far as a first turn
 
 
-def typed(move: Move, event: e.Typed) -> None:
-    if move.state.outbox is event.message:
-        move.set(outbox=None)
+def typed(step: Transition, event: e.Typed) -> None:
+    if step.state.outbox is event.message:
+        step.set(outbox=None)
     if event.message in (Message.REQUEST, Message.REQUEST_AGAIN):
-        move.amend_departure(request_delivered=True)
-    move.do(Look())
+        step.amend_departure(request_delivered=True)
+    step.do(Look())
 
 
-def launch_failed(move: Move, event: e.LaunchFailed) -> None:
-    move.set(crashes=move.state.crashes + 1)
-    if "failed" not in move.state.troubles:
-        move.alert("cannot-start", f"A new chat could not start: {event.why}")
-    departure.sweep(move, f"It could not start: {event.why}")
+def launch_failed(step: Transition, event: e.LaunchFailed) -> None:
+    step.set(crashes=step.state.crashes + 1)
+    if "failed" not in step.state.troubles:
+        step.alert("cannot-start", f"A new chat could not start: {event.why}")
+    departure.sweep(step, f"It could not start: {event.why}")
 
 
 # Deadlines
 
 
-def launch_timed_out(move: Move, event: e.Tick) -> None:
-    launch_failed(move, e.LaunchFailed(event.shift, "starting it took too long."))
+def launch_timed_out(step: Transition, event: e.Tick) -> None:
+    launch_failed(step, e.LaunchFailed(event.shift, "starting it took too long."))
 
 
-def start_timed_out(move: Move, _: e.Tick) -> None:
-    if move.state.due:
-        departure.close(move, Ending.FORCED)
+def start_timed_out(step: Transition, _: e.Tick) -> None:
+    if step.state.due:
+        departure.close(step, Ending.FORCED)
     else:
-        arrival.seed_is_late(move)
+        arrival.seed_is_late(step)
 
 
 def at_deadline(rule: Rule) -> Rule:
     """A Tick serves whichever timers have run out, and the phase's own last."""
 
-    def tick(move: Move, event: e.Tick) -> None:
-        outbox = move.state.outbox
-        if move.passed(move.state.receipt_due):
-            arrival.receipt_is_late(move)
-        if move.passed(move.state.ask_again):
-            departure.ask_again(move)
-        if move.passed(move.state.deadline):
-            rule(move, event)
-        if move.state.outbox not in (None, outbox):
-            move.do(Look())
+    def tick(step: Transition, event: e.Tick) -> None:
+        outbox = step.state.outbox
+        if step.passed(step.state.receipt_due):
+            arrival.receipt_is_late(step)
+        if step.passed(step.state.ask_again):
+            departure.ask_again(step)
+        if step.passed(step.state.deadline):
+            rule(step, event)
+        if step.state.outbox not in (None, outbox):
+            step.do(Look())
 
     return tick
 

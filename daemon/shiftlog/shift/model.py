@@ -52,7 +52,7 @@ class Reason(StrEnum):
         return self in (Reason.MANUAL, Reason.STOP)
 
 
-class Notes(StrEnum):
+class NotesOutcome(StrEnum):
     WRITTEN = "written"
     NONE = "none"
     NOT_NEEDED = "not-needed"
@@ -125,7 +125,7 @@ class Handover:
     begun_at: float
     asked_at: float | None = None
     request_delivered: bool = False
-    notes: Notes | None = None
+    notes: NotesOutcome | None = None
     stop: Ending | None = None
     exit: str | None = None  # how the old chat's process ended
     stopped_at: float | None = None

@@ -21,7 +21,7 @@ RETRY_AFTER = (30, 120, 600, 3600)
 log = structlog.get_logger("shiftlog")
 
 
-class Courier:
+class AlertSender:
     def __init__(self, config: Callable[[], Config], journal: Journal) -> None:
         self._config = config
         self._journal = journal

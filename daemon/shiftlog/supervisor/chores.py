@@ -16,7 +16,7 @@ from shiftlog.report import audit, overview
 from shiftlog.service import channels
 from shiftlog.shift.effects import Alert
 from shiftlog.supervisor import slots
-from shiftlog.supervisor.alerts import Courier
+from shiftlog.supervisor.alerts import AlertSender
 from shiftlog.supervisor.threads import in_thread
 
 log = structlog.get_logger("shiftlog")
@@ -40,10 +40,10 @@ async def every(pause: Callable[[], float], chore: Callable[[], Awaitable[None]]
 
 
 class Chores:
-    def __init__(self, config: Callable[[], Config], journal: Journal, courier: Courier) -> None:
+    def __init__(self, config: Callable[[], Config], journal: Journal, alert_sender: AlertSender) -> None:
         self._config = config
         self._journal = journal
-        self._courier = courier
+        self._alert_sender = alert_sender
 
     async def heartbeat(self) -> None:
         if self._config().alerts.heartbeat_url:
@@ -68,7 +68,7 @@ class Chores:
         elif next(slots.following(config.alerts.digest_at, config.zone, float(last))) <= now:
             message = await in_thread(partial(_digest, config, min(float(last), now - 86400)))
             self._journal.set_setting("digest-sent", str(now))
-            self._courier.announce(Alert("digest", message))
+            self._alert_sender.announce(Alert("digest", message))
 
 
 def _digest(config: Config, since: float) -> str:

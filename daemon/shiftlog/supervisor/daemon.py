@@ -23,13 +23,13 @@ from shiftlog.report import overview
 from shiftlog.service import doctor, system
 from shiftlog.shift.events import Admitted, Event, Restart, Start, Stop
 from shiftlog.shift.model import Phase
-from shiftlog.supervisor import control, gate, rounds
-from shiftlog.supervisor.alerts import Courier
+from shiftlog.supervisor import control, gate, memory_monitor
+from shiftlog.supervisor.alerts import AlertSender
 from shiftlog.supervisor.chores import Chores, every
+from shiftlog.supervisor.file_watcher import FileWatcher
 from shiftlog.supervisor.runner import Runner
-from shiftlog.supervisor.scheduler import TICK, Timekeeper
+from shiftlog.supervisor.scheduler import TICK, SlotScheduler
 from shiftlog.supervisor.threads import in_thread
-from shiftlog.supervisor.watcher import Watcher
 from shiftlog.terminal.protocol import Header
 
 log = structlog.get_logger("shiftlog")
@@ -62,9 +62,9 @@ class Daemon:
         self.runners: dict[str, Runner] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._loop = asyncio.get_running_loop()
-        self._timekeeper = Timekeeper(self.runners, journal)
-        self._courier = Courier(lambda: self.config, journal)
-        self._watcher = Watcher(self._notes_changed)
+        self._slots = SlotScheduler(self.runners, journal)
+        self._alert_sender = AlertSender(lambda: self.config, journal)
+        self._watcher = FileWatcher(self._notes_changed)
         self._review_due = False
 
     async def serve(self) -> None:
@@ -92,7 +92,7 @@ class Daemon:
         system.notify("STOPPING=1")
         for task in (*chores, *self._tasks.values()):
             task.cancel()
-        self._timekeeper.stop()
+        self._slots.stop()
         self._watcher.stop()
         log.info("daemon stopped; the chats keep running")
 
@@ -107,12 +107,12 @@ class Daemon:
                     runner.look_in(0)
             self._review()
 
-        chores = Chores(lambda: self.config, self.journal, self._courier)
+        chores = Chores(lambda: self.config, self.journal, self._alert_sender)
         return [
-            (lambda: TICK, self._timekeeper.tick),
+            (lambda: TICK, self._slots.tick),
             (lambda: 60, housekeeping),
             (lambda: TICK, chores.digest),
-            (lambda: rounds.PAUSE, rounds.Rounds(self.runners, self.journal).census),
+            (lambda: memory_monitor.PAUSE, memory_monitor.MemoryMonitor(self.runners, self.journal).measure),
             (lambda: self.config.alerts.heartbeat_every, chores.heartbeat),
             (lambda: 60 if self.config.metrics_file else TICK, chores.metrics),
             (lambda: 6 * 3600, chores.pruning),
@@ -150,13 +150,13 @@ class Daemon:
     def _review(self) -> None:
         """What follows from the agents' states taken together."""
         self._review_due = False
-        self._courier.collect()
+        self._alert_sender.collect()
         if failures := [runner.failure for runner in self.runners.values() if runner.failure]:
-            self._courier.trouble(
+            self._alert_sender.trouble(
                 "daemon-stuck", f"shiftlog cannot do its work; the chats live on. {failures[0]}"
             )
         else:
-            self._courier.clear("daemon-stuck", "shiftlog is working again.")
+            self._alert_sender.clear("daemon-stuck", "shiftlog is working again.")
         with suppress(ShiftlogError):  # tried again at the next review
             states = {name: runner.state for name, runner in self.runners.items() if runner.resumed}
             for name in gate.admitted(states, self.config.max_parallel):
@@ -180,9 +180,9 @@ class Daemon:
 
     def _read_config(self) -> Header:
         changes = self._apply(checked(load(self.config.home)))
-        self._timekeeper.check(time.time())
+        self._slots.check(time.time())
         log.info("config reloaded", **{kind: names for kind, names in changes.items() if names})
-        self._courier.clear("bad-config", "The config has been reloaded.")
+        self._alert_sender.clear("bad-config", "The config has been reloaded.")
         return changes
 
     def _hung_up(self) -> None:
@@ -190,7 +190,9 @@ class Daemon:
             self._read_config()
         except ShiftlogError as error:
             log.error("the config was not reloaded; the old one stays", why=str(error))
-            self._courier.trouble("bad-config", f"The config was not reloaded; the old one stays. {error}")
+            self._alert_sender.trouble(
+                "bad-config", f"The config was not reloaded; the old one stays. {error}"
+            )
 
     # Requests
 
@@ -212,7 +214,7 @@ class Daemon:
         """With the config's signature, so that the asker can tell if the file has changed since."""
         config = self.config
         answer = await in_thread(partial(overview.shown, config, request["name"], as_json=request["json"]))
-        return answer | {"config": config.signature}
+        return answer | {"config": config.fingerprint}
 
     async def _order(self, request: Header) -> Header:
         """Answers, for each agent, the first shift that would satisfy the order."""
@@ -228,5 +230,5 @@ class Daemon:
             stays = request["order"] == "start" and before.wanted and before.has_chat_on_duty
             shifts[name] = before.shift + (not stays and before.phase is not Phase.LAUNCHING)
         if stop.until:
-            self._timekeeper.check(time.time())
+            self._slots.check(time.time())
         return {"shifts": shifts}

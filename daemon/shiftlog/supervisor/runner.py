@@ -15,9 +15,9 @@ from shiftlog.journal.store import Journal
 from shiftlog.shift import effects, events, health, machine
 from shiftlog.shift.events import Event
 from shiftlog.shift.model import WITH_CHAT, Activity, Phase, State
-from shiftlog.shift.move import WORK
+from shiftlog.shift.transition import WORK
 from shiftlog.supervisor import narration
-from shiftlog.supervisor.bell import Bell
+from shiftlog.supervisor.output_waiter import OutputWaiter
 from shiftlog.supervisor.threads import in_thread
 from shiftlog.supervisor.worker import Worker
 
@@ -38,7 +38,7 @@ class Runner:
         self.worker = Worker(config, agent, journal, self._alerted)
         self.resumed = False
         self._changed = changed
-        self._bell = Bell(self.worker.holding, self._heard)
+        self._output_waiter = OutputWaiter(self.worker.holder, self._heard)
         self._todo: dict[effects.Work, float] = {}  # work, and the awake time from which it may be done
         self._woken = asyncio.Event()
         self._next_look = 0.0  # no sooner, for mere output
@@ -47,14 +47,14 @@ class Runner:
     def dispatch(self, event: Event) -> None:
         """Raises if the journal cannot take the new state. Then nothing has happened."""
         now = clock.now()
-        state, asked = machine.step(self.state, event, now, self.worker.agent)
+        state, asked = machine.advance(self.state, event, now, self.worker.agent)
         records = [effect for effect in asked if not isinstance(effect, effects.Work)]
         if state != self.state or records:
             self.journal.save(self.name, state, records, now.wall)
             narration.tell(self.name, self.state, state, event, records)
             self._changed()
         if state.phase not in WITH_CHAT:
-            self._bell.close()
+            self._output_waiter.close()
         self.state = state
         for effect in asked:
             if isinstance(effect, effects.Work):
@@ -87,12 +87,12 @@ class Runner:
                     self._changed()
                     await asyncio.sleep(RETRY)
         finally:
-            self._bell.close()
+            self._output_waiter.close()
 
     async def _resume(self) -> None:
         status = None
-        if self.state.phase is Phase.STOPPED and self.worker.holding.exists():
-            status = await in_thread(self.worker.holding.status)
+        if self.state.phase is Phase.STOPPED and self.worker.holder.exists():
+            status = await in_thread(self.worker.holder.status)
         self.dispatch(events.Resumed(status.shift if status else None))
         self.resumed = True
         self.look_in(0)
@@ -118,7 +118,7 @@ class Runner:
         state, worker, began = self.state, self.worker, time.monotonic()
         if not _is_wanted(work, state):
             return
-        before = worker.sight.status.end if worker.sight else None
+        before = worker.snapshot.status.end if worker.snapshot else None
         job = in_thread(lambda: worker.do(work, state))
         while not job.done():
             wake = max(self.state.wake or began + IDLE_LOOK, time.monotonic())
@@ -136,16 +136,16 @@ class Runner:
         self._keep_watching(work, before, time.monotonic() - began)
 
     def _keep_watching(self, work: effects.Work, seen_before: int | None, took: float) -> None:
-        state, sight = self.state, self.worker.sight
+        state, snapshot = self.state, self.worker.snapshot
         self.look_in(IDLE_LOOK)
         if state.phase not in WITH_CHAT:
             return
         settled = state.phase is Phase.RUNNING and not state.outbox
         if work == LOOK:  # a flood of output may take a tenth of a core, and no more
             self._next_look = time.monotonic() + max(0.5 if settled else 0.01, min(2.0, took * 9))
-        seen = sight.status.end if sight else 0
-        steady = self.worker.effort.steady_for >= health.STEADY
-        listening = not (sight and sight.status.exit is not None) and self._bell.arm(seen)
+        seen = snapshot.status.end if snapshot else 0
+        steady = self.worker.busy_timer.steady_for >= health.STEADY
+        listening = not (snapshot and snapshot.status.exit is not None) and self._output_waiter.arm(seen)
         if not settled or not listening:
             self.look_in(
                 0.25 if state.phase is Phase.STARTING and state.activity is not Activity.BLOCKED else 1.0

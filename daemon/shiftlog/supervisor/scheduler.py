@@ -25,7 +25,7 @@ LOOK_BACK = 400 * 86400
 log = structlog.get_logger("shiftlog")
 
 
-class Timekeeper:
+class SlotScheduler:
     def __init__(self, runners: Mapping[str, Runner], journal: Journal) -> None:
         self._runners = runners
         self._journal = journal

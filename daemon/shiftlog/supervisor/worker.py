@@ -14,19 +14,19 @@ from shiftlog.catchup import seed
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import delivery, preflight, profile
-from shiftlog.harness.chat import Chat, Sight
+from shiftlog.harness.chat import Chat, ChatSnapshot
 from shiftlog.harness.environment import without_secrets
-from shiftlog.harness.launch import Plan
+from shiftlog.harness.launcher import Launcher
 from shiftlog.journal.store import Journal
 from shiftlog.notes import hold
 from shiftlog.service.system import System
 from shiftlog.shift import effects, events
 from shiftlog.shift.events import Event
 from shiftlog.shift.model import ENDING, WITH_CHAT, Activity, Ending, Message, State
-from shiftlog.supervisor.effort import Effort
-from shiftlog.supervisor.tracker import Tracker
+from shiftlog.supervisor.busy_timer import BusyTimer
+from shiftlog.supervisor.notes_tracker import NotesTracker
 from shiftlog.terminal import sweep
-from shiftlog.terminal.client import Holding, how_it_ended
+from shiftlog.terminal.client import HolderClient, how_it_ended
 
 SHUTDOWN_GRACE = 2.0
 _BY_TERM = (-15, 128 + 15)
@@ -39,12 +39,12 @@ class Worker:
         self.config = config
         self.agent = agent
         self.journal = journal
-        self.holding = Holding(config.home, agent.name)
-        self.tracker = Tracker(
+        self.holder = HolderClient(config.home, agent.name)
+        self.tracker = NotesTracker(
             agent, journal, config.zone, config.home.snapshots(agent.name, agent.notes), alerted
         )
-        self.effort = Effort()
-        self.sight: Sight | None = None
+        self.busy_timer = BusyTimer()
+        self.snapshot: ChatSnapshot | None = None
         self._chat: tuple[int, Chat] | None = None
         self._swept: int | None = None
         self._refusal = ""
@@ -71,21 +71,21 @@ class Worker:
 
     def _chat_of(self, state: State) -> Chat:
         if self._chat is None or self._chat[0] != state.shift:
-            self._chat, self.sight = (state.shift, Chat(self.config.home, self.agent)), None
+            self._chat, self.snapshot = (state.shift, Chat(self.config.home, self.agent)), None
         return self._chat[1]
 
-    def _see(self, state: State) -> Sight | None:
+    def _see(self, state: State) -> ChatSnapshot | None:
         """None if this shift has no holder. Raises OSError if it has one that does not answer."""
         chat = self._chat_of(state)
         try:
-            with self.holding.connect() as connection:
-                sight = chat.look(connection)
+            with self.holder.connect() as connection:
+                snapshot = chat.look(connection)
         except OSError:
-            if self.holding.status() is None:
+            if self.holder.status() is None:
                 return None
             raise
-        self.sight = sight
-        return sight if sight.status.shift == state.shift else None
+        self.snapshot = snapshot
+        return snapshot if snapshot.status.shift == state.shift else None
 
     def _look(self, state: State) -> Event | None:
         # Notes first: a new entry is then never paired with an "idle" from before it was written.
@@ -93,16 +93,16 @@ class Worker:
         if state.phase not in WITH_CHAT:
             return None
         try:
-            sight = self._see(state)
+            snapshot = self._see(state)
         except OSError:
             return events.Seen(state.shift, Activity.UNKNOWN, notes)
-        if sight is None:
+        if snapshot is None:
             if state.phase not in ENDING and System().is_shutting_down():
                 return None
             return events.Exited(
                 state.shift, "was lost with its holder", True, self.tracker.reading(state.arrival)
             )
-        status = sight.status
+        status = snapshot.status
         if status.exit is not None:
             if status.exit in _BY_TERM and state.phase not in ENDING and self._may_be_shutdown(state):
                 return None
@@ -111,21 +111,21 @@ class Worker:
         chat = self._chat_of(state)
         held = hold.current(self.agent.notes, self.agent.name, time.time())
         drafts = status.kept.get("draft", "")
-        if sight.box.draft and sight.box.draft not in drafts:
-            drafts = f"{drafts}\n{sight.box.draft}".strip()
+        if snapshot.box.draft and snapshot.box.draft not in drafts:
+            drafts = f"{drafts}\n{snapshot.box.draft}".strip()
         return events.Seen(
             state.shift,
-            sight.activity,
+            snapshot.activity,
             notes,
             pid=status.pid,
-            can_type=sight.can_type,
-            turn_begun=sight.turn_begun,
-            background=sight.background,
+            can_type=snapshot.can_type,
+            turn_begun=snapshot.turn_begun,
+            background=snapshot.background,
             typed_ago=None if status.typed_at is None else abs(time.time() - status.typed_at),
-            question=self._redact(sight.question) if sight.activity is Activity.BLOCKED else None,
+            question=self._redact(snapshot.question) if snapshot.activity is Activity.BLOCKED else None,
             draft=self._redact(drafts) if drafts else None,
-            worked=self.effort.measure(sight, notes.entries),
-            steady_for=self.effort.steady_for,
+            worked=self.busy_timer.measure(snapshot, notes.entries),
+            steady_for=self.busy_timer.steady_for,
             hooked=chat.events.prompted_at is not None,
             context_full=self._gauge_context(chat),
             held_until=held.until if held else None,
@@ -151,15 +151,17 @@ class Worker:
 
     def _check(self, state: State) -> Event:
         problem = preflight.problem(self.config, self.agent) if state.wanted else None
-        self._version = Plan(self.config, self.agent, 0).version() if state.wanted and not problem else None
+        self._version = (
+            Launcher(self.config, self.agent, 0).version() if state.wanted and not problem else None
+        )
         notes = self.tracker.reading(state.arrival)
         signed_at = (state.arrival and state.arrival.receipt_at) or 0.0
         rested = unused = False
         with suppress(OSError):
-            if sight := self._see(state):
+            if snapshot := self._see(state):
                 chat = self._chat_of(state)
-                rested = chat.has_rested(sight, max(self.tracker.wrote_at or 0.0, signed_at))
-                unused = chat.has_rested(sight, signed_at)
+                rested = chat.has_rested(snapshot, max(self.tracker.wrote_at or 0.0, signed_at))
+                unused = chat.has_rested(snapshot, signed_at)
         return events.Checked(state.shift, problem, notes, rested, unused, self._version)
 
     def _type(self, state: State, message: Message) -> Event | None:
@@ -183,35 +185,37 @@ class Worker:
             self._refusal = refusal
             return None
         if message is Message.REQUEST and state.departure:
-            self.journal.keep_paper(self.agent.name, state.departure.number, "request", text)
-        if message is Message.NOTE and self.sight:
+            self.journal.keep_text(self.agent.name, state.departure.number, "request", text)
+        if message is Message.NOTE and self.snapshot:
             with suppress(OSError):
-                self.effort.reminded(self._see(state) or self.sight)
+                self.busy_timer.reminded(self._see(state) or self.snapshot)
         return events.Typed(state.shift, message)
 
     def _close(self, state: State, kill: bool) -> None:
         if not kill:
             with suppress(OSError, ShiftlogError):
                 self._keep_screen(state)
-            if self.sight and self.sight.status.shift == state.shift:
-                sweep.take_roll(self.holding, self.sight.status, self.agent.keep_processes, self._redact)
+            if self.snapshot and self.snapshot.status.shift == state.shift:
+                sweep.record_processes(
+                    self.holder, self.snapshot.status, self.agent.keep_processes, self._redact
+                )
         try:
-            self.holding.ask("signal", shift=state.shift, kill=kill)
+            self.holder.ask("signal", shift=state.shift, kill=kill)
         except OSError:
             if kill:
-                sweep.kill_holder(self.holding)
+                sweep.kill_holder(self.holder)
 
     def _keep_screen(self, state: State) -> str:
         """Taken before TERM where possible, since many programs clear the screen as they leave."""
         if state.departure and (
-            kept := self.journal.paper(self.agent.name, state.departure.number, "screen")
+            kept := self.journal.kept_text(self.agent.name, state.departure.number, "screen")
         ):
             return kept
-        earlier = self.sight
-        sight = self._see(state) or earlier
-        screen = self._redact((sight and sight.screen) or (earlier and earlier.screen) or "")
+        earlier = self.snapshot
+        snapshot = self._see(state) or earlier
+        screen = self._redact((snapshot and snapshot.screen) or (earlier and earlier.screen) or "")
         if state.departure:
-            self.journal.keep_paper(self.agent.name, state.departure.number, "screen", screen)
+            self.journal.keep_text(self.agent.name, state.departure.number, "screen", screen)
         return screen
 
     def _sweep(self, state: State) -> Event | None:
@@ -224,7 +228,7 @@ class Worker:
             return None
         if state.departure and self._chat:
             self._keep_transcript(self._chat[1], state.departure.number)
-        self._swept, self._chat, self.sight = state.shift, None, None
+        self._swept, self._chat, self.snapshot = state.shift, None, None
         ended = tuple(command for command in ended if not self._is_the_harness(command))
         foot = "\n".join([line for line in screen.split("\n") if line.strip()][-15:])
         return events.Swept(state.shift, ended, self.tracker.reading(state.arrival), foot)
@@ -250,7 +254,7 @@ class Worker:
 
     def _end_processes(self, state: State) -> tuple[str, ...] | None:
         return sweep.sweep(
-            self.holding, state.shift, self.agent.keep_processes, self.agent.stop_timeout, self._redact
+            self.holder, state.shift, self.agent.keep_processes, self.agent.stop_timeout, self._redact
         )
 
     def _launch(self, state: State) -> Event:
@@ -263,25 +267,25 @@ class Worker:
         agent, journal, arrival = self.agent, self.journal, state.arrival
         assert arrival
         self.config.home.private(agent.name).mkdir(parents=True, exist_ok=True, mode=0o700)
-        plan = Plan(self.config, agent, state.shift)
-        status = self.holding.status()
+        launcher = Launcher(self.config, agent, state.shift)
+        status = self.holder.status()
         if status is None or status.shift != state.shift:
             # An earlier daemon may have started this very shift, and lost the holder but not the chat.
             unsure = status or self._swept != state.shift - 1
             if unsure and self._end_processes(state) is None:
                 raise ShiftlogError("processes of an earlier chat will not end.")
-            plan.check_interpreter()
+            launcher.check_interpreter()
             preflight.check_notes(agent.notes)
-            placed = self.tracker.make_ready(arrival)
+            dated = self.tracker.make_ready(arrival)
             now, overflow = time.time(), self.config.home.catch_up_file(agent.name)
-            made = seed.compose(self.config, plan, journal, placed, arrival, now, overflow)
+            made = seed.compose(self.config, launcher, journal, dated, arrival, now, overflow)
             with journal.db.transaction():
                 journal.add_tips(agent.name, now, "seed", made.tips)
-                journal.keep_paper(agent.name, arrival.number, "seed", self._redact(made.text))
+                journal.keep_text(agent.name, arrival.number, "seed", self._redact(made.text))
                 journal.add_facts(agent.name, arrival.number, **made.facts)
                 journal.claim_flags(agent.name, arrival.number)
-            status = plan.start(made.text)
+            status = launcher.start(made.text)
         owes_receipt = "code" in journal.facts(agent.name, arrival.number)
-        version = (self._version if arrival.stop is not Ending.CRASHED else None) or plan.version()
+        version = (self._version if arrival.stop is not Ending.CRASHED else None) or launcher.version()
         self._version = None
-        return events.Launched(state.shift, status.pid, owes_receipt, plan.seed_is_typed, version)
+        return events.Launched(state.shift, status.pid, owes_receipt, launcher.seed_is_typed, version)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from shiftlog.terminal import protocol
-from shiftlog.terminal.client import Holding, Status
+from shiftlog.terminal.client import HolderClient, HolderStatus
 from shiftlog.terminal.protocol import Connection
 from shiftlog.terminal.recording import Modes
 
@@ -31,23 +31,23 @@ class _DetachedError(Exception):
     pass
 
 
-def attach(holding: Holding, another_is_coming: Callable[[], bool], *, read_only: bool) -> bool:
+def attach(holder: HolderClient, another_is_coming: Callable[[], bool], *, read_only: bool) -> bool:
     """Follows the agent from shift to shift. True if the person detached, False if it has no more chats."""
     with _raw_terminal() as resized, suppress(_DetachedError):
-        seat = _Seat(resized, read_only)
+        viewer = _Viewer(resized, read_only)
         try:
             while True:
-                with suppress(ConnectionError, FileNotFoundError), holding.connect() as connection:
-                    seat.watch(connection)
+                with suppress(ConnectionError, FileNotFoundError), holder.connect() as connection:
+                    viewer.watch(connection)
                 if not another_is_coming():
                     return False
-                seat.wait(holding.agent)
+                viewer.wait(holder.agent)
         finally:
-            seat.undo_modes()
+            viewer.undo_modes()
     return True
 
 
-class _Seat:
+class _Viewer:
     def __init__(self, resized: int, read_only: bool) -> None:
         self.resized = resized
         self.read_only = read_only
@@ -55,7 +55,7 @@ class _Seat:
         self.waiting = False
 
     def watch(self, connection: Connection) -> None:
-        if Status.of(connection.ask("attach", read_only=self.read_only)[0]).exit is not None:
+        if HolderStatus.of(connection.ask("attach", read_only=self.read_only)[0]).exit is not None:
             return
         self.waiting = False
         self._resize(connection)

@@ -20,7 +20,7 @@ HOLDER_MODULE = "shiftlog.terminal.holder_main"
 
 
 @dataclass(frozen=True)
-class Status:
+class HolderStatus:
     shift: int
     holder: int
     pid: int
@@ -43,7 +43,7 @@ class Status:
     kept: dict[str, str]
 
     @classmethod
-    def of(cls, header: Header) -> "Status":
+    def of(cls, header: Header) -> "HolderStatus":
         if header.get("version", 0) > protocol.VERSION:
             raise ShiftlogError("this chat was started by a newer shiftlog. Upgrade to talk to it.")
         return cls(**{item.name: header[item.name] for item in fields(cls)})
@@ -56,7 +56,7 @@ def how_it_ended(code: int) -> str:
     return f"was killed by {names.get(-code, f'signal {-code}')}"
 
 
-class Holding:
+class HolderClient:
     """The holder of one agent, whether or not there is one just now."""
 
     def __init__(self, home: Home, agent: str) -> None:
@@ -89,13 +89,13 @@ class Holding:
                     raise
                 time.sleep(0.005)
 
-    def status(self) -> Status | None:
+    def status(self) -> HolderStatus | None:
         header = self.ask("status")
-        return None if header is None else Status.of(header)
+        return None if header is None else HolderStatus.of(header)
 
     def start(
         self, shift: int, argv: list[str], cwd: Path, env: dict[str, str], platform: str = sys.platform
-    ) -> Status:
+    ) -> HolderStatus:
         orders = {
             "lock": str(self.lock),
             "socket": str(self.address),

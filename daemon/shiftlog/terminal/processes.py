@@ -23,14 +23,14 @@ Remembered = dict[int, float]  # pid: birth
 
 
 @dataclass(frozen=True)
-class Clues:
+class ShiftTraces:
     holder: int | None  # a living holder's pid
     marker: Mapping[str, str] | None  # variables that only this shift's processes have
     remembered: Remembered
     keep: Sequence[str] = ()
 
 
-class Census:
+class ProcessTable:
     """One pass over the process table, which serves any number of agents."""
 
     def __init__(self, under: int | None = None) -> None:
@@ -64,21 +64,23 @@ class Census:
                 total += self.processes[pid].memory_info().rss
         return total
 
-    def members(self, clues: Clues) -> set[int]:
-        """The living processes of the shift that `clues` describe."""
+    def members(self, traces: ShiftTraces) -> set[int]:
+        """The living processes of the shift that `traces` describe."""
         members = {
-            pid for pid, born in clues.remembered.items() if pid in self.processes and birth(pid) == born
+            pid for pid, born in traces.remembered.items() if pid in self.processes and birth(pid) == born
         }
-        if clues.holder:
-            members |= self.below([clues.holder])
-        if clues.marker:
-            members |= {pid for pid, process in self.processes.items() if _has(process, clues.marker)}
+        if traces.holder:
+            members |= self.below([traces.holder])
+        if traces.marker:
+            members |= {pid for pid, process in self.processes.items() if _has(process, traces.marker)}
         members = {pid for pid in members if pid > INIT}
         members |= self.below(members)
-        if clues.marker:
-            members |= self._in_own_sessions(members, clues.remembered)
+        if traces.marker:
+            members |= self._in_own_sessions(members, traces.remembered)
             members |= self.below(members)
-        spared = {pid for pid in members if pid == os.getpid() or _is_spared(self.processes[pid], clues.keep)}
+        spared = {
+            pid for pid in members if pid == os.getpid() or _is_spared(self.processes[pid], traces.keep)
+        }
         return members - spared - self.below(spared)
 
     def _in_own_sessions(self, members: set[int], remembered: Remembered) -> set[int]:
@@ -123,18 +125,18 @@ def birth(pid: int, platform: str = sys.platform) -> float | None:
         return None
 
 
-def end_all(clues: Clues, grace: float, on_found: Callable[[list[psutil.Process]], None]) -> bool:
+def end_all(traces: ShiftTraces, grace: float, on_found: Callable[[list[psutil.Process]], None]) -> bool:
     """TERM, `grace`, KILL, until none is left. `on_found` hears of each before it is signalled."""
     named: set[int] = set()
     kill_at = time.monotonic() + grace
     while True:
-        census = Census()
-        members = [census.processes[pid] for pid in sorted(census.members(clues))]
+        table = ProcessTable()
+        members = [table.processes[pid] for pid in sorted(table.members(traces))]
         if not members:
             return True
         if time.monotonic() > kill_at + KILL_WAIT:
             return False
-        clues.remembered.update(census.births(process.pid for process in members))
+        traces.remembered.update(table.births(process.pid for process in members))
         fresh = [process for process in members if process.pid not in named]
         named |= {process.pid for process in fresh}
         if fresh:

@@ -10,7 +10,7 @@ import psutil
 from shiftlog import clock, files, locks
 from shiftlog.home import Home
 from shiftlog.terminal import processes
-from shiftlog.terminal.client import HOLDER_MODULE, Holding, Status
+from shiftlog.terminal.client import HOLDER_MODULE, HolderClient, HolderStatus
 from shiftlog.text import one_line
 
 NAMED_LIMIT = 50
@@ -20,11 +20,11 @@ def marker(home: Home, agent: str, shift: int) -> dict[str, str]:
     return {"SHIFTLOG_HOME": str(home.root), "SHIFTLOG_AGENT": agent, "SHIFTLOG_SHIFT": str(shift)}
 
 
-class Trail:
+class ProcessRecord:
     """What is known of a shift's processes, in a file, so that it outlives both holder and daemon."""
 
-    def __init__(self, holding: Holding, shift: int) -> None:
-        self._path = holding.lock.with_name("processes.json")
+    def __init__(self, holder: HolderClient, shift: int) -> None:
+        self._path = holder.lock.with_name("processes.json")
         self._owner = [clock.boot_id(), shift]
         self.remembered: processes.Remembered = {}
         self.ended: list[str] = []
@@ -34,7 +34,7 @@ class Trail:
                 self.remembered = {int(pid): born for pid, born in stored["remembered"].items()}
                 self.ended = stored["ended"]
 
-    def note_down(self, found: list[psutil.Process], redact: Callable[[str], str]) -> None:
+    def add_ended(self, found: list[psutil.Process], redact: Callable[[str], str]) -> None:
         names = (one_line(redact(processes.command_of(process)), 120) for process in found)
         self.ended = list(dict.fromkeys([*self.ended, *names]))[:NAMED_LIMIT]
         self.save()
@@ -45,53 +45,59 @@ class Trail:
             files.write(self._path, json.dumps(stored))
 
 
-def remember(holding: Holding, status: Status, keep: tuple[str, ...], census: processes.Census) -> set[int]:
+def remember(
+    holder: HolderClient, status: HolderStatus, keep: tuple[str, ...], table: processes.ProcessTable
+) -> set[int]:
     """Note the shift's processes while they can still be traced to it, and return them."""
-    trail = Trail(holding, status.shift)
-    members = census.members(processes.Clues(status.holder, None, trail.remembered, keep))
-    if (births := census.births(members)) != trail.remembered:
-        trail.remembered = births
-        trail.save()
+    record = ProcessRecord(holder, status.shift)
+    members = table.members(processes.ShiftTraces(status.holder, None, record.remembered, keep))
+    if (births := table.births(members)) != record.remembered:
+        record.remembered = births
+        record.save()
     return members
 
 
-def take_roll(holding: Holding, status: Status, keep: tuple[str, ...], redact: Callable[[str], str]) -> None:
+def record_processes(
+    holder: HolderClient, status: HolderStatus, keep: tuple[str, ...], redact: Callable[[str], str]
+) -> None:
     """Just before the chat is closed. Jobs that end with it would otherwise go unnamed, or untraced."""
-    census = processes.Census(under=status.holder if status.subreaper else None)
-    if others := remember(holding, status, keep, census) - {status.pid}:
-        Trail(holding, status.shift).note_down([census.processes[pid] for pid in sorted(others)], redact)
+    table = processes.ProcessTable(under=status.holder if status.subreaper else None)
+    if others := remember(holder, status, keep, table) - {status.pid}:
+        ProcessRecord(holder, status.shift).add_ended(
+            [table.processes[pid] for pid in sorted(others)], redact
+        )
 
 
 def sweep(
-    holding: Holding, shift: int, keep: tuple[str, ...], grace: float, redact: Callable[[str], str] = str
+    holder: HolderClient, shift: int, keep: tuple[str, ...], grace: float, redact: Callable[[str], str] = str
 ) -> tuple[str, ...] | None:
     """The commands that were ended, or None if something is still there."""
-    trail = Trail(holding, shift)
+    record = ProcessRecord(holder, shift)
     try:
-        status = holding.status()
+        status = holder.status()
     except OSError:
-        kill_holder(holding)
+        kill_holder(holder)
         status = None
     if status and status.exit is None:  # a launch that was called off
-        holding.ask("signal", shift=status.shift, kill=True)
+        holder.ask("signal", shift=status.shift, kill=True)
     # A subreaper's descendants are the whole shift. Without one, every other clue is needed.
     certain = status is not None and status.subreaper
-    if not certain or (holding.ask("orphans") or {"any": True})["any"]:
-        clues = processes.Clues(
+    if not certain or (holder.ask("orphans") or {"any": True})["any"]:
+        traces = processes.ShiftTraces(
             holder=status.holder if status else None,
-            marker=None if certain and holding.exists() else marker(holding.home, holding.agent, shift),
-            remembered=trail.remembered,
+            marker=None if certain and holder.exists() else marker(holder.home, holder.agent, shift),
+            remembered=record.remembered,
             keep=keep,
         )
-        if not processes.end_all(clues, grace, lambda found: trail.note_down(found, redact)):
+        if not processes.end_all(traces, grace, lambda found: record.add_ended(found, redact)):
             return None
-    return tuple(trail.ended) if holding.release() else None
+    return tuple(record.ended) if holder.release() else None
 
 
-def kill_holder(holding: Holding) -> None:
+def kill_holder(holder: HolderClient) -> None:
     """For a holder that has the lock and does not answer."""
     with suppress(psutil.Error):
-        if pid := locks.claimant(holding.lock):
-            holder = psutil.Process(pid)
-            if holder.cmdline()[-3:] == [HOLDER_MODULE, str(holding.home.root), holding.agent]:
-                holder.send_signal(signal.SIGKILL)
+        if pid := locks.claimant(holder.lock):
+            process = psutil.Process(pid)
+            if process.cmdline()[-3:] == [HOLDER_MODULE, str(holder.home.root), holder.agent]:
+                process.send_signal(signal.SIGKILL)

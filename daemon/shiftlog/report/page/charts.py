@@ -5,7 +5,7 @@ from html import escape
 
 from shiftlog.report import audit, layout
 from shiftlog.report.page.period import Period
-from shiftlog.shift.model import Ending, Handover, Notes, Receipt
+from shiftlog.shift.model import Ending, Handover, NotesOutcome, Receipt
 from shiftlog.text import printable
 
 SHAPES = {
@@ -72,7 +72,7 @@ def timeline(period: Period, since: float, now: float, tz: tzinfo) -> str:
         tick("Commits", commit.at, commit.subject) for commit in period.commits if since <= commit.at <= now
     ]
     for _, handover, _ in period.handovers:
-        if handover.notes is Notes.NONE and handover.last_note_at and handover.stopped_at:
+        if handover.notes is NotesOutcome.NONE and handover.last_note_at and handover.stopped_at:
             parts.append(bar("gap", min(handover.last_note_at, handover.stopped_at), handover.stopped_at))
         title = f"<title>{layout.minute(handover.begun_at, tz)} {audit.outcome(handover)}</title>"
         mark = f'<svg x="{x(handover.begun_at)}%" y="10">{SHAPES[_kind(handover)]}</svg>'
@@ -117,4 +117,8 @@ def _kind(handover: Handover) -> str:
         return "under way"
     if handover.stop is not Ending.CLEAN:
         return handover.stop.value
-    return {Notes.WRITTEN: "clean", Notes.NONE: "no notes", Notes.NOT_NEEDED: "nothing new"}[handover.notes]
+    return {
+        NotesOutcome.WRITTEN: "clean",
+        NotesOutcome.NONE: "no notes",
+        NotesOutcome.NOT_NEEDED: "nothing new",
+    }[handover.notes]

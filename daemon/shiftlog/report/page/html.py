@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 
 from shiftlog.config.schema import Config
-from shiftlog.journal.store import Journal, Row
+from shiftlog.journal.store import HandoverRow, Journal
 from shiftlog.report import audit, layout, overview
 from shiftlog.report.page import charts, period
 from shiftlog.text import printable
@@ -71,11 +71,13 @@ def render(config: Config, since: float) -> str:
     )
 
 
-def _handover(journal: Journal, row: Row, tz: tzinfo) -> str:
+def _handover(journal: Journal, row: HandoverRow, tz: tzinfo) -> str:
     handover = row.handover
-    request, seed, screen = (journal.paper(row.agent, handover.number, kind) for kind in period.PAPERS)
+    request, seed, screen = (
+        journal.kept_text(row.agent, handover.number, kind) for kind in period.KEPT_TEXTS
+    )
     gone = "Not kept."
-    papers = {
+    texts = {
         "What happened": "\n".join(line[2:] for line in audit.describe(row, tz)[1:]),
         "The request": request or (gone if handover.request_delivered else "None was typed."),
         "The last screen": screen or gone,
@@ -86,9 +88,7 @@ def _handover(journal: Journal, row: Row, tz: tzinfo) -> str:
         f"<span>{handover.reason}; receipt {handover.receipt.replace('-', ' ')} "
         f"{charts.SIGNS[handover.receipt]}</span>"
     )
-    inside = "".join(
-        f"<h4>{title}</h4><pre>{escape(printable(text))}</pre>" for title, text in papers.items()
-    )
+    inside = "".join(f"<h4>{title}</h4><pre>{escape(printable(text))}</pre>" for title, text in texts.items())
     name = charts.anchor(row.agent, handover)
     return f'<details><summary>{summary}</summary><div id="{name}">{inside}</div></details>'
 

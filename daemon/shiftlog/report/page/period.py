@@ -7,20 +7,20 @@ from shiftlog.catchup import gather
 from shiftlog.catchup.repository import Commit, Repository
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.journal.store import Journal, Row
+from shiftlog.journal.store import HandoverRow, Journal
 from shiftlog.notes import archive, file, reader
 from shiftlog.report.status import AgentStatus
 from shiftlog.shift.model import Reason
 from shiftlog.text import one_line
 
 MARK_LIMIT = 2000  # entries, and commits, on one timeline
-PAPERS = ("request", "seed", "screen")
+KEPT_TEXTS = ("request", "seed", "screen")
 
 
 @dataclass
 class Period:
     status: AgentStatus
-    handovers: list[Row]
+    handovers: list[HandoverRow]
     shifts: list[tuple[float, float]] = field(default_factory=list)
     entries: list[tuple[float, str]] = field(default_factory=list)
     commits: list[Commit] = field(default_factory=list)

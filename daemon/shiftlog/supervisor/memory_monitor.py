@@ -11,26 +11,26 @@ from shiftlog.shift.model import ENDING, WITH_CHAT, Reason
 from shiftlog.supervisor.runner import Runner
 from shiftlog.supervisor.threads import in_thread
 from shiftlog.terminal import sweep
-from shiftlog.terminal.client import Status
-from shiftlog.terminal.processes import Census
+from shiftlog.terminal.client import HolderStatus
+from shiftlog.terminal.processes import ProcessTable
 
 PAUSE = 5.0
 SLOW_ROUND = 60.0  # enough on Linux, where holders miss no process, unless memory is capped
 
 
-class Rounds:
+class MemoryMonitor:
     def __init__(self, runners: Mapping[str, Runner], journal: Journal) -> None:
         self._runners = runners
         self._journal = journal
         self._last_round = float("-inf")
         self._measured: set[tuple[str, int]] = set()
 
-    async def census(self) -> None:
+    async def measure(self) -> None:
         chats = [
-            (runner, sight.status)
+            (runner, snapshot.status)
             for runner in self._runners.values()
             if runner.state.phase in WITH_CHAT and runner.state.phase not in ENDING
-            if (sight := runner.worker.sight) and sight.status.shift == runner.state.shift
+            if (snapshot := runner.worker.snapshot) and snapshot.status.shift == runner.state.shift
         ]
         shifts = {(runner.name, status.shift) for runner, status in chats}
         urgent = sys.platform != "linux" or any(runner.worker.agent.max_memory for runner, _ in chats)
@@ -42,11 +42,11 @@ class Rounds:
             if used > (runner.worker.agent.max_memory or used):
                 runner.dispatch(Outgrown(status.shift, Reason.MEMORY))
 
-    def _measure(self, chats: list[tuple[Runner, Status]]) -> list[int]:
-        census = Census()
+    def _measure(self, chats: list[tuple[Runner, HolderStatus]]) -> list[int]:
+        table = ProcessTable()
         used = [
-            census.memory(
-                sweep.remember(runner.worker.holding, status, runner.worker.agent.keep_processes, census)
+            table.memory(
+                sweep.remember(runner.worker.holder, status, runner.worker.agent.keep_processes, table)
             )
             for runner, status in chats
         ]

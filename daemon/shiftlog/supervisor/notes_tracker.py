@@ -10,15 +10,15 @@ import structlog
 
 from shiftlog import files
 from shiftlog.catchup import cutoff, gather
-from shiftlog.catchup.cutoff import Placed
+from shiftlog.catchup.cutoff import DatedNotes
 from shiftlog.config.schema import Agent
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
-from shiftlog.notes import archive, history, marks, receipts, writer
+from shiftlog.notes import archive, marks, receipts, versions, writer
 from shiftlog.shift.effects import Alert
-from shiftlog.shift.events import Reading, Signature
-from shiftlog.shift.model import Handover, Notes, Reason
+from shiftlog.shift.events import NotesReading, SignedReceipt
+from shiftlog.shift.model import Handover, NotesOutcome, Reason
 from shiftlog.text import count
 
 PROMPTLY = 5.0  # tips read later than this after an entry say nothing about it
@@ -30,27 +30,27 @@ _SPAN = {"second": 1, "minute": 60, "day": 86400}
 log = structlog.get_logger("shiftlog")
 
 
-class Tracker:
+class NotesTracker:
     def __init__(
         self, agent: Agent, journal: Journal, tz: tzinfo, snapshots: Path, alerted: Callable[[], object]
     ) -> None:
         self.agent = agent
         self.journal = journal
         self.tz = tz
-        self.history = history.History(agent.notes, snapshots, tz)
+        self.versions = versions.NotesVersions(agent.notes, snapshots, tz)
         self.wrote_at: float | None = None  # when the agent's own newest entry was written
         self._alerted = alerted
-        self._reading = Reading(entries=journal.agent(agent.name).entries_seen)
+        self._reading = NotesReading(entries=journal.agent(agent.name).entries_seen)
         self._read: tuple[str, int | None] | None = None
         self._problem = ""
 
     def is_behind(self) -> bool:
-        return self._read is None or self._read[0] != files.signature(self.agent.notes)
+        return self._read is None or self._read[0] != files.fingerprint(self.agent.notes)
 
-    def reading(self, arrival: Handover | None) -> Reading:
+    def reading(self, arrival: Handover | None) -> NotesReading:
         """While the file cannot be read, the last reading stands."""
         number = arrival.number if arrival else None
-        if self._read != (files.signature(self.agent.notes), number):
+        if self._read != (files.fingerprint(self.agent.notes), number):
             try:
                 self.read(arrival)
                 self._problem = ""
@@ -61,92 +61,88 @@ class Tracker:
                     log.warning("cannot follow the notes", agent=self.agent.name, why=cause(error))
                 self._problem = cause(error)
                 if not self._read or self._read[1] != number:
-                    return Reading(self._reading.entries, self._reading.last_note_at)
+                    return NotesReading(self._reading.entries, self._reading.last_note_at)
         return self._reading
 
-    def read(self, arrival: Handover | None) -> Placed:
+    def read(self, arrival: Handover | None) -> DatedNotes:
         agent, journal = self.agent, self.journal
         sightings = journal.sightings(agent.name)
         for _ in range(5):
-            signature = files.signature(agent.notes)
-            placed = cutoff.place(agent.notes, self.tz, sightings, time.time())
-            if not (vanished := self.history.vanished(placed.raw, placed.notes)):
+            fingerprint = files.fingerprint(agent.notes)
+            dated = cutoff.place(agent.notes, self.tz, sightings, time.time())
+            if not (vanished := self.versions.vanished(dated.raw, dated.notes)):
                 break
             time.sleep(SAVE_TIME)
-            if files.signature(agent.notes) == signature:
+            if files.fingerprint(agent.notes) == fingerprint:
                 break
-        if placed.unseen:
-            self._take_in(placed, is_first_look=not sightings)
+        if dated.unseen:
+            self._take_in(dated, is_first_look=not sightings)
         if vanished:
-            self.history.keep_lost(*vanished)
+            self.versions.keep_lost(*vanished)
             self._report_loss(len(vanished[1]))
-        elif journal.setting(f"lost/{agent.name}") and not self.history.still_lost(placed.notes)[1]:
+        elif journal.setting(f"lost/{agent.name}") and not self.versions.still_lost(dated.notes)[1]:
             self._alert(Alert("notes-lost", "The entries are back in the notes.", cleared=True))
-        self.history.snapshot(placed.raw)
-        present = {entry.key for entry in placed.notes.entries}
+        self.versions.snapshot(dated.raw)
+        present = {entry.key for entry in dated.notes.entries}
         journal.forget_sightings(
             agent.name,
             [key for key, at in sightings.items() if key not in present and at < time.time() - FORGET_AFTER],
         )
-        journal.set_last_note(agent.name, signature, placed.cutoff)
+        journal.set_last_note(agent.name, fingerprint, dated.cutoff)
         self.wrote_at = None
-        if (newest := placed.newest) and newest.author in (None, agent.name):
-            self.wrote_at = min((placed.unseen | sightings)[newest.key], newest.at + _SPAN[newest.precision])
+        if (newest := dated.newest) and newest.author in (None, agent.name):
+            self.wrote_at = min((dated.unseen | sightings)[newest.key], newest.at + _SPAN[newest.precision])
         entries = journal.agent(agent.name).entries_seen
-        self._reading = Reading(entries, placed.cutoff, self._signature(placed, arrival))
-        self._read = (signature, arrival.number if arrival else None)
-        return placed
+        self._reading = NotesReading(entries, dated.cutoff, self._receipt(dated, arrival))
+        self._read = (fingerprint, arrival.number if arrival else None)
+        return dated
 
-    def make_ready(self, arrival: Handover) -> Placed:
+    def make_ready(self, arrival: Handover) -> DatedNotes:
         """Step 6: archive, then mark. The code is journalled first, so a repeat adds no second line."""
         agent, journal = self.agent, self.journal
-        placed = self.read(arrival)
+        dated = self.read(arrival)
         if (
             agent.notes_budget
             and (moved := archive.shrink(agent.notes, agent.notes_budget, self.tz, time.time())).lines
         ):
-            placed = self.read(arrival)
-            present = {entry.key for entry in placed.notes.entries}
+            dated = self.read(arrival)
+            present = {entry.key for entry in dated.notes.entries}
             journal.forget_sightings(agent.name, set(journal.sightings(agent.name)) - present)
             journal.add_facts(agent.name, arrival.number, archived=len(moved.entries))
-        if placed.notes.blank:
-            return placed
+        if dated.notes.blank:
+            return dated
         code = journal.facts(agent.name, arrival.number).get("code")
         if code is None:
             code = "".join(secrets.choice(marks.CODE_LETTERS) for _ in range(marks.CODE_LENGTH))
-            earlier = [receipt.key for receipt in placed.notes.receipts]
+            earlier = [receipt.key for receipt in dated.notes.receipts]
             journal.add_facts(agent.name, arrival.number, code=code, earlier_receipts=earlier)
         writer.mark_handover(agent.notes, _outcome(arrival), code, time.time(), self.tz)
-        return placed
+        return dated
 
-    def _take_in(self, placed: Placed, *, is_first_look: bool) -> None:
+    def _take_in(self, dated: DatedNotes, *, is_first_look: bool) -> None:
         name, journal = self.agent.name, self.journal
         tips = None
-        if (
-            placed.newest
-            and placed.newest.key in placed.unseen
-            and time.time() - placed.written_by < PROMPTLY
-        ):
+        if dated.newest and dated.newest.key in dated.unseen and time.time() - dated.written_by < PROMPTLY:
             tips = gather.read_tips(self.agent)
-        fresh = [entry for entry in placed.notes.entries if entry.key in placed.unseen]
+        fresh = [entry for entry in dated.notes.entries if entry.key in dated.unseen]
         imported = is_first_look or len(fresh) > 3  # old stamps are no surprise then
         with journal.db.transaction():
-            journal.add_sightings(name, placed.unseen)
+            journal.add_sightings(name, dated.unseen)
             if tips is not None:
-                journal.add_tips(name, placed.cutoff or 0.0, "entry", tips)
+                journal.add_tips(name, dated.cutoff or 0.0, "entry", tips)
             for entry in fresh[-20:]:
-                ahead = entry.at - placed.unseen[entry.key]
+                ahead = entry.at - dated.unseen[entry.key]
                 if ahead > cutoff.CLOCK_SLACK or (ahead < -WRONG_YEAR and not imported):
-                    journal.add_flag(name, "stamp", cutoff.doubt(entry, placed.unseen[entry.key], self.tz))
+                    journal.add_flag(name, "stamp", cutoff.doubt(entry, dated.unseen[entry.key], self.tz))
 
     def _report_loss(self, number: int) -> None:
         name = self.agent.name
         message = (
             f"{count(number, 'entry', 'entries')} vanished from the notes. A copy is in "
-            f"{history.lost_file(self.agent.notes)}, and `shiftlog notes {name} --restore` brings it back."
+            f"{versions.lost_file(self.agent.notes)}, and `shiftlog notes {name} --restore` brings it back."
         )
         self.journal.add_flag(name, "lost", message)
-        self._alert(Alert("notes-lost", f"{message} The file as it was: {self.history.versions()[-1]}"))
+        self._alert(Alert("notes-lost", f"{message} The file as it was: {self.versions.versions()[-1]}"))
 
     def _alert(self, alert: Alert) -> None:
         with self.journal.db.transaction():
@@ -155,16 +151,16 @@ class Tracker:
         (log.info if alert.cleared else log.warning)(alert.message, agent=self.agent.name, alert=alert.kind)
         self._alerted()
 
-    def _signature(self, placed: Placed, arrival: Handover | None) -> Signature | None:
+    def _receipt(self, dated: DatedNotes, arrival: Handover | None) -> SignedReceipt | None:
         facts = self.journal.facts(self.agent.name, arrival.number) if arrival else {}
         if "code" not in facts:
             return None
-        signed = receipts.find(placed.notes, facts["code"], set(facts.get("earlier_receipts", ())))
-        return signed and Signature(signed.verified, placed.written_by, signed.found)
+        signed = receipts.find(dated.notes, facts["code"], set(facts.get("earlier_receipts", ())))
+        return signed and SignedReceipt(signed.verified, dated.written_by, signed.found)
 
 
 def _outcome(handover: Handover) -> str:
     if handover.reason is Reason.FIRST:
         return "Handover: first start"
-    notes = {Notes.WRITTEN: "notes written", Notes.NOT_NEEDED: "no notes needed"}
-    return f"Handover: {handover.stop}, {notes.get(handover.notes or Notes.NONE, 'no notes written')}"
+    notes = {NotesOutcome.WRITTEN: "notes written", NotesOutcome.NOT_NEEDED: "no notes needed"}
+    return f"Handover: {handover.stop}, {notes.get(handover.notes or NotesOutcome.NONE, 'no notes written')}"

@@ -18,7 +18,7 @@ def lost_file(notes: Path) -> Path:
     return archive.folder(notes) / "lost.md"
 
 
-class History:
+class NotesVersions:
     def __init__(self, notes: Path, folder: Path, tz: tzinfo) -> None:
         self.notes = notes
         self.folder = folder

@@ -19,12 +19,12 @@ from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import environment, profile, trust
 from shiftlog.harness.shift_record import ShiftRecord
 from shiftlog.notes import archive
-from shiftlog.terminal.client import Holding, Status
+from shiftlog.terminal.client import HolderClient, HolderStatus
 
 ANSWER_LIMIT = 20.0  # for the harness to report its login or version
 
 
-class Plan:
+class Launcher:
     """How this agent's next chat would be started."""
 
     def __init__(self, config: Config, agent: Agent, shift: int) -> None:
@@ -138,7 +138,7 @@ class Plan:
             return ""
         return (done.stdout + done.stderr).decode("utf-8", "replace")
 
-    def start(self, seed: str) -> Status:
+    def start(self, seed: str) -> HolderStatus:
         home, agent = self.home, self.agent
         folder = home.private(agent.name) / "harness"
         standing = self.profile.message("standing", agent=agent.name, notes=str(agent.notes))
@@ -176,7 +176,7 @@ class Plan:
             at=time.time(),
         ).save(home, agent.name)
         argv = [self.program(), *(data.fill(word, values) for word in self._words)]
-        return Holding(home, agent.name).start(self.shift, argv, agent.cwd, self.env)
+        return HolderClient(home, agent.name).start(self.shift, argv, agent.cwd, self.env)
 
     def first_path(self, candidates: tuple[str, ...]) -> str | None:
         """The first whose $VARIABLES the chat has."""

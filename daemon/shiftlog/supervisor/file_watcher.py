@@ -18,7 +18,7 @@ _WRITES: list[type[events.FileSystemEvent]] = [
 ]
 
 
-class Watcher(events.FileSystemEventHandler):
+class FileWatcher(events.FileSystemEventHandler):
     def __init__(self, changed: Callable[[str], None]) -> None:
         """`changed` is called, on another thread, with the name that goes with a file."""
         self._changed = changed

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from shiftlog.clock import Now
-from shiftlog.shift.effects import Alert, Check, Close, Effect, Launch, Look, Record, Sweep, Work
+from shiftlog.shift.effects import Alert, Check, Close, Effect, Launch, Look, SaveHandover, Sweep, Work
 from shiftlog.shift.model import Handover, Limits, Message, Phase, Reason, State
 
 # What entering a phase sets going. A new daemon simply does it again.
@@ -20,7 +20,7 @@ WORK: dict[Phase, Work] = {
 }
 
 
-class Move:
+class Transition:
     def __init__(self, state: State, now: Now, limits: Limits) -> None:
         self.state = state
         self.now = now
@@ -85,5 +85,5 @@ class Move:
     def _amended(self, handover: Handover, changes: dict[str, Any]) -> Handover:
         changed = replace(handover, **changes)
         if changed != handover or not changes:
-            self.do(Record(changed))
+            self.do(SaveHandover(changed))
         return changed

@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Callable
 
 from shiftlog.terminal import protocol
-from shiftlog.terminal.client import Holding
+from shiftlog.terminal.client import HolderClient
 from shiftlog.terminal.protocol import Connection
 
 _NEVER = 2**62
 
 
-class Bell:
-    def __init__(self, holding: Holding, ring: Callable[[bool], None]) -> None:
+class OutputWaiter:
+    def __init__(self, holder: HolderClient, ring: Callable[[bool], None]) -> None:
         """`ring` is told whether the chat has ended."""
-        self._holding = holding
+        self._holder = holder
         self._ring = ring
         self._connection: Connection | None = None
 
@@ -21,7 +21,7 @@ class Bell:
         """Ring once, when output passes `seen`; and at the end, whatever happens."""
         try:
             if self._connection is None:
-                self._connection = self._holding.connect(timeout=0)
+                self._connection = self._holder.connect(timeout=0)
                 asyncio.get_running_loop().add_reader(self._connection.socket, self._heard)
             self._connection.send("wait", since=seen)
         except OSError:
