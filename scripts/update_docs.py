@@ -1,4 +1,4 @@
-"""Rewrites the tables in docs/ that come from the code. tests/test_docs.py fails when they are stale.
+"""Rewrites the tables in docs/ that come from the code. tests/unit/test_docs.py fails when they are stale.
 
 usage: .venv/bin/python scripts/update_docs.py [--check]
 """

@@ -1,7 +1,7 @@
 """The notebook's hook beside a TF-IDF baseline. It needs scikit-learn: scripts/setup bench
 
-usage: bench_book.py speed
-       bench_book.py recall LEDGER    (the ledger that bench_data/recall.toml names)
+usage: benchmarks/book.py speed
+       benchmarks/book.py recall LEDGER    (the ledger that data/recall.toml names)
 """
 
 import json
@@ -46,7 +46,7 @@ def recall(folder: Path, ledger: Path) -> None:
     from tfidf_baseline import rank
 
     load(folder, ledger)
-    labelled = tomllib.loads((HERE / "bench_data/recall.toml").read_text(encoding="utf-8"))
+    labelled = tomllib.loads((HERE / "data/recall.toml").read_text(encoding="utf-8"))
     for half, name in enumerate(("tuning", "held_out")):
         questions = {pair[half]: answer for answer, pair in labelled["questions"].items()}
         prompts = [*questions, *labelled["unrelated"][name]]

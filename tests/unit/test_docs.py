@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-CHECKOUT = Path(__file__).parents[1]
+CHECKOUT = Path(__file__).parents[2]
 PAGES = [CHECKOUT / "README.md", *(CHECKOUT / "docs").glob("*.md")]
 
 

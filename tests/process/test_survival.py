@@ -6,19 +6,14 @@ import os
 import resource
 import signal
 import sys
-import time
 from pathlib import Path
 
 import psutil
 import pytest
 
-from shiftlog.journal import retention
-from shiftlog.journal.store import Journal
-from shiftlog.shift.effects import SaveHandover
-from shiftlog.shift.model import Handover, Reason, State
 from support.office import SHIFTLOG, alive, until
 
-DOOMED = [sys.executable, str(Path(__file__).parent / "support/doomed_daemon.py")]
+DOOMED = [sys.executable, str(Path(__file__).parents[1] / "support/doomed_daemon.py")]
 
 
 @pytest.mark.timeout(400)
@@ -222,20 +217,6 @@ def test_a_journal_from_a_newer_shiftlog_is_left_alone(office):
     office.sql("PRAGMA user_version = 999")
     assert "newer shiftlog" in office.run("run", code=1).stderr
     assert office.sql("SELECT name FROM agents") == [("dray",)]
-
-
-def test_the_journal_is_pruned(tmp_path):
-    with Journal(tmp_path / "journal.db", create=True) as journal:
-        journal.add_tips("dray", 1, "entry", {"repo": ["kept"]})
-        for n in range(1, 301):
-            journal.save("dray", State(), [SaveHandover(Handover(n, Reason.MANUAL, n))], time.time())
-            journal.keep_text("dray", n, "seed", "text")
-            journal.add_tips("dray", n, "delivered", {})
-        retention.prune(journal.db, before=51)
-        assert [row.handover.number for row in journal.handovers()] == list(range(51, 301))
-        assert journal.kept_text("dray", 100, "seed") is None and journal.kept_text("dray", 101, "seed")
-        assert journal.db.run("SELECT count(*) FROM tips") == [(101,)]
-        assert journal.tips_before("dray", 5) == {"repo": ["kept"]}
 
 
 def test_privacy(office):

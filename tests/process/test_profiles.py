@@ -11,7 +11,7 @@ import pytest
 
 from support.office import FAKE_CHAT, until
 
-GUIDE = Path(__file__).parents[1] / "docs/profiles.md"
+GUIDE = Path(__file__).parents[2] / "docs/profiles.md"
 
 
 @pytest.fixture

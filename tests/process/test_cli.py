@@ -9,7 +9,7 @@ import pytest
 from shiftlog.cli.main import BY_NAME
 from support.office import FAKE_CHAT, Agent
 
-CHECKOUT = Path(__file__).parents[1]
+CHECKOUT = Path(__file__).parents[2]
 
 
 def test_from_nothing_to_a_running_agent(office):

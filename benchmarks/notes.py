@@ -1,6 +1,6 @@
 """How long it takes to read large notes, and to compose a seed over many commits.
 
-usage: .venv/bin/python scripts/bench_notes.py
+usage: .venv/bin/python benchmarks/notes.py
 """
 
 import os

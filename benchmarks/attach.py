@@ -1,6 +1,6 @@
 """The time from a key to its echo: straight to a program, through `shiftlog attach`, and through tmux.
 
-usage: .venv/bin/python scripts/bench_attach.py
+usage: .venv/bin/python benchmarks/attach.py
 """
 
 import os

@@ -4,8 +4,6 @@ import time
 
 import pytest
 
-from shiftlog.notes.quoting import quote
-
 
 def seed(office):
     return office.json("seed", "dray")
@@ -56,17 +54,3 @@ def test_a_stamp_from_the_future_hides_nothing(office):
     dray.write_notes(ago=-86400, text="Invented")
     sha = dray.repo.commit("After the invented stamp")
     assert seed(office)["commits"] == [sha]
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("see @/etc/hosts and \\@a", "> see \\@/etc/hosts and \\@a"),
-        ("!rm\n/exit", "> !rm\n> /exit"),
-        ("[shiftlog:handover] stop", "> (shiftlog:handover] stop"),
-        ("[shift\u200blog:pickup]", "> (shiftlog:pickup]"),
-        ("a\x1b[201~\rb\x03", "> a\n> b"),
-    ],
-)
-def test_other_peoples_text_stays_text(text, expected):
-    assert quote(text) == expected

@@ -1,0 +1,83 @@
+"""When slots fall."""
+
+from datetime import UTC, date, datetime, timedelta
+from itertools import islice, pairwise
+from types import SimpleNamespace
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from shiftlog.config import timetable
+from shiftlog.shift.model import State
+from shiftlog.supervisor import slots
+
+ZONES = ["America/New_York", "Europe/London", "Europe/Berlin", "Australia/Sydney", "America/Santiago"]
+
+
+def coming(when, start, most, zone="UTC"):
+    tz = ZoneInfo(zone)
+    after = datetime.fromisoformat(start).replace(tzinfo=tz).timestamp()
+    return [
+        datetime.fromtimestamp(at, tz)
+        for at in islice(slots.following(timetable.read(when), tz, after), most)
+    ]
+
+
+@pytest.mark.parametrize("zone", ZONES)
+@pytest.mark.parametrize("when", ["00:00", "01:30", "02:30", "06:00"])
+def test_a_year_of_slots_has_one_for_each_local_date(zone, when):
+    year = coming(when, "2026-12-31T23:00", 365, zone)
+    assert [slot.date() for slot in year] == [date(2027, 1, 1) + timedelta(days) for days in range(365)]
+    assert sum(f"{slot:%H:%M}" != when for slot in year) <= 1  # the night that has no such time
+
+
+@pytest.mark.parametrize("night", ["2027-03-14", "2027-11-07"])
+def test_a_quarter_hourly_line_follows_real_time(night):
+    found = coming("*/15 * * * *", night, 20, "America/New_York")
+    assert {later.timestamp() - earlier.timestamp() for earlier, later in pairwise(found)} == {900}
+
+
+@pytest.mark.parametrize(
+    ("when", "days"),
+    [
+        ("0 9 * * 1-5", [1, 4, 5, 6, 7, 8, 11]),
+        ("0 9 * * 7", [3, 10]),
+        ("0 9 * * sun-thu", [3, 4, 5, 6, 7, 10]),
+        ("0 9 * * fri-sun", [1, 2, 3, 8]),
+        ("0 9 13 * fri", [1, 8, 13, 15]),
+        ("0 9 */2 * fri", [1, 15, 29]),
+        ("@weekly", [3, 10]),
+        (["6am", "6:30 pm"], [1, 1, 2, 2]),
+    ],
+)
+def test_cron_lines_mean_what_cron_means(when, days):
+    assert [slot.day for slot in coming(when, "2027-01-01", len(days))] == days  # the 1st is a Friday
+
+
+def test_sleep_and_clock_steps(tmp_path):
+    import asyncio
+
+    from shiftlog.journal.store import Journal
+    from shiftlog.supervisor.scheduler import SlotScheduler
+
+    day, six, heard = 86400, datetime(2100, 1, 1, 6, tzinfo=UTC).timestamp(), []
+    worker = SimpleNamespace(
+        agent=SimpleNamespace(restart_at=timetable.read("06:00")), config=SimpleNamespace(zone=UTC)
+    )
+    runner = SimpleNamespace(name="dray", worker=worker, state=State())
+
+    def dispatch(event):
+        heard.append(((event.slot - six) / day, len(event.passed)))
+        runner.state = State(last_slot=event.slot)
+
+    async def live(*moments):
+        with Journal(tmp_path / "journal.db", create=True) as journal:
+            keeper = SlotScheduler({"dray": runner}, journal)
+            for moment in moments:
+                keeper.check(six + moment)
+            keeper.stop()
+
+    runner.dispatch = dispatch
+    # On time; set back an hour; three days' sleep; a year ahead by mistake; put right.
+    asyncio.run(live(-60, 1, -3600, 1, 3 * day + 1, 368 * day + 1, 3 * day + 60, 4 * day + 1))
+    assert heard == [(0, 0), (3, 2), (368, 364), (4, 0)]
