@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog.book import sources
-from shiftlog.cli import book
-from shiftlog.cli.main import BY_NAME
+from shiftlog.cli.dispatch import summaries
 from shiftlog.clock import Now
 from shiftlog.config import edit, extras, schema
 from shiftlog.config.keys import REQUIRED, keys_of
@@ -39,8 +38,8 @@ def key_table(kind: type[Any]) -> list[str]:
     return ["| Key | Default | Meaning |", "|---|---|---|", *rows]
 
 
-def command_table(commands: dict[str, tuple[str, str]]) -> list[str]:
-    rows = [f"| `{name}` | {about}. |" for name, (_, about) in commands.items()]
+def command_table(commands: dict[str, str]) -> list[str]:
+    rows = [f"| `{name}` | {about}. |" for name, about in commands.items()]
     return ["| Command | Does |", "|---|---|", *rows]
 
 
@@ -97,7 +96,7 @@ def diagram() -> list[str]:
 def regenerate(found: re.Match[str]) -> str:
     if found[1] == "diagram":
         return "\n".join(["<!-- generated: diagram -->", *diagram(), "<!-- end -->"])
-    commands = {"commands": BY_NAME, "book": book.COMMANDS}
+    commands = {"commands": summaries([]), "book": summaries(["book"])}
     lines = command_table(commands[found[1]]) if found[1] in commands else key_table(SCHEMAS[found[1]])
     return "\n".join([f"<!-- generated: {found[1]} -->", *lines, "<!-- end -->"])
 

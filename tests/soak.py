@@ -15,7 +15,7 @@ from statistics import median
 
 import psutil
 
-from shiftlog.actions.orders import ask_daemon
+from shiftlog.control.orders import ask_daemon
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
 from support.office import Office, until

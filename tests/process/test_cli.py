@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from shiftlog.cli.main import BY_NAME
+from shiftlog.cli.dispatch import summaries
 from support.office import FAKE_CHAT, Agent
 
 CHECKOUT = Path(__file__).parents[2]
@@ -53,7 +53,7 @@ def test_an_agent_can_write_notes_with_a_broken_config(office):
     assert dray.notes.read_text().endswith("[dray] still here\n")
 
 
-@pytest.mark.parametrize("name", BY_NAME)
+@pytest.mark.parametrize("name", summaries([]))
 def test_every_command_has_help(office, name):
     assert office.run(name, "--help").stdout.startswith(f"usage: shiftlog {name}")
 

@@ -10,11 +10,10 @@ import sys
 import pexpect
 import pytest
 
-from shiftlog.actions import service
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
-from shiftlog.service import doctor
+from shiftlog.service import doctor, installing
 from shiftlog.service.system import Answer, System
 from support.office import SHIFTLOG, until
 
@@ -83,29 +82,29 @@ def fake_system(office, platform, answers):
 def test_install_with_systemd(office, monkeypatch):
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     system, calls = fake_system(office, "linux", {"loginctl": (0, "Linger=no")})
-    said = service.install(Home(office.home), system)
+    said = installing.install(Home(office.home), system)
     (unit,) = (office.root / "user/.config/systemd/user").iterdir()
     assert calls[2:4] == [f"systemctl --user enable {unit.name}", f"systemctl --user restart {unit.name}"]
     assert said[1].endswith("loginctl enable-linger kim")
 
     system, _ = fake_system(office, "linux", {"daemon-reload": (1, "Failed to connect to bus")})
     with pytest.raises(ShiftlogError, match=r"Failed to connect to bus.*real login"):
-        service.install(Home(office.home), system)
+        installing.install(Home(office.home), system)
 
 
 def test_install_with_launchd(office):
     system, calls = fake_system(office, "darwin", {"print": (113, "")})
-    service.install(Home(office.home), system)
+    installing.install(Home(office.home), system)
     (plist,) = (office.root / "user/Library/LaunchAgents").iterdir()
     assert calls[-1] == f"launchctl bootstrap gui/{os.getuid()} {plist}"
-    service.installed(Home(office.home), system).uninstall()
+    installing.installed(Home(office.home), system).uninstall()
     assert not plist.exists()
 
     system, _ = fake_system(
         office, "darwin", {"print": (113, ""), "bootstrap": (125, "Domain does not support")}
     )
     with pytest.raises(ShiftlogError, match="own screen"):
-        service.install(Home(office.home), system)
+        installing.install(Home(office.home), system)
 
 
 @pytest.mark.parametrize(("answer", "state"), [("y", "stopped"), ("n", "running")])

@@ -1,1 +1,1 @@
-"""Arguments in, text or JSON out. Each command imports only what it uses."""
+"""The command line: arguments in, text or JSON out."""

@@ -1,13 +1,25 @@
 """Writing shiftlog.toml: the commented sample, and adding an agent without disturbing the rest."""
 
+import os
 import textwrap
 from typing import Any
 
 import tomlkit
 
-from shiftlog import text
+from shiftlog import files, locks, text
 from shiftlog.config.keys import REQUIRED, keys_of
 from shiftlog.config.schema import Agent, Alerts, Config
+from shiftlog.home import Home
+
+
+def create(home: Home) -> bool:
+    """Make the home and its config. Returns False if there is a config, which is never touched."""
+    home.make()
+    with locks.on_folder(home.root):
+        if os.path.lexists(home.config):
+            return False
+        files.write(home.config, sample())
+    return True
 
 
 def sample() -> str:

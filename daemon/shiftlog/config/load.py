@@ -17,7 +17,9 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
 NAME_RULE = 'a name takes up to 40 letters, digits, "-", "_" or ".", and cannot be "shiftlog".'
 
 
-def load(home: Home) -> Config:
+def load(home: Home | None = None) -> Config:
+    """The config of `home`, or else of $SHIFTLOG_HOME."""
+    home = home or Home.find()
     if not os.path.lexists(home.config):
         raise UsageError(f"{home.config} does not exist. Make it with `shiftlog init`.")
     fingerprint = files.fingerprint(home.config)

@@ -93,6 +93,10 @@ class HolderClient:
         header = self.ask("status")
         return None if header is None else HolderStatus.of(header)
 
+    def require_chat(self) -> None:
+        if self.status() is None:
+            raise ShiftlogError(f"{self.agent} has no chat just now. See `shiftlog status {self.agent}`.")
+
     def start(
         self, shift: int, argv: list[str], cwd: Path, env: dict[str, str], platform: str = sys.platform
     ) -> HolderStatus:

@@ -1,0 +1,144 @@
+"""`add`."""
+
+import argparse
+import os
+import shlex
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from shiftlog import data, files, locks, text
+from shiftlog.catchup import cutoff
+from shiftlog.cli import output
+from shiftlog.config import edit, load
+from shiftlog.config.schema import Config
+from shiftlog.control import orders
+from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
+from shiftlog.harness.launcher import Launcher
+from shiftlog.home import Home
+from shiftlog.notes import archive, file
+from shiftlog.report import entries, layout
+
+MORE_HELP = "After --, the program and its arguments, if not the harness's usual ones."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("name")
+    parser.add_argument("--cwd", default=".", metavar="FOLDER", help="where the chat works (default: here)")
+    parser.add_argument("--harness", help="a profile's name or path (default: claude)")
+    parser.add_argument("--command", help="the program and its arguments, as one string")
+    parser.add_argument("--ready", metavar="REGEX", help="how the screen ends when the chat is at its prompt")
+    parser.add_argument("--restart-at", metavar="WHEN", help='a time, a cron line or "off" (default: 06:00)')
+    parser.add_argument("--notes", metavar="FILE", help="a notes file of your own")
+    parser.add_argument("--instructions", metavar="FILE", help="standing instructions of your own")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="show how the notes would be read; change nothing"
+    )
+
+
+def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
+    split = words.index("--") if "--" in words else len(words)
+    return parser.parse_args(words[:split], argparse.Namespace(program=words[split + 1 :]))
+
+
+def run(args: argparse.Namespace) -> None:
+    home, keys = Home.find(), _keys(args)
+    if args.dry_run:
+        output.print_lines(_preview(home, args.name, keys))
+        return
+    config = _save(home, args.name, keys)
+    agent = config.agents[args.name]
+    print(f"Added {agent.name} ({agent.harness}) to {home.config}")
+    print(f"  works in      {agent.cwd}\n  notes         {agent.notes}\n  instructions  {agent.instructions}")
+    try:
+        Launcher(config, agent, 0).check_interpreter()
+    except ShiftlogError as error:
+        print("Warning:", str(error).replace("the daemon's PATH", "your PATH"), file=sys.stderr)
+    try:
+        orders.ask_daemon(home, "order", order="start", agents=[agent.name])
+        print(f"The daemon is starting it. Talk to it: shiftlog attach {agent.name}")
+    except DaemonDownError:
+        print("Next: `shiftlog service install`, or `shiftlog run` to stay in the foreground.")
+
+
+def _keys(args: argparse.Namespace) -> dict[str, Any]:
+    """The agent's table in the config."""
+    try:
+        command = args.program or shlex.split(args.command or "")
+    except ValueError as error:
+        raise UsageError(f"--command: {error}.") from None
+    keys = {
+        "harness": _portable(args.harness) if "/" in (args.harness or "") else args.harness,
+        "command": command,
+        "cwd": args.cwd and _portable(args.cwd),
+        "notes": args.notes and _portable(args.notes),
+        "instructions": args.instructions and _portable(args.instructions),
+        "ready": args.ready,
+        "restart_at": args.restart_at,
+    }
+    return {name: value for name, value in keys.items() if value}
+
+
+def _portable(path: str) -> str:
+    """A path from the command line as it should stand in the config."""
+    whole = Path(os.path.abspath(os.path.expanduser(path)))
+    return f"~/{whole.relative_to(Path.home())}" if Path.home() in whole.parents else str(whole)
+
+
+def _save(home: Home, name: str, keys: dict[str, Any]) -> Config:
+    """Write the agent into the config, with a file for its instructions and a folder for its notes."""
+    edit.create(home)
+    with locks.on_folder(home.root):
+        raw, config = _with_agent(home, name, keys)
+        agent = config.agents[name]
+        if "instructions" not in keys and not os.path.lexists(agent.instructions):
+            example = (data.folder("agents") / "examples" / "instructions.md").read_text(encoding="utf-8")
+            files.write(agent.instructions, data.fill(example, {"name": name}))
+        agent.notes.parent.mkdir(parents=True, exist_ok=True)
+        files.write(home.config, raw)
+    return config
+
+
+def _with_agent(home: Home, name: str, keys: dict[str, Any]) -> tuple[bytes, Config]:
+    """The config file as it would be, checked."""
+    if not load.valid_name(name):
+        raise UsageError(f'"{name}" will not do: {load.NAME_RULE}')
+    exists = os.path.lexists(home.config)
+    if exists and name in load.load(home).agents:
+        raise UsageError(f'there is already an agent "{name}". Change it in {home.config}')
+    if not Path(keys["cwd"]).expanduser().is_dir():
+        raise UsageError(f"{keys['cwd']} is not a folder.")
+    if "instructions" in keys and not Path(keys["instructions"]).expanduser().is_file():
+        raise UsageError(f"{keys['instructions']} is not a file.")
+    raw = edit.with_agent(home.config.read_bytes() if exists else b"", name, keys)
+    return raw, load.parse(text.decode(raw), home)
+
+
+def _preview(home: Home, name: str, keys: dict[str, Any]) -> list[str]:
+    """What `add` would do, and what the first start would do to the notes."""
+    _, config = _with_agent(home, name, keys)
+    agent, tz, now = config.agents[name], config.zone, time.time()
+    table = edit.with_agent(b"", name, keys).decode().strip()
+    lines = [f"This would go in {home.config}:", "", *(f"  {line}" for line in table.split("\n")), ""]
+    if instructions := Launcher(config, agent, 0).instructions():
+        length = text.count(text.size(instructions), "byte")
+        lines += [f"Each chat would get {length} of standing instructions.", ""]
+    dated = cutoff.place(agent.notes, tz, {}, now)
+    if dated.notes.blank:
+        return [*lines, f"There are no notes in {agent.notes} yet.", "Nothing was changed."]
+    moved = archive.plan(dated.notes, agent.notes_budget or file.SIZE_LIMIT, tz, now)
+    lines += [f"{agent.notes} is read like this:", ""]
+    lines += entries.as_text(dated, tz, {entry.key for entry in moved.entries})
+    left = sum(
+        text.size(row) + 1 for number, row in enumerate(dated.notes.rows, 1) if number not in moved.lines
+    )
+    summary = "Nothing would be archived."
+    if moved.lines:
+        summary = (
+            f"The first start would archive {text.count(len(moved.entries), 'entry', 'entries')} (marked *) "
+            f"in {archive.folder(agent.notes)}/, leaving {left:,} bytes."
+        )
+    if agent.notes_budget and left > agent.notes_budget:
+        summary += " What stays is more than notes_budget, so a harness may cut it short."
+    return [*lines, *layout.paragraph(summary), "Nothing was changed."]

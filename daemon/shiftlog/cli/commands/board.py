@@ -1,0 +1,44 @@
+"""`board`."""
+
+import argparse
+import time
+
+from shiftlog import clock
+from shiftlog.catchup import board
+from shiftlog.cli import arguments, output, own_files
+from shiftlog.text import count, printable
+
+POSTS_SHOWN = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_json(parser)
+    parser.add_argument(
+        "--since", metavar="WHEN", help="a date, a time or a duration (default: the last 20 posts)"
+    )
+    parser.add_argument("--to", metavar="NAME", help="only posts for NAME, and for everyone")
+
+
+def run(args: argparse.Namespace) -> None:
+    path, tz = own_files.board()
+    since = arguments.read_time(args.since, tz, time.time(), ahead=False) if args.since else 0.0
+    posts = [
+        post
+        for post in board.read(path, tz)
+        if post.at >= since and (not args.to or post.to in (None, args.to))
+    ]
+    if args.json:
+        listed = [
+            {"at": clock.iso(post.at, tz), "author": post.author, "to": post.to, "text": post.text}
+            for post in posts
+        ]
+        output.print_json({"posts": listed})
+        return
+    shown = posts if args.since else posts[-POSTS_SHOWN:]
+    older = len(posts) - len(shown)
+    lines = [f"({count(older, 'older post')}; see --since)", ""] if older else []
+    for post in shown:
+        lines.append(printable(board.heading(post, tz)))
+        lines += [f"  {line}" for line in printable(post.text).split("\n")]
+        lines.append("")
+    output.print_lines(lines[:-1] or ["No posts."])

@@ -1,0 +1,16 @@
+"""`book plan`."""
+
+import argparse
+
+from shiftlog.book import claims
+from shiftlog.cli.commands.book import shared
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    shared.add_common(parser, "id")
+    shared.add_json_file(parser, claims.PLAN_KEYS)
+
+
+def run(args: argparse.Namespace) -> None:
+    fields = shared.read_json_file(args, claims.PLAN_KEYS)
+    shared.change(args, "Planned", lambda book, found: claims.plan(book, found, fields))

@@ -1,0 +1,42 @@
+"""The fields of a record that `book add` and `book edit` can set."""
+
+import argparse
+from datetime import date
+from typing import Any
+
+from shiftlog.book.record import CONFIDENCES
+from shiftlog.text import one_line
+
+_FIELDS = ("title", "tags", "confidence", "stage", "review_by", "pinned", "triggers", "document", "owner")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--body", metavar="TEXT", help='the explanation, or "-" for standard input')
+    parser.add_argument("--tag", dest="tags", action="append", metavar="TAG")
+    parser.add_argument("--confidence", choices=(*CONFIDENCES, ""), metavar="{low,medium,high}")
+    parser.add_argument("--stage", help="spark, exploring, validated, integrated, dormant, or your own word")
+    parser.add_argument("--review-by", type=_day, metavar="DATE", help="when to look at it again")
+    parser.add_argument(
+        "--pinned", action=argparse.BooleanOptionalAction, help="a standing rule, in every brief"
+    )
+    parser.add_argument("--owner", metavar="NAME")
+    parser.add_argument(
+        "--trigger", dest="triggers", action="append", metavar="WORD", help="always brings it up"
+    )
+    parser.add_argument("--document", metavar="FILE", help="the name of a file that its triggers point to")
+
+
+def _day(args: str) -> str:
+    try:
+        return args and date.fromisoformat(args).isoformat()
+    except ValueError:
+        raise argparse.ArgumentTypeError(f'"{args}" is not a date such as 2027-01-31') from None
+
+
+def chosen(args: argparse.Namespace) -> dict[str, Any]:
+    def clean(value: Any) -> Any:
+        if isinstance(value, list):
+            return [word for word in map(one_line, value) if word]
+        return one_line(value) if isinstance(value, str) else value
+
+    return {name: clean(value) for name in _FIELDS if (value := getattr(args, name)) is not None}

@@ -1,0 +1,19 @@
+"""`init`."""
+
+import argparse
+
+from shiftlog.config import edit
+from shiftlog.home import Home
+
+MORE_HELP = "The home is $SHIFTLOG_HOME, or ~/.shiftlog."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It takes none."""
+
+
+def run(args: argparse.Namespace) -> None:
+    home = Home.find()
+    is_new = edit.create(home)
+    print(f"Made {home.config}" if is_new else f"{home.config} is already there, and was left as it is.")
+    print("Next: shiftlog add NAME --cwd FOLDER")

@@ -1,0 +1,34 @@
+"""`report`."""
+
+import argparse
+import time
+from pathlib import Path
+
+from shiftlog import files
+from shiftlog.cli import arguments, output
+from shiftlog.config.load import load
+from shiftlog.errors import UsageError
+from shiftlog.report.page import html
+
+MORE_HELP = "It holds seeds and screens, so share it with care."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_json(parser)
+    parser.add_argument("--since", default="30d", metavar="WHEN", help="a date or a duration (default: 30d)")
+    parser.add_argument("--output", default="shiftlog-report.html", metavar="FILE", help='"-" prints it')
+
+
+def run(args: argparse.Namespace) -> None:
+    config, now = load(), time.time()
+    if (since := arguments.read_time(args.since, config.zone, now, ahead=False)) >= now:
+        raise UsageError(f"--since {args.since} is not in the past.")
+    page, path = html.render(config, since), Path(args.output).absolute()
+    if args.output == "-":
+        print(page, end="")
+        return
+    if path.exists() and not path.is_file():  # such as /dev/stdout, which must not be replaced
+        path.write_text(page, encoding="utf-8")
+    else:
+        files.write(path, page)
+    output.print_either(args, {"path": str(path)}, f"Wrote {path}")

@@ -1,0 +1,38 @@
+"""`seed`."""
+
+import argparse
+import time
+
+from shiftlog.catchup import cutoff
+from shiftlog.catchup.seed import compose
+from shiftlog.cli import arguments, output
+from shiftlog.config.load import load
+from shiftlog.harness.launcher import Launcher
+from shiftlog.journal.store import Journal
+from shiftlog.text import size
+
+MORE_HELP = "It needs no daemon, and leaves the notes alone."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_json(parser)
+    parser.add_argument("name")
+
+
+def run(args: argparse.Namespace) -> None:
+    config, now = load(), time.time()
+    agent = config.agent(args.name)
+    with Journal(config.home.journal) as journal:
+        state = journal.agent(agent.name).state
+        dated = cutoff.place(agent.notes, config.zone, journal.sightings(agent.name), now)
+        # A live chat may still be reading its own catch-up, so the preview has another file.
+        overflow = config.home.catch_up_file(agent.name).with_name("catch-up-preview.md")
+        last = state.arrival if state.seed_owed else None
+        seed = compose(config, Launcher(config, agent, state.shift + 1), journal, dated, last, now, overflow)
+    value = {
+        "agent": agent.name,
+        "seed": seed.text,
+        "bytes": size(seed.text),
+        "commits": seed.facts["commits"],
+    }
+    output.print_either(args, value, seed.text)

@@ -1,0 +1,75 @@
+"""Finds the module of the command that was named, and runs it.
+
+A command is a module in `commands/` with `add_arguments(parser)` and `run(args)`, and its own
+`parse(parser, words)` if it needs one. A group of commands is a package with a `COMMANDS` table.
+Only the command that was named is imported, so each pays for its own libraries alone.
+"""
+
+import argparse
+import keyword
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from types import ModuleType
+
+from shiftlog import __version__
+from shiftlog.errors import UsageError, did_you_mean
+
+
+def dispatch(words: list[str]) -> int:
+    """Run the command that `words` name, and return its exit code."""
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
+    if words[:1] == ["--version"]:
+        print(f"shiftlog {__version__}")
+        return 0
+    path: list[str] = []
+    while names := summaries(path):
+        if not words or words[0] in ("-h", "--help"):
+            print(_overview(path), file=sys.stdout if words else sys.stderr)
+            return 0 if words else UsageError.exit_code
+        name, *words = words
+        if name not in names:
+            lacks = f"{path[-1]} has" if path else "there is"
+            hint = did_you_mean(name, list(names))
+            raise UsageError(f'{lacks} no command "{name}".{hint} See `{_spelled(path)} --help`.')
+        path.append(name)
+    command, parser = module(path), parser_for(path)
+    args = getattr(command, "parse", argparse.ArgumentParser.parse_intermixed_args)(parser, words)
+    args.parser = parser  # for errors of usage that only `run` can see
+    return int(command.run(args) or 0)
+
+
+def module(path: Sequence[str]) -> ModuleType:
+    """The module of a command or group, such as ["book", "add"]."""
+    names = [f"{name}_" if keyword.iskeyword(name) else name for name in path]
+    return import_module(".".join(["shiftlog.cli.commands", *names]))
+
+
+def summaries(path: Sequence[str]) -> dict[str, str]:
+    """One line of help for each command in a group. Empty if `path` is no group."""
+    headings: dict[str, dict[str, str]] = getattr(module(path), "COMMANDS", {})
+    return {name: summary for commands in headings.values() for name, summary in commands.items()}
+
+
+def parser_for(path: Sequence[str]) -> argparse.ArgumentParser:
+    command = module(path)
+    description = f"{summaries(path[:-1])[path[-1]]}. {getattr(command, 'MORE_HELP', '')}"
+    # No abbreviations: a flag added later would break a script that relied on one.
+    parser = argparse.ArgumentParser(_spelled(path), description=description, allow_abbrev=False)
+    command.add_arguments(parser)
+    return parser
+
+
+def _spelled(path: Sequence[str]) -> str:
+    return " ".join(["shiftlog", *path])
+
+
+def _overview(path: Sequence[str]) -> str:
+    group = module(path)
+    usage = f"usage: {_spelled(path)} COMMAND [--help]" + ("" if path else " | shiftlog --version")
+    lines = [usage, "", group.ABOUT]
+    for heading, commands in group.COMMANDS.items():
+        lines += ["", f"{heading}:"] if heading else [""]
+        lines += [f"  {name:<11} {summary}" for name, summary in commands.items()]
+    return "\n".join(lines)

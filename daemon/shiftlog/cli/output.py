@@ -1,0 +1,35 @@
+"""Printing a command's answer, as text or as JSON."""
+
+import argparse
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+
+_BAD = r"^!|(?<=  )(?:failed|blocked|logged-out|missing|gone)\b|\b(?:forced, no notes|crashed)(?=  |$)"
+_GOOD = r"(?<=  )verified\b"
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    print("\n".join(lines), flush=True)
+
+
+def print_either(args: argparse.Namespace, value: object, *lines: str) -> None:
+    """Print `value` for --json, and otherwise `lines`."""
+    if args.json:
+        print_json(value)
+    else:
+        print_lines(lines)
+
+
+def coloured(lines: list[str]) -> list[str]:
+    """Mark good and bad words, on a terminal that has not refused colour. The words say it all anyway."""
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return lines
+    marked = (re.sub(_BAD, "\x1b[1;31m\\g<0>\x1b[0m", line) for line in lines)
+    return [re.sub(_GOOD, "\x1b[32m\\g<0>\x1b[0m", line) for line in marked]
