@@ -1,10 +1,11 @@
 """Wall time for slots and stamps; awake time, with the boot it belongs to, for deadlines."""
 
-import sys
 import time
 from datetime import datetime, tzinfo
 from functools import cache
 from typing import NamedTuple
+
+from shiftlog.platform import host
 
 
 class Now(NamedTuple):
@@ -19,15 +20,8 @@ def now() -> Now:
 
 
 @cache
-def boot_id(platform: str = sys.platform) -> str:
-    if platform == "linux":
-        with open("/proc/sys/kernel/random/boot_id", encoding="ascii") as file:
-            return file.read().strip()
-    import subprocess
-
-    # Not the boot time: macOS moves that whenever the clock is set.
-    asked = subprocess.run(["/usr/sbin/sysctl", "-n", "kern.bootsessionuuid"], capture_output=True, text=True)
-    return asked.stdout.strip()
+def boot_id() -> str:
+    return host.boot_id()
 
 
 def zone(name: str | None) -> tzinfo:

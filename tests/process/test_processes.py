@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from shiftlog.home import Home
+from shiftlog.platform import host, macos
 from shiftlog.terminal import processes, sweep
 from shiftlog.terminal.client import HolderClient
 from support.office import alive, until
@@ -70,7 +71,7 @@ def test_without_a_subreaper_as_on_macos(office, bystander):
     home = Home(office.home)
     home.private("dray").mkdir(parents=True)
     holder, env = HolderClient(home, "dray"), office.env | sweep.marker(home, "dray", 1)
-    status = holder.start(1, [sys.executable, "-c", ESCAPES, "some"], office.home, env, platform="darwin")
+    status = holder.start(1, [sys.executable, "-c", ESCAPES, "some"], office.home, env, adopt_orphans=False)
     until(lambda: len(sleepers(office.home)) == 4)
     assert not status.subreaper
     sweep.remember(holder, status, (), processes.ProcessTable())
@@ -92,9 +93,7 @@ def test_session_1_brings_in_nobody_else(office, monkeypatch, bystander):
 
 
 def test_pid_1_is_never_a_member():
-    assert (
-        processes.ProcessTable().members(processes.ShiftTraces(None, None, {1: processes.birth(1)})) == set()
-    )
+    assert processes.ProcessTable().members(processes.ShiftTraces(None, None, {1: host.birth(1)})) == set()
 
 
 @pytest.mark.parametrize("leader", ["lives", "has gone"])
@@ -118,7 +117,7 @@ def test_a_session_that_the_shift_did_not_begin_is_left_alone(office, leader):
 
 
 def test_a_reused_pid_is_not_signalled(bystander):
-    born = processes.birth(bystander.pid)
+    born = host.birth(bystander.pid)
     assert processes.end_all(processes.ShiftTraces(None, None, {bystander.pid: born - 1}), 0, pytest.fail)
     assert alive(bystander.pid)
     assert processes.end_all(processes.ShiftTraces(None, None, {bystander.pid: born}), 1, lambda found: None)
@@ -132,7 +131,7 @@ def test_apples_unreadable_programs_do_not_stop_a_sweep(monkeypatch, bystander):
     monkeypatch.setattr(psutil.Process, "environ", refuse)
     monkeypatch.setattr(psutil.Process, "cmdline", refuse)
     assert processes.ProcessTable().members(processes.ShiftTraces(None, {"SHIFTLOG_SHIFT": "1"}, {})) == set()
-    assert processes.birth(bystander.pid, "darwin") == psutil.Process(bystander.pid).create_time()
+    assert macos.birth(bystander.pid) == psutil.Process(bystander.pid).create_time()
 
 
 def test_a_memory_cap_starts_a_handover(office):

@@ -12,6 +12,7 @@ from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.harness.profile import Profile
 from shiftlog.home import PYTHON, Home
+from shiftlog.platform import host
 from shiftlog.terminal.sweep import marker
 
 # These describe the daemon's own service or terminal, not the chat's.
@@ -29,7 +30,7 @@ def for_chat(config: Config, agent: Agent, profile: Profile, shift: int) -> dict
     }
     env |= {"TERM": "xterm-256color", "PWD": str(agent.cwd)}
     if not env.keys() & {"LANG", "LC_ALL"}:  # services get none
-        env["LANG"] = "en_US.UTF-8" if os.uname().sysname == "Darwin" else "C.UTF-8"
+        env["LANG"] = host.DEFAULT_LANG
     env |= profile.env | own_values(agent) | marker(config.home, agent.name, shift)
     env["SHIFTLOG_NOTES"] = str(agent.notes)
     env["SHIFTLOG_BOARD"] = str(config.board)

@@ -1,11 +1,8 @@
 """The notes file on disk. It is the user's: its encoding, line ends, mode and symlink all stay."""
 
-import fcntl
 import os
 import re
-import signal
 import stat
-import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,6 +11,7 @@ from typing import BinaryIO, NamedTuple
 
 from shiftlog import files, locks, text
 from shiftlog.errors import ShiftlogError
+from shiftlog.platform import host
 
 SIZE_LIMIT = 100_000_000
 LATE_WRITER_WAIT = 2.0
@@ -123,25 +121,12 @@ def _carry_over(old: BinaryIO, target: Path) -> None:
     began = time.monotonic()
     while True:
         time.sleep(0.02)
-        writers = _has_writers(old)
+        writers = host.has_writers(old.fileno())
         if tail := old.read():
             with _open(target, os.O_RDWR | os.O_APPEND | os.O_CREAT) as new:
                 _write_all(new, tail, target)
         if writers is False or time.monotonic() - began > (LATE_WRITER_WAIT if writers else 0.25):
             return
-
-
-def _has_writers(file: BinaryIO) -> bool | None:
-    """Linux grants a read lease only on a file that nobody has open for writing. None: cannot tell."""
-    if sys.platform == "linux":
-        try:
-            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)  # a broken lease would otherwise kill us
-            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)
-        except OSError as error:
-            return isinstance(error, BlockingIOError) or None
-        return False
-    return None
 
 
 def _open(path: Path, flags: int, mode: int = 0o666) -> BinaryIO:

@@ -1,10 +1,8 @@
 """`run`: the daemon, in the foreground."""
 
 import asyncio
-import ctypes
 import gc
 import resource
-import sys
 from contextlib import suppress
 
 import structlog
@@ -13,10 +11,10 @@ from shiftlog import logs
 from shiftlog.config.load import load
 from shiftlog.home import Home
 from shiftlog.journal.recovery import open_or_replace
+from shiftlog.platform import host
 from shiftlog.supervisor import daemon
 
 DESCRIPTORS = 4096  # launchd gives 256
-_M_ARENA_MAX = -8
 
 
 def run(*, quiet: bool) -> None:
@@ -42,6 +40,4 @@ def run(*, quiet: bool) -> None:
 
 def _keep_memory_flat() -> None:
     gc.freeze()  # with the libraries left out of the count, old screens are collected far sooner
-    if sys.platform == "linux":  # glibc gives busy threads a heap each, and never hands them back
-        with suppress(AttributeError):
-            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+    host.share_one_heap()

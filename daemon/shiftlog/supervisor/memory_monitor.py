@@ -1,11 +1,11 @@
 """A regular round of the process table: what belongs to each shift, and how much memory it takes."""
 
-import sys
 import time
 from collections.abc import Mapping
 from functools import partial
 
 from shiftlog.journal.store import Journal
+from shiftlog.platform import host
 from shiftlog.shift.events import Outgrown
 from shiftlog.shift.model import ENDING, WITH_CHAT, Reason
 from shiftlog.supervisor.runner import Runner
@@ -33,7 +33,7 @@ class MemoryMonitor:
             if (snapshot := runner.worker.snapshot) and snapshot.status.shift == runner.state.shift
         ]
         shifts = {(runner.name, status.shift) for runner, status in chats}
-        urgent = sys.platform != "linux" or any(runner.worker.agent.max_memory for runner, _ in chats)
+        urgent = not host.ADOPTS_ORPHANS or any(runner.worker.agent.max_memory for runner, _ in chats)
         fresh = not shifts <= self._measured
         if not chats or not (urgent or fresh or time.monotonic() - self._last_round >= SLOW_ROUND):
             return

@@ -1,34 +1,12 @@
 """The chat's process and its terminal, as the holder sees them."""
 
 import fcntl
-import gc
 import os
 import signal
 import struct
 import sys
 import termios
 from contextlib import suppress
-
-_PR_SET_CHILD_SUBREAPER = 36
-
-
-def become_subreaper(platform: str = sys.platform) -> bool:
-    """Orphans of the chat become our children, so none can slip away. Linux only."""
-    if platform != "linux":
-        return False
-    import ctypes
-
-    return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
-
-
-def give_back_memory() -> None:
-    """What starting up used and freed. There is a holder for each agent, so it adds up."""
-    gc.collect()
-    if sys.platform == "linux":
-        import ctypes
-
-        with suppress(AttributeError):  # not glibc
-            ctypes.CDLL(None).malloc_trim(0)
 
 
 class Child:

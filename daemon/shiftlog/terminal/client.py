@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -98,7 +97,7 @@ class HolderClient:
             raise ShiftlogError(f"{self.agent} has no chat just now. See `shiftlog status {self.agent}`.")
 
     def start(
-        self, shift: int, argv: list[str], cwd: Path, env: dict[str, str], platform: str = sys.platform
+        self, shift: int, argv: list[str], cwd: Path, env: dict[str, str], *, adopt_orphans: bool = True
     ) -> HolderStatus:
         orders = {
             "lock": str(self.lock),
@@ -109,7 +108,7 @@ class HolderClient:
             "env": env,
             "rows": ROWS,
             "columns": COLUMNS,
-            "platform": platform,
+            "adopt_orphans": adopt_orphans,
         }
         # The last two arguments are for people reading `ps`, and for the sweep.
         done = subprocess.run(

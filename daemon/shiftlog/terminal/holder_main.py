@@ -1,5 +1,6 @@
 """Starts a holder. Its orders come on standard input, so the chat's environment never touches a disk."""
 
+import gc
 import json
 import os
 import signal
@@ -9,8 +10,9 @@ from typing import Any
 
 from shiftlog import locks
 from shiftlog.errors import cause
+from shiftlog.platform import host
 from shiftlog.terminal import protocol
-from shiftlog.terminal.child import Child, become_subreaper, give_back_memory
+from shiftlog.terminal.child import Child
 from shiftlog.terminal.holder import Holder
 
 
@@ -34,7 +36,8 @@ def main() -> None:
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
     if holder:
-        give_back_memory()
+        gc.collect()  # what starting up used. There is a holder for each agent, so it adds up.
+        host.release_free_memory()
         holder.serve()
     os._exit(0)  # no finalisers: pexpect's sleep
 
@@ -42,7 +45,7 @@ def main() -> None:
 def _start(orders: dict[str, Any]) -> Holder | None:
     if locks.claim(orders["lock"]) is None:
         return None
-    subreaper = become_subreaper(orders["platform"])
+    subreaper = orders.get("adopt_orphans", True) and host.adopt_orphans()
     address = orders["socket"]
     server = protocol.listen(address)
     child = Child(orders["argv"], orders["cwd"], orders["env"], (orders["rows"], orders["columns"]))

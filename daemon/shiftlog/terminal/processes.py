@@ -3,15 +3,14 @@
 import os
 import re
 import signal
-import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import psutil
 
+from shiftlog.platform import host
 from shiftlog.terminal.client import HOLDER_MODULE
 
 # psutil raises SystemError for some of Apple's own programs.
@@ -37,7 +36,7 @@ class ProcessTable:
         """With `under`, only that process's descendants need be in it."""
         self.processes: dict[int, psutil.Process] = {}
         self._children: dict[int, list[int]] = {}
-        for pid in (under and _family(under)) or psutil.pids():
+        for pid in (under and host.family(under)) or psutil.pids():
             with suppress(*UNREADABLE):
                 process = psutil.Process(pid)
                 with process.oneshot():
@@ -55,7 +54,7 @@ class ProcessTable:
         return found
 
     def births(self, pids: Iterable[int]) -> Remembered:
-        return {pid: born for pid in pids if (born := birth(pid)) is not None}
+        return {pid: born for pid in pids if (born := host.birth(pid)) is not None}
 
     def memory(self, pids: Iterable[int]) -> int:
         total = 0
@@ -67,7 +66,9 @@ class ProcessTable:
     def members(self, traces: ShiftTraces) -> set[int]:
         """The living processes of the shift that `traces` describe."""
         members = {
-            pid for pid, born in traces.remembered.items() if pid in self.processes and birth(pid) == born
+            pid
+            for pid, born in traces.remembered.items()
+            if pid in self.processes and host.birth(pid) == born
         }
         if traces.holder:
             members |= self.below([traces.holder])
@@ -101,28 +102,6 @@ class ProcessTable:
             if not led_by_stranger and all(born >= shift_began for born in self.births(pids).values()):
                 ours |= pids
         return ours
-
-
-def _family(root: int) -> list[int] | None:
-    """Linux lists each thread's children, which is far quicker than reading the whole table."""
-    family = [root]
-    try:
-        for pid in family:
-            for thread in os.listdir(f"/proc/{pid}/task"):
-                family += map(int, Path(f"/proc/{pid}/task/{thread}/children").read_bytes().split())
-    except OSError:
-        return None
-    return family
-
-
-def birth(pid: int, platform: str = sys.platform) -> float | None:
-    """With its pid, names one process for a whole boot. psutil's time moves with the clock on Linux."""
-    try:
-        if platform == "linux":
-            return float(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[19])
-        return psutil.Process(pid).create_time()
-    except UNREADABLE:
-        return None
 
 
 def end_all(traces: ShiftTraces, grace: float, on_found: Callable[[list[psutil.Process]], None]) -> bool:

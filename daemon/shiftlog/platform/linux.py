@@ -1,0 +1,79 @@
+"""Linux's side of the platform."""
+
+import fcntl
+import os
+import signal
+from contextlib import suppress
+
+DEFAULT_LANG = "C.UTF-8"
+ADOPTS_ORPHANS = True
+
+_PR_SET_CHILD_SUBREAPER = 36
+_M_ARENA_MAX = -8
+_F_SETSIG, _F_SETLEASE = 10, 1024
+
+
+def boot_id() -> str:
+    """A name for this boot, which no other has."""
+    return _read("/proc/sys/kernel/random/boot_id").decode().strip()
+
+
+def birth(pid: int) -> float | None:
+    """When a process began, in a unit that setting the clock does not move. None if it is gone."""
+    try:
+        return float(_read(f"/proc/{pid}/stat").rpartition(b")")[2].split()[19])
+    except OSError:
+        return None
+
+
+def family(root: int) -> list[int] | None:
+    """A process and its descendants, far quicker than by the whole table. None if that cannot be done."""
+    pids = [root]
+    try:
+        for pid in pids:
+            for thread in os.listdir(f"/proc/{pid}/task"):
+                pids += map(int, _read(f"/proc/{pid}/task/{thread}/children").split())
+    except OSError:
+        return None
+    return pids
+
+
+def adopt_orphans() -> bool:
+    """Make this process the parent of its descendants' orphans, so that none can slip away."""
+    import ctypes
+
+    return bool(ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == 0)
+
+
+def has_writers(descriptor: int) -> bool | None:
+    """Whether anyone has this file open for writing. None if that cannot be told.
+
+    The kernel grants a read lease only on a file that nobody has.
+    """
+    try:
+        fcntl.fcntl(descriptor, _F_SETSIG, signal.SIGURG)  # a broken lease would otherwise kill us
+        fcntl.fcntl(descriptor, _F_SETLEASE, fcntl.F_RDLCK)
+        fcntl.fcntl(descriptor, _F_SETLEASE, fcntl.F_UNLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError) or None
+    return False
+
+
+def release_free_memory() -> None:
+    import ctypes
+
+    with suppress(AttributeError):  # not glibc
+        ctypes.CDLL(None).malloc_trim(0)
+
+
+def share_one_heap() -> None:
+    """Make all threads use one heap. glibc gives busy ones a heap each, and never hands them back."""
+    import ctypes
+
+    with suppress(AttributeError):  # not glibc
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+
+
+def _read(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.read()
