@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from shiftlog.book import sources
+from shiftlog.book.records import sources
 from shiftlog.cli.dispatch import summaries
 from shiftlog.clock import Now
 from shiftlog.config import edit, extras, schema

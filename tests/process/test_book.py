@@ -10,7 +10,7 @@ import toon_format
 from hypothesis import given
 
 from shiftlog import text
-from shiftlog.book import record
+from shiftlog.book.records import record
 from support.awkward import awkward
 from support.book import Project
 

@@ -13,7 +13,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from shiftlog.book import acceptance, changes, claims
+from shiftlog.book.claims import acceptance
+from shiftlog.book.claims import assessment as claims
+from shiftlog.book.editing import changes
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.place import Place
 from shiftlog.errors import ShiftlogError
@@ -150,7 +152,8 @@ def test_an_interrupted_acceptance_is_finished(book, office, step):
         lock.unlink()
     else:
         script = (
-            "import os; from shiftlog.book import acceptance, changes; from shiftlog.cli.main import main\n"
+            "import os; from shiftlog.cli.main import main\n"
+            "from shiftlog.book.claims import acceptance; from shiftlog.book.editing import changes\n"
             f"from shiftlog.book.notebook import Notebook; {step} = lambda *_: os._exit(9)\n"
             f"main(['book', 'accept', '{claim}'])"
         )

@@ -5,7 +5,9 @@ import re
 import sqlite3
 import time
 
-from shiftlog.book import cache, place, search
+from shiftlog.book import place
+from shiftlog.book.cache import database as cache
+from shiftlog.book.cache import search
 from shiftlog.book.place import Place
 
 MOST = 5
@@ -31,7 +33,7 @@ def context(event: dict[str, object]) -> str | None:
         db.execute("DELETE FROM shown WHERE chat = ?", (session,))
     elif os.environ.get("SHIFTLOG_AGENT"):  # its seed has the brief
         return None
-    from shiftlog.book import brief
+    from shiftlog.book.reading import brief
 
     db.execute("DELETE FROM shown WHERE at < ?", (time.time() - FORGET_AFTER,))
     return brief.compose(db, found, place.chat_name(session), brief.BUDGET).text

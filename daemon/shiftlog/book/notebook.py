@@ -11,9 +11,12 @@ from pathlib import Path
 from sqlite3 import Row
 
 from shiftlog import files, locks, text
-from shiftlog.book import cache, queries, record, upkeep
+from shiftlog.book.cache import database as cache
+from shiftlog.book.cache import queries
 from shiftlog.book.place import FORMAT, Place
-from shiftlog.book.record import Record
+from shiftlog.book.records import record
+from shiftlog.book.records.record import Record
+from shiftlog.book.upkeep import index_pages as upkeep
 from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
 from shiftlog.notes import file, writer
 

@@ -5,7 +5,10 @@ from contextlib import closing
 from datetime import tzinfo
 
 from shiftlog import clock
-from shiftlog.book import brief, cache, place, queries, search
+from shiftlog.book import place
+from shiftlog.book.cache import database as cache
+from shiftlog.book.cache import queries, search
+from shiftlog.book.reading import brief
 from shiftlog.budget import Section
 from shiftlog.config.schema import Agent
 from shiftlog.errors import ShiftlogError, cause

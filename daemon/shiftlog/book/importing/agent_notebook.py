@@ -5,11 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from shiftlog.book import yaml_text
 from shiftlog.book.importing import incoming
 from shiftlog.book.importing.incoming import Incoming
 from shiftlog.book.place import MARKER
-from shiftlog.book.record import as_list, split_front
+from shiftlog.book.records import yaml_text
+from shiftlog.book.records.record import as_list, split_front
 
 NAME = "agent-notebook"
 _TYPES = {"tasks": "task", "decisions": "decision", "notes": "finding", "questions": "question"}

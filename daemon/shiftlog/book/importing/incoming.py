@@ -8,7 +8,7 @@ from typing import Any
 from zlib import crc32
 
 from shiftlog.book.notebook import slug
-from shiftlog.book.record import CONFIDENCES
+from shiftlog.book.records.record import CONFIDENCES
 from shiftlog.errors import ShiftlogError
 from shiftlog.notes import file, outline, writer
 from shiftlog.text import one_line, printable

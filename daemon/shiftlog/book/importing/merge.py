@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from shiftlog.book import hashes, queries, record, upkeep
+from shiftlog.book.cache import queries
 from shiftlog.book.importing import agent_notebook, incoming, project_ledger, runbook, work_ledger
 from shiftlog.book.importing.incoming import Incoming
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.record import Record
+from shiftlog.book.records import hashes, record
+from shiftlog.book.records.record import Record
+from shiftlog.book.upkeep import index_pages as upkeep
 from shiftlog.errors import ShiftlogError
 from shiftlog.text import printable
 

@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from shiftlog.book import yaml_text
 from shiftlog.book.importing import incoming
 from shiftlog.book.importing.incoming import Incoming
 from shiftlog.book.notebook import slug
-from shiftlog.book.record import as_list
+from shiftlog.book.records import yaml_text
+from shiftlog.book.records.record import as_list
 from shiftlog.errors import ShiftlogError
 from shiftlog.text import one_line
 

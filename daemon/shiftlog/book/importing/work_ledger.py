@@ -9,7 +9,7 @@ from typing import Any
 from shiftlog.book.importing import incoming
 from shiftlog.book.importing.incoming import Incoming
 from shiftlog.book.notebook import slug
-from shiftlog.book.record import as_list
+from shiftlog.book.records.record import as_list
 from shiftlog.text import one_line
 
 NAME = "work-ledger"

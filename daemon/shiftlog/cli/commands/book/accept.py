@@ -2,7 +2,8 @@
 
 import argparse
 
-from shiftlog.book import acceptance, changes
+from shiftlog.book.claims import acceptance
+from shiftlog.book.editing import changes
 from shiftlog.cli.commands.book import shared, views
 from shiftlog.report import layout
 

@@ -4,8 +4,9 @@ import argparse
 import os
 from pathlib import Path
 
-from shiftlog.book import changes, sources
-from shiftlog.book.record import RELATIONS, TYPES
+from shiftlog.book.editing import changes
+from shiftlog.book.records import sources
+from shiftlog.book.records.record import RELATIONS, TYPES
 from shiftlog.cli import arguments
 from shiftlog.cli.commands.book import record_fields, review, shared, views
 from shiftlog.errors import ShiftlogError, UsageError

@@ -2,7 +2,7 @@
 
 import argparse
 
-from shiftlog.book import claims
+from shiftlog.book.claims import assessment as claims
 from shiftlog.cli.commands.book import shared
 
 

@@ -2,7 +2,8 @@
 
 import argparse
 
-from shiftlog.book import brief, place
+from shiftlog.book import place
+from shiftlog.book.reading import brief
 from shiftlog.cli.commands.book import shared, views
 
 

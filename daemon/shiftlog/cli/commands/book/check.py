@@ -2,7 +2,7 @@
 
 import argparse
 
-from shiftlog.book import check
+from shiftlog.book.checking import problems as check
 from shiftlog.cli.commands.book import shared, views
 from shiftlog.report import layout
 from shiftlog.text import count

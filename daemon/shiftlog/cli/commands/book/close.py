@@ -2,7 +2,8 @@
 
 import argparse
 
-from shiftlog.book import changes, claims
+from shiftlog.book.claims import assessment as claims
+from shiftlog.book.editing import changes
 from shiftlog.cli.commands.book import shared, views
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from shiftlog.book import queries
+from shiftlog.book.cache import queries
 from shiftlog.cli.commands.book import shared, views
 
 

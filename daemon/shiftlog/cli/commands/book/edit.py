@@ -2,7 +2,7 @@
 
 import argparse
 
-from shiftlog.book import changes
+from shiftlog.book.editing import changes
 from shiftlog.cli import arguments
 from shiftlog.cli.commands.book import record_fields, shared
 

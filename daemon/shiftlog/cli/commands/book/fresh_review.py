@@ -4,8 +4,10 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from shiftlog.book import claims, fresh, hashes
+from shiftlog.book.claims import assessment as claims
+from shiftlog.book.claims import fresh_review as fresh
 from shiftlog.book.notebook import Notebook
+from shiftlog.book.records import hashes
 from shiftlog.config import load
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.harness import reviewer

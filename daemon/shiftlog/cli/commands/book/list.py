@@ -2,8 +2,8 @@
 
 import argparse
 
-from shiftlog.book import queries
-from shiftlog.book.record import STATES, TYPES
+from shiftlog.book.cache import queries
+from shiftlog.book.records.record import STATES, TYPES
 from shiftlog.cli.commands.book import shared, views
 
 LISTED = 30

@@ -4,7 +4,7 @@ import argparse
 from datetime import date
 from typing import Any
 
-from shiftlog.book.record import CONFIDENCES
+from shiftlog.book.records.record import CONFIDENCES
 from shiftlog.text import one_line
 
 _FIELDS = ("title", "tags", "confidence", "stage", "review_by", "pinned", "triggers", "document", "owner")

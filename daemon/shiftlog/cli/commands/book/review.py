@@ -3,7 +3,7 @@
 import argparse
 
 from shiftlog import durations
-from shiftlog.book import claims
+from shiftlog.book.claims import assessment as claims
 from shiftlog.book.notebook import Notebook
 from shiftlog.cli.commands.book import shared, views
 from shiftlog.errors import UsageError

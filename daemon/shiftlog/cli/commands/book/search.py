@@ -2,7 +2,7 @@
 
 import argparse
 
-from shiftlog.book import search
+from shiftlog.book.cache import search
 from shiftlog.cli.commands.book import shared, views
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.record import Record
+from shiftlog.book.records.record import Record
 from shiftlog.cli import arguments, output
 from shiftlog.cli.commands.book import views
 from shiftlog.config.keys import read_text

@@ -2,7 +2,9 @@
 
 import argparse
 
-from shiftlog.book import changes, place, queries
+from shiftlog.book import place
+from shiftlog.book.cache import queries
+from shiftlog.book.editing import changes
 from shiftlog.cli.commands.book import shared
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from shiftlog.book import upkeep
+from shiftlog.book.upkeep import index_pages as upkeep
 from shiftlog.cli.commands.book import shared, views
 
 

@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog import clock, git
-from shiftlog.book import cache, hashes, place, queries, search, words
+from shiftlog.book import place
+from shiftlog.book.cache import database as cache
+from shiftlog.book.cache import queries, search, words
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.record import Record
+from shiftlog.book.records import hashes
+from shiftlog.book.records.record import Record
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.home import Home

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Any
 
-from shiftlog.book.record import Record
+from shiftlog.book.records.record import Record
 from shiftlog.notes.reader import Entry
 
 

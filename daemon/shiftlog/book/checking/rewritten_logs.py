@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from shiftlog import git, text
-from shiftlog.book import hashes, record
 from shiftlog.book.notebook import Notebook
+from shiftlog.book.records import hashes, record
 from shiftlog.errors import ShiftlogError
 from shiftlog.notes import reader
 

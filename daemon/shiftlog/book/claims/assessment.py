@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from shiftlog.book import changes, hashes, reviews, search
+from shiftlog.book.cache import search
+from shiftlog.book.editing import changes
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.record import CONFIDENCES, Record, as_list, as_table
+from shiftlog.book.records import hashes, reviews
+from shiftlog.book.records.record import CONFIDENCES, Record, as_list, as_table
 from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
 from shiftlog.text import one_line, printable
 

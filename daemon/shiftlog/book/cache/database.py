@@ -62,7 +62,7 @@ def open_fresh(place: Place) -> sqlite3.Connection:
 def refresh(db: sqlite3.Connection, place: Place) -> sqlite3.Connection:
     now = fingerprint(place)
     if db.execute("SELECT fingerprint FROM state").fetchone()[0] != now or _original_changed(db):
-        from shiftlog.book import indexer
+        from shiftlog.book.cache import indexer
 
         indexer.update(db, place, now)
     return db

@@ -4,7 +4,7 @@ import sqlite3
 import time
 from collections.abc import Iterable
 
-from shiftlog.book import words
+from shiftlog.book.cache import words
 
 Row = sqlite3.Row
 

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from shiftlog.book import focus, hashes, queries, reviews
+from shiftlog.book import focus
+from shiftlog.book.cache import queries
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.place import AUDIENCES
-from shiftlog.book.record import ACYCLIC, RELATIONS, Record, as_table
+from shiftlog.book.records import hashes, reviews
+from shiftlog.book.records.record import ACYCLIC, RELATIONS, Record, as_table
 from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
 from shiftlog.text import one_line, printable
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from shiftlog.book.record import Record, as_table
+from shiftlog.book.records.record import Record, as_table
 
 
 def listed(found: Record) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from shiftlog import files
 from shiftlog.book.place import Place
-from shiftlog.book.record import Record, as_table
+from shiftlog.book.records.record import Record, as_table
 from shiftlog.config import values as v
 from shiftlog.config.keys import key, parse_toml, read_table, read_text
 from shiftlog.errors import ShiftlogError

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from shiftlog import files
-from shiftlog.book import queries, record, search
-from shiftlog.book.record import Record
+from shiftlog.book.cache import queries, search
+from shiftlog.book.records import record
+from shiftlog.book.records.record import Record
 from shiftlog.notes import file, reader
 from shiftlog.text import one_line, size
 

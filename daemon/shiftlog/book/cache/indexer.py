@@ -8,9 +8,11 @@ from functools import cache as once
 from pathlib import Path
 
 from shiftlog import clock
-from shiftlog.book import cache, flags, hashes, record, reviews
+from shiftlog.book.cache import database as cache
+from shiftlog.book.cache import flags
 from shiftlog.book.place import Place
-from shiftlog.book.record import NotARecordError, Record
+from shiftlog.book.records import hashes, record, reviews
+from shiftlog.book.records.record import NotARecordError, Record
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.notes.quoting import defuse
 from shiftlog.text import one_line, printable

@@ -7,9 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from shiftlog import files, git
-from shiftlog.book import changes, hashes, reviews, search
+from shiftlog.book.cache import search
+from shiftlog.book.editing import changes
 from shiftlog.book.notebook import Notebook, slug
-from shiftlog.book.record import Record, as_table
+from shiftlog.book.records import hashes, reviews
+from shiftlog.book.records.record import Record, as_table
 from shiftlog.errors import ShiftlogError
 
 

@@ -8,9 +8,11 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import NamedTuple
 
-from shiftlog.book import acceptance, log_check, queries, search, words
+from shiftlog.book.cache import queries, search, words
+from shiftlog.book.checking import rewritten_logs as log_check
+from shiftlog.book.claims import acceptance
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.record import ACYCLIC, CONFIDENCES, RELATIONS
+from shiftlog.book.records.record import ACYCLIC, CONFIDENCES, RELATIONS
 
 ALIKE = 0.8  # the share of their titles' words that two records have in common
 _A_CHANGE = re.compile(

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from shiftlog import files
-from shiftlog.book import hashes, queries, reviews, sources
+from shiftlog.book.cache import queries
 from shiftlog.book.place import Place
-from shiftlog.book.record import Record, as_table
+from shiftlog.book.records import hashes, reviews, sources
+from shiftlog.book.records.record import Record, as_table
 
 Flag = tuple[str, str, str]  # id, kind, message
 

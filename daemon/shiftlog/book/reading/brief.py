@@ -5,7 +5,8 @@ from sqlite3 import Row
 from typing import NamedTuple
 
 from shiftlog import budget
-from shiftlog.book import focus, queries, search
+from shiftlog.book import focus
+from shiftlog.book.cache import queries, search
 from shiftlog.book.place import Place
 from shiftlog.budget import Section
 from shiftlog.notes.quoting import defuse

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog import text
-from shiftlog.book import yaml_text
 from shiftlog.book.place import FORMAT
+from shiftlog.book.records import yaml_text
 from shiftlog.errors import ShiftlogError, did_you_mean
 from shiftlog.notes import file, reader
 

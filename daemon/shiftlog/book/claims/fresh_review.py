@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog import data, text
-from shiftlog.book import search, sources
+from shiftlog.book.cache import search
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.record import Record
+from shiftlog.book.records import sources
+from shiftlog.book.records.record import Record
 from shiftlog.errors import ShiftlogError
 from shiftlog.notes import file
 from shiftlog.notes.quoting import defuse

@@ -1,0 +1,1 @@
+"""Finding what is broken, doubtful or due."""

@@ -1,0 +1,1 @@
+"""Governed claims: plans, assessments, reviews and acceptance."""

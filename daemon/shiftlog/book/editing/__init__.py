@@ -1,0 +1,1 @@
+"""Adding records and changing them."""

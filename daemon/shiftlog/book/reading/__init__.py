@@ -1,0 +1,1 @@
+"""What people and chats are shown: the brief, records as JSON, and matches in the notes."""

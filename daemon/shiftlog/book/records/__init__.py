@@ -1,0 +1,1 @@
+"""What a record is, and how its file is read and written."""

@@ -1,0 +1,1 @@
+"""What keeps the notebook's folder in order after a write."""
