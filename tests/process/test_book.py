@@ -10,7 +10,8 @@ import toon_format
 from hypothesis import given
 
 from shiftlog import text
-from shiftlog.book.records import record
+from shiftlog.book.records import parsing
+from shiftlog.book.records.record import Record
 from support.awkward import awkward
 from support.book import Project
 
@@ -58,8 +59,8 @@ def test_reading_changes_nothing(book):
 @given(awkward, awkward)
 def test_any_title_and_body_read_back(title, body):
     title, body = "t " + text.one_line(title) + ".", text.printable(f"{body}\n# Log\n---\n{body}").strip("\n")
-    made = record.Record({"id": "007", "type": "task", "title": title, "state": "active"}, body)
-    again = record.parse(made.render(), Path(), "project")
+    made = Record({"id": "007", "type": "task", "title": title, "state": "active"}, body)
+    again = parsing.parse(made.render(), Path(), "project")
     assert (again.meta, again.body, again.log) == (made.meta, body, "")
 
 

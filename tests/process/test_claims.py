@@ -13,11 +13,11 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from shiftlog.book.claims import acceptance
-from shiftlog.book.claims import assessment as claims
-from shiftlog.book.editing import changes
+from shiftlog.book.claims import acceptance, assessment, reviewing
+from shiftlog.book.editing import adding, changes
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.place import Place
+from shiftlog.book.records.record import Link
 from shiftlog.errors import ShiftlogError
 
 CLAIM = ("finding", "The pool needs twenty connections", "--body", "Each sheet holds one.")
@@ -139,7 +139,7 @@ def test_boundaries_and_changed_sources(book, office):
 
 
 @pytest.mark.parametrize(
-    "step", ["Notebook.change", "changes.take_effect", "acceptance._commit", "index.lock"]
+    "step", ["Notebook.change", "changes.close_replaced", "checkpoints.commit", "index.lock"]
 )
 def test_an_interrupted_acceptance_is_finished(book, office, step):
     old = book.add("finding", "The pool needs five", "--body", "A guess.")
@@ -153,7 +153,7 @@ def test_an_interrupted_acceptance_is_finished(book, office, step):
     else:
         script = (
             "import os; from shiftlog.cli.main import main\n"
-            "from shiftlog.book.claims import acceptance; from shiftlog.book.editing import changes\n"
+            "from shiftlog.book.claims import checkpoints; from shiftlog.book.editing import changes\n"
             f"from shiftlog.book.notebook import Notebook; {step} = lambda *_: os._exit(9)\n"
             f"main(['book', 'accept', '{claim}'])"
         )
@@ -196,7 +196,7 @@ def test_only_a_clear_answer_is_a_review(book, office, script, recorded):
         assert (audited, "failed-audit") in book.problems()
 
 
-STEPS = dict.fromkeys(claims.TRACER, "x") | {"stance": "accept", "confidence": "low"}
+STEPS = dict.fromkeys(assessment.KEYS, "x") | {"stance": "accept", "confidence": "low"}
 COMMANDS = ["assess", "approve", "reject", "accept", "agree", "edit", "link", "evidence", "close", "reopen"]
 
 
@@ -214,15 +214,14 @@ def test_no_sequence_makes_it_active_without_a_valid_review_by_another(commands)
     with tempfile.TemporaryDirectory() as top:
         book = Notebook(Place(top, f"{top}/home"), "ann", UTC)
         with book.writing():
-            premise = changes.add(book, book.new("finding", "Premise", "project"), [], None).id
+            premise = adding.add(book, adding.NewRecord("finding", "Premise")).id
             book.refresh()
-            made = book.new("finding", "Claim", "project")
-            made.set(guarded=True, state="proposed")
-            changes.add(book, made, [("relies-on", premise)], None)
+            links = [Link("relies-on", premise)]
+            claim = adding.add(book, adding.NewRecord("finding", "Claim", links=links, guarded=True)).id
         authors, verdicts, assessed, active = {"ann"}, {}, False, False  # what should be so, kept apart
         for number, (command, book.actor) in enumerate(commands):
             with suppress(ShiftlogError), book.writing():
-                found = book.get(made.id)
+                found = book.get(claim)
                 perform(book, command, found, premise, f"{number}")
                 if command in ("approve", "reject"):
                     verdicts[book.actor.lower()] = command
@@ -231,7 +230,7 @@ def test_no_sequence_makes_it_active_without_a_valid_review_by_another(commands)
                     authors |= {book.actor.lower()} if command != "evidence" else set()
                     verdicts.clear()
                 assert not active or command in ("evidence", "link")
-            if not active and book.get(made.id).state == "active":
+            if not active and book.get(claim).state == "active":
                 assert assessed and [
                     name for name, said in verdicts.items() if said == "approve" and name not in authors
                 ]
@@ -241,11 +240,11 @@ def test_no_sequence_makes_it_active_without_a_valid_review_by_another(commands)
 
 def perform(book, command, found, premise, unique):
     {
-        "assess": lambda: claims.assess(book, found, STEPS | {"record": unique}),
-        "approve": lambda: claims.review(book, found, "accept", "", book.actor, None),
-        "reject": lambda: claims.review(book, found, "reject", "", book.actor, None),
+        "assess": lambda: assessment.assess(book, found, STEPS | {"record": unique}),
+        "approve": lambda: reviewing.add_review(book, found, "accept", "", book.actor, None),
+        "reject": lambda: reviewing.add_review(book, found, "reject", "", book.actor, None),
         "accept": lambda: acceptance.accept(book, found),
-        "agree": lambda: changes.agree(book, found),
+        "agree": lambda: changes.activate(book, found),
         "edit": lambda: changes.edit(book, found, {}, unique),
         "link": lambda: changes.link(book, found, "related", premise, None),
         "evidence": lambda: changes.edit(book, book.get(premise), {}, unique),

@@ -1,5 +1,6 @@
 """The task that each chat is attending to. It is apart from who owns the task, and stays out of git."""
 
+import os
 from pathlib import Path
 from zlib import crc32
 
@@ -7,15 +8,27 @@ from shiftlog import files
 from shiftlog.book.place import Place
 
 
+def chat_name(session: str | None = None, by: str | None = None) -> str:
+    """The name under which this chat's focus is kept.
+
+    A supervised agent keeps its focus from shift to shift. Any other chat or terminal has its own.
+    """
+    if agent := os.environ.get("SHIFTLOG_AGENT"):
+        return f"agent {agent}"
+    session = session or os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_THREAD_ID")
+    return session or f"terminal {os.getsid(0)} {by}"
+
+
 def get(place: Place, chat: str) -> str | None:
+    """The id of the task that this chat last started, if any."""
     try:
         return _file(place, chat).read_text(encoding="utf-8")
     except (OSError, ValueError):
         return None
 
 
-def put(place: Place, chat: str, task: str) -> None:
-    files.write(_file(place, chat), task)
+def put(place: Place, chat: str, task_id: str) -> None:
+    files.write(_file(place, chat), task_id)
 
 
 def _file(place: Place, chat: str) -> Path:

@@ -5,76 +5,94 @@ import re
 import sqlite3
 import time
 
-from shiftlog.book import place
-from shiftlog.book.cache import database as cache
-from shiftlog.book.cache import search
-from shiftlog.book.place import Place
+from shiftlog.book.cache import database, search, standing
+from shiftlog.book.place import Place, find_place, home_folder
 
-MOST = 5
+RECORD_LIMIT = 5
 BUDGET = 2500  # characters
 FORGET_AFTER = 30 * 86400
-_SKIPPED = ("node_modules", "venv", "target", "__pycache__")
+_FOLDER_LIMIT = 5000  # after so many, the search for a document goes no deeper
+_SKIPPED_FOLDERS = ("node_modules", "venv", "target", "__pycache__")
 _INTRO = "From the project notebook, in case it bears on this (`shiftlog book show ID` has more):"
 
 
 def context(event: dict[str, object]) -> str | None:
-    name, prompt = event.get("hook_event_name"), str(event.get("prompt") or "")
+    """The text to add for a hook event: matching records at a prompt, or the brief as a chat starts."""
+    prompt = str(event.get("prompt") or "")
     if prompt.startswith(("[shiftlog:", "<task-notification")):
         return None
-    found = place.find(str(event.get("cwd") or os.getcwd()), place.home_folder())
-    if found is None:
+    place = find_place(str(event.get("cwd") or os.getcwd()), home_folder())
+    if place is None:
         return None
     session = str(event.get("session_id") or "")
-    db = cache.open_fresh(found)
-    if name == "UserPromptSubmit":
-        return _for_prompt(db, found, prompt, session)
-    source = event.get("source")
+    db = database.open_fresh(place)
+    if event.get("hook_event_name") == "UserPromptSubmit":
+        return _for_prompt(db, place, prompt, session)
+    return _for_start(db, place, event.get("source"), session)
+
+
+def _for_start(db: sqlite3.Connection, place: Place, source: object, session: str) -> str | None:
     if source in ("compact", "clear"):  # what it was shown is gone from its context
         db.execute("DELETE FROM shown WHERE chat = ?", (session,))
     elif os.environ.get("SHIFTLOG_AGENT"):  # its seed has the brief
         return None
+    # Imported here because a prompt needs neither, and should not wait for them.
+    from shiftlog.book import focus
     from shiftlog.book.reading import brief
 
     db.execute("DELETE FROM shown WHERE at < ?", (time.time() - FORGET_AFTER,))
-    return brief.compose(db, found, place.chat_name(session), brief.BUDGET).text
+    return brief.compose(db, place, focus.chat_name(session), brief.BUDGET).text
 
 
-def _for_prompt(db: sqlite3.Connection, found: Place, prompt: str, chat: str) -> str | None:
+def _for_prompt(db: sqlite3.Connection, place: Place, prompt: str, session: str) -> str | None:
+    matches = _triggered(db, prompt)
+    matches += [(row, "") for row in search.for_prompt(db, prompt)[:RECORD_LIMIT]]
     lines: list[str] = []
-    for row, document in [*_triggered(db, prompt), *((row, "") for row in search.recall(db, prompt)[:MOST])]:
-        line = f"- {row['id']} ({search.label(db, row)}): {row['title'][:200]}. {row['summary']}".rstrip()
-        line += "".join(f" Source: {path}" for path in search.originals(db, row)[:2])
-        if len(lines) == MOST or sum(map(len, lines)) + len(line) > BUDGET:
+    for row, document in matches:
+        line = f"- {row['id']} ({standing.label(db, row)}): {row['title'][:200]}. {row['summary']}".rstrip()
+        line += "".join(f" Source: {path}" for path in standing.original_paths(db, row)[:2])
+        if len(lines) == RECORD_LIMIT or sum(map(len, lines)) + len(line) > BUDGET:
             break
-        if db.execute(
-            "INSERT OR IGNORE INTO shown VALUES (?, ?, ?)", (chat, row["id"], time.time())
-        ).rowcount:
-            lines.append(line + (f" Read {_locate(found, document)}" if document else ""))
+        if _mark_shown(db, session, row["id"]):
+            lines.append(f"{line} Read {_locate(place, document)}" if document else line)
     return "\n".join([_INTRO, *lines]) if lines else None
 
 
+def _mark_shown(db: sqlite3.Connection, session: str, record_id: str) -> bool:
+    """Remember that this chat was shown the record. Returns whether that is the first time."""
+    cursor = db.execute("INSERT OR IGNORE INTO shown VALUES (?, ?, ?)", (session, record_id, time.time()))
+    return bool(cursor.rowcount)
+
+
 def _triggered(db: sqlite3.Connection, prompt: str) -> list[tuple[sqlite3.Row, str]]:
+    """Each record with a trigger that is a word of the prompt, and the document that it points to."""
     lowered = prompt.lower()
     rows = db.execute(
         "SELECT records.*, keyword, document FROM triggers CROSS JOIN records ON records.rowid = record"
         " WHERE instr(?, keyword)",
         (lowered.encode("utf-8", "replace").decode(),),
     )
-    whole = (
-        row
+    return [
+        (row, row["document"])
         for row in rows
-        if re.search(rf"(?<!\w){re.escape(row['keyword'])}(?:s|es|ed|ing)?(?!\w)", lowered)
-    )
-    return [(row, row["document"]) for row in whole if search.is_offered(row)]
+        if _has_word(lowered, row["keyword"]) and standing.still_holds(row)
+    ]
 
 
-def _locate(found: Place, document: str) -> str:
-    """By file name, so that moving a document does not break its trigger."""
-    name, top = os.path.basename(document), found.project or found.folder
+def _has_word(text: str, word: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(word)}(?:s|es|ed|ing)?(?!\w)", text))
+
+
+def _locate(place: Place, document: str) -> str:
+    """The path of a document. It is sought by its file name, so that moving it does not break its trigger."""
+    name, top = os.path.basename(document), place.project or place.folder
     if os.path.isfile(direct := os.path.join(top, document)):
         return direct
-    for visited, (folder, folders, files) in enumerate(os.walk(top)):
+    for visited, (folder, subfolders, files) in enumerate(os.walk(top)):
         if name in files:
             return os.path.join(folder, name)
-        folders[:] = [sub for sub in folders if sub[0] != "." and sub not in _SKIPPED and visited < 5000]
+        if visited < _FOLDER_LIMIT:
+            subfolders[:] = [sub for sub in subfolders if sub[0] != "." and sub not in _SKIPPED_FOLDERS]
+        else:
+            subfolders.clear()
     return f"{name}, if you can find it: it is not in the project"

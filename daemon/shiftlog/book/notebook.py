@@ -1,40 +1,42 @@
 """A notebook, open for reading or for one writer at a time."""
 
-import re
-import secrets
+import os
 import time
-import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, tzinfo
 from pathlib import Path
 from sqlite3 import Row
 
-from shiftlog import files, locks, text
-from shiftlog.book.cache import database as cache
-from shiftlog.book.cache import queries
+from shiftlog import files, locks
+from shiftlog.book.cache import database, queries
 from shiftlog.book.place import FORMAT, Place
-from shiftlog.book.records import record
+from shiftlog.book.records import ids, parsing
 from shiftlog.book.records.record import Record
-from shiftlog.book.upkeep import index_pages as upkeep
+from shiftlog.book.upkeep import archive, cold_log, index_pages
 from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
 from shiftlog.notes import file, writer
+from shiftlog.text import decode
 
-_ID_LETTERS = "23456789abcdefghjkmnpqrstvwxyz"
 WRITER_WAIT = 120.0
 
 
 class Notebook:
+    """The records of one place, as `actor` reads and writes them.
+
+    `via` is the harness or model that the actor works through, where known.
+    """
+
     def __init__(self, place: Place, actor: str, tz: tzinfo, via: str | None = None) -> None:
-        """`via` is the harness or model that the actor works through, where known."""
         self.place = place
         self.actor = actor
         self.via = via
         self.tz = tz
-        self.db = cache.open_fresh(place)
+        self.db = database.open_fresh(place)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """Hold the write lock. If all goes well, bring the archive and the index pages up to date after."""
         local = Path(self.place.local)
         if self.place.project is None:
             Path(self.place.home).mkdir(exist_ok=True, parents=True, mode=0o700)
@@ -43,84 +45,113 @@ class Notebook:
             files.write(local / ".gitignore", "*\n", 0o644)
             self.refresh()
             yield
-            upkeep.run(self)
+            self._archive_and_index(archive.AFTER)
 
     def refresh(self) -> None:
-        cache.refresh(self.db, self.place)
+        """Bring the cache up to date with the files."""
+        database.refresh(self.db, self.place)
 
-    def today(self) -> str:
+    def timestamp(self) -> str:
+        """The present time, as records store it."""
         return datetime.now(self.tz).isoformat(timespec="seconds")
 
     def row(self, name: str) -> Row:
-        """By id, or by the start or the random end of one if only one fits."""
+        """A record's row in the cache. `name` is its id, or the start or random end of only one id."""
         rows = queries.select(self.db, "id = ?", name, order="audience != 'project', path")
         if len(rows) > 1 and rows[0]["audience"] == rows[1]["audience"]:
             raise ShiftlogError(f"{rows[0]['path']} and {rows[1]['path']} have the same id. Change one.")
         if not rows and len(name) >= 4:
             rows = queries.select(self.db, "instr(id, ?1) = 1 OR substr(id, -7) = '-' || ?1", name)
             if len(rows) > 1:
-                raise UsageError(
-                    f'"{name}" fits several records: {", ".join(row["id"] for row in rows[:5])}.'
-                )
+                examples = ", ".join(row["id"] for row in rows[:5])
+                raise UsageError(f'"{name}" fits several records: {examples}.')
         if rows:
             return rows[0]
         for path, error in self.db.execute("SELECT path, error FROM records WHERE error IS NOT NULL"):
             if Path(path).stem == name:
                 raise ShiftlogError(f"{path} cannot be read: {error}")
-        known = [row[0] for row in self.db.execute("SELECT id FROM records WHERE id IS NOT NULL LIMIT 2000")]
-        raise ShiftlogError(
-            f'there is no record "{name}".{did_you_mean(name, known)} See `shiftlog book search`.'
-        )
+        known = self.db.execute("SELECT id FROM records WHERE id IS NOT NULL LIMIT 2000")
+        hint = did_you_mean(name, [row["id"] for row in known])
+        raise ShiftlogError(f'there is no record "{name}".{hint} See `shiftlog book search`.')
 
     def get(self, name: str) -> Record:
+        """A record, read from its file. `name` is as for `row`."""
         row = self.row(name)
-        return record.load(Path(row["path"]), row["audience"])
+        return parsing.load(Path(row["path"]), row["audience"])
 
-    def new(self, kind: str, title: str, audience: str, name: str | None = None) -> Record:
-        """Not yet saved. Its id ends in 29 random bits, so that two clones do not mint the same one."""
-        if audience not in self.place.shelves:
+    def new(self, record_type: str, title: str, audience: str, record_id: str | None = None) -> Record:
+        """An active record with a free path, which is not yet saved."""
+        if audience not in self.place.audience_folders:
             raise UsageError(
                 "this folder has no notebook. Make one with `shiftlog book init`, or use --global."
             )
-        name = name or f"{slug(title, 36) or kind}-{''.join(secrets.choice(_ID_LETTERS) for _ in range(6))}"
-        meta = {"format": FORMAT, "id": name, "type": kind, "title": title, "state": "active"}
-        path = Path(self.place.shelves[audience], f"{kind}s", f"{slug(name, 100) or kind}.md")
+        record_id = record_id or ids.new_id(title, record_type)
+        folder = Path(self.place.audience_folders[audience], f"{record_type}s")
+        path = folder / f"{ids.slug(record_id, 100) or record_type}.md"
         while path.exists() or path.stem in ("index", "guide"):
-            path = path.with_stem(f"{path.stem}-{secrets.choice(_ID_LETTERS)}")
-        return Record(meta | {"created": self.today(), "by": self.actor}, path=path, audience=audience)
+            path = path.with_stem(f"{path.stem}-{ids.random_letters(1)}")
+        meta = {
+            "format": FORMAT,
+            "id": record_id,
+            "type": record_type,
+            "title": title,
+            "state": "active",
+            "created": self.timestamp(),
+            "by": self.actor,
+        }
+        return Record(meta, path=path, audience=audience)
 
-    def create(self, made: Record, said: str) -> None:
-        made.log = self.entry(said)
-        files.write(made.path, made.render(), 0o644)
+    def create(self, record: Record, log_text: str) -> None:
+        """Save a new record, with the first entry of its log."""
+        record.log = self._log_entry(log_text)
+        files.write(record.path, record.render(), 0o644)
 
-    def entry(self, said: str) -> str:
-        author = f"{self.actor}/{self.via}" if self.via else self.actor
-        return writer.entry_text(author, said, time.time(), self.tz)
+    def change(self, record: Record, alter: Callable[[Record], object], log_text: str | None) -> Record:
+        """Alter a record, log that and save it. Returns the record as it was saved.
 
-    def change(self, found: Record, alter: Callable[[Record], object], said: str | None) -> Record:
-        """`alter` gets the record as it is on disk at the moment of writing, so a hand edit is not undone."""
-        block = said and self.entry(said)
+        `alter` gets the record as it is on disk at the moment of writing, so a hand edit is not undone.
+        """
+        entry = self._log_entry(log_text) if log_text else None
 
         def rewritten(raw: bytes) -> bytes:
-            nonlocal found
-            found = record.parse(text.decode(raw), found.path, found.audience)
-            alter(found)
-            found.log += f"\n{block}" if block else ""
+            nonlocal record
+            record = parsing.parse(decode(raw), record.path, record.audience)
+            alter(record)
+            if entry:
+                record.log += f"\n{entry}"
             style = file.Style.of(raw)
-            return style.bom + style.encode(found.render())
+            return style.bom + style.encode(record.render())
 
-        file.rewrite(found.path, rewritten)
-        return found
+        file.rewrite(record.path, rewritten)
+        return record
 
-    def log(self, found: Record, said: str) -> None:
-        if found.log.strip():
-            file.append(found.path, self.entry(said))
+    def log(self, record: Record, text: str) -> None:
+        """Add an entry to a record's log."""
+        if record.log.strip():
+            file.append(record.path, self._log_entry(text))
         else:  # it may have no log heading yet
-            self.change(found, lambda _: None, said)
-        upkeep.split_log(self, found)
+            self.change(record, lambda _: None, text)
+        self.split_long_log(record)
 
+    def split_long_log(self, record: Record) -> None:
+        """If the record's log is over the limit, move its older entries to the cold log."""
+        if cold_log.is_needed(record):
+            self.change(record, lambda current: cold_log.move_older_entries(current, self.tz), None)
 
-def slug(title: str, most: int) -> str:
-    plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
-    whole = re.sub(r"[^a-z0-9]+", "-", plain).strip("-")
-    return whole if len(whole) <= most else whole[: most + 1].rpartition("-")[0] or whole[:most]
+    def tidy(self) -> None:
+        """Split every long log, forget entries that were rewritten, and archive all that is closed."""
+        for row in queries.select(self.db):
+            if os.path.getsize(row["path"]) > cold_log.LOG_LIMIT:
+                self.split_long_log(parsing.load(Path(row["path"]), row["audience"]))
+        self.db.execute("DELETE FROM ever_logged WHERE digest NOT IN (SELECT digest FROM logged)")
+        self._archive_and_index(closed_for=-86400)  # up to tomorrow, which is today in some zones
+
+    def _archive_and_index(self, closed_for: float) -> None:
+        self.refresh()
+        if archive.move_records(self.db, self.place, closed_for):
+            self.refresh()
+        index_pages.write_all(self.db, self.place)
+
+    def _log_entry(self, text: str) -> str:
+        author = f"{self.actor}/{self.via}" if self.via else self.actor
+        return writer.entry_text(author, text, time.time(), self.tz)

@@ -1,6 +1,7 @@
 """Where a project's records are. The hook imports this at every prompt, so it uses os.path, not pathlib."""
 
 import os
+from collections.abc import Iterator
 from zlib import crc32
 
 FORMAT = 1
@@ -9,45 +10,60 @@ AUDIENCES = ("project", "personal", "global")
 
 
 class Place:
+    """The paths of one notebook. With no `project`, it has only the global records."""
+
     def __init__(self, project: str | None, home: str) -> None:
-        """With no `project`, there are only the global records."""
         self.project = project
-        key = f"{os.path.basename(project)[:40]}-{crc32(os.fsencode(project)):08x}" if project else "global"
         self.home = home
-        self.shelves = {"global": os.path.join(home, "notebooks", "global")}
+        self.audience_folders: dict[str, str] = {}
+        key = f"{os.path.basename(project)[:40]}-{crc32(os.fsencode(project)):08x}" if project else "global"
         if project:
-            personal = os.path.join(home, "notebooks", "personal", key)
-            self.shelves = {
-                "project": os.path.join(project, "notebook"),
-                "personal": personal,
-                **self.shelves,
-            }
-        self.folder = next(iter(self.shelves.values()))
+            self.audience_folders["project"] = os.path.join(project, "notebook")
+            self.audience_folders["personal"] = os.path.join(home, "notebooks", "personal", key)
+        self.audience_folders["global"] = os.path.join(home, "notebooks", "global")
+        self.folder = self.audience_folders["project" if project else "global"]
         # The cache holds personal records too, so it is in the home. Focus must be writable from a sandbox.
         self.cache = os.path.join(home, "state", "book", f"{key}.db")
         self.local = os.path.join(self.folder, ".local")
 
 
-def find(start: str, home: str) -> Place | None:
+def find_place(start: str, home: str) -> Place | None:
+    """The nearest notebook at or above `start`. Failing that, the global one, if it exists."""
     folder = os.path.realpath(start)
-    while True:
-        notebook = os.path.join(folder, "notebook")
-        if os.path.exists(os.path.join(notebook, MARKER)):
-            return Place(folder, home)
-        if folder == (folder := os.path.dirname(folder)):
+    while not os.path.exists(os.path.join(folder, "notebook", MARKER)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             place = Place(None, home)
             return place if os.path.isdir(place.folder) else None
+        folder = parent
+    return Place(folder, home)
 
 
 def home_folder() -> str:
     return os.path.abspath(os.path.expanduser(os.environ.get("SHIFTLOG_HOME") or "~/.shiftlog"))
 
 
-def chat_name(session: str | None = None, by: str | None = None) -> str:
-    """A supervised agent keeps its focus from shift to shift. Any other chat or terminal has its own."""
-    env = os.environ.get
-    if agent := env("SHIFTLOG_AGENT"):
-        return f"agent {agent}"
-    return (
-        session or env("CLAUDE_CODE_SESSION_ID") or env("CODEX_THREAD_ID") or f"terminal {os.getsid(0)} {by}"
-    )
+def markdown_files(top: str) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
+    """Each folder under `top`, with its Markdown files.
+
+    A folder is listed through a descriptor, which halves the cost of each stat. So stat its files before
+    asking for the next folder.
+    """
+    folders = [top]
+    for folder in folders:
+        try:
+            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        except OSError:
+            continue
+        try:
+            files = []
+            for entry in os.scandir(descriptor):
+                if entry.name[0] == ".":
+                    continue
+                if entry.name.endswith(".md") and entry.is_file(follow_symlinks=False):
+                    files.append(entry)
+                elif entry.is_dir(follow_symlinks=False) and entry.name != "originals":
+                    folders.append(os.path.join(folder, entry.name))
+            yield folder, files
+        finally:
+            os.close(descriptor)

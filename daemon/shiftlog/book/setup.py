@@ -3,13 +3,18 @@
 import json
 import os
 import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shiftlog import data, files, text
-from shiftlog.book.place import FORMAT, MARKER
+from shiftlog import data, files
+from shiftlog.book.notebook import Notebook
+from shiftlog.book.place import FORMAT, MARKER, Place, find_place, home_folder
 from shiftlog.errors import ShiftlogError
 from shiftlog.notes import file
+from shiftlog.text import printable
 
 # A colleague with no shiftlog gets no error at each prompt.
 HOOK = "command -v shiftlog >/dev/null && shiftlog hook --book || true"
@@ -21,13 +26,20 @@ AGENT_COMMANDS = (
 _BEGIN, _END = "<!-- shiftlog notebook: begin -->", "<!-- shiftlog notebook: end -->"
 
 
-class Targets(NamedTuple):
-    paragraphs: tuple[Path, Path]
-    skills: tuple[Path, Path]
-    hooks: tuple[Path, Path]
+class PerProgram(NamedTuple):
+    claude: Path
+    codex: Path
+
+
+class ChatFiles(NamedTuple):
+    """The files through which ordinary chats learn of the notebook."""
+
+    paragraphs: PerProgram
+    skills: PerProgram
+    hooks: PerProgram
 
     @classmethod
-    def of(cls, project: Path | None) -> "Targets":
+    def of(cls, project: Path | None) -> "ChatFiles":
         """The project's files, or with None the person's own."""
         top = project or Path.home()
         claude, codex = top / ".claude", top / ".codex"
@@ -35,18 +47,50 @@ class Targets(NamedTuple):
             claude = Path(os.environ.get("CLAUDE_CONFIG_DIR") or claude)
             codex = Path(os.environ.get("CODEX_HOME") or codex)
         return cls(
-            ((project or claude) / "CLAUDE.md", (project or codex) / "AGENTS.md"),
-            (claude / "skills/notebook/SKILL.md", top / ".agents/skills/notebook/SKILL.md"),
-            (claude / "settings.json", codex / "hooks.json"),
+            paragraphs=PerProgram((project or claude) / "CLAUDE.md", (project or codex) / "AGENTS.md"),
+            skills=PerProgram(claude / "skills/notebook/SKILL.md", top / ".agents/skills/notebook/SKILL.md"),
+            hooks=PerProgram(claude / "settings.json", codex / "hooks.json"),
         )
 
 
-def make_folder(folder: Path, about: str) -> list[Path]:
+@dataclass
+class SetupReport:
+    written: list[Path] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def apply(self, step: Callable[[Path], bool], paths: Iterable[Path]) -> None:
+        """Do a step to each file. One that it refuses becomes a warning, and does not stop the others."""
+        for path in paths:
+            try:
+                if step(path):
+                    self.written.append(path)
+            except ShiftlogError as error:
+                self.warnings.append(str(error))
+
+
+def project_root() -> Path:
+    """Where the notebook belongs: where this repository has one already, else at its top, else here."""
+    place = find_place(".", home_folder())
+    here = Path.cwd()
+    repository = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), None)
+    if place and place.project and (repository is None or Path(place.project).is_relative_to(repository)):
+        return Path(place.project)
+    return repository or here
+
+
+def make_folder(place: Place, ask_what_to_record: Callable[[], str]) -> list[Path]:
+    """Write the notebook's own files where they are missing, and return those that were written.
+
+    `ask_what_to_record` is called only for a new guide, which its answer goes into.
+    """
+    folder = Path(place.folder)
+    if place.project is None:
+        Path(place.home).mkdir(parents=True, exist_ok=True, mode=0o700)
+    about = "" if (folder / "GUIDE.md").exists() else ask_what_to_record()
+    guide = data.fill(_template("GUIDE.md"), {"about": printable(about)})
     contents = {
         MARKER: f"format = {FORMAT}\n",
-        "GUIDE.md": re.sub(
-            r"\n{3,}", "\n\n", data.fill(_template("GUIDE.md"), {"about": text.printable(about)})
-        ),
+        "GUIDE.md": re.sub(r"\n{3,}", "\n\n", guide),
         "boundaries.toml": _template("boundaries.toml"),
         # Two branches each remake the index, and the next write puts it right. Originals are never converted.
         ".gitattributes": "index.md merge=union\noriginals/** -text\n",
@@ -54,7 +98,14 @@ def make_folder(folder: Path, about: str) -> list[Path]:
     return [folder / name for name, content in contents.items() if _write_new(folder / name, content)]
 
 
+def write_index(place: Place, tz: tzinfo) -> None:
+    """Make the index pages and the local folder, as any write does."""
+    with Notebook(place, "", tz).writing():
+        pass
+
+
 def add_paragraph(path: Path) -> bool:
+    """Add the paragraph about the notebook to a file, or renew it. Returns whether the file changed."""
     block = f"{_BEGIN}\n{_template('paragraph.md')}{_END}"
     before = file.read(path)
     if _BEGIN not in before.text:
@@ -62,20 +113,24 @@ def add_paragraph(path: Path) -> bool:
         return True
 
     def renewed(raw: bytes) -> bytes:
-        style, rows = file.split(raw)
+        style, lines = file.split(raw)
         new = style.encode(block).decode(style.encoding)
-        return file.join(style, [re.sub(f"(?s){_BEGIN}.*?{_END}", lambda _: new, "".join(rows), count=1)])
+        return file.join(style, [re.sub(f"(?s){_BEGIN}.*?{_END}", lambda _: new, "".join(lines), count=1)])
 
     file.rewrite(path, renewed)
     return file.read(path).raw != before.raw
 
 
 def add_skill(path: Path) -> bool:
+    """Write the skill unless the file is there. Returns whether it was written."""
     return _write_new(path, _template("SKILL.md"))
 
 
 def add_hook(path: Path) -> bool:
-    """Claude Code and Codex take the same shape. All else in the file is kept."""
+    """Add the hook to a settings file, and keep all else in it. Returns whether the file changed.
+
+    Claude Code and Codex take hooks in the same shape. Claude Code is also allowed the agents' commands.
+    """
     old = file.read(path).text
     try:
         settings: dict[str, Any] = json.loads(old) if old.strip() else {}
@@ -86,9 +141,8 @@ def add_hook(path: Path) -> bool:
                 groups.append({"hooks": [{"type": "command", "command": HOOK}]})
         if path.name == "settings.json":
             allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
-            allowed += [
-                rule for name in AGENT_COMMANDS if (rule := f"Bash(shiftlog book {name} *)") not in allowed
-            ]
+            rules = [f"Bash(shiftlog book {command} *)" for command in AGENT_COMMANDS]
+            allowed += [rule for rule in rules if rule not in allowed]
     except (ValueError, AttributeError, TypeError) as error:
         raise ShiftlogError(f"{path} is not settings as expected ({error}), so it was left alone.") from None
     if changed := json.dumps(settings) != before:

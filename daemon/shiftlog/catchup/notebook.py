@@ -3,11 +3,11 @@
 import sqlite3
 from contextlib import closing
 from datetime import tzinfo
+from typing import NamedTuple
 
 from shiftlog import clock
-from shiftlog.book import place
-from shiftlog.book.cache import database as cache
-from shiftlog.book.cache import queries, search
+from shiftlog.book.cache import database, queries, standing
+from shiftlog.book.place import find_place
 from shiftlog.book.reading import brief
 from shiftlog.budget import Section
 from shiftlog.config.schema import Agent
@@ -19,20 +19,32 @@ from shiftlog.text import one_line
 _SMALLEST_BRIEF = 600
 
 
-def news(home: Home, agent: Agent, since: float, tz: tzinfo) -> tuple[str, Section]:
+class NotebookNews(NamedTuple):
+    brief: str
+    entries: Section
+
+
+def news(home: Home, agent: Agent, since: float, tz: tzinfo) -> NotebookNews:
+    """The agent's brief, and the log entries since a time. A fault is told in place of the brief."""
     entries = Section("Notebook entries, newest first:", "notebook line", [])
-    if (found := place.find(str(agent.cwd), str(home.root))) is None:
-        return "", entries
+    place = find_place(str(agent.cwd), str(home.root))
+    if place is None:
+        return NotebookNews("", entries)
     try:
-        with closing(cache.open_fresh(found)) as db:
-            for row in queries.entries_since(db, since // 1):
-                about = f"{one_line(row['title'], 80)} ({row['id']}; {search.label(db, row)})"
-                said = (
-                    f"{clock.stamp(row['at'], tz)[:16]} {row['author'] or 'someone'}: {about}: {row['text']}"
-                )
-                entries.items.append(quote(one_line(said, 400)))
-            if (room := min(brief.BUDGET, agent.seed_budget // 3)) < _SMALLEST_BRIEF:
-                return "Run `shiftlog book brief` for the project's rules.\n", entries
-            return f"\n{brief.compose(db, found, f'agent {agent.name}', room).text}\n", entries
+        with closing(database.open_fresh(place)) as db:
+            for row in queries.entries_since(db, since // 1):  # entries are stamped in whole seconds
+                entries.items.append(_entry_line(db, row, tz))
+            room = min(brief.BUDGET, agent.seed_budget // 3)
+            if room < _SMALLEST_BRIEF:
+                text = "Run `shiftlog book brief` for the project's rules.\n"
+            else:
+                text = f"\n{brief.compose(db, place, f'agent {agent.name}', room).text}\n"
     except (OSError, sqlite3.Error, ShiftlogError) as error:
-        return f"\nThe project notebook could not be read: {one_line(cause(error), 200)}\n", entries
+        text = f"\nThe project notebook could not be read: {one_line(cause(error), 200)}\n"
+    return NotebookNews(text, entries)
+
+
+def _entry_line(db: sqlite3.Connection, row: sqlite3.Row, tz: tzinfo) -> str:
+    minute = clock.stamp(row["at"], tz)[:16]
+    record = f"{one_line(row['title'], 80)} ({row['id']}; {standing.label(db, row)})"
+    return quote(one_line(f"{minute} {row['author'] or 'someone'}: {record}: {row['text']}", 400))

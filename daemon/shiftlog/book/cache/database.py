@@ -2,10 +2,9 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
 from zlib import crc32
 
-from shiftlog.book.place import Place
+from shiftlog.book.place import Place, markdown_files
 
 VERSION = 1
 TOKENIZER = "porter unicode61 remove_diacritics 2"
@@ -38,6 +37,10 @@ PRAGMA user_version = {VERSION};
 
 
 def open_fresh(place: Place) -> sqlite3.Connection:
+    """Open the cache and bring it up to date.
+
+    A damaged one is made anew. One that cannot be written is copied into memory.
+    """
     for _ in range(2):
         db = None
         try:
@@ -60,43 +63,23 @@ def open_fresh(place: Place) -> sqlite3.Connection:
 
 
 def refresh(db: sqlite3.Connection, place: Place) -> sqlite3.Connection:
-    now = fingerprint(place)
-    if db.execute("SELECT fingerprint FROM state").fetchone()[0] != now or _original_changed(db):
+    """Bring the cache up to date if any file has changed, and return it."""
+    fingerprint = _notebook_fingerprint(place)
+    if db.execute("SELECT fingerprint FROM state").fetchone()[0] != fingerprint or _original_changed(db):
+        # Imported here because it brings in YAML, which the hook needs only after a change.
         from shiftlog.book.cache import indexer
 
-        indexer.update(db, place, now)
+        indexer.update(db, place, fingerprint)
     return db
 
 
-def walk(shelf: str) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
-    """Each folder and its Markdown files. Through a descriptor, which halves the cost of each stat."""
-    folders = [shelf]
-    for folder in folders:
-        try:
-            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-        except OSError:
-            continue
-        try:
-            files = []
-            for entry in os.scandir(descriptor):
-                if entry.name[0] == ".":
-                    continue
-                if entry.name.endswith(".md") and entry.is_file(follow_symlinks=False):
-                    files.append(entry)
-                elif entry.is_dir(follow_symlinks=False) and entry.name != "originals":
-                    folders.append(os.path.join(folder, entry.name))
-            yield folder, files
-        finally:
-            os.close(descriptor)
-
-
-def fingerprint(place: Place) -> str:
-    """Any edit, move or deletion changes it: the kernel's change time cannot be put back."""
+def _notebook_fingerprint(place: Place) -> str:
+    """A text that changes with any edit, move or deletion, since a file's change time cannot be put back."""
     parts = []
-    for shelf in place.shelves.values():
-        for folder, files in walk(shelf):
+    for top in place.audience_folders.values():
+        for folder, files in markdown_files(top):
             try:
-                total = sum([(found := entry.stat()).st_ctime_ns + found.st_size for entry in files])
+                total = sum([(stat := entry.stat()).st_ctime_ns + stat.st_size for entry in files])
             except OSError:  # gone since it was listed
                 return os.urandom(8).hex()
             parts.append(f"{crc32(os.fsencode(folder))}:{len(files)}:{total}")
@@ -109,11 +92,12 @@ def _original_changed(db: sqlite3.Connection) -> bool:
     ).fetchall()
     if not rows:
         return False
+    # Imported here because pathlib is slow to load, and the hook needs it only if there are sources.
     from pathlib import Path
 
-    from shiftlog.files import fingerprint
+    from shiftlog import files
 
-    return any(fingerprint(Path(path)) != known for path, known in rows)
+    return any(files.fingerprint(Path(path)) != known for path, known in rows)
 
 
 def _connect(path: str) -> sqlite3.Connection:
@@ -126,8 +110,9 @@ def _connect(path: str) -> sqlite3.Connection:
             version = db.execute("PRAGMA user_version").fetchone()[0]
             if version not in (0, VERSION):
                 raise sqlite3.DatabaseError("another version")
-            for statement in SCHEMA.split(";") if not version else ():
-                db.execute(statement)
+            if version == 0:
+                for statement in SCHEMA.split(";"):
+                    db.execute(statement)
             db.execute("COMMIT")
         if not os.access(path, os.W_OK) and path != ":memory:":
             raise sqlite3.OperationalError("read-only")
@@ -138,6 +123,7 @@ def _connect(path: str) -> sqlite3.Connection:
 
 
 def _copy_in_memory(path: str) -> sqlite3.Connection:
+    """A cache in memory. It starts as a copy of the file if that is usable, and otherwise empty."""
     db = _connect(":memory:")
     try:
         with open(path, "rb") as file:

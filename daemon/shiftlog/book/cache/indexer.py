@@ -4,24 +4,31 @@ import json
 import os
 import sqlite3
 from contextlib import suppress
-from functools import cache as once
+from datetime import tzinfo
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from shiftlog import clock
-from shiftlog.book.cache import database as cache
 from shiftlog.book.cache import flags
-from shiftlog.book.place import Place
-from shiftlog.book.records import hashes, record, reviews
-from shiftlog.book.records.record import NotARecordError, Record
+from shiftlog.book.place import Place, markdown_files
+from shiftlog.book.records import hashes, parsing, reviews
+from shiftlog.book.records.record import Record
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.notes.quoting import defuse
+from shiftlog.notes.reader import Entry
 from shiftlog.text import one_line, printable
 
-SUMMARY = 300
-_zone = once(lambda: clock.zone(os.environ.get("SHIFTLOG_TIMEZONE")))
+SUMMARY_LIMIT = 300
+
+
+class _RecordFile(NamedTuple):
+    audience: str
+    fingerprint: str  # of the file and its cold log
 
 
 def update(db: sqlite3.Connection, place: Place, fingerprint: str) -> None:
+    """Index the files that are new or changed, forget those that are gone, and work out the flags."""
     db.execute("BEGIN IMMEDIATE")
     try:
         known = {
@@ -42,84 +49,98 @@ def update(db: sqlite3.Connection, place: Place, fingerprint: str) -> None:
         db.rollback()
 
 
-def _files(place: Place) -> dict[str, tuple[str, str]]:
-    found: dict[str, tuple[str, str]] = {}
-    for audience, shelf in place.shelves.items():
-        for folder, entries in cache.walk(shelf):
-            signatures = {}
+def _files(place: Place) -> dict[str, _RecordFile]:
+    """Every file that may be a record, by its path."""
+    record_files = {}
+    for audience, top in place.audience_folders.items():
+        for folder, entries in markdown_files(top):
+            fingerprints = {}
             for entry in entries:
                 with suppress(OSError):
-                    signatures[entry.name] = f"{entry.stat().st_ctime_ns}:{entry.stat().st_size}"
-            for name, fingerprint in signatures.items():
+                    fingerprints[entry.name] = f"{entry.stat().st_ctime_ns}:{entry.stat().st_size}"
+            for name, fingerprint in fingerprints.items():
                 path = os.path.join(folder, name)
                 if not name.endswith(".log.md") and path.isprintable():
-                    found[path] = (audience, fingerprint + signatures.get(f"{name[:-3]}.log.md", ""))
-    return found
+                    of_cold_log = fingerprints.get(f"{name.removesuffix('.md')}.log.md", "")
+                    record_files[path] = _RecordFile(audience, fingerprint + of_cold_log)
+    return record_files
 
 
-def _forget(db: sqlite3.Connection, row: int | None) -> None:
-    if row is not None:
+def _forget(db: sqlite3.Connection, rowid: int | None) -> None:
+    if rowid is not None:
         for table in ("links", "entries", "logged", "triggers"):
-            db.execute(f"DELETE FROM {table} WHERE record = ?", (row,))
+            db.execute(f"DELETE FROM {table} WHERE record = ?", (rowid,))
         for table in ("records", "words"):
-            db.execute(f"DELETE FROM {table} WHERE rowid = ?", (row,))
+            db.execute(f"DELETE FROM {table} WHERE rowid = ?", (rowid,))
 
 
 def _add(db: sqlite3.Connection, path: Path, audience: str, fingerprint: str) -> None:
+    """Index one file. One that is broken or is no record gets a row with no id, so it is not read again."""
     columns: dict[str, object] = {"path": str(path), "signature": fingerprint, "audience": audience}
-    found, entries = None, []
+    record, entries = None, []
     try:
-        found = record.load(path, audience)
-        entries = found.entries(_zone())
-        columns |= _columns(found)
-    except NotARecordError:
+        record = parsing.load(path, audience)
+        entries = record.entries(_zone())
+        columns |= _columns(record)
+    except parsing.NotARecordError:
         pass
     except (OSError, ShiftlogError) as error:
-        found, columns["error"] = None, printable(cause(error))
-    marks = ", ".join("?" * len(columns))
-    row = db.execute(
-        f"INSERT INTO records ({', '.join(columns)}) VALUES ({marks})", [*columns.values()]
+        record = None
+        columns["error"] = printable(cause(error))
+    placeholders = ", ".join("?" * len(columns))
+    rowid = db.execute(
+        f"INSERT INTO records ({', '.join(columns)}) VALUES ({placeholders})", [*columns.values()]
     ).lastrowid
-    if not found:
-        return
-    db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(row, *link) for link in found.links()])
+    if record:
+        _add_details(db, rowid, record, entries)
+
+
+def _add_details(db: sqlite3.Connection, rowid: int | None, record: Record, entries: list[Entry]) -> None:
+    """Index a record's links, log entries, triggers and words."""
+    db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(rowid, *link) for link in record.links()])
     db.executemany(
         "INSERT INTO entries VALUES (?, ?, ?, ?)",
-        [(row, e.at, e.author, e.text[:500]) for e in entries[-200:]],
+        [(rowid, entry.at, entry.author, entry.text[:500]) for entry in entries[-200:]],
     )
-    for table, owner in (("logged", row), ("ever_logged", found.id)):
+    for table, key in (("logged", rowid), ("ever_logged", record.id)):
         db.executemany(
-            f"INSERT OR IGNORE INTO {table} VALUES (?, ?)", [(owner, hashes.entry(e)) for e in entries]
+            f"INSERT OR IGNORE INTO {table} VALUES (?, ?)",
+            [(key, hashes.of_entry(entry)) for entry in entries],
         )
-    keywords = [(row, keyword.lower(), found.word("document")) for keyword in found.words("triggers")]
-    db.executemany("INSERT INTO triggers VALUES (?, ?, ?)", keywords)
-    # What shiftlog itself logs is the same everywhere, and would match everything.
-    log = "\n".join(
-        [found.word("reason"), *(entry.text for entry in entries if not entry.text.startswith("Added"))]
+    db.executemany(
+        "INSERT INTO triggers VALUES (?, ?, ?)",
+        [(rowid, keyword.lower(), record.get_text("document")) for keyword in record.get_list("triggers")],
     )
-    tags = " ".join([*found.words("tags"), found.id])
+    # What shiftlog itself logs is the same everywhere, and would match everything.
+    log_texts = [entry.text for entry in entries if not entry.text.startswith("Added")]
+    log = "\n".join([record.get_text("reason"), *log_texts])
+    tags = " ".join([*record.get_list("tags"), record.id])
     db.execute(
         "INSERT INTO words (rowid, title, tags, body, log) VALUES (?, ?, ?, ?, ?)",
-        (row, found.title, tags, found.body, log),
+        (rowid, record.title, tags, record.body, log),
     )
 
 
-def _columns(found: Record) -> dict[str, object]:
-    plain = {
-        name: found.word(name) for name in ("owner", "created", "closed", "stage", "confidence", "review_by")
-    }
-    gist = f"{found.word('reason')}. {found.body}" if found.word("reason") else found.body
+def _columns(record: Record) -> dict[str, object]:
+    copied_keys = ("owner", "created", "closed", "stage", "confidence", "review_by")
+    reason = record.get_text("reason")
+    summary = f"{reason}. {record.body}" if reason else record.body
     return {
-        **plain,
-        "id": found.id,
-        "type": found.type,
-        "title": found.title,
-        "state": found.state,
-        "pinned": found.flag("pinned"),
-        "stance": reviews.stance(found),
-        "rejected": reviews.stance(found) == "reject",
-        "governed": found.flag("guarded") or bool(found.meta.keys() & {"accepted", "reviews"}),
-        "digest": hashes.content(found),
-        "summary": defuse(one_line(gist[: 3 * SUMMARY], SUMMARY)),
-        "meta": json.dumps(found.meta, default=str),
+        **{key: record.get_text(key) for key in copied_keys},
+        "id": record.id,
+        "type": record.type,
+        "title": record.title,
+        "state": record.state,
+        "pinned": record.get_bool("pinned"),
+        "stance": reviews.stance(record),
+        "rejected": reviews.stance(record) == "reject",
+        "governed": record.is_guarded or "accepted" in record.meta or "reviews" in record.meta,
+        "digest": hashes.of_content(record),
+        "summary": defuse(one_line(summary[: 3 * SUMMARY_LIMIT], SUMMARY_LIMIT)),
+        "meta": json.dumps(record.meta, default=str),
     }
+
+
+@cache
+def _zone() -> tzinfo:
+    return clock.zone(os.environ.get("SHIFTLOG_TIMEZONE"))

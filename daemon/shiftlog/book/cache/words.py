@@ -1,7 +1,8 @@
-"""Words that say nothing about which record is meant."""
+"""Picking the words of a query that are worth searching for."""
 
 import re
 
+# These say nothing about which record is meant.
 STOP = frozenset(
     """
     a about above actually after afternoon again against ago ah all almost already also always am an and
@@ -35,9 +36,12 @@ TERM_LIMIT = 32
 
 
 def terms(query: str) -> list[str]:
-    """Letters and digits only, so that nothing in a query is FTS syntax."""
-    found = re.findall(r"[^\W_]+", query[:20_000].lower())
-    telling = [
-        word for word in dict.fromkeys(found) if word not in STOP and (len(word) > 1 or not word.isascii())
-    ]
+    """The telling words of a query, each once. They have only letters and digits, so none is FTS syntax."""
+    unique = dict.fromkeys(re.findall(r"[^\W_]+", query[:20_000].lower()))
+    telling = [word for word in unique if word not in STOP and (len(word) > 1 or not word.isascii())]
     return telling[:TERM_LIMIT]
+
+
+def match_any(search_terms: list[str]) -> str:
+    """The FTS expression that matches any of these terms."""
+    return " OR ".join(f'"{term}"' for term in search_terms)

@@ -1,4 +1,7 @@
-"""Logs only grow. Each is compared with git's last commit, or outside git with the cache's memory."""
+"""Finding logs that have lost or changed an entry, since a log should only grow.
+
+Each is compared with git's last commit, or outside git with the entries that the cache has seen.
+"""
 
 import os
 import time
@@ -6,55 +9,60 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from shiftlog import git, text
+from shiftlog import git
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.records import hashes, record
+from shiftlog.book.records import hashes, parsing
 from shiftlog.errors import ShiftlogError
 from shiftlog.notes import reader
+from shiftlog.text import decode
 
 
-def rewritten(book: Notebook) -> Iterator[str]:
-    """The ids of records that have lost or changed an entry."""
+def record_ids(book: Notebook) -> Iterator[str]:
+    """The ids of the records whose logs were rewritten. An id may come more than once."""
     folder = Path(book.place.folder)
     try:
-        changed = git.run(
-            folder,
-            "diff",
-            "HEAD",
-            "--name-only",
-            "--relative",
-            "--no-renames",
-            "--diff-filter=MD",
-            "-z",
-            "--",
-            ".",
-        )
-        names = {
-            os.fsdecode(name).replace(".log.md", ".md")
-            for name in changed.raw.split(b"\0")
-            if name.endswith(b".md")
-        }
-        tracked = set(
-            os.fsdecode(git.run(folder, "ls-tree", "-r", "--name-only", "-z", "HEAD").raw).split("\0")
-        )
+        changed, tracked = _changed_files(folder), _tracked_files(folder)
     except git.GitError:
-        names, tracked = set(), set()
-    for name in sorted(names):
+        changed, tracked = set(), set()
+    yield from _since_last_commit(book, changed, tracked)
+    yield from _since_last_seen(book, tracked)
+
+
+def _since_last_commit(book: Notebook, changed: set[str], tracked: set[str]) -> Iterator[str]:
+    folder = Path(book.place.folder)
+    for name in sorted(changed):
         with suppress(ShiftlogError):
-            old = record.parse(_committed(folder, name), folder / name, "project")
-            cold = f"{name[:-3]}.log.md"
-            log = f"{_committed(folder, cold) if cold in tracked else ''}\n{old.log}"
-            then = {hashes.entry(entry) for entry in reader.parse(log, book.tz, time.time()).entries}
-            if then - {hashes.entry(entry) for entry in book.get(old.id).entries(book.tz)}:
+            old = parsing.parse(_committed_text(folder, name), folder / name, "project")
+            cold_name = f"{name.removesuffix('.md')}.log.md"
+            old_cold_log = _committed_text(folder, cold_name) if cold_name in tracked else ""
+            old_entries = reader.parse(f"{old_cold_log}\n{old.log}", book.tz, time.time()).entries
+            entries = book.get(old.id).entries(book.tz)
+            if set(map(hashes.of_entry, old_entries)) - set(map(hashes.of_entry, entries)):
                 yield old.id
-    # In git, a change of branch takes entries away too, so the cache's memory counts only outside it.
-    forgotten = book.db.execute(
+
+
+def _since_last_seen(book: Notebook, tracked: set[str]) -> Iterator[str]:
+    """Records that git tracks are left out here, since a change of branch takes entries away too."""
+    rows = book.db.execute(
         "SELECT DISTINCT records.id, path FROM ever_logged JOIN records USING (id)"
         " WHERE NOT EXISTS (SELECT 1 FROM logged WHERE record = records.rowid"
         " AND logged.digest = ever_logged.digest)"
-    )
-    yield from (name for name, path in forgotten.fetchall() if os.path.relpath(path, folder) not in tracked)
+    ).fetchall()
+    for record_id, path in rows:
+        if os.path.relpath(path, book.place.folder) not in tracked:
+            yield record_id
 
 
-def _committed(folder: Path, name: str) -> str:
-    return text.decode(git.run(folder, "show", f"HEAD:./{name}").raw)
+def _changed_files(folder: Path) -> set[str]:
+    """The Markdown files changed or deleted since the last commit. A cold log counts as its record."""
+    options = ("--name-only", "--relative", "--no-renames", "--diff-filter=MD", "-z")
+    names = git.run(folder, "diff", "HEAD", *options, "--", ".").raw.split(b"\0")
+    return {os.fsdecode(name).replace(".log.md", ".md") for name in names if name.endswith(b".md")}
+
+
+def _tracked_files(folder: Path) -> set[str]:
+    return set(os.fsdecode(git.run(folder, "ls-tree", "-r", "--name-only", "-z", "HEAD").raw).split("\0"))
+
+
+def _committed_text(folder: Path, name: str) -> str:
+    return decode(git.run(folder, "show", f"HEAD:./{name}").raw)

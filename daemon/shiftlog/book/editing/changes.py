@@ -1,225 +1,171 @@
-"""The life of a record. Call these inside `Notebook.writing`."""
+"""Changing a record: its content, links, owner and state. Call these inside `Notebook.writing`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from shiftlog.book import focus
-from shiftlog.book.cache import queries
+from shiftlog.book.cache import evidence, queries
+from shiftlog.book.editing import rules
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.place import AUDIENCES
-from shiftlog.book.records import hashes, reviews
-from shiftlog.book.records.record import ACYCLIC, RELATIONS, Record, as_table
-from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
-from shiftlog.text import one_line, printable
+from shiftlog.book.records import reviews
+from shiftlog.book.records.record import CLAIM_TYPES, CLOSING_RELATIONS, Link, Record
+from shiftlog.errors import ShiftlogError, UsageError
+from shiftlog.text import one_line
 
-TITLE_LIMIT = 300
-BODY_LIMIT = 1_000_000
-_NOT_CONTENT = {"tags", "review_by", "triggers", "document", "owner"}
+# These are no part of what a record says, so they can change even when it is frozen.
+_BOOKKEEPING_KEYS = {"tags", "review_by", "triggers", "document", "owner"}
 
 
 class TakenError(ShiftlogError):
-    def __init__(self, task: str, owner: str) -> None:
-        self.whose = f"{task} is {owner}'s."
+    """The task already has another owner."""
+
+    def __init__(self, task_id: str, owner: str) -> None:
+        self.whose = f"{task_id} is {owner}'s."
         super().__init__(f"{self.whose} Ask them first, then add --take.")
 
 
-def add(book: Notebook, made: Record, links: Sequence[tuple[str, str]], reason: str | None) -> Record:
-    """`links` come from `checked_link`."""
-    made.set_links(list(links))
-    made.set(premises=hashes.premises(book.db, [target for _, target in made.links("relies-on")]))
-    if any(_governs(book.get(target)) for _, target in made.links("supersedes")):
-        made.set(guarded=True, state="proposed")  # what was reviewed is replaced only by what is reviewed
-    _tidy(made)
-    if made.state == "proposed":
-        made.set(replaces_because=reason)
-    book.create(made, f"Added as {made.state}" + (f": {reason}" if reason else ""))
-    take_effect(book, made, reason)
-    return made
+def revise(book: Notebook, record: Record, alter: Callable[[Record], object], log_text: str) -> Record:
+    """Change what a record says. Whoever does so becomes an author, and so cannot review it."""
+
+    def alter_as_author(current: Record) -> None:
+        rules.refuse_if_frozen(current)
+        alter(current)
+        if current.type in CLAIM_TYPES and not reviews.is_author(current, book.actor):
+            current.set(editors=[*current.get_list("editors"), book.actor])
+
+    return book.change(record, alter_as_author, log_text)
 
 
-def take_effect(book: Notebook, made: Record, reason: str | None = None) -> list[Record]:
-    """Close what an active record supersedes or answers. A proposal changes nothing yet."""
-    closed = []
-    for relation, target in made.links("supersedes", "answers") if made.state == "active" else ():
-        old = book.get(target)
-        if old.state != "closed" and (made.flag("guarded") or not _governs(old)):
-            why = reason or made.word("replaces_because") or made.title
-            verb = "Superseded" if relation == "supersedes" else "Answered"
-            closed.append(mark_closed(book, old, f"{verb} by {made.id}: {why}"))
-    return closed
+def edit(book: Notebook, record: Record, fields: dict[str, Any], body: str | None) -> Record:
+    """Set keys of the front matter, and the body unless that is None."""
+
+    def alter(current: Record) -> None:
+        current.set(**fields)
+        if body is not None:
+            current.body = body
+        rules.check_and_clean(current)
+
+    edited = [*fields] if body is None else [*fields, "body"]
+    log_text = f"Edited: {', '.join(edited)}"
+    if _BOOKKEEPING_KEYS.issuperset(edited):
+        return book.change(record, lambda current: current.set(**fields), log_text)
+    return revise(book, record, alter, log_text)
 
 
-def revise(book: Notebook, found: Record, alter: Callable[[Record], object], said: str) -> Record:
-    """A change to what a record says. Whoever makes it becomes an author, and so cannot review it."""
+def link(book: Notebook, record: Record, relation: str, target_name: str, reason: str | None) -> Record:
+    """Add a link. Linking relies-on again says that the record still holds on its premise as that is now."""
+    new = rules.checked_link(book, record, relation, target_name)
+    if relation == "supersedes" and rules.is_frozen(book.get(new.target)) and not record.is_guarded:
+        raise ShiftlogError(f"{new.target} is guarded, so only a guarded record can supersede it.")
+    if new in record.links() and relation != "relies-on":
+        return record
 
-    def guarded_alter(it: Record) -> None:
-        _refuse_if_governing(it)
-        alter(it)
-        if it.type in ("finding", "decision") and not reviews.is_author(it, book.actor):
-            it.set(editors=[*it.words("editors"), book.actor])
-
-    return book.change(found, guarded_alter, said)
-
-
-def link(book: Notebook, found: Record, relation: str, target: str, reason: str | None) -> Record:
-    """Linking relies-on again says that the record still holds on its premise as that is now."""
-    new = checked_link(book, found, relation, target)
-    if relation == "supersedes" and _governs(book.get(new[1])) and not found.flag("guarded"):
-        raise ShiftlogError(f"{new[1]} is guarded, so only a guarded record can supersede it.")
-    if new in found.links() and relation != "relies-on":
-        return found
-
-    def alter(it: Record) -> None:
-        it.set_links([*it.links(), new])
+    def alter(current: Record) -> None:
+        current.set_links([*current.links(), new])
         if relation == "relies-on":
-            it.set(premises=as_table(it.meta.get("premises")) | hashes.premises(book.db, [new[1]]))
-        elif relation == "supersedes" and reason and it.state == "proposed":
-            it.set(replaces_because=reason)
+            premise = evidence.premise_hashes(book.db, [new.target])
+            current.set(premises=current.get_table("premises") | premise)
+        elif relation == "supersedes" and reason and current.state == "proposed":
+            current.set(replaces_because=reason)
 
-    found = revise(book, found, alter, f"Linked: {' '.join(new)}")
-    take_effect(book, found, reason)
-    return found
-
-
-def unlink(book: Notebook, found: Record, relation: str, target: str) -> Record:
-    old = (relation, target) if (relation, target) in found.links() else (relation, book.row(target)["id"])
-    if old not in found.links():
-        raise ShiftlogError(f"{found.id} has no link {relation}:{target}.")
-    return revise(
-        book,
-        found,
-        lambda it: it.set_links([one for one in it.links() if one != old]),
-        f"Unlinked: {' '.join(old)}",
-    )
+    record = revise(book, record, alter, f"Linked: {relation} {new.target}")
+    close_replaced(book, record, reason)
+    return record
 
 
-def edit(book: Notebook, found: Record, fields: dict[str, Any], body: str | None) -> Record:
-    def alter(it: Record) -> None:
-        it.set(**fields)
-        it.body = it.body if body is None else body
-        _tidy(it)
+def unlink(book: Notebook, record: Record, relation: str, target_name: str) -> Record:
+    """Remove a link. The target's id is first tried as it is written, since that record may be gone."""
+    old = Link(relation, target_name)
+    if old not in record.links():
+        old = Link(relation, book.row(target_name)["id"])
+    if old not in record.links():
+        raise ShiftlogError(f"{record.id} has no link {relation}:{target_name}.")
 
-    said = f"Edited: {', '.join(fields if body is None else [*fields, 'body'])}"
-    if body is None and fields.keys() <= _NOT_CONTENT:
-        return book.change(found, lambda it: it.set(**fields), said)
-    return revise(book, found, alter, said)
+    def alter(current: Record) -> None:
+        current.set_links([other for other in current.links() if other != old])
+
+    return revise(book, record, alter, f"Unlinked: {relation} {old.target}")
 
 
-def start(book: Notebook, found: Record, chat: str, *, take: bool) -> Record:
-    if found.type != "task" or found.state != "active":
+def start(book: Notebook, task: Record, chat: str, *, take: bool) -> Record:
+    """Make the actor a task's owner, and the task this chat's focus. Someone else's task needs `take`."""
+    if task.type != "task" or task.state != "active":
         raise ShiftlogError(
-            f"only an active task can be started, and {found.id} is a {found.state} {found.type}."
+            f"only an active task can be started, and {task.id} is a {task.state} {task.type}."
         )
-    owner = found.word("owner")
+    owner = task.get_text("owner")
     if owner.casefold() != book.actor.casefold():
         if owner and not take:
-            raise TakenError(found.id, owner)
-        found = book.change(
-            found, lambda it: it.set(owner=book.actor), f"Taken from {owner}" if owner else "Started"
-        )
-    focus.put(book.place, chat, found.id)
-    return found
+            raise TakenError(task.id, owner)
+        log_text = f"Taken from {owner}" if owner else "Started"
+        task = book.change(task, lambda current: current.set(owner=book.actor), log_text)
+    focus.put(book.place, chat, task.id)
+    return task
 
 
-def close(book: Notebook, found: Record, reason: str, *, force: bool) -> Record:
+def activate(book: Notebook, record: Record) -> Record:
+    """Make an ordinary proposal active. A guarded one goes through `claims/acceptance.py`."""
+    if record.state != "proposed":
+        raise ShiftlogError(f"{record.id} is {record.state}, not proposed.")
+    if record.is_guarded or rules.supersedes_frozen(book, record):
+        raise ShiftlogError(f"{record.id} must be guarded, assessed and reviewed first.")
+    record = book.change(record, lambda current: current.set(state="active"), "Accepted")
+    close_replaced(book, record)
+    return record
+
+
+def close(book: Notebook, record: Record, reason: str, *, force: bool) -> Record:
+    """Close a record. One with open parts needs `force`."""
     if not reason.strip():
         raise UsageError(
             "give a reason: the result and how it was checked, the answer, or why it no longer holds."
         )
-    if found.state == "closed":
-        raise ShiftlogError(f"{found.id} is already closed: {found.word('reason')}")
-    _refuse_if_governing(found)
-    parts = [row for row in queries.linked_from(book.db, found.id) if row["relation"] == "part-of"]
-    unfinished = [row["id"] for row in parts if row["type"] == "task" and row["state"] != "closed"]
-    if unfinished and not force:
+    if record.state == "closed":
+        raise ShiftlogError(f"{record.id} is already closed: {record.get_text('reason')}")
+    rules.refuse_if_frozen(record)
+    open_parts = queries.open_parts(book.db, record.id)
+    if open_parts and not force:
         raise ShiftlogError(
-            f"{found.id} has open parts: {', '.join(unfinished)}. Close them first, or add --force."
+            f"{record.id} has open parts: {', '.join(open_parts)}. Close them first, or add --force."
         )
-    return mark_closed(book, found, reason)
+    return _mark_closed(book, record, reason)
 
 
-def mark_closed(book: Notebook, found: Record, reason: str) -> Record:
-    def alter(it: Record) -> None:
-        it.set(
-            withdrawn=it.state == "proposed",
+def close_replaced(book: Notebook, record: Record, reason: str | None = None) -> None:
+    """Close what an active record supersedes or answers. A proposal closes nothing yet."""
+    if record.state != "active":
+        return
+    for relation, target in record.links(*CLOSING_RELATIONS):
+        old = book.get(target)
+        if old.state != "closed" and (record.is_guarded or not rules.is_frozen(old)):
+            explanation = reason or record.get_text("replaces_because") or record.title
+            verb = "Superseded" if relation == "supersedes" else "Answered"
+            _mark_closed(book, old, f"{verb} by {record.id}: {explanation}")
+
+
+def reopen(book: Notebook, record: Record, reason: str) -> Record:
+    """Open a closed record again. One that is guarded, or was never accepted, comes back as a proposal."""
+    if record.state != "closed":
+        raise ShiftlogError(f"{record.id} is not closed.")
+    rules.refuse_if_frozen(record)
+    for row in queries.linked_from(book.db, record.id):
+        if row["relation"] == "supersedes" and row["state"] == "active":
+            raise ShiftlogError(f"{row['id']} supersedes it. Add a successor to that, or unlink it first.")
+    state = "proposed" if record.get_bool("withdrawn") or record.is_guarded else "active"
+
+    def alter(current: Record) -> None:
+        current.set(state=state, closed=None, reason=None, withdrawn=None)
+
+    return book.change(record, alter, f"Reopened: {reason}")
+
+
+def _mark_closed(book: Notebook, record: Record, reason: str) -> Record:
+    def alter(current: Record) -> None:
+        current.set(
+            withdrawn=current.state == "proposed",
             state="closed",
-            closed=book.today(),
+            closed=book.timestamp(),
             reason=one_line(reason, 2000),
         )
 
-    return book.change(found, alter, f"Closed: {reason}")
-
-
-def reopen(book: Notebook, found: Record, reason: str) -> Record:
-    if found.state != "closed":
-        raise ShiftlogError(f"{found.id} is not closed.")
-    _refuse_if_governing(found)
-    for row in queries.linked_from(book.db, found.id):
-        if row["relation"] == "supersedes" and row["state"] == "active":
-            raise ShiftlogError(f"{row['id']} supersedes it. Add a successor to that, or unlink it first.")
-    state = "proposed" if found.flag("withdrawn") or found.flag("guarded") else "active"
-    return book.change(
-        found, lambda it: it.set(state=state, closed=None, reason=None, withdrawn=None), f"Reopened: {reason}"
-    )
-
-
-def agree(book: Notebook, found: Record) -> Record:
-    if found.state != "proposed":
-        raise ShiftlogError(f"{found.id} is {found.state}, not proposed.")
-    if found.flag("guarded") or any(_governs(book.get(target)) for _, target in found.links("supersedes")):
-        raise ShiftlogError(f"{found.id} must be guarded, assessed and reviewed first.")
-    found = book.change(found, lambda it: it.set(state="active"), "Accepted")
-    take_effect(book, found)
-    return found
-
-
-def _governs(found: Record) -> bool:
-    return "accepted" in found.meta or (found.flag("guarded") and found.state == "active")
-
-
-def _refuse_if_governing(found: Record) -> None:
-    if _governs(found):
-        raise ShiftlogError(
-            f"{found.id} is guarded and was accepted, so it changes only by a successor: "
-            f"shiftlog book add {found.type} TITLE --link supersedes:{found.id}"
-        )
-
-
-def _tidy(found: Record) -> None:
-    if not 0 < len(found.title) <= TITLE_LIMIT:
-        raise UsageError(f"a title takes 1 to {TITLE_LIMIT} characters. Put the rest in --body.")
-    if len(found.body) > BODY_LIMIT:
-        raise UsageError(f"a body takes at most {BODY_LIMIT:,} characters. Add a long document as a source.")
-    if found.flag("guarded") and found.type not in ("finding", "decision"):
-        raise UsageError("only a finding or a decision can be guarded.")
-    found.meta["title"], found.body = found.title, printable(found.body)
-
-
-def checked_link(book: Notebook, found: Record, relation: str, name: str) -> tuple[str, str]:
-    if relation not in RELATIONS:
-        hint = did_you_mean(relation, list(RELATIONS)) or f" Use {', '.join(RELATIONS)}."
-        raise UsageError(f'"{relation}" is not a kind of link.{hint}')
-    target = book.row(name)
-    if target["id"] == found.id:
-        raise ShiftlogError("a record cannot link to itself.")
-    if relation == "answers" and target["type"] != "question":
-        raise ShiftlogError(f"{target['id']} is a {target['type']}, and only a question can be answered.")
-    if found.audience == "project" and target["audience"] != "project":
-        raise ShiftlogError(
-            f"{target['id']} is {target['audience']}, so colleagues could not follow that link."
-        )
-    is_lesser = AUDIENCES.index(found.audience) > AUDIENCES.index(target["audience"])
-    if relation in ("supersedes", "answers") and is_lesser:
-        raise ShiftlogError(
-            f"a {found.audience} record cannot close {target['id']}, which is the {target['audience']}'s."
-        )
-    reached, queue = set(), [target["id"]] if relation in ACYCLIC else []
-    for step in queue:
-        if step == found.id:
-            raise ShiftlogError(
-                f"that would make a cycle: {target['id']} already leads to {found.id} by {relation}."
-            )
-        if step not in reached:
-            reached.add(step)
-            queue += [row["id"] for row in queries.linked_to(book.db, step) if row["relation"] == relation]
-    return relation, target["id"]
+    return book.change(record, alter, f"Closed: {reason}")

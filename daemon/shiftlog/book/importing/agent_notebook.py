@@ -9,7 +9,8 @@ from shiftlog.book.importing import incoming
 from shiftlog.book.importing.incoming import Incoming
 from shiftlog.book.place import MARKER
 from shiftlog.book.records import yaml_text
-from shiftlog.book.records.record import as_list, split_front
+from shiftlog.book.records.parsing import split_front_matter
+from shiftlog.book.records.record import as_list
 
 NAME = "agent-notebook"
 _TYPES = {"tasks": "task", "decisions": "decision", "notes": "finding", "questions": "question"}
@@ -33,7 +34,7 @@ def recognises(path: Path) -> bool:
     records = filter(_is_record, _root(path).glob("*/*.md"))
     archived = filter(_is_record, _root(path).glob("archive/*/*.md"))
     ours = (_root(path) / MARKER).exists()
-    return not ours and any(split_front(incoming.read(file)) for file in (*records, *archived))
+    return not ours and any(split_front_matter(incoming.read(file)) for file in (*records, *archived))
 
 
 def read(path: Path, warnings: list[str]) -> list[Incoming]:
@@ -42,7 +43,7 @@ def read(path: Path, warnings: list[str]) -> list[Incoming]:
         if not _is_record(file):
             warnings.append(f"{file.relative_to(root)} is not a record, and was left out")
             continue
-        front, body = split_front(content := incoming.read(file)) or ("", content)
+        front, body = split_front_matter(content := incoming.read(file)) or ("", content)
         fields = _fields(front)
         made.append(_record(file, fields, body))
         backwards += [

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
-from shiftlog.book.notebook import slug
+from shiftlog.book.records.ids import slug
 from shiftlog.book.records.record import CONFIDENCES
 from shiftlog.errors import ShiftlogError
 from shiftlog.notes import file, outline, writer

@@ -10,9 +10,8 @@ from shiftlog.book.cache import queries
 from shiftlog.book.importing import agent_notebook, incoming, project_ledger, runbook, work_ledger
 from shiftlog.book.importing.incoming import Incoming
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.records import hashes, record
-from shiftlog.book.records.record import Record
-from shiftlog.book.upkeep import index_pages as upkeep
+from shiftlog.book.records import hashes, parsing
+from shiftlog.book.records.record import Link, Record
 from shiftlog.errors import ShiftlogError
 from shiftlog.text import printable
 
@@ -58,7 +57,7 @@ def run(book: Notebook, path: Path, audience: str, *, dry_run: bool) -> Report:
             made.path.parent.mkdir(parents=True, exist_ok=True)
             with open(made.path, "x", encoding="utf-8") as file:
                 file.write(made.render())
-            upkeep.split_log(book, made)
+            book.split_long_log(made)
     return report
 
 
@@ -71,7 +70,7 @@ def _update(book: Notebook, made: Record, path: Path, before: Any, report: Repor
         return
     elif before.get("from") != now["from"]:
         problem = f"a different record with this id came from {before.get('from')}"
-    elif _digest(ours := record.load(path, made.audience)) != before.get("as") or ours.flag("guarded"):
+    elif _digest(ours := parsing.load(path, made.audience)) != before.get("as") or ours.is_guarded:
         problem = "it has changed both here and in the original"
     else:
         report.updated.append(made.id)
@@ -85,7 +84,7 @@ def _update(book: Notebook, made: Record, path: Path, before: Any, report: Repor
 def _take_over(ours: Record, theirs: Record) -> None:
     """Our log only grows: it gains the entries that it lacks."""
     ours.meta, ours.body = theirs.meta, theirs.body
-    had = ours.log + (ours.cold_path.read_text(encoding="utf-8") if ours.cold_path.exists() else "")
+    had = ours.log + (ours.cold_log_path.read_text(encoding="utf-8") if ours.cold_log_path.exists() else "")
     blocks = (f"## {title}\n{text}".strip() for title, text in incoming.sections(theirs.log)[1:])
     ours.log += "".join(f"\n{block}\n" for block in blocks if block not in had)
 
@@ -95,7 +94,7 @@ def _as_record(book: Notebook, arrival: Incoming, names: set[str], audience: str
     made.set(state=arrival.state, created=None, by=None)
     made.meta |= arrival.fields
     made.body, made.log = printable(arrival.body).strip("\n"), arrival.log
-    made.set_links([link for link in arrival.links if link[1] in names])
+    made.set_links([Link(*link) for link in arrival.links if link[1] in names])
     if elsewhere := [f"{relation}:{target}" for relation, target in arrival.links if target not in names]:
         made.set(links_elsewhere=elsewhere)
         arrival.warnings.append(f"{', '.join(elsewhere)} is not here; kept in links_elsewhere")

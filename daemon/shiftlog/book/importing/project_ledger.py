@@ -6,8 +6,8 @@ from typing import Any
 
 from shiftlog.book.importing import incoming
 from shiftlog.book.importing.incoming import Incoming
-from shiftlog.book.notebook import slug
 from shiftlog.book.records import yaml_text
+from shiftlog.book.records.ids import slug
 from shiftlog.book.records.record import as_list
 from shiftlog.errors import ShiftlogError
 from shiftlog.text import one_line

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from shiftlog.book.importing import incoming
 from shiftlog.book.importing.incoming import Incoming
-from shiftlog.book.notebook import slug
+from shiftlog.book.records.ids import slug
 
 NAME = "runbook"
 _GENERATED = ("active streams", "references", "recently completed")

@@ -8,7 +8,7 @@ from typing import Any
 
 from shiftlog.book.importing import incoming
 from shiftlog.book.importing.incoming import Incoming
-from shiftlog.book.notebook import slug
+from shiftlog.book.records.ids import slug
 from shiftlog.book.records.record import as_list
 from shiftlog.text import one_line
 

@@ -1,4 +1,4 @@
-"""A bounded start: the rules, this chat's task, and what is decided and open."""
+"""The brief that a chat starts with: the rules, its task, and what is decided and open, within a budget."""
 
 import sqlite3
 from sqlite3 import Row
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shiftlog import budget
 from shiftlog.book import focus
-from shiftlog.book.cache import queries, search
+from shiftlog.book.cache import queries, standing
 from shiftlog.book.place import Place
 from shiftlog.budget import Section
 from shiftlog.notes.quoting import defuse
@@ -19,59 +19,91 @@ _MORE = "See `shiftlog book list`, `book search WORDS` and `book show ID`."
 
 class Brief(NamedTuple):
     text: str
-    omitted: dict[str, int]
+    omitted: dict[str, int]  # how many records of each kind are not shown
+
+
+class _Group(NamedTuple):
+    """The records that belong under one heading."""
+
+    title: str
+    noun: str
+    rows: list[Row]
+    summary_limit: int = 0  # with 0, only titles are shown
 
 
 def compose(db: sqlite3.Connection, place: Place, chat: str, room: int) -> Brief:
-    totals: list[int] = []
-    shown: set[str] = set()
+    """The brief for this chat, in `room` bytes. Its last line counts what did not fit."""
+    sections: list[Section] = []
+    totals: dict[str, int] = {}  # by noun
+    grouped_ids: set[str] = set()
+    for group in _groups(db, place, chat):
+        rows = [row for row in group.rows if row["id"] not in grouped_ids and not row["rejected"]]
+        grouped_ids.update(row["id"] for row in rows)
+        totals[group.noun] = len(rows)
+        items = [_item(db, row, group.summary_limit) for row in rows[:_CONSIDERED]]
+        sections.append(Section(group.title, group.noun, items))
+    active = db.execute("SELECT id FROM records WHERE state = 'active'")
+    totals["other record"] = sum(row["id"] not in grouped_ids for row in active)
 
-    def section(title: str, noun: str, rows: list[Row], detail: int = 0) -> Section:
-        rows = [row for row in rows if row["id"] not in shown and not row["rejected"]]
-        shown.update(row["id"] for row in rows)
-        totals.append(len(rows))
-        return Section(title, noun, [_line(db, row, detail) for row in rows[:_CONSIDERED]])
-
-    task = queries.select(db, f"id = ? AND {queries.OPEN}", focus.get(place, chat))
-    near = [*queries.linked_to(db, task[0]["id"]), *queries.linked_from(db, task[0]["id"])] if task else []
-    rules = section(
-        "Standing rules:", "rule", queries.select(db, "pinned AND state = 'active'", order="created"), 160
-    )
-    sections = [
-        rules,
-        section("Your task:", "task of yours", task, 300),
-        section("Around it:", "linked record", [row for row in near if search.is_offered(row)]),
-        section("Decided:", "decision", queries.select(db, "type = 'decision' AND state = 'active'")),
-        section("Open questions:", "question", queries.select(db, "type = 'question' AND state = 'active'")),
-        section("Tasks:", "task", queries.select(db, "type = 'task' AND state = 'active'")),
-        section("Proposed, and not agreed:", "proposal", queries.select(db, "state = 'proposed'")),
-    ]
-    others = sum(name not in shown for (name,) in db.execute("SELECT id FROM records WHERE state = 'active'"))
-    (broken,) = db.execute("SELECT count(*) FROM records WHERE error IS NOT NULL").fetchone()
-    head = f"The project notebook ({defuse(place.folder)})\n"
-    if broken:
-        head += f"{count(broken, 'record')} cannot be read. Run `shiftlog book check`.\n"
-
-    (flagged,) = db.execute("SELECT count(DISTINCT id) FROM flags").fetchone()
-    if flagged:
-        head += f"{count(flagged, 'record')} flagged. Run `shiftlog book check`.\n"
-
-    def foot(numbers: list[int]) -> tuple[str, dict[str, int]]:
-        omitted = {part.noun: number for part, number in zip(sections, numbers, strict=True) if number}
-        omitted |= {"other record": others} if others else {}
-        listed = ", ".join(count(number, noun) for noun, number in omitted.items())
-        return f"\nNot shown: {listed}. {_MORE}" if omitted else f"\n{_MORE}", omitted
-
-    room -= size(head) + size(foot(totals)[0])
+    header = _header(db, place)
+    room -= size(header) + size(_footer(_omitted(totals, sections)))  # nothing is kept yet: its longest
+    rules, *others = sections
     if size(budget.everything([rules])) > room:  # every rule's name matters more than any rule's reasons
         rules.items = [item.partition("\n")[0] for item in rules.items]
-    budget.share_out(sections[1:], room - rules.take(room))
-    ending, omitted = foot([total - len(part.kept) for total, part in zip(totals, sections, strict=True)])
-    return Brief(head + budget.kept(sections) + ending, omitted)
+    room -= rules.take(room)
+    budget.share_out(others, room)
+    omitted = _omitted(totals, sections)
+    return Brief(header + budget.kept(sections) + _footer(omitted), omitted)
 
 
-def _line(db: sqlite3.Connection, row: Row, detail: int) -> str:
-    label = search.label(db, row)
+def _groups(db: sqlite3.Connection, place: Place, chat: str) -> list[_Group]:
+    """The brief's groups, rules first. A record that is in several is shown in the first."""
+    own_task = queries.select(db, f"id = ? AND {queries.OPEN}", focus.get(place, chat))
+    linked = []
+    if own_task:
+        task_id = own_task[0]["id"]
+        linked = [*queries.linked_to(db, task_id), *queries.linked_from(db, task_id)]
+    rules = queries.select(db, "pinned AND state = 'active'", order="created")
+    return [
+        _Group("Standing rules:", "rule", rules, summary_limit=160),
+        _Group("Your task:", "task of yours", own_task, summary_limit=300),
+        _Group("Around it:", "linked record", [row for row in linked if standing.still_holds(row)]),
+        _Group("Decided:", "decision", queries.select(db, "type = 'decision' AND state = 'active'")),
+        _Group("Open questions:", "question", queries.select(db, "type = 'question' AND state = 'active'")),
+        _Group("Tasks:", "task", queries.select(db, "type = 'task' AND state = 'active'")),
+        _Group("Proposed, and not agreed:", "proposal", queries.select(db, "state = 'proposed'")),
+    ]
+
+
+def _item(db: sqlite3.Connection, row: Row, summary_limit: int) -> str:
+    label = standing.label(db, row)
     relation = f"{row['relation']}: " if "relation" in row.keys() else ""  # noqa: SIM118 - a Row is no dict
-    line = defuse(f"- {relation}{one_line(row['title'], 140)} ({one_line(row['id'])}; {one_line(label)})")
-    return line + (f"\n  {one_line(row['summary'], detail or None)}" if detail and row["summary"] else "")
+    item = defuse(f"- {relation}{one_line(row['title'], 140)} ({one_line(row['id'])}; {one_line(label)})")
+    if summary_limit and row["summary"]:
+        item += f"\n  {one_line(row['summary'], summary_limit)}"
+    return item
+
+
+def _header(db: sqlite3.Connection, place: Place) -> str:
+    header = f"The project notebook ({defuse(place.folder)})\n"
+    (broken,) = db.execute("SELECT count(*) FROM records WHERE error IS NOT NULL").fetchone()
+    if broken:
+        header += f"{count(broken, 'record')} cannot be read. Run `shiftlog book check`.\n"
+    (flagged,) = db.execute("SELECT count(DISTINCT id) FROM flags").fetchone()
+    if flagged:
+        header += f"{count(flagged, 'record')} flagged. Run `shiftlog book check`.\n"
+    return header
+
+
+def _omitted(totals: dict[str, int], sections: list[Section]) -> dict[str, int]:
+    left_out = dict(totals)
+    for section in sections:
+        left_out[section.noun] -= len(section.kept)
+    return {noun: number for noun, number in left_out.items() if number}
+
+
+def _footer(omitted: dict[str, int]) -> str:
+    if not omitted:
+        return f"\n{_MORE}"
+    counts = ", ".join(count(number, noun) for noun, number in omitted.items())
+    return f"\nNot shown: {counts}. {_MORE}"

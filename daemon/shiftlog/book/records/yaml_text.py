@@ -1,4 +1,4 @@
-"""YAML as people mean it: `no`, `007`, `3.10` and dates stay text."""
+"""Reading and writing YAML. `no`, `007`, `3.10` and dates are read as text, which is what people mean."""
 
 import re
 from typing import Any
@@ -8,11 +8,11 @@ import yaml
 NODE_LIMIT = 2_000_000  # after aliases are expanded
 DEPTH_LIMIT = 60
 
-_Base: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_BaseLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _Dumper: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
-class _Loader(_Base):  # type: ignore[misc]
+class _Loader(_BaseLoader):  # type: ignore[misc]
     yaml_implicit_resolvers: dict[str, Any] = {}  # noqa: RUF012 - PyYAML's own way of replacing them
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
@@ -37,7 +37,7 @@ for _tag in ("timestamp", "binary"):
 
 
 def load(source: str, first_line: int = 1) -> Any:
-    """Raises ValueError, naming the line."""
+    """Parse YAML. A ValueError names the line of a fault, counting from `first_line`."""
     if re.search(r"(?:[\[{]\s*|- ){1000}", source):  # the C parser would overflow its stack
         raise ValueError("it is nested too deeply")
     try:
@@ -47,7 +47,7 @@ def load(source: str, first_line: int = 1) -> Any:
         where = f" at line {mark.line + first_line}" if mark else ""
         raise ValueError(f"not valid YAML{where}: {getattr(error, 'problem', None) or error}") from None
     if "*" in source:
-        _check_size(loaded)
+        _check_expanded_size(loaded)
     return loaded
 
 
@@ -58,13 +58,17 @@ def dump(value: Any) -> str:
     return str(text)
 
 
-def _check_size(value: Any) -> None:
+def _check_expanded_size(value: Any) -> None:
+    """Refuse a value that its aliases make huge or endless. It is counted one level at a time."""
     level, total = [value], 0
     for _ in range(DEPTH_LIMIT):
-        groups = [item for item in level if isinstance(item, dict | list)]
-        if (total := total + sum(map(len, groups))) > NODE_LIMIT:
+        containers = [item for item in level if isinstance(item, dict | list)]
+        total += sum(map(len, containers))
+        if total > NODE_LIMIT:
             break
-        level = [child for item in groups for child in (item.values() if isinstance(item, dict) else item)]
+        level = []
+        for container in containers:
+            level += container.values() if isinstance(container, dict) else container
         if not level:
             return
     raise ValueError("its aliases expand too far")

@@ -1,4 +1,8 @@
-"""`book`: one module for each of the notebook's commands."""
+"""`book`: one module for each of the notebook's commands.
+
+These are no commands, but serve them: asking, common_arguments, field_arguments, opening, printing and
+reviewer_choice.
+"""
 
 ABOUT = "The project notebook: what is decided, open and learned."
 

@@ -3,22 +3,19 @@
 import argparse
 
 from shiftlog.book.claims import acceptance
-from shiftlog.book.editing import changes
-from shiftlog.cli.commands.book import shared, views
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.report import layout
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser, "id")
+    common_arguments.add_basics(parser, "id")
 
 
 def run(args: argparse.Namespace) -> None:
-    book, checkpoint = views.open_book(args.by, needs_actor=True), None
+    book = opening.open_book(args.by, needs_actor=True)
     with book.writing():
-        found = book.get(args.id)
-        if found.flag("guarded"):
-            checkpoint = acceptance.accept(book, found)
-        else:
-            changes.agree(book, found)
-    lines = layout.paragraph(checkpoint["message"]) if checkpoint else []
-    shared.report(args, book, found.id, "Accepted", {"checkpoint": checkpoint}, lines)
+        record = book.get(args.id)
+        checkpoint = acceptance.accept(book, record)
+    extra_keys = {"checkpoint": checkpoint.as_json() if checkpoint else None}
+    lines = layout.paragraph(checkpoint.message) if checkpoint else []
+    printing.print_change(args, book, record.id, "Accepted", extra_keys, lines)

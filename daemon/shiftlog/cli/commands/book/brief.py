@@ -2,19 +2,20 @@
 
 import argparse
 
-from shiftlog.book import place
+from shiftlog.book import focus
 from shiftlog.book.reading import brief
-from shiftlog.cli.commands.book import shared, views
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser)
+    common_arguments.add_basics(parser)
     parser.add_argument("--budget", type=int, default=brief.BUDGET, metavar="BYTES", help="default: 4000")
 
 
 def run(args: argparse.Namespace) -> None:
     if args.budget < 500:
         args.parser.error("--budget takes 500 or more")
-    book = views.open_book(args.by, needs_actor=False)
-    made = brief.compose(book.db, book.place, place.chat_name(by=args.by), args.budget - 1)
-    shared.emit(args, made._asdict(), [made.text])
+    book = opening.open_book(args.by, needs_actor=False)
+    room = args.budget - 1  # printing adds a line end
+    composed = brief.compose(book.db, book.place, focus.chat_name(by=args.by), room)
+    printing.print_answer(args, composed._asdict(), [composed.text])

@@ -2,21 +2,22 @@
 
 import argparse
 
-from shiftlog.book.checking import problems as check
-from shiftlog.cli.commands.book import shared, views
+from shiftlog.book.checking.problems import find_problems
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.report import layout
 from shiftlog.text import count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser)
+    common_arguments.add_basics(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    problems = check.problems(views.open_book(args.by, needs_actor=False))
-    lines = [
-        line for one in problems for line in (f"{one.id}: {one.kind}", *layout.paragraph(one.message, "  "))
-    ]
+    problems = find_problems(opening.open_book(args.by, needs_actor=False))
+    lines = []
+    for problem in problems:
+        lines.append(f"{problem.id}: {problem.kind}")
+        lines += layout.paragraph(problem.message, "  ")
     lines.append(f"{count(len(problems), 'problem')}." if problems else "No problems.")
-    shared.emit(args, {"problems": [problem._asdict() for problem in problems]}, lines)
-    return int(bool(problems))
+    printing.print_answer(args, {"problems": [problem.as_json() for problem in problems]}, lines)
+    return 1 if problems else 0

@@ -1,14 +1,15 @@
 """`book close`."""
 
 import argparse
+from dataclasses import asdict
 
-from shiftlog.book.claims import assessment as claims
+from shiftlog.book.claims import plans
 from shiftlog.book.editing import changes
-from shiftlog.cli.commands.book import shared, views
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser, "id")
+    common_arguments.add_basics(parser, "id")
     parser.add_argument(
         "--reason", required=True, help="the result and its check, the answer, or why it ends"
     )
@@ -16,15 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    book, lines = views.open_book(args.by, needs_actor=True), []
+    book = opening.open_book(args.by, needs_actor=True)
     with book.writing():
-        found = changes.close(book, book.get(args.id), args.reason, force=args.force)
-        if compared := claims.against_plan(book, found):
-            lines = [
-                f"Objective: {compared['objective']}",
-                f"Intended: {compared['output']}",
-                f"Result: {args.reason}",
-            ]
-            lines += [f"! It relied on {one['id']}, which {one['how']}." for one in compared["changed"]]
-            book.log(found, "\n".join(["Against the plan", *lines]))
-    shared.report(args, book, found.id, "Closed", {"against_plan": compared}, lines)
+        record = changes.close(book, book.get(args.id), args.reason, force=args.force)
+        comparison = plans.log_result(book, record, args.reason)
+    extra_keys = {"against_plan": asdict(comparison) if comparison else None}
+    lines = comparison.lines(args.reason) if comparison else []
+    printing.print_change(args, book, record.id, "Closed", extra_keys, lines)

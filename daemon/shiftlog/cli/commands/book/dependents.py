@@ -2,16 +2,16 @@
 
 import argparse
 
-from shiftlog.book.cache import queries
-from shiftlog.cli.commands.book import shared, views
+from shiftlog.book.reading import views
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser, "id")
+    common_arguments.add_basics(parser, "id")
 
 
 def run(args: argparse.Namespace) -> None:
-    book = views.open_book(args.by, needs_actor=False)
-    chain = queries.leading_to(book.db, book.row(args.id)["id"], "relies-on")
-    found = [views.summary(book, row) | {"relies_on": target} for row, target in chain]
-    shared.emit(args, {"records": found}, shared.listed(found) or ["Nothing relies on it."])
+    book = opening.open_book(args.by, needs_actor=False)
+    summaries = views.dependents(book, args.id)
+    lines = printing.summary_lines(summaries) or ["Nothing relies on it."]
+    printing.print_answer(args, {"records": summaries}, lines)

@@ -3,15 +3,18 @@
 import argparse
 from pathlib import Path
 
-from shiftlog.book import place, setup
-from shiftlog.book.notebook import Notebook
-from shiftlog.cli.commands.book import shared, views
-from shiftlog.errors import ShiftlogError
-from shiftlog.report import layout
+from shiftlog.book import setup
+from shiftlog.book.place import Place, home_folder
+from shiftlog.cli.commands.book import asking, common_arguments, opening, printing
+
+_GUIDE_QUESTION = "What is most worth recording here? (Enter to skip)"
+_PARAGRAPH_QUESTION = "Add a paragraph about it to CLAUDE.md and AGENTS.md?"
+_SKILL_QUESTION = "Add a skill that says what deserves a record?"
+_HOOK_QUESTION = "Let Claude Code and Codex use it, and be shown matching records?"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser)
+    common_arguments.add_basics(parser)
     parser.add_argument(
         "--global", dest="own", action="store_true", help="for your own chats, in every project"
     )
@@ -20,46 +23,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    project = None if args.own else views.project_root()
-    found = place.Place(str(project) if project else None, place.home_folder())
-    targets = setup.Targets.of(project)
-    folder = Path(found.folder)
-    if args.own:
-        Path(found.home).mkdir(parents=True, exist_ok=True, mode=0o700)
-    about = (
-        ""
-        if (folder / "GUIDE.md").exists()
-        else shared.ask("What is most worth recording here? (Enter to skip)", "")
-    )
-    written, warnings = setup.make_folder(folder, about), []
-    for skipped, question, step, paths in (
-        (
-            args.no_paragraph,
-            "Add a paragraph about it to CLAUDE.md and AGENTS.md?",
-            setup.add_paragraph,
-            targets.paragraphs,
-        ),
-        (args.no_skill, "Add a skill that says what deserves a record?", setup.add_skill, targets.skills),
-        (
-            args.no_hook,
-            "Let Claude Code and Codex use it, and be shown matching records?",
-            setup.add_hook,
-            targets.hooks,
-        ),
-    ):
-        if skipped or shared.ask(f"{question} [Y/n]", "y").lower() not in ("y", "yes"):
-            continue
-        for path in paths:
-            try:
-                if step(path):
-                    written.append(path)
-            except ShiftlogError as error:
-                warnings.append(str(error))
-    with Notebook(found, "", views.zone()).writing():
-        pass
-    lines = [f"Wrote {path}" for path in written] or [f"{folder} is already set up."]
-    lines += [line for warning in warnings for line in layout.paragraph(warning, "! ")]
-    if targets.hooks[1] in written:
+    project = None if args.own else setup.project_root()
+    place = Place(str(project) if project else None, home_folder())
+    chat_files = setup.ChatFiles.of(project)
+    report = setup.SetupReport(written=setup.make_folder(place, lambda: asking.ask(_GUIDE_QUESTION)))
+    if not args.no_paragraph and asking.confirm(_PARAGRAPH_QUESTION, default=True):
+        report.apply(setup.add_paragraph, chat_files.paragraphs)
+    if not args.no_skill and asking.confirm(_SKILL_QUESTION, default=True):
+        report.apply(setup.add_skill, chat_files.skills)
+    if not args.no_hook and asking.confirm(_HOOK_QUESTION, default=True):
+        report.apply(setup.add_hook, chat_files.hooks)
+    setup.write_index(place, opening.zone())
+
+    folder = Path(place.folder)
+    lines = [f"Wrote {path}" for path in report.written] or [f"{folder} is already set up."]
+    lines += printing.warning_lines(report.warnings)
+    if chat_files.hooks.codex in report.written:
         lines.append("Codex will ask you to review its hook once.")
-    lines.append(f"Next: shiftlog book add decision 'What was settled' --body 'Why'{' --global' * args.own}")
-    shared.emit(args, {"path": str(folder), "written": list(map(str, written)), "warnings": warnings}, lines)
+    audience_flag = " --global" if args.own else ""
+    lines.append(f"Next: shiftlog book add decision 'What was settled' --body 'Why'{audience_flag}")
+    answer = {"path": str(folder), "written": list(map(str, report.written)), "warnings": report.warnings}
+    printing.print_answer(args, answer, lines)

@@ -3,17 +3,17 @@
 import argparse
 
 from shiftlog.book.editing import changes
-from shiftlog.cli.commands.book import shared
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser, "id", "relation", "target")
+    common_arguments.add_basics(parser, "id", "relation", "target")
     parser.add_argument("--reason", help="why it supersedes the other")
 
 
 def run(args: argparse.Namespace) -> None:
-    shared.change(
-        args,
-        "Linked",
-        lambda book, found: changes.link(book, found, args.relation, args.target, args.reason),
-    )
+    book = opening.open_book(args.by, needs_actor=True)
+    with book.writing():
+        record = book.get(args.id)
+        changes.link(book, record, args.relation, args.target, args.reason)
+    printing.print_change(args, book, record.id, "Linked")

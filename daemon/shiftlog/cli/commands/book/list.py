@@ -3,14 +3,15 @@
 import argparse
 
 from shiftlog.book.cache import queries
+from shiftlog.book.reading import views
 from shiftlog.book.records.record import STATES, TYPES
-from shiftlog.cli.commands.book import shared, views
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 
-LISTED = 30
+RECORDS_SHOWN = 30
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser)
+    common_arguments.add_basics(parser)
     parser.add_argument("--all", action="store_true", help="every state, and no limit")
     parser.add_argument("--mine", action="store_true", help="your own tasks")
     parser.add_argument("--owner", metavar="NAME", help="a colleague's")
@@ -21,21 +22,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    book = views.open_book(args.by, needs_actor=args.mine)
-    filters = {
-        "owner = ? COLLATE NOCASE": book.actor if args.mine else args.owner,
-        "type = ?": args.type,
-        "state = ?": args.state,
-        "? IN (SELECT value FROM json_each(meta, '$.tags'))": args.tag,
-    }
-    chosen = {where: value for where, value in filters.items() if value}
-    conditions = [
-        *chosen,
-        "1" if args.all or args.state else queries.OPEN,
-        *([queries.READY] if args.ready else []),
-    ]
-    rows = queries.select(book.db, " AND ".join(conditions), *chosen.values())
-    records = [views.summary(book, row) for row in rows[: None if args.all else LISTED]]
-    omitted = len(rows) - len(records)
-    lines = shared.listed(records) + ([f"And {omitted:,} more; see --all."] if omitted else [])
-    shared.emit(args, {"records": records, "omitted": omitted}, lines or ["No records."])
+    book = opening.open_book(args.by, needs_actor=args.mine)
+    rows = queries.filtered(
+        book.db,
+        owner=book.actor if args.mine else args.owner,
+        record_type=args.type,
+        state=args.state,
+        tag=args.tag,
+        only_open=not (args.all or args.state),
+        only_ready=args.ready,
+    )
+    shown = rows if args.all else rows[:RECORDS_SHOWN]
+    summaries = [views.summary(book, row) for row in shown]
+    lines = printing.summary_lines(summaries)
+    if omitted := len(rows) - len(shown):
+        lines.append(f"And {omitted:,} more; see --all.")
+    printing.print_answer(args, {"records": summaries, "omitted": omitted}, lines or ["No records."])

@@ -3,14 +3,18 @@
 import argparse
 
 from shiftlog.cli import arguments
-from shiftlog.cli.commands.book import shared
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser, "id")
+    common_arguments.add_basics(parser, "id")
     parser.add_argument("text", nargs="+", help='the entry, or "-" for standard input')
 
 
 def run(args: argparse.Namespace) -> None:
-    said = arguments.read_text(args.text)
-    shared.change(args, "Logged in", lambda book, found: book.log(found, said))
+    text = arguments.read_text(args.text)
+    book = opening.open_book(args.by, needs_actor=True)
+    with book.writing():
+        record = book.get(args.id)
+        book.log(record, text)
+    printing.print_change(args, book, record.id, "Logged in")

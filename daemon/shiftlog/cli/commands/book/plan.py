@@ -2,15 +2,19 @@
 
 import argparse
 
-from shiftlog.book.claims import assessment as claims
-from shiftlog.cli.commands.book import shared
+from shiftlog.book.claims import plans
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser, "id")
-    shared.add_json_file(parser, claims.PLAN_KEYS)
+    common_arguments.add_basics(parser, "id")
+    common_arguments.add_json_file(parser, plans.KEYS)
 
 
 def run(args: argparse.Namespace) -> None:
-    fields = shared.read_json_file(args, claims.PLAN_KEYS)
-    shared.change(args, "Planned", lambda book, found: claims.plan(book, found, fields))
+    form = common_arguments.read_json_file(args, plans.KEYS)
+    book = opening.open_book(args.by, needs_actor=True)
+    with book.writing():
+        record = book.get(args.id)
+        plans.plan(book, record, form)
+    printing.print_change(args, book, record.id, "Planned")

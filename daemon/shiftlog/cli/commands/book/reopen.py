@@ -3,13 +3,17 @@
 import argparse
 
 from shiftlog.book.editing import changes
-from shiftlog.cli.commands.book import shared
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser, "id")
+    common_arguments.add_basics(parser, "id")
     parser.add_argument("--reason", required=True)
 
 
 def run(args: argparse.Namespace) -> None:
-    shared.change(args, "Reopened", lambda book, found: changes.reopen(book, found, args.reason))
+    book = opening.open_book(args.by, needs_actor=True)
+    with book.writing():
+        record = book.get(args.id)
+        changes.reopen(book, record, args.reason)
+    printing.print_change(args, book, record.id, "Reopened")

@@ -2,21 +2,20 @@
 
 import argparse
 
-from shiftlog import durations
-from shiftlog.book.claims import assessment as claims
+from shiftlog.book.claims import fresh_review, reviewing
 from shiftlog.book.notebook import Notebook
-from shiftlog.cli.commands.book import shared, views
-from shiftlog.errors import UsageError
+from shiftlog.cli import arguments
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.report import layout
 
 REVIEW_TIME = "5m"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser, "id")
-    how = parser.add_mutually_exclusive_group(required=True)
-    how.add_argument("--verdict", choices=["accept", "reject"])
-    how.add_argument("--fresh", action="store_true", help="ask a new chat that sees only the candidate")
+    common_arguments.add_basics(parser, "id")
+    group = parser.add_mutually_exclusive_group(required=True)
+    group.add_argument("--verdict", choices=["accept", "reject"])
+    group.add_argument("--fresh", action="store_true", help="ask a new chat that sees only the candidate")
     parser.add_argument("--reason", default="", help="why")
     parser.add_argument("--hash", help="the hash that `show` gave when you read it; refuse if it has changed")
     parser.add_argument("--agent", metavar="NAME", help="with --fresh: whose harness and login to use")
@@ -26,32 +25,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    book = opening.open_book(args.by, needs_actor=True)
     if args.fresh:
-        fresh_review(args, views.open_book(args.by, needs_actor=True), args.id, args.agent, args.timeout)
+        run_fresh(args, book, args.id, args.agent, args.timeout)
         return
-    shared.change(
-        args,
-        "Reviewed",
-        lambda book, found: claims.review(book, found, args.verdict, args.reason, book.actor, args.hash),
-    )
+    with book.writing():
+        record = book.get(args.id)
+        reviewing.add_review(book, record, args.verdict, args.reason, book.actor, args.hash)
+    printing.print_change(args, book, record.id, "Reviewed")
 
 
-def fresh_review(
+def run_fresh(
     args: argparse.Namespace, book: Notebook, name: str, agent: str | None = None, timeout: str = REVIEW_TIME
 ) -> None:
-    from shiftlog.cli.commands.book.fresh_review import review_afresh
+    """Have a fresh chat review a record, and print its verdict. `book add --audit` does this too."""
+    # At the top, this would make every `add` and `review` load the harness package.
+    from shiftlog.cli.commands.book import reviewer_choice
 
-    try:
-        seconds = durations.parse(timeout)
-    except ValueError as error:
-        raise UsageError(str(error)) from None
-    verdict = review_afresh(book, name, agent, seconds)
-    reasons = book.get(name).meta["reviews"][-1]["reasons"]
-    shared.report(
-        args,
-        book,
-        name,
-        "Reviewed",
-        {"verdict": verdict},
-        [*layout.paragraph(reasons), f"Verdict: {verdict}"],
-    )
+    reviewer = reviewer_choice.choose(agent, arguments.read_duration(timeout))
+    opinion = fresh_review.run(book, name, reviewer)
+    lines = [*layout.paragraph(opinion.reasons), f"Verdict: {opinion.verdict}"]
+    printing.print_change(args, book, name, "Reviewed", {"verdict": opinion.verdict}, lines)

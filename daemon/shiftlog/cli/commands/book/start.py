@@ -2,27 +2,32 @@
 
 import argparse
 
-from shiftlog.book import place
+from shiftlog.book import focus
 from shiftlog.book.cache import queries
 from shiftlog.book.editing import changes
-from shiftlog.cli.commands.book import shared
+from shiftlog.cli.commands.book import asking, common_arguments, opening, printing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser, "id")
+    common_arguments.add_basics(parser, "id")
     parser.add_argument("--take", action="store_true", help="even if it is someone else's")
 
 
 def run(args: argparse.Namespace) -> None:
-    chat = place.chat_name(by=args.by)
     try:
-        book = shared.change(
-            args, "Started", lambda book, found: changes.start(book, found, chat, take=args.take)
-        )
-    except changes.TakenError as taken:
-        if shared.ask(f"{taken.whose} Take it? [y/N]", "n").lower() not in ("y", "yes"):
+        _start(args, take=args.take)
+    except changes.TakenError as error:
+        if not asking.confirm(f"{error.whose} Take it?", default=False):
             raise
-        book = shared.change(args, "Started", lambda book, found: changes.start(book, found, chat, take=True))
-    for row in queries.linked_to(book.db, book.row(args.id)["id"]) if args.format == "text" else ():
-        if row["relation"] == "blocked-by" and row["state"] != "closed":
-            print(f"! It is still blocked by {row['id']}.")
+        _start(args, take=True)
+
+
+def _start(args: argparse.Namespace, *, take: bool) -> None:
+    book = opening.open_book(args.by, needs_actor=True)
+    with book.writing():
+        task = book.get(args.id)
+        changes.start(book, task, focus.chat_name(by=args.by), take=take)
+    printing.print_change(args, book, task.id, "Started")
+    if args.format == "text":
+        for blocker_id in queries.open_blockers(book.db, task.id):
+            print(f"! It is still blocked by {blocker_id}.")

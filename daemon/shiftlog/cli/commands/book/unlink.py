@@ -3,14 +3,16 @@
 import argparse
 
 from shiftlog.book.editing import changes
-from shiftlog.cli.commands.book import shared
+from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    shared.add_common(parser, "id", "relation", "target")
+    common_arguments.add_basics(parser, "id", "relation", "target")
 
 
 def run(args: argparse.Namespace) -> None:
-    shared.change(
-        args, "Unlinked", lambda book, found: changes.unlink(book, found, args.relation, args.target)
-    )
+    book = opening.open_book(args.by, needs_actor=True)
+    with book.writing():
+        record = book.get(args.id)
+        changes.unlink(book, record, args.relation, args.target)
+    printing.print_change(args, book, record.id, "Unlinked")

@@ -1,4 +1,4 @@
-"""The fields of a record that `book add` and `book edit` can set."""
+"""The arguments with which `book add` and `book edit` set the fields of a record."""
 
 import argparse
 from datetime import date
@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tag", dest="tags", action="append", metavar="TAG")
     parser.add_argument("--confidence", choices=(*CONFIDENCES, ""), metavar="{low,medium,high}")
     parser.add_argument("--stage", help="spark, exploring, validated, integrated, dormant, or your own word")
-    parser.add_argument("--review-by", type=_day, metavar="DATE", help="when to look at it again")
+    parser.add_argument("--review-by", type=_parse_date, metavar="DATE", help="when to look at it again")
     parser.add_argument(
         "--pinned", action=argparse.BooleanOptionalAction, help="a standing rule, in every brief"
     )
@@ -26,17 +26,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--document", metavar="FILE", help="the name of a file that its triggers point to")
 
 
-def _day(args: str) -> str:
+def read(args: argparse.Namespace) -> dict[str, Any]:
+    """The fields that were given, each on one line. An empty value is kept, since it removes its field."""
+    values = {key: getattr(args, key) for key in _FIELDS}
+    return {key: _on_one_line(value) for key, value in values.items() if value is not None}
+
+
+def _on_one_line(value: Any) -> Any:
+    if isinstance(value, list):
+        return [word for word in map(one_line, value) if word]
+    return one_line(value) if isinstance(value, str) else value
+
+
+def _parse_date(text: str) -> str:
+    if not text:
+        return ""
     try:
-        return args and date.fromisoformat(args).isoformat()
+        return date.fromisoformat(text).isoformat()
     except ValueError:
-        raise argparse.ArgumentTypeError(f'"{args}" is not a date such as 2027-01-31') from None
-
-
-def chosen(args: argparse.Namespace) -> dict[str, Any]:
-    def clean(value: Any) -> Any:
-        if isinstance(value, list):
-            return [word for word in map(one_line, value) if word]
-        return one_line(value) if isinstance(value, str) else value
-
-    return {name: clean(value) for name in _FIELDS if (value := getattr(args, name)) is not None}
+        raise argparse.ArgumentTypeError(f'"{text}" is not a date such as 2027-01-31') from None

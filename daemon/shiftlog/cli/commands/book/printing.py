@@ -1,0 +1,50 @@
+"""Printing the answers of the notebook's commands, as text, JSON or TOON."""
+
+import argparse
+from collections.abc import Iterable
+from typing import Any
+
+from shiftlog.book.notebook import Notebook
+from shiftlog.book.reading import views
+from shiftlog.cli import output
+from shiftlog.report import layout
+from shiftlog.text import printable
+
+
+def print_answer(args: argparse.Namespace, value: Any, lines: Iterable[str]) -> None:
+    """Print `value` as JSON or TOON if --format asks for that, and otherwise `lines`."""
+    if args.format == "json":
+        output.print_json(value)
+    elif args.format == "toon":
+        import toon_format  # at the top, it would slow every command of the notebook
+
+        print(toon_format.encode(value))
+    else:
+        output.print_lines(map(printable, lines))
+
+
+def print_change(
+    args: argparse.Namespace,
+    book: Notebook,
+    name: str,
+    verb: str,
+    extra_keys: dict[str, Any] | None = None,
+    extra_lines: Iterable[str] = (),
+) -> None:
+    """Say what was done to a record, as in "Closed ID (task, closed)". JSON and TOON get all of it."""
+    details = views.details(book, book.get(name))
+    headline = f"{verb} {details['id']} ({details['label']})"
+    print_answer(args, details | (extra_keys or {}), [headline, *extra_lines])
+
+
+def summary_lines(summaries: list[dict[str, Any]]) -> list[str]:
+    """A list of records as text: the id and label of each, with its title below."""
+    lines = []
+    for summary in summaries:
+        lines.append(f"{summary['id']}  ({summary['label']})")
+        lines += layout.paragraph(summary["title"], "  ")
+    return lines
+
+
+def warning_lines(warnings: list[str]) -> list[str]:
+    return [line for warning in warnings for line in layout.paragraph(warning, "! ")]
