@@ -5,16 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from shiftlog.book.importing import incoming
-from shiftlog.book.importing.incoming import Incoming
+from shiftlog.book.importing import incoming, input_files
+from shiftlog.book.importing.incoming import IncomingRecord
 from shiftlog.book.place import MARKER
 from shiftlog.book.records import yaml_text
 from shiftlog.book.records.parsing import split_front_matter
-from shiftlog.book.records.record import as_list
+from shiftlog.book.records.record import Link, as_list
 
 NAME = "agent-notebook"
 _TYPES = {"tasks": "task", "decisions": "decision", "notes": "finding", "questions": "question"}
-_ENDED = (
+_CLOSED_STATES = (
     "closed",
     "done",
     "superseded",
@@ -26,38 +26,40 @@ _ENDED = (
     "resolved",
 )
 _LINKS = {"from": "part-of", "blocked-by": "blocked-by", "supersedes": "supersedes"}
+# These keys are on the target of the link, and name the record that it comes from.
 _BACK_LINKS = {"superseded-by": "supersedes", "resolved-by": "answers"}
 _LOG_LINE = re.compile(r"(?m)^- (\d{4}-\d\d-\d\d) ([^:\n]{1,60}): ?(.*(?:\n+[ \t]+\S.*)*)\n?")
 
 
 def recognises(path: Path) -> bool:
-    records = filter(_is_record, _root(path).glob("*/*.md"))
-    archived = filter(_is_record, _root(path).glob("archive/*/*.md"))
-    ours = (_root(path) / MARKER).exists()
-    return not ours and any(split_front_matter(incoming.read(file)) for file in (*records, *archived))
+    root = _root(path)
+    if (root / MARKER).exists():  # our own notebook has folders of the same names
+        return False
+    files = [*root.glob("*/*.md"), *root.glob("archive/*/*.md")]
+    return any(split_front_matter(input_files.read(file)) for file in files if _is_record(file))
 
 
-def read(path: Path, warnings: list[str]) -> list[Incoming]:
-    root, made, backwards = _root(path), [], []
-    for file in incoming.files_under(root):
+def read(path: Path, warnings: list[str]) -> list[IncomingRecord]:
+    root = _root(path)
+    records, back_links = [], []
+    for file in input_files.under(root):
         if not _is_record(file):
             warnings.append(f"{file.relative_to(root)} is not a record, and was left out")
             continue
-        front, body = split_front_matter(content := incoming.read(file)) or ("", content)
-        fields = _fields(front)
-        made.append(_record(file, fields, body))
-        backwards += [
-            (made[-1], relation, name)
-            for key, relation in _BACK_LINKS.items()
-            for name in as_list(fields.get(key))
-        ]
-    by_id = {one.id: one for one in made}
-    for old, relation, name in backwards:
-        if name in by_id:
-            by_id[name].links.append(
-                (relation if old.type == "question" or relation != "answers" else "related", old.id)
-            )
-    return made
+        content = input_files.read(file)
+        front_matter, body = split_front_matter(content) or ("", content)
+        fields = _parse_fields(front_matter)
+        record = _record(file, fields, body)
+        records.append(record)
+        for key, relation in _BACK_LINKS.items():
+            is_possible = relation != "answers" or record.type == "question"
+            link = Link(relation if is_possible else "related", record.id)
+            back_links += [(from_id, link) for from_id in as_list(fields.get(key))]
+    record_by_id = {record.id: record for record in records}
+    for from_id, link in back_links:
+        if from_id in record_by_id:
+            record_by_id[from_id].links.append(link)
+    return records
 
 
 def _root(path: Path) -> Path:
@@ -68,47 +70,69 @@ def _is_record(file: Path) -> bool:
     return file.suffix == ".md" and file.parent.name in _TYPES
 
 
-def _fields(front: str) -> dict[str, Any]:
-    """Line by line, since older files are not YAML: colons and # go unquoted, and keys repeat."""
-    values: dict[str, list[Any]] = {}
-    for block in filter(str.strip, re.split(r"(?m)^(?=[\w-]+:)", front)):
-        name, _, raw = block.partition(":") if re.match(r"[\w-]+:", block) else ("unparsed", "", block)
-        value: Any = " ".join(raw.split())
-        if re.fullmatch(r"\".*\"|'.*'|\[.*\]", value) or re.match(r"[ \t]*([>|][+-]?)?\n", raw):
-            with suppress(ValueError, TypeError, KeyError):
-                parsed = yaml_text.load(f"value:{raw}")["value"]
-                value = value if name == "title" and not isinstance(parsed, str) else parsed
-        values.setdefault(name, []).append(value)
+def _parse_fields(front_matter: str) -> dict[str, Any]:
+    """Parse front matter one key at a time. A key that repeats gets a list of all its values.
+
+    Older files are not YAML: colons and # go unquoted, and keys repeat.
+    """
+    values_by_key: dict[str, list[Any]] = {}
+    for block in filter(str.strip, re.split(r"(?m)^(?=[\w-]+:)", front_matter)):
+        if re.match(r"[\w-]+:", block):
+            key, _, raw = block.partition(":")
+        else:
+            key, raw = "unparsed", block
+        values_by_key.setdefault(key, []).append(_parse_value(key, raw))
     return {
-        name: found[0] if len(found) == 1 else [item for one in found for item in as_list(one)]
-        for name, found in values.items()
+        key: values[0] if len(values) == 1 else [item for value in values for item in as_list(value)]
+        for key, values in values_by_key.items()
     }
 
 
-def _record(file: Path, fields: dict[str, Any], body: str) -> Incoming:
-    rest = dict(fields)
+def _parse_value(key: str, raw: str) -> Any:
+    """Parse a value as YAML if it is quoted, in brackets or a block. Any other is text on one line."""
+    text = " ".join(raw.split())
+    if re.fullmatch(r"\".*\"|'.*'|\[.*\]", text) or re.match(r"[ \t]*([>|][+-]?)?\n", raw):
+        with suppress(ValueError, TypeError, KeyError):
+            parsed = yaml_text.load(f"value:{raw}")["value"]
+            if key != "title" or isinstance(parsed, str):  # a title in brackets is no list
+                return parsed
+    return text
 
-    def take(name: str) -> str:
-        return "; ".join(dict.fromkeys(as_list(rest.pop(name, None))))
 
-    made = Incoming(take("id") or file.stem, _TYPES[file.parent.name], take("title") or file.stem)
-    states = as_list(rest.pop("state", None)) or ["open"]
-    if take("type") not in ("", made.type, "note") or len(set(states)) > 1:
-        rest |= {name: fields[name] for name in ("type", "state") if name in fields}
-        made.warnings.append("its type or state is unclear; its folder and its last state were used")
-    ended = states[-1].lower() in _ENDED or file.parent.parent.name == "archive"
-    made.state = (
-        "closed" if ended else "proposed" if states[-1].lower() in ("proposed", "draft") else "active"
+def _record(file: Path, fields: dict[str, Any], body: str) -> IncomingRecord:
+    remaining = dict(fields)
+
+    def pop_text(key: str) -> str:
+        return "; ".join(dict.fromkeys(as_list(remaining.pop(key, None))))
+
+    def pop_list(key: str) -> list[str]:
+        return [item for value in as_list(remaining.pop(key, None)) for item in as_list(value, split=True)]
+
+    record_type = _TYPES[file.parent.name]
+    record = IncomingRecord(pop_text("id") or file.stem, record_type, pop_text("title") or file.stem)
+    states = as_list(remaining.pop("state", None)) or ["open"]
+    if pop_text("type") not in ("", record_type, "note") or len(set(states)) > 1:
+        remaining |= {key: fields[key] for key in ("type", "state") if key in fields}
+        record.warnings.append("its type or state is unclear; its folder and its last state were used")
+    state = states[-1]
+    is_closed = state.lower() in _CLOSED_STATES or file.parent.parent.name == "archive"
+    if is_closed:
+        record.state = "closed"
+    elif state.lower() in ("proposed", "draft"):
+        record.state = "proposed"
+    record.set(
+        created=pop_text("created"),
+        by=pop_text("by"),
+        owner=pop_text("taken-by"),
+        review_by=pop_text("review-by"),
+        tags=pop_list("tags"),
+        closed=pop_text("closed"),
+        reason=pop_text("reason") or (state if is_closed else None),
+        stage=None if state in ("open", "active", "closed") else state,
     )
-    made.put(created=take("created"), by=take("by"), owner=take("taken-by"), review_by=take("review-by"))
-    made.put(tags=[tag for one in as_list(rest.pop("tags", None)) for tag in as_list(one, split=True)])
-    made.put(closed=take("closed"), reason=take("reason") or (states[-1] if ended else None))
-    made.put(stage=None if states[-1] in ("open", "active", "closed") else states[-1])
     for key, relation in _LINKS.items():
-        made.links += [
-            (relation, name) for one in as_list(rest.pop(key, None)) for name in as_list(one, split=True)
-        ]
-    made.keep(rest)
-    made.log = "\n".join(incoming.entry(*found) for found in _LOG_LINE.findall(body))
-    made.body = re.sub(r"(?im)^#+ log\s*\Z", "", _LOG_LINE.sub("", body))
-    return made
+        record.links += [Link(relation, target) for target in pop_list(key)]
+    record.keep_unknown(remaining)
+    record.log = "\n".join(incoming.log_entry(*groups) for groups in _LOG_LINE.findall(body))
+    record.body = re.sub(r"(?im)^#+ log\s*\Z", "", _LOG_LINE.sub("", body))
+    return record

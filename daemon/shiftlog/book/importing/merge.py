@@ -4,14 +4,14 @@ import json
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from sqlite3 import Row
 
 from shiftlog.book.cache import queries
-from shiftlog.book.importing import agent_notebook, incoming, project_ledger, runbook, work_ledger
-from shiftlog.book.importing.incoming import Incoming
+from shiftlog.book.importing import agent_notebook, markdown, project_ledger, runbook, work_ledger
+from shiftlog.book.importing.incoming import IncomingRecord
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.records import hashes, parsing
-from shiftlog.book.records.record import Link, Record
+from shiftlog.book.records.record import Record
 from shiftlog.errors import ShiftlogError
 from shiftlog.text import printable
 
@@ -19,7 +19,7 @@ FORMATS = (project_ledger, work_ledger, runbook, agent_notebook)
 
 
 @dataclass
-class Report:
+class ImportReport:
     format: str
     added: list[str] = field(default_factory=list)
     updated: list[str] = field(default_factory=list)
@@ -28,91 +28,116 @@ class Report:
     warnings: list[str] = field(default_factory=list)
 
 
-def run(book: Notebook, path: Path, audience: str, *, dry_run: bool) -> Report:
-    path.stat()
+def run(book: Notebook, path: Path, audience: str, *, dry_run: bool) -> ImportReport:
+    """Import the file or folder at `path`. Call this inside `Notebook.writing`, unless it is a dry run."""
+    path.stat()  # so that a missing path is reported as missing, and not as an unknown format
     reader = next((candidate for candidate in FORMATS if candidate.recognises(path)), None)
     if reader is None:
         known = ", ".join(candidate.NAME for candidate in FORMATS)
         raise ShiftlogError(f"{path} is not in a format that can be imported. Those are: {known}.")
-    report = Report(reader.NAME)
-    arrivals = _with_unique_ids(reader.read(path, report.warnings))
-    existing = {row["id"]: row for row in queries.select(book.db, "1")}
-    names = existing.keys() | {arrival.id for arrival in arrivals}
-    top, real = book.place.project, os.path.realpath(path)
-    origin = os.path.relpath(real, top) if top and Path(real).is_relative_to(top) else path.resolve().name
-    for arrival in arrivals:
-        made = _as_record(book, arrival, names, audience)
-        made.meta["imported"] = {
+    report = ImportReport(reader.NAME)
+    incoming_records = reader.read(path, report.warnings)
+    _make_ids_unique(incoming_records)
+    existing = {row["id"]: row for row in queries.select(book.db)}
+    known_ids = existing.keys() | {incoming.id for incoming in incoming_records}
+    origin = _origin(book, path)
+    for incoming in incoming_records:
+        record = _as_record(book, incoming, known_ids, audience)
+        record.meta["imported"] = {
             "format": reader.NAME,
             "from": origin,
-            "as": _digest(made),
-            "log": hashes.of(made.log),
+            "as": _hash_without_log(record),
+            "log": hashes.of(record.log),
         }
-        report.warnings += [f"{arrival.id}: {warning}" for warning in arrival.warnings]
-        if row := existing.get(arrival.id):
-            _update(book, made, Path(row["path"]), json.loads(row["meta"]).get("imported"), report, dry_run)
-            continue
-        report.added.append(arrival.id)
-        if not dry_run:  # no fsync for each: the original is still there, and `check` finds a torn file
-            made.path.parent.mkdir(parents=True, exist_ok=True)
-            with open(made.path, "x", encoding="utf-8") as file:
-                file.write(made.render())
-            book.split_long_log(made)
+        report.warnings += [f"{incoming.id}: {warning}" for warning in incoming.warnings]
+        if row := existing.get(incoming.id):
+            _update(book, record, row, report, dry_run=dry_run)
+        else:
+            report.added.append(incoming.id)
+            if not dry_run:
+                _save_new(book, record)
     return report
 
 
-def _update(book: Notebook, made: Record, path: Path, before: Any, report: Report, dry_run: bool) -> None:
-    now = made.meta["imported"]
-    if not isinstance(before, dict) or before.get("format") != now["format"]:
-        problem = "another record here has this id"
-    elif (before.get("as"), before.get("log")) == (now["as"], now["log"]):
+def _origin(book: Notebook, path: Path) -> str:
+    """How records name what they came from: by its path in the project, or else by its name alone."""
+    project, real_path = book.place.project, os.path.realpath(path)
+    if project and Path(real_path).is_relative_to(project):
+        return os.path.relpath(real_path, project)
+    return path.resolve().name
+
+
+def _save_new(book: Notebook, record: Record) -> None:
+    """Write a record with no fsync, for speed. The original is still there, and `check` finds a torn file."""
+    record.path.parent.mkdir(parents=True, exist_ok=True)
+    with open(record.path, "x", encoding="utf-8") as file:
+        file.write(record.render())
+    book.split_long_log(record)
+
+
+def _update(book: Notebook, theirs: Record, our_row: Row, report: ImportReport, *, dry_run: bool) -> None:
+    """Bring over their changes to a record that is already here, or report why that cannot be done."""
+
+    def report_conflict(problem: str) -> None:
+        report.conflicts.append(theirs.id)
+        report.warnings.append(f"{theirs.id}: {problem}, so it was left as it is")
+
+    last_import, this_import = json.loads(our_row["meta"]).get("imported"), theirs.meta["imported"]
+    if not isinstance(last_import, dict) or last_import.get("format") != this_import["format"]:
+        report_conflict("another record here has this id")
+    elif last_import.get("as") == this_import["as"] and last_import.get("log") == this_import["log"]:
         report.unchanged += 1
-        return
-    elif before.get("from") != now["from"]:
-        problem = f"a different record with this id came from {before.get('from')}"
-    elif _digest(ours := parsing.load(path, made.audience)) != before.get("as") or ours.is_guarded:
-        problem = "it has changed both here and in the original"
+    elif last_import.get("from") != this_import["from"]:
+        report_conflict(f"a different record with this id came from {last_import.get('from')}")
     else:
-        report.updated.append(made.id)
+        ours = parsing.load(Path(our_row["path"]), theirs.audience)
+        if _hash_without_log(ours) != last_import.get("as") or ours.is_guarded:
+            report_conflict("it has changed both here and in the original")
+            return
+        report.updated.append(theirs.id)
         if not dry_run:
-            book.change(ours, lambda it: _take_over(it, made), f"Updated from {now['from']}")
-        return
-    report.conflicts.append(made.id)
-    report.warnings.append(f"{made.id}: {problem}, so it was left as it is")
+            log_text = f"Updated from {this_import['from']}"
+            book.change(ours, lambda current: _take_over(current, theirs), log_text)
 
 
 def _take_over(ours: Record, theirs: Record) -> None:
-    """Our log only grows: it gains the entries that it lacks."""
+    """Give our record their front matter and body. Our log only grows: it gains the entries that it lacks."""
     ours.meta, ours.body = theirs.meta, theirs.body
-    had = ours.log + (ours.cold_log_path.read_text(encoding="utf-8") if ours.cold_log_path.exists() else "")
-    blocks = (f"## {title}\n{text}".strip() for title, text in incoming.sections(theirs.log)[1:])
-    ours.log += "".join(f"\n{block}\n" for block in blocks if block not in had)
+    our_whole_log = ours.log
+    if ours.cold_log_path.exists():
+        our_whole_log += ours.cold_log_path.read_text(encoding="utf-8")
+    entries = (f"## {title}\n{text}".strip() for title, text in markdown.sections(theirs.log)[1:])
+    ours.log += "".join(f"\n{entry}\n" for entry in entries if entry not in our_whole_log)
 
 
-def _as_record(book: Notebook, arrival: Incoming, names: set[str], audience: str) -> Record:
-    made = book.new(arrival.type, arrival.title, audience, arrival.id)
-    made.set(state=arrival.state, created=None, by=None)
-    made.meta |= arrival.fields
-    made.body, made.log = printable(arrival.body).strip("\n"), arrival.log
-    made.set_links([Link(*link) for link in arrival.links if link[1] in names])
-    if elsewhere := [f"{relation}:{target}" for relation, target in arrival.links if target not in names]:
-        made.set(links_elsewhere=elsewhere)
-        arrival.warnings.append(f"{', '.join(elsewhere)} is not here; kept in links_elsewhere")
-    return made
+def _as_record(book: Notebook, incoming: IncomingRecord, known_ids: set[str], audience: str) -> Record:
+    """The record to save. Links to unknown ids go to `links_elsewhere`, with a warning on `incoming`."""
+    record = book.new(incoming.type, incoming.title, audience, incoming.id)
+    record.set(state=incoming.state, created=None, by=None)
+    record.meta |= incoming.fields
+    record.body = printable(incoming.body).strip("\n")
+    record.log = incoming.log
+    record.set_links([link for link in incoming.links if link.target in known_ids])
+    elsewhere = [f"{relation}:{target}" for relation, target in incoming.links if target not in known_ids]
+    if elsewhere:
+        record.set(links_elsewhere=elsewhere)
+        incoming.warnings.append(f"{', '.join(elsewhere)} is not here; kept in links_elsewhere")
+    return record
 
 
-def _with_unique_ids(arrivals: list[Incoming]) -> list[Incoming]:
+def _make_ids_unique(incoming_records: list[IncomingRecord]) -> None:
+    """Add a number to each id that an earlier record has."""
     taken: set[str] = set()
-    for arrival in arrivals:
-        given, number = arrival.id, 1
-        while arrival.id in taken:
-            arrival.id = f"{given}-{(number := number + 1)}"
+    for incoming in incoming_records:
+        own_id, number = incoming.id, 1
+        while incoming.id in taken:
+            number += 1
+            incoming.id = f"{own_id}-{number}"
         if number > 1:
-            arrival.warnings.append(f"the id {given} is used more than once, so this one was renamed")
-        taken.add(arrival.id)
-    return arrivals
+            incoming.warnings.append(f"the id {own_id} is used more than once, so this one was renamed")
+        taken.add(incoming.id)
 
 
-def _digest(found: Record) -> str:
-    meta = {name: value for name, value in found.meta.items() if name != "imported"}
-    return hashes.of([meta, found.body])
+def _hash_without_log(record: Record) -> str:
+    meta = {key: value for key, value in record.meta.items() if key != "imported"}
+    return hashes.of([meta, record.body])

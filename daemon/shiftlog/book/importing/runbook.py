@@ -3,95 +3,104 @@
 import re
 from pathlib import Path
 
-from shiftlog.book.importing import incoming
-from shiftlog.book.importing.incoming import Incoming
+from shiftlog.book.importing import incoming, input_files, markdown
+from shiftlog.book.importing.incoming import IncomingRecord
 from shiftlog.book.records.ids import slug
 
 NAME = "runbook"
-_GENERATED = ("active streams", "references", "recently completed")
-_ENTRY = re.compile(r"(\d{4}-\d\d-\d\d)\b[ :–—-]*(?:\[([^\]]*)\] *)?(.*)")
+_LINK_LISTS = ("active streams", "references", "recently completed")
+_DATED_HEADING = re.compile(r"(\d{4}-\d\d-\d\d)\b[ :–—-]*(?:\[([^\]]*)\] *)?(.*)")
 _FIELD = re.compile(r"(?m)^[-*] \*\*([\w ]+?):?\*\*:? *(.*)\n?")
-_ENDED = ("complete", "done", "closed", "abandoned", "archived", "merged", "cancel", "superseded")
+_CLOSED_STATUSES = ("complete", "done", "closed", "abandoned", "archived", "merged", "cancel", "superseded")
 
 
 def recognises(path: Path) -> bool:
     index = path / "index.md"
-    return index.is_file() and ((path / "streams").is_dir() or "global rules" in incoming.read(index).lower())
+    return index.is_file() and (
+        (path / "streams").is_dir() or "global rules" in input_files.read(index).lower()
+    )
 
 
-def read(path: Path, warnings: list[str]) -> list[Incoming]:
-    made = []
-    for file in incoming.files_under(path):
-        where = file.relative_to(path)
-        if where == Path("index.md"):
-            made += _index(incoming.read(file))
-        elif where == Path("templates.sh"):
-            made.append(
-                Incoming(
-                    "command-templates",
-                    "finding",
-                    "Command templates",
-                    body=f"````sh\n{incoming.read(file)}\n````",
-                )
-            )
-        elif (
-            file.suffix == ".md"
-            and where.parts[0] in ("streams", "references", "archive")
-            and file.stem != "index"
-        ):
-            made.append(_page(where, incoming.read(file)))
+def read(path: Path, warnings: list[str]) -> list[IncomingRecord]:
+    records = []
+    for file in input_files.under(path):
+        relative = file.relative_to(path)
+        is_in_page_folder = file.suffix == ".md" and relative.parts[0] in ("streams", "references", "archive")
+        if relative == Path("index.md"):
+            records += _index_records(input_files.read(file))
+        elif relative == Path("templates.sh"):
+            body = f"````sh\n{input_files.read(file)}\n````"
+            records.append(IncomingRecord("command-templates", "finding", "Command templates", body=body))
+        elif is_in_page_folder and file.stem != "index":
+            records.append(_page_record(relative, input_files.read(file)))
         else:
-            warnings.append(f"{where} is no stream or reference, and was left out")
-    return made
+            warnings.append(f"{relative} is no stream or reference, and was left out")
+    return records
 
 
-def _index(content: str) -> list[Incoming]:
-    """Its rules, and anything on it that is not a link to a page."""
-    made, others = [], []
-    for title, text in incoming.sections(content):
+def _index_records(content: str) -> list[IncomingRecord]:
+    """A pinned decision for each of the index's rules, and one finding for whatever else it says."""
+    records, other_sections = [], []
+    for title, text in markdown.sections(content):
         if title.lower() == "global rules":
-            for rule in incoming.items(text):
-                made.append(incoming.from_text("decision", rule, "rule"))
-                made[-1].put(pinned=True)
-        elif text.strip() and (title or len(text.strip().split("\n")) > 1):
-            listed = title.lower() in _GENERATED and not re.sub(r"(?m)^\W*\[.*\]\(.*\)\s*$", "", text).strip()
-            if not listed:
-                others.append(f"## {title}\n{text}".removeprefix("## \n"))
-    if others:
-        made.append(Incoming("runbook-index", "finding", "The runbook's index page", body="\n".join(others)))
-    return made
+            for item in markdown.items(text):
+                rule = incoming.from_text("decision", item, "rule")
+                rule.set(pinned=True)
+                records.append(rule)
+        elif _is_worth_keeping(title, text):
+            other_sections.append(f"## {title}\n{text}" if title else text)
+    if other_sections:
+        body = "\n".join(other_sections)
+        records.append(IncomingRecord("runbook-index", "finding", "The runbook's index page", body=body))
+    return records
 
 
-def _page(where: Path, content: str) -> Incoming:
-    (_, head), *rest = incoming.sections(content)
-    title = re.search(r"(?m)^# +(.+)\n?", head)
-    is_stream = where.parts[0] != "references"
-    made = Incoming(
-        slug(where.stem, 100) or where.stem,
-        "task" if is_stream else "finding",
-        title[1] if title else where.stem,
-    )
-    head = head.replace(title[0], "", 1) if title else head
+def _is_worth_keeping(title: str, text: str) -> bool:
+    """Whether a section of the index has more than the page's heading, or than links to other pages."""
+    if not title:
+        return "\n" in text.strip()
+    if title.lower() in _LINK_LISTS:
+        text = re.sub(r"(?m)^\W*\[.*\]\(.*\)\s*$", "", text)
+    return bool(text.strip())
+
+
+def _page_record(relative: Path, content: str) -> IncomingRecord:
+    """A task for a stream, or a finding for a reference. Its dated sections become the log."""
+    first_section, *sections = markdown.sections(content)
+    head, title = first_section.text, relative.stem
+    if heading := re.search(r"(?m)^# +(.+)\n?", head):
+        head, title = head.replace(heading[0], "", 1), heading[1]
+    is_stream = relative.parts[0] != "references"
+    record_id = slug(relative.stem, 100) or relative.stem
+    record = IncomingRecord(record_id, "task" if is_stream else "finding", title)
     fields: dict[str, str] = {}
-    for name, value in _FIELD.findall(head) if is_stream else ():
-        fields[name.lower()] = f"{fields.get(name.lower(), '')} {value}".strip()
-    status, body = (
-        fields.pop("status", ""),
-        [fields.pop("description", ""), _FIELD.sub("", head) if is_stream else head],
-    )
-    made.put(created=fields.pop("started", None), stage=None if status.lower() == "active" else status)
-    if where.parts[0] == "archive" or status.lower().startswith(_ENDED):
-        year = (
-            f"{where.parts[1]}-12-31" if where.parts[0] == "archive" and where.parts[1].isdecimal() else None
+    if is_stream:
+        for name, value in _FIELD.findall(head):
+            key = name.lower()
+            fields[key] = f"{fields.get(key, '')} {value}".strip()
+        head = _FIELD.sub("", head)
+    body_parts = [fields.pop("description", ""), head]
+    status = fields.pop("status", "")
+    record.set(created=fields.pop("started", None), stage=None if status.lower() == "active" else status)
+    if relative.parts[0] == "archive" or status.lower().startswith(_CLOSED_STATUSES):
+        record.state = "closed"
+        record.set(
+            closed=fields.get("updated") or _end_of_archive_year(relative), reason=status or "archived"
         )
-        made.state = "closed"
-        made.put(closed=fields.get("updated") or year, reason=status or "archived")
-    made.keep(dict(fields))
+    record.keep_unknown(fields)
     entries = []
-    for heading, text in rest:
-        if dated := _ENTRY.fullmatch(heading):
-            entries.append(incoming.entry(dated[1], dated[2] or "unknown", f"{dated[3]}\n{text}"))
+    for section in sections:
+        if match := _DATED_HEADING.fullmatch(section.title):
+            day, author, subject = match.groups()
+            entries.append(incoming.log_entry(day, author or "unknown", f"{subject}\n{section.text}"))
         else:
-            body.append(f"## {heading}\n{text}")
-    made.body, made.log = "\n\n".join(part.strip("\n") for part in body if part.strip()), "\n".join(entries)
-    return made
+            body_parts.append(f"## {section.title}\n{section.text}")
+    record.body = "\n\n".join(part.strip("\n") for part in body_parts if part.strip())
+    record.log = "\n".join(entries)
+    return record
+
+
+def _end_of_archive_year(relative: Path) -> str | None:
+    if relative.parts[0] == "archive" and relative.parts[1].isdecimal():
+        return f"{relative.parts[1]}-12-31"
+    return None

@@ -6,15 +6,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from shiftlog.book.importing import incoming
-from shiftlog.book.importing.incoming import Incoming
+from shiftlog.book.importing import incoming, input_files, markdown
+from shiftlog.book.importing.incoming import IncomingRecord
 from shiftlog.book.records.ids import slug
-from shiftlog.book.records.record import as_list
+from shiftlog.book.records.record import Link, as_list
+from shiftlog.book.records.reviews import STANCES
 from shiftlog.text import one_line
 
 NAME = "work-ledger"
-_LISTS = {"current/decisions.md": "decision", "current/open-loops.md": "question"}
+_TYPE_BY_LIST_PAGE = {"current/decisions.md": "decision", "current/open-loops.md": "question"}
 _STATES = {"provisional": "proposed", "current": "active", "superseded": "closed", "legacy": "active"}
+# A section with such a title is a list of items, and not one item.
+_GROUP_TITLE = re.compile(r"(?i)(open|active|current|waiting|closed|done|resolved|superseded)\b.{0,12}")
+_CLOSED_GROUP_TITLE = re.compile(r"(?i)closed|done|resolved|superseded")
 
 
 def recognises(path: Path) -> bool:
@@ -23,92 +27,116 @@ def recognises(path: Path) -> bool:
     )
 
 
-def read(path: Path, warnings: list[str]) -> list[Incoming]:
-    made: list[Incoming] = []
-    for file in incoming.files_under(path):
-        where = file.relative_to(path).as_posix()
-        if where == "current/claims.jsonl":
-            versions: dict[str, list[dict[str, Any]]] = {}
-            for number, row in _rows(file, warnings):
-                versions.setdefault(str(row.get("id") or f"claim-line-{number}"), []).append(row)
-            made += [_claim(name, rows) for name, rows in versions.items()]
-        elif where == "sources/manifest.jsonl":
-            made += [_source(number, row) for number, row in _rows(file, warnings)]
-        elif where in _LISTS:
-            made += _listed(_LISTS[where], incoming.read(file))
-        elif file.suffix == ".md" and where.startswith(("current/", "dossiers/")):
-            title = re.search(r"(?m)^# +(.+)", content := incoming.read(file))
-            name = slug(where.removeprefix("current/")[:-3], 100) or file.stem
-            made.append(Incoming(name, "finding", title[1] if title else file.stem, body=content))
+def read(path: Path, warnings: list[str]) -> list[IncomingRecord]:
+    records: list[IncomingRecord] = []
+    for file in input_files.under(path):
+        relative = file.relative_to(path).as_posix()
+        if relative == "current/claims.jsonl":
+            versions_by_id: dict[str, list[dict[str, Any]]] = {}
+            for number, fields in _json_lines(file, warnings):
+                versions_by_id.setdefault(str(fields.get("id") or f"claim-line-{number}"), []).append(fields)
+            records += [_claim_record(claim_id, versions) for claim_id, versions in versions_by_id.items()]
+        elif relative == "sources/manifest.jsonl":
+            records += [_source_record(number, fields) for number, fields in _json_lines(file, warnings)]
+        elif relative in _TYPE_BY_LIST_PAGE:
+            records += _list_records(_TYPE_BY_LIST_PAGE[relative], input_files.read(file))
+        elif file.suffix == ".md" and relative.startswith(("current/", "dossiers/")):
+            records.append(_page_record(file, relative))
         else:
             warnings.append(
-                f"{where} was left where it is. To take it in: shiftlog book add source TITLE --file"
+                f"{relative} was left where it is. To take it in: shiftlog book add source TITLE --file"
             )
-    return made
+    return records
 
 
-def _rows(file: Path, warnings: list[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    for number, line in enumerate(incoming.read(file).split("\n"), 1):
+def _json_lines(file: Path, warnings: list[str]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line's number and its JSON object. A line that has something else gets a warning."""
+    for number, line in enumerate(input_files.read(file).split("\n"), 1):
         try:
-            row = json.loads(line) if line.strip() else {}
+            fields = json.loads(line) if line.strip() else {}
         except (ValueError, RecursionError):
-            row = None
-        if not isinstance(row, dict):
+            fields = None
+        if not isinstance(fields, dict):
             warnings.append(f"{file.name}, line {number}, is not a JSON object, and was left out")
-        elif row:
-            yield number, row
+        elif fields:
+            yield number, fields
 
 
-def _claim(name: str, versions: list[dict[str, Any]]) -> Incoming:
-    """The last line wins. The claim comes in as an ordinary finding: its reviews were not made here."""
-    rest = {key: value for key, value in versions[-1].items() if key != "id"}
-    claim, status, stance = (str(rest.pop(key, None) or "") for key in ("claim", "record_status", "stance"))
-    made = Incoming(name, "finding", one_line(claim, 200) or name, _STATES.get(status, "proposed"), claim)
+def _claim_record(claim_id: str, versions: list[dict[str, Any]]) -> IncomingRecord:
+    """A finding from a claim's last version. It is not guarded, since its reviews were not made here."""
+    *earlier_versions, latest = versions
+    remaining = {key: value for key, value in latest.items() if key != "id"}
+    claim = str(remaining.pop("claim", None) or "")
+    status = str(remaining.pop("record_status", None) or "")
+    stance = str(remaining.pop("stance", None) or "")
+    title = one_line(claim, 200) or claim_id
+    record = IncomingRecord(claim_id, "finding", title, state=_STATES.get(status, "proposed"), body=claim)
     if status not in _STATES:
-        made.warnings.append(f'its status "{status}" is unknown, so it is only proposed')
-    made.body += "".join(
-        f"\n\nCaveat: {caveat}" for caveat in as_list(rest.pop("caveat_or_review_when", None))
-    )
-    made.put(created=rest.pop("created_at", None), stage=None if status == "current" else status)
-    made.put(assessment={"stance": stance} if stance in ("accept", "reject", "suspend") else None)
-    if made.state == "closed":
-        made.put(closed=rest.get("last_assessed_at"), reason="superseded in the Work Ledger")
-    made.put_confidence(rest.pop("confidence", None))
-    # Their inner shapes vary, so they are kept whole; an id found in depends_on is linked as well.
-    needs = rest.get("depends_on")
-    for item in needs if isinstance(needs, list) else [needs]:
-        target = (item.get("id") or item.get("claim_id")) if isinstance(item, dict) else item
-        made.links += [("relies-on", target)] if isinstance(target, str) else []
-    made.keep(rest | ({} if "assessment" in made.fields else {"stance": stance}))
-    made.keep({"earlier_versions": versions[:-1]} if versions[:-1] else {})
-    return made
+        record.warnings.append(f'its status "{status}" is unknown, so it is only proposed')
+    for caveat in as_list(remaining.pop("caveat_or_review_when", None)):
+        record.body += f"\n\nCaveat: {caveat}"
+    record.set(created=remaining.pop("created_at", None), stage=None if status == "current" else status)
+    if stance in STANCES:
+        record.set(assessment={"stance": stance})
+    else:
+        remaining["stance"] = stance
+    if record.state == "closed":
+        record.set(closed=remaining.get("last_assessed_at"), reason="superseded in the Work Ledger")
+    record.set_confidence(remaining.pop("confidence", None))
+    # The shape of depends_on varies, so it is kept whole as well.
+    record.links = [Link("relies-on", target) for target in _dependency_ids(remaining.get("depends_on"))]
+    record.keep_unknown(remaining)
+    if earlier_versions:
+        record.keep_unknown({"earlier_versions": earlier_versions})
+    return record
 
 
-def _source(number: int, row: dict[str, Any]) -> Incoming:
-    """Only what the manifest says. The file itself is taken in, within the boundaries, by `add source`."""
-    name = str(row.get("id") or row.get("source_id") or f"source-line-{number}")
-    title = next((str(row[key]) for key in ("title", "name", "path", "origin") if row.get(key)), name)
-    made = Incoming(name, "source", one_line(title, 200))
-    made.keep({"manifest": row})
-    return made
+def _dependency_ids(depends_on: Any) -> Iterator[str]:
+    dependencies = depends_on if isinstance(depends_on, list) else [depends_on]
+    for dependency in dependencies:
+        target = dependency
+        if isinstance(dependency, dict):
+            target = dependency.get("id") or dependency.get("claim_id")
+        if isinstance(target, str):
+            yield target
 
 
-def _listed(kind: str, content: str) -> list[Incoming]:
+def _source_record(line_number: int, fields: dict[str, Any]) -> IncomingRecord:
+    """A source with only what the manifest says. `add source` takes in the file, within the boundaries."""
+    source_id = str(fields.get("id") or fields.get("source_id") or f"source-line-{line_number}")
+    titles = (str(fields[key]) for key in ("title", "name", "path", "origin") if fields.get(key))
+    record = IncomingRecord(source_id, "source", one_line(next(titles, source_id), 200))
+    record.keep_unknown({"manifest": fields})
+    return record
+
+
+def _page_record(file: Path, relative: str) -> IncomingRecord:
+    content = input_files.read(file)
+    heading = re.search(r"(?m)^# +(.+)", content)
+    record_id = slug(relative.removeprefix("current/").removesuffix(".md"), 100) or file.stem
+    return IncomingRecord(record_id, "finding", heading[1] if heading else file.stem, body=content)
+
+
+def _list_records(record_type: str, content: str) -> list[IncomingRecord]:
     """A record for each section, or for each bullet where a section is only a list."""
-    made = []
-    for title, text in incoming.sections(re.sub(r"\A\s*# .*\n?", "", content)):
-        a_group = not title or re.fullmatch(
-            r"(?i)(open|active|current|waiting|closed|done|resolved|superseded)\b.{0,12}", title
-        )
-        for item in incoming.items(text) if a_group else [f"{title}\n{text}"]:
-            made.append(one := incoming.from_text(kind, re.sub(r"^\[[ xX]\] ", "", item), kind))
-            if item.startswith(("[x]", "[X]")) or re.match(
-                r"(?i)closed|done|resolved|superseded", title if a_group else ""
-            ):
-                one.state = "closed"
-                one.put(reason="closed in the Work Ledger")
-            elif not title and not re.search(
-                rf"(?m)^(?:[-*+]|\d+[.)]) +{re.escape(item.partition(chr(10))[0])}", text
-            ):
-                one.type = "finding"  # the page's introduction
-    return made
+    records = []
+    without_heading = re.sub(r"\A\s*# .*\n?", "", content)
+    for title, text in markdown.sections(without_heading):
+        is_group = not title or _GROUP_TITLE.fullmatch(title)
+        is_closed_group = is_group and _CLOSED_GROUP_TITLE.match(title)
+        items = markdown.items(text) if is_group else [f"{title}\n{text}"]
+        for item in items:
+            without_checkbox = re.sub(r"^\[[ xX]\] ", "", item)
+            record = incoming.from_text(record_type, without_checkbox, id_prefix=record_type)
+            if is_closed_group or item.startswith(("[x]", "[X]")):
+                record.state = "closed"
+                record.set(reason="closed in the Work Ledger")
+            elif not title and not _is_bullet(item, text):
+                record.type = "finding"  # the page's introduction
+            records.append(record)
+    return records
+
+
+def _is_bullet(item: str, section_text: str) -> bool:
+    first_line = item.partition("\n")[0]
+    return bool(re.search(markdown.BULLET + re.escape(first_line), section_text))
