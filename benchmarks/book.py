@@ -15,84 +15,106 @@ import time
 import tomllib
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
+import tfidf_baseline
 import yaml
 
 HERE = Path(__file__).parent
 SHIFTLOG = str(Path(sys.executable).with_name("shiftlog"))
 
 
-def run(folder: Path, *command: str, given: str = "") -> tuple[float, str]:
+class Run(NamedTuple):
+    seconds: float
+    output: str
+
+
+def run(folder: Path, *command: str, stdin: str = "") -> Run:
+    """Time a whole process, with `folder` as its home and its working folder."""
     env = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8"}
     began = time.perf_counter()
-    done = subprocess.run(
-        command, cwd=folder, env=env, input=given, capture_output=True, text=True, check=True
+    process = subprocess.run(
+        command, cwd=folder, env=env, input=stdin, capture_output=True, text=True, check=True
     )
-    return time.perf_counter() - began, done.stdout
+    return Run(time.perf_counter() - began, process.stdout)
 
 
-def hook(folder: Path, prompt: str) -> tuple[float, list[str]]:
+def run_hook(folder: Path, prompt: str) -> Run:
+    """Give the hook a prompt as from a new chat, to which nothing has been shown yet."""
     event = {"hook_event_name": "UserPromptSubmit", "prompt": prompt, "cwd": str(folder)}
-    took, said = run(folder, SHIFTLOG, "hook", given=json.dumps(event | {"session_id": os.urandom(8).hex()}))
-    return took, re.findall(r"\\n- (\S+) \(", said)
+    return run(folder, SHIFTLOG, "hook", stdin=json.dumps(event | {"session_id": os.urandom(8).hex()}))
 
 
-def load(folder: Path, ledger: Path) -> float:
+def ids_shown(hook_run: Run) -> list[str]:
+    return re.findall(r"\\n- (\S+) \(", hook_run.output)
+
+
+def import_ledger(folder: Path, ledger: Path) -> float:
+    """Make a notebook from a ledger. Returns the seconds that the import took."""
     run(folder, SHIFTLOG, "book", "init")
-    return run(folder, SHIFTLOG, "book", "import", str(ledger))[0]
+    return run(folder, SHIFTLOG, "book", "import", str(ledger)).seconds
 
 
 def recall(folder: Path, ledger: Path) -> None:
-    from tfidf_baseline import rank
-
-    load(folder, ledger)
+    """Print how often each method finds the right record, and how often it answers an unrelated prompt."""
+    import_ledger(folder, ledger)
     labelled = tomllib.loads((HERE / "data/recall.toml").read_text(encoding="utf-8"))
-    for half, name in enumerate(("tuning", "held_out")):
-        questions = {pair[half]: answer for answer, pair in labelled["questions"].items()}
-        prompts = [*questions, *labelled["unrelated"][name]]
-        for who, found in (
-            ("hook", [hook(folder, prompt)[1] for prompt in prompts]),
-            ("TF-IDF", rank(ledger, prompts)),
+    for index, half in enumerate(("tuning", "held_out")):
+        answers = {pair[index]: record_id for record_id, pair in labelled["questions"].items()}
+        prompts = [*answers, *labelled["unrelated"][half]]
+        for method, results in (
+            ("hook", [ids_shown(run_hook(folder, prompt)) for prompt in prompts]),
+            ("TF-IDF", tfidf_baseline.rank(ledger, prompts)),
         ):
-            hits = sum(answer in ids for answer, ids in zip(questions.values(), found, strict=False))
-            noise = [bool(ids) for ids in found[len(questions) :]]
-            print(f"{name} {who}: recall@5 {hits}/{len(questions)}, unrelated {sum(noise)}/{len(noise)}")
+            hits = sum(answer in ids for answer, ids in zip(answers.values(), results, strict=False))
+            noise = [bool(ids) for ids in results[len(answers) :]]
+            print(f"{half} {method}: recall@5 {hits}/{len(answers)}, unrelated {sum(noise)}/{len(noise)}")
 
 
 def speed(folder: Path, size: int) -> None:
-    dice = random.Random(1)
-    vocabulary = ["".join(dice.choices("bcdfghklmnprstvaeiou", k=7)) for _ in range(8000)]
+    """Print the times of the import, the hook and the baseline, on `size` generated records."""
+    generator = random.Random(1)
+    vocabulary = ["".join(generator.choices("bcdfghklmnprstvaeiou", k=7)) for _ in range(8000)]
     weights = [1 / (rank + 30) for rank in range(len(vocabulary))]
 
     def words(number: int) -> str:
-        return " ".join(dice.choices(vocabulary, weights, k=number))
+        return " ".join(generator.choices(vocabulary, weights, k=number))
 
     entries = [
         {"id": f"e{n}", "title": words(8), "summary": words(60), "notes": words(90)} for n in range(size)
     ]
     ledger = folder / "ledger.yaml"
     ledger.write_text(yaml.dump({"entries": entries}, Dumper=yaml.CSafeDumper))
-    imported = load(folder, ledger)
+    import_time = import_ledger(folder, ledger)
     prompts = [f"why does the {entry['title']} happen when {words(4)}" for entry in entries[:31]]
-    pairs = [(run(folder, sys.executable, "-c", "pass")[0], hook(folder, prompt)) for prompt in prompts]
-    assert all(f"e{n}" in found for n, (_, (_, found)) in enumerate(pairs))
-    bare, ours = median(pair[0] for pair in pairs), median(pair[1][0] for pair in pairs)
+    bare_runs, hook_runs = [], []
+    for prompt in prompts:  # in turns, so that a busy machine slows both alike
+        bare_runs.append(run(folder, sys.executable, "-c", "pass"))
+        hook_runs.append(run_hook(folder, prompt))
+    assert all(f"e{n}" in ids_shown(hook_run) for n, hook_run in enumerate(hook_runs))
+    bare_time = median(bare_run.seconds for bare_run in bare_runs)
+    hook_time = median(hook_run.seconds for hook_run in hook_runs)
     baseline = [sys.executable, str(HERE / "tfidf_baseline.py"), str(ledger)]
-    theirs = median(run(folder, *baseline, given=prompts[0])[0] for _ in range(3 if size < 1000 else 1))
+    repeats = 3 if size < 1000 else 1
+    baseline_time = median(run(folder, *baseline, stdin=prompts[0]).seconds for _ in range(repeats))
     print(
-        f"{size:,} records: import {imported:.1f} s; bare Python {bare * 1000:.1f} ms; "
-        f"hook {ours * 1000:.0f} ms ({ours / bare:.1f} x bare); "
-        f"TF-IDF {theirs:.1f} s ({theirs / ours:.0f} x the hook)",
+        f"{size:,} records: import {import_time:.1f} s; bare Python {bare_time * 1000:.1f} ms; "
+        f"hook {hook_time * 1000:.0f} ms ({hook_time / bare_time:.1f} x bare); "
+        f"TF-IDF {baseline_time:.1f} s ({baseline_time / hook_time:.0f} x the hook)",
         flush=True,
     )
 
 
 def main() -> None:
-    if sys.argv[1:2] not in (["speed"], ["recall"]):
-        sys.exit(__doc__)
-    for size in (200, 10_000) if sys.argv[1] == "speed" else (0,):
+    if sys.argv[1:2] == ["speed"]:
+        for size in (200, 10_000):
+            with tempfile.TemporaryDirectory() as scratch:
+                speed(Path(scratch), size)
+    elif sys.argv[1:2] == ["recall"]:
         with tempfile.TemporaryDirectory() as scratch:
-            speed(Path(scratch), size) if size else recall(Path(scratch), Path(sys.argv[2]).resolve())
+            recall(Path(scratch), Path(sys.argv[2]).resolve())
+    else:
+        sys.exit(__doc__)
 
 
 if __name__ == "__main__":

@@ -59,9 +59,9 @@ def test_reading_changes_nothing(book):
 @given(awkward, awkward)
 def test_any_title_and_body_read_back(title, body):
     title, body = "t " + text.one_line(title) + ".", text.printable(f"{body}\n# Log\n---\n{body}").strip("\n")
-    made = Record({"id": "007", "type": "task", "title": title, "state": "active"}, body)
-    again = parsing.parse(made.render(), Path(), "project")
-    assert (again.meta, again.body, again.log) == (made.meta, body, "")
+    record = Record({"id": "007", "type": "task", "title": title, "state": "active"}, body)
+    parsed = parsing.parse(record.render(), Path(), "project")
+    assert (parsed.meta, parsed.body, parsed.log) == (record.meta, body, "")
 
 
 def test_supersession_and_answers(book):
@@ -85,12 +85,12 @@ def test_supersession_and_answers(book):
 
 
 def test_tasks_owners_and_focus(book):
-    whole = book.add("task", "Launch")
-    first = book.add("task", "Write the copy", "--link", f"part-of:{whole}")
-    second = book.add("task", "Print it", "--link", f"part-of:{whole}", "--link", f"blocked-by:{first}")
+    parent = book.add("task", "Launch")
+    first = book.add("task", "Write the copy", "--link", f"part-of:{parent}")
+    second = book.add("task", "Print it", "--link", f"part-of:{parent}", "--link", f"blocked-by:{first}")
     assert book.ids("list", "--ready") == [first]
     assert "cycle" in book.refuses("link", first, "blocked-by", second)
-    assert "open parts" in book.refuses("close", whole, "--reason", "done")
+    assert "open parts" in book.refuses("close", parent, "--reason", "done")
     chat = {"CLAUDE_CODE_SESSION_ID": "one"}
     book.run("start", first, env=chat)
     assert "is ann's" in book.refuses("start", first, by="bob")
@@ -119,9 +119,9 @@ def test_the_brief_fits_and_counts_what_it_left_out(book, office):
         (book.folder / f"q{n}.md").write_text(
             f"---\nid: q{n}\ntype: question\ntitle: Question {n}\nstate: active\n---\n"
         )
-    made = book("brief", "--budget", "900")
-    assert len(made["text"].encode()) <= 900 and rule in made["text"]
-    assert made["omitted"] == {"question": 80 - made["text"].count("- Question")}
+    brief = book("brief", "--budget", "900")
+    assert len(brief["text"].encode()) <= 900 and rule in brief["text"]
+    assert brief["omitted"] == {"question": 80 - brief["text"].count("- Question")}
     assert book("list")["omitted"] == 51 and len(book.ids("list", "--all")) == 81
     book.run("tidy")
     assert len((book.folder / "index.md").read_text().splitlines()) < 45
@@ -173,23 +173,23 @@ def test_check_reports_each_fault_and_hides_no_other_record(book):
     good, twin = book.add(*POOL), book.add(*POOL)
     vague = book.add("finding", "Fixed the thing", "--review-by", "2020-01-01")
     front = "---\nid: {}\ntype: task\ntitle: t{}\nstate: active\n{}---\n{}"
-    for name, more, body in [
+    for name, extra_keys, body in [
         ("broken", "tags: [open\n", ""),
         ("a", "links: {part-of: b}\n", ""),
         ("b", "links: {part-of: [a], related: gone}\n", ""),
         ("merged", "", "<<<<<<< HEAD\nx\n=======\ny\n>>>>>>> side\n"),
         ("newer", "format: 2\n", ""),
     ]:
-        (book.folder / f"{name}.md").write_text(front.format(name, name, more, body))
+        (book.folder / f"{name}.md").write_text(front.format(name, name, extra_keys, body))
     assert book.problems() == {
-        *[
-            ("broken", "broken"),
-            ("newer", "broken"),
-            ("a", "cycle"),
-            ("b", "dangling-link"),
-            ("merged", "conflict"),
-        ],
-        *[(vague, "vague"), (vague, "review-due"), (max(good, twin), "near-duplicate")],
+        ("broken", "broken"),
+        ("newer", "broken"),
+        ("a", "cycle"),
+        ("b", "dangling-link"),
+        ("merged", "conflict"),
+        (vague, "vague"),
+        (vague, "review-due"),
+        (max(good, twin), "near-duplicate"),
     }
     assert "line 7" in book.refuses("show", "broken") and "2 records cannot be read" in book.hook()
     assert good in book.ids("search", "pool")
@@ -218,9 +218,9 @@ def test_twenty_writers_lose_nothing(book):
 
     with ThreadPoolExecutor(20) as pool:
         list(pool.map(write, range(20)))
-    found = book("show", shared)
-    assert len(found["links"]) == 20 and len(book.ids("list")) == 21
-    assert {f"entry {n}." for n in range(20)} <= {entry["text"] for entry in found["log"]}
+    details = book("show", shared)
+    assert len(details["links"]) == 20 and len(book.ids("list")) == 21
+    assert {f"entry {n}." for n in range(20)} <= {entry["text"] for entry in details["log"]}
 
 
 def test_init_keeps_what_is_there_and_is_safe_to_repeat(office):

@@ -121,13 +121,13 @@ def test_boundaries_and_changed_sources(book, office):
         (book.repo.path / name).parent.mkdir(exist_ok=True)
         (book.repo.path / name).write_text("content")
     (book.repo.path / "link.txt").symlink_to("hr/pay.txt")
-    for name, why in (
+    for name, expected in (
         ("hr/pay.txt", "never"),
         ("link.txt", "never"),
         (".env", "secrets"),
         ("../outside.txt", "outside"),
     ):
-        assert why in book.refuses("add", "source", "S", "--file", name, env={"SHIFTLOG_AGENT": "dray"})
+        assert expected in book.refuses("add", "source", "S", "--file", name, env={"SHIFTLOG_AGENT": "dray"})
     referred = book.add("source", "Figures", "--file", "data/big.csv")
     assert not (book.folder / "originals").exists()
     copied = book.add("source", "Memo", "--file", "plain.txt")
@@ -187,9 +187,8 @@ def test_only_a_clear_answer_is_a_review(book, office, script, recorded):
     claim = book.add(*CLAIM, "--guarded")
     book.assess(claim)
     book.run("review", claim, "--fresh", "--timeout", "2s", code=0 if recorded else 1)
-    assert [review["verdict"] for review in book("show", claim).get("reviews", [])] == [recorded] * bool(
-        recorded
-    )
+    verdicts = [review["verdict"] for review in book("show", claim).get("reviews", [])]
+    assert verdicts == ([recorded] if recorded else [])
     book.run("accept", claim, code=0 if recorded == "accept" else 1)
     if recorded == "reject":
         audited = book.add("finding", "Caches are always fine", "--audit")
@@ -197,7 +196,18 @@ def test_only_a_clear_answer_is_a_review(book, office, script, recorded):
 
 
 STEPS = dict.fromkeys(assessment.KEYS, "x") | {"stance": "accept", "confidence": "low"}
-COMMANDS = ["assess", "approve", "reject", "accept", "agree", "edit", "link", "evidence", "close", "reopen"]
+COMMANDS = [
+    "assess",
+    "approve",
+    "reject",
+    "accept",
+    "activate",
+    "edit",
+    "link",
+    "evidence",
+    "close",
+    "reopen",
+]
 
 
 @settings(max_examples=40)
@@ -218,36 +228,39 @@ def test_no_sequence_makes_it_active_without_a_valid_review_by_another(commands)
             book.refresh()
             links = [Link("relies-on", premise)]
             claim = adding.add(book, adding.NewRecord("finding", "Claim", links=links, guarded=True)).id
-        authors, verdicts, assessed, active = {"ann"}, {}, False, False  # what should be so, kept apart
-        for number, (command, book.actor) in enumerate(commands):
+        # What should be so is tracked here, apart from the notebook.
+        authors, verdicts, assessed, active = {"ann"}, {}, False, False
+        for number, (command, actor) in enumerate(commands):
+            book.actor = actor
             with suppress(ShiftlogError), book.writing():
-                found = book.get(claim)
-                perform(book, command, found, premise, f"{number}")
+                record = book.get(claim)
+                perform(book, command, record, premise, f"{number}")
                 if command in ("approve", "reject"):
                     verdicts[book.actor.lower()] = command
                 elif command in ("assess", "edit", "evidence") and not active:
-                    assessed |= command == "assess"
-                    authors |= {book.actor.lower()} if command != "evidence" else set()
+                    if command == "assess":
+                        assessed = True
+                    if command != "evidence":
+                        authors.add(book.actor.lower())
                     verdicts.clear()
                 assert not active or command in ("evidence", "link")
             if not active and book.get(claim).state == "active":
-                assert assessed and [
-                    name for name, said in verdicts.items() if said == "approve" and name not in authors
-                ]
+                approvers = {name for name, verdict in verdicts.items() if verdict == "approve"}
+                assert assessed and approvers - authors
                 active = True
         book.db.close()
 
 
-def perform(book, command, found, premise, unique):
+def perform(book, command, record, premise, unique_text):
     {
-        "assess": lambda: assessment.assess(book, found, STEPS | {"record": unique}),
-        "approve": lambda: reviewing.add_review(book, found, "accept", "", book.actor, None),
-        "reject": lambda: reviewing.add_review(book, found, "reject", "", book.actor, None),
-        "accept": lambda: acceptance.accept(book, found),
-        "agree": lambda: changes.activate(book, found),
-        "edit": lambda: changes.edit(book, found, {}, unique),
-        "link": lambda: changes.link(book, found, "related", premise, None),
-        "evidence": lambda: changes.edit(book, book.get(premise), {}, unique),
-        "close": lambda: changes.close(book, found, "x", force=True),
-        "reopen": lambda: changes.reopen(book, found, "x"),
+        "assess": lambda: assessment.assess(book, record, STEPS | {"record": unique_text}),
+        "approve": lambda: reviewing.add_review(book, record, "accept", "", book.actor, None),
+        "reject": lambda: reviewing.add_review(book, record, "reject", "", book.actor, None),
+        "accept": lambda: acceptance.accept(book, record),
+        "activate": lambda: changes.activate(book, record),
+        "edit": lambda: changes.edit(book, record, {}, unique_text),
+        "link": lambda: changes.link(book, record, "related", premise, None),
+        "evidence": lambda: changes.edit(book, book.get(premise), {}, unique_text),
+        "close": lambda: changes.close(book, record, "x", force=True),
+        "reopen": lambda: changes.reopen(book, record, "x"),
     }[command]()

@@ -64,17 +64,20 @@ WORK_LEDGER = {
 
 
 def lay_out(office, files, encoding="utf-8", newline="\n"):
+    """Write another tool's files, and return their folder."""
     for name, content in files.items():
-        (path := office.root / "theirs" / name).parent.mkdir(parents=True, exist_ok=True)
+        path = office.root / "theirs" / name
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.replace("\n", newline).encode(encoding))
     return office.root / "theirs"
 
 
-@pytest.mark.parametrize("form", [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])
 @pytest.mark.parametrize("files", [AGENT_NOTEBOOK, RUNBOOK, WORK_LEDGER], ids=["agent", "runbook", "ledger"])
-def test_nothing_is_dropped_doubled_or_changed(book, office, files, form):
-    folder = lay_out(office, files, *form)
-    theirs, ours = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}, book.files()
+def test_nothing_is_dropped_doubled_or_changed(book, office, files, encoding, newline):
+    folder = lay_out(office, files, encoding, newline)
+    theirs = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    ours = book.files()
     planned = book("import", folder, "--dry-run")
     assert book.files() == ours
     report = book("import", folder)
@@ -82,8 +85,9 @@ def test_nothing_is_dropped_doubled_or_changed(book, office, files, form):
     arrived = "".join([*report["warnings"], *(path.read_text() for path in book.folder.rglob("*.md"))])
     assert [word for word in re.findall(r"[A-Z]{4,}", str(files)) if word not in arrived] == []
     assert "broken" not in {kind for _, kind in book.problems()}
-    ours, again = book.files(), book("import", folder)
-    assert (again["unchanged"], book.files()) == (len(report["added"]), ours)
+    ours = book.files()
+    second_report = book("import", folder)
+    assert (second_report["unchanged"], book.files()) == (len(report["added"]), ours)
     assert {path: path.read_bytes() for path in theirs} == theirs
 
 
