@@ -1,31 +1,46 @@
-"""Does one line begin an entry? A time in prose or in a plan does not."""
+"""Whether one line, taken alone, looks like the start of an entry.
+
+There is a function for each shape of line: `read_heading`, `read_text_line` and `read_table_row`. Each
+takes off the Markdown, has stamps.py read a stamp where that shape may have one, and turns the line down
+if the words beside the stamp make it prose or a plan. outline.py has the last word, since it knows what
+surrounds the line.
+"""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from shiftlog.notes import stamps
 from shiftlog.notes.stamps import Stamp
 
-REACH = 200  # a stamp further into its line than this is in prose
+STAMP_REACH = 200  # characters; a stamp further into its line than this is in prose
+_COLUMN_LIMIT = 20  # of a wider table, the other columns are not read
+_LAST_WORD_REACH = 8  # characters at the end of a line, enough for the longest of _PREPOSITION
 
-HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|$|(?=\d))")
+# "bare" is a line with no Markdown before it, and "updated" is "Last updated: ...".
+Kind = Literal["heading", "bullet", "bare", "table row", "updated"]
+
+HEADING_PREFIX = re.compile(r" {0,3}(#{1,6})(?:[ \t]+|$|(?=\d))")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])[ \t]+(?:\[[xX]\] +)?")
-_OPENERS = re.compile(r"(?:[\[(<=#─━~ \t]|-{2,}|[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff])*")
+# What may stand before a stamp without being words: brackets, rules, arrows and emoji.
+_DECORATION = re.compile(r"(?:[\[(<=#─━~ \t]|-{2,}|[\u2190-\u2bff\ufe0f\U0001f000-\U0001faff])*")
 _LABEL = re.compile(
     r"(?:date|time|timestamp|when|logged|(?:session|entry|update|shift)(?: #?\d+)?) ?(?::|[-–—]) *\[?", re.I
 )
 _UPDATED = re.compile(r"(?:last )?(?:updated?|modified|edited)(?: on| at)?:? *", re.I)
 _AUTHOR_FIRST = re.compile(r"[A-Za-z][\w./-]{0,39}\] *\[?")
-_WORD = re.compile(r"(?<![\w./:+#-])[\dADFJMNOSTWadfjmnostw]")
+# The start of a word that could be a number, a month, a weekday or "the".
+_STAMP_START = re.compile(r"(?<![\w./:+#-])[\dADFJMNOSTWadfjmnostw]")
 _EMPHASIS = str.maketrans({"*": None, "`": None, "\xa0": " ", "\u202f": " ", "\u2009": " ", "\u2011": "-"})
 _UNDERSCORES = re.compile(r"(?<![^\W_])_+|_+(?![^\W_])")
 
-_AFTER_STAMP = re.compile(r"[*_`\])>]*[\s:|·–—-]*(?:[*_]+ )?")
+# The punctuation between a stamp and the text of its entry.
+_SEPARATOR = re.compile(r"[*_`\])>]*[\s:|·–—-]*(?:[*_]+ )?")
 _PLAN_WORDS = (
     r"plans?|planned|planning|to-?dos?|to do|next|upcoming|schedule[ds]?|deadlines?|due|eta|roadmap|tomorrow"
     r"|agenda|milestones?|calendar|reminders?|later|backlog|targets?|goals?|coming up|follow-?ups?|expires?"
 )
 PLAN = re.compile(rf"\b(?:{_PLAN_WORDS})\b", re.I)
+# What follows a stamp that is in a plan, and one that is part of a sentence.
 _PLAN_AFTER = re.compile(
     r"\W{0,6}(?:deadline|due\b|to-?do\b|planned\W*(?::|\)|$)"
     r"|will\b|remind(?:er| me)\b)|.*\(planned\)",
@@ -39,7 +54,8 @@ _PROSE_AFTER = re.compile(
 _LOG_WORD = (
     r"notes?|log|journal|diary|session|entry|updates?|progress|handover|hand-?off|status|summary|report|shift"
 )
-_HEADING_LEAD = re.compile(
+# How a label ends when a heading's stamp follows it: "Session 4 (" or "Notes for ".
+_LABEL_END = re.compile(
     rf"(?:[-–—:|(\[,·•@/]|\b(?:{_LOG_WORD}|day \d+)(?: (?:for|of|on|from|at|as of))?) *$", re.I
 )
 _PREPOSITION = re.compile(
@@ -47,103 +63,118 @@ _PREPOSITION = re.compile(
 )
 
 
-class Line(NamedTuple):
-    kind: str  # heading, bullet, bare, row, or updated ("Last updated: ...")
+class StampedLine(NamedTuple):
+    kind: Kind
     stamp: Stamp
-    rest: str
-    leads: bool = True  # the stamp is the first thing on the line
+    rest: str  # the text of the entry on this line
+    stamp_first: bool = True  # False for a heading whose stamp follows a label
 
 
-def plain(text: str) -> str:
-    text = text[:REACH]
+def without_emphasis(text: str) -> str:
+    """The start of `text`, as far as a stamp may be, with no emphasis and with plain spaces and hyphens."""
+    text = text[:STAMP_REACH]
     if not text.isascii() or "*" in text or "`" in text:
         text = text.translate(_EMPHASIS)
     return _UNDERSCORES.sub("", text) if "_" in text else text
 
 
-def heading(title: str) -> Line | None:
-    """`title` is the heading without its #s. Its stamp may follow a label, but not a sentence."""
-    text = plain(title)
-    for word in _WORD.finditer(text):
+def read_heading(title: str) -> StampedLine | None:
+    """Read a heading, given without its #s. Its stamp may follow a label, but not a sentence."""
+    text = without_emphasis(title)
+    for word in _STAMP_START.finditer(text):
         if not (stamp := stamps.read(text, word.start())):
             continue
-        before, rest = text[: word.start()], text[stamp.end :]
-        leads = _OPENERS.fullmatch(before) is not None
-        if not leads and not _is_label(before, rest):
+        before, after = text[: word.start()], text[stamp.end :]
+        stamp_first = _DECORATION.fullmatch(before) is not None
+        if not stamp_first and not _is_label(before, after):
             return None
-        if stamp.seconds is None and _PLAN_AFTER.match(rest):
+        if stamp.seconds is None and _PLAN_AFTER.match(after):
             return None
-        return Line("heading", stamp, _rest(title, text, stamp) if leads else title.strip(), leads)
+        rest = _text_after(title, text, stamp) if stamp_first else title.strip()
+        return StampedLine("heading", stamp, rest, stamp_first)
     return None
 
 
 def _is_label(before: str, after: str) -> bool:
-    """Is what stands before a heading's stamp a label, and no sentence or plan?"""
+    """Whether what stands before a heading's stamp is a label, and no sentence or plan."""
     ends_heading = not after.strip(" :)]#") and not _PREPOSITION.search(before.rstrip())
-    return bool(ends_heading or _HEADING_LEAD.search(before)) and not PLAN.search(before)
+    return bool(ends_heading or _LABEL_END.search(before)) and not PLAN.search(before)
 
 
-def other(line: str, previous: str = "") -> Line | None:
-    """A bullet or a bare line. `previous` is the line above, if it was prose."""
+def read_text_line(line: str, previous: str = "") -> StampedLine | None:
+    """Read a bullet or a bare line. `previous` is the line above, whose sentence this one may continue."""
     line = line.lstrip()
     bullet = _BULLET.match(line)
-    if (
-        bullet
-        and line[0].isdecimal()
-        and stamps.read(plain(line))
-        and not stamps.read(plain(line), bullet.end())
-    ):
-        bullet = None  # "5. Oct 2026"
+    if bullet and line[0].isdecimal() and _number_is_in_stamp(line, bullet.end()):
+        bullet = None
     source = line[bullet.end() :] if bullet else line
-    text = plain(source)
-    opened = _OPENERS.match(text)
-    assert opened
-    start, kind = opened.end(), "bullet" if bullet else "bare"
+    text = without_emphasis(source)
+    decoration = _DECORATION.match(text)
+    assert decoration  # the pattern matches the empty string
+    start = decoration.end()
+    kind: Kind = "bullet" if bullet else "bare"
     stamp = stamps.read(text, start)
     if not stamp:
-        lead = _LABEL.match(text, start) or (_AUTHOR_FIRST.match(text, start) if start else None)
-        if not lead and (lead := _UPDATED.match(text, start)):
+        label = _LABEL.match(text, start)
+        if not label and start > 0:  # the "[" of "[author]" was taken as decoration
+            label = _AUTHOR_FIRST.match(text, start)
+        if not label and (label := _UPDATED.match(text, start)):
             kind = "updated"
-        if not lead or not (stamp := stamps.read(text, lead.end())):
+        if not label or not (stamp := stamps.read(text, label.end())):
             return None
-    rest = text[stamp.end :]
-    marked = start > 0 or source[0] in "*_`"
-    wrapped = not bullet and not marked and _PREPOSITION.search(previous[-8:].rstrip())
-    if wrapped or _PLAN_AFTER.match(rest) or (not marked and _PROSE_AFTER.match(rest)) or rest[:1].isalnum():
+
+    after = text[stamp.end :]
+    if after[:1].isalnum() or _PLAN_AFTER.match(after):
         return None
-    return Line(kind, stamp, _rest(source, text, stamp))
+    is_set_off = start > 0 or source[0] in "*_`"  # by decoration or emphasis, which prose would not have
+    if not is_set_off:
+        continues_sentence = not bullet and _PREPOSITION.search(previous[-_LAST_WORD_REACH:].rstrip())
+        if continues_sentence or _PROSE_AFTER.match(after):
+            return None
+    return StampedLine(kind, stamp, _text_after(source, text, stamp))
 
 
-def row(line: str, header: str) -> Line | None:
-    """A table row, by its column of dates or times, or else by its first cell."""
-    cells = [plain(cell).strip() for cell in line.strip().strip("|").split("|")[:20]]
-    titles = [plain(cell).strip() for cell in header.strip().strip("|").split("|")[:20]]
-    timed = [
+def _number_is_in_stamp(line: str, number_end: int) -> bool:
+    """Whether what looks like the number of a list item is the start of a stamp, as in "5. Oct 2026"."""
+    text = without_emphasis(line)
+    return stamps.read(text) is not None and stamps.read(text, number_end) is None
+
+
+def read_table_row(line: str, header: str) -> StampedLine | None:
+    """Read a table row. Its stamp is in the columns titled as dates or times, or else in its first cell."""
+    cells, titles = _cells(line), _cells(header)
+    time_columns = [
         n
         for n, title in enumerate(titles)
         if re.match(r"(?i)(date|day|time(stamp)?|when)\b(?! (spent|taken))", title)
     ]
-    columns = [n for n in timed or [0] if n < len(cells)]
+    columns = [n for n in time_columns or [0] if n < len(cells)]
     if not columns or any(PLAN.search(title) for n, title in enumerate(titles) if n in (0, *columns)):
         return None
     if any(re.fullmatch(r"(?i)planned|to-?do|upcoming|scheduled", cell) for cell in cells):
         return None
     text = " ".join(cells[n] for n in columns)
-    if zone := re.search(r"\(([A-Z][\w/+:-]+)\)", titles[columns[-1]] if columns[-1] < len(titles) else ""):
+    if zone := re.search(r"\(([A-Z][\w/+:-]+)\)", titles[columns[-1]]):  # a title such as "Time (UTC)"
         text += f" {zone[1]}"
     stamp = stamps.read(text)
     rest = " | ".join(cell for n, cell in enumerate(cells) if n not in columns)
-    return Line("row", stamp, rest) if stamp else None
+    return StampedLine("table row", stamp, rest) if stamp else None
 
 
-def _rest(source: str, text: str, stamp: Stamp) -> str:
-    """What follows the stamp, with its own emphasis kept."""
-    stamped = text[: stamp.end].rstrip()
-    at = len(stamped) - 1
-    if not source.startswith(stamped):  # emphasis was taken out, so find its last character again
-        at = -1
-        for _ in range(stamped.count(stamped[-1])):
-            at = source.find(stamped[-1], at + 1)
-    gap = _AFTER_STAMP.match(source, at + 1)
-    assert gap
-    return source[gap.end() :].rstrip()
+def _cells(line: str) -> list[str]:
+    """The cells of a table row. There is always at least one."""
+    return [without_emphasis(cell).strip() for cell in line.strip().strip("|").split("|")[:_COLUMN_LIMIT]]
+
+
+def _text_after(source: str, text: str, stamp: Stamp) -> str:
+    """What follows the stamp in `source`. The stamp was read from `text`, which is that without emphasis."""
+    through_stamp = text[: stamp.end].rstrip()
+    last_index = len(through_stamp) - 1
+    if not source.startswith(through_stamp):
+        # Taking out emphasis moved the stamp. Find its last character again by counting occurrences.
+        last_character, last_index = through_stamp[-1], -1
+        for _ in range(through_stamp.count(last_character)):
+            last_index = source.find(last_character, last_index + 1)
+    separator = _SEPARATOR.match(source, last_index + 1)
+    assert separator  # the pattern matches the empty string
+    return source[separator.end() :].rstrip()

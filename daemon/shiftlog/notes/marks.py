@@ -5,32 +5,34 @@ import re
 CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that look like another
 CODE_LENGTH = 6
 
+_FRONT_MATTER_LIMIT = 65536  # characters; this bounds the search when an opening rule is never closed
+
 STAMP = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [+-]\d\d:\d\d"
-HEADING = re.compile(rf"## ({STAMP}) \[([^\]\n]{{1,80}})\](?: |$)")
-HANDOVER = re.compile(
-    rf"^## ({STAMP}) \[shiftlog\] .*Pick-up code: (\w{{{CODE_LENGTH}}})[ \t]*$", re.MULTILINE
-)
+# The start of an entry or a handover line: "## 2026-10-05 15:40:12 +01:00 [dray] ".
+OWN_HEADING = re.compile(rf"## {STAMP} \[(?P<author>[^\]\n]{{1,80}})\](?: |$)")
+HANDOVER = re.compile(rf"^## {STAMP} \[shiftlog\] .*Pick-up code: (\w{{{CODE_LENGTH}}})[ \t]*$", re.MULTILINE)
 RECEIPT = re.compile(r"[ \t>*_#+-]{0,12}picked up\b", re.IGNORECASE)
 FENCE = re.compile(r"[ \t]{0,8}(`{3,}(?!.*`)|~{3,})")
 
 
 def front_matter_end(text: str) -> int:
-    """Where the notes proper begin. A leading rule with prose under it is not front matter."""
-    found = re.match(
+    """The index just past the front matter, or 0. A leading rule with prose under it is none."""
+    match = re.match(
         r"(---|\+\+\+)[ \t]*\r?\n(?:#[^\n]*\n)*[\w\"'-][\w\"' -]*[:=].*?\n(?:\1|\.\.\.)[ \t]*(?:\r?\n|\Z)",
-        text[:65536],
+        text[:_FRONT_MATTER_LIMIT],
         re.DOTALL,
     )
-    return found.end() if found else 0
+    return match.end() if match else 0
 
 
 def latest_code(text: str) -> str | None:
-    found = HANDOVER.findall(text)
-    return found[-1][1] if found else None
+    """The pick-up code of the last handover line."""
+    codes = HANDOVER.findall(text)
+    return codes[-1] if codes else None
 
 
 def could_mislead(row: str) -> bool:
-    """Might this line of an entry's body be read as something more? It errs on the side of yes.
+    """Whether this line of an entry's body might be read as more than text. It errs on the side of yes.
 
     The writer puts a backslash before such a line, and the reader takes it off again.
     """
@@ -45,8 +47,8 @@ def could_mislead(row: str) -> bool:
         return False
     from shiftlog.notes import lines  # compiling its patterns would double the time that `note` takes
 
-    if found := lines.HEADING.match(row):
-        return lines.heading(row[found.end() :]) is not None
+    if prefix := lines.HEADING_PREFIX.match(row):
+        return lines.read_heading(row[prefix.end() :]) is not None
     if row.lstrip().startswith("|"):
-        return any(lines.row(cell, "") for cell in row.split("|"))
-    return lines.other(row) is not None
+        return any(lines.read_table_row(cell, "") for cell in row.split("|"))
+    return lines.read_text_line(row) is not None

@@ -1,4 +1,10 @@
-"""From stamps to moments, using the rest of the file. Where the file does not settle it, the earlier one."""
+"""Turning stamps into moments, by filling their gaps from the rest of the file.
+
+This is the reader's last step. outline.py has found the items, each with its stamp as stamps.py read it.
+`Placer.moments` first settles every date: its year, and whether the day or the month comes first. It then
+gives each bare time a date and each stamp a zone. Where the file leaves a choice, the earlier moment is
+taken and the doubt is recorded, because a cutoff that is too late hides work.
+"""
 
 import re
 from collections.abc import Iterable
@@ -10,81 +16,95 @@ from shiftlog.notes.outline import Item
 from shiftlog.notes.stamps import Stamp
 
 _DAY = 86400
+_NOON = 12 * 3600
 _NIGHT = 8 * 3600  # the longest silence that is taken to run past midnight
+_MIDNIGHT_DROP = _DAY - _NIGHT  # the least by which the time of day falls in such a silence
 _DISORDER = timedelta(days=31)  # how far out of order a date may be without being from another year
+_YEARS_TRIED = 8  # for a date with no year; enough to reach a 29 February
+_HALF_YEAR = 6  # months; a longer step between neighbours is a shorter one across New Year
+_HEADING_YEAR_REACH = 100  # characters of a heading in which a year is looked for
+# Years outside these are no real stamps, and come near the ends of what a timestamp can hold.
+_FIRST_YEAR, _LAST_YEAR = 1971, 8999
+# The two parts of the stamp in "## 2026-10-05 15:40:12 +01:00 [dray]".
+_OWN_LOCAL_TIME, _OWN_OFFSET = slice(3, 22), slice(23, 29)
 
 
 class Placer:
+    """Places the items of one file in time. `moments` also fills in `doubts` and `anchors`."""
+
     def __init__(
-        self, rows: list[str], items: list[Item], tz: tzinfo, written_by: float, context: str
+        self, rows: list[str], items: list[Item], tz: tzinfo, written_by: float, file_label: str
     ) -> None:
-        """`context` is where a date for the whole file may stand: its front matter and name."""
+        """`file_label` is the front matter's date and the file's name, which may date the whole file."""
         self.rows = rows
         self.items = items
         self.tz = tz
         self.written_by = written_by
-        self.latest = datetime.fromtimestamp(written_by, tz).date() + timedelta(days=1)
-        self.doubts: dict[str, list[int]] = {}
+        # It may already have been tomorrow in the writer's zone.
+        self.latest_date = datetime.fromtimestamp(written_by, tz).date() + timedelta(days=1)
+        self.doubts: dict[str, set[int]] = {}  # the lines that each doubt is about
         self.anchors: set[int] = set()  # lines that others rely on to be read rightly
-        self._dates: dict[int, date] = {}
-        self._file_date = self._date_in(context)
-        year = re.search(r"(?<!\d)20\d\d(?!\d)", context)
+        self._dates: dict[int, date] = {}  # the dates settled so far, by line
+        self._file_date = _first_full_date(file_label)
+        year = re.search(r"(?<!\d)20\d\d(?!\d)", file_label)
         self._file_year = int(year[0]) if year else None
 
     def moments(self) -> dict[int, float]:
-        """By the line that each item starts on. Those that cannot be placed are left out."""
-        dated = self._ours()
-        theirs = [item for item in self.items if item.stamp]
-        if not theirs:
-            return dated
-        self._settle_dates([(item, item.stamp) for item in theirs if item.stamp and item.stamp.month])
-        late = self._past_midnight(theirs)
-        carried: tuple[int, str] | None = None
-        for item in theirs:
-            stamp, source = item.stamp, item.day or item
+        """The moment of each item, by the line that it starts on. One that cannot be placed is left out."""
+        moments = self._place_own_headings()
+        stamped = [item for item in self.items if item.stamp]
+        if not stamped:
+            return moments
+        self._settle_dates([(item, item.stamp) for item in stamped if item.stamp and item.stamp.month])
+        past_midnight = self._lines_past_midnight(stamped)
+        last_zone: str | None = None  # the last zone that was given by name, and not as an offset
+        last_zone_line = 0
+        for item in stamped:
+            stamp, source = item.stamp, item.date_source or item
             assert stamp
-            day = self._dates.get(source.start, None if item.day or stamp.month else self._file_date)
+            day = self._dates.get(source.start) if item.date_source or stamp.month else self._file_date
             if day is None:
-                self._doubt(
-                    item, "is not a real date" if stamp.month else "has a time but no date to go with it"
-                )
+                doubt = "is not a real date" if stamp.month else "has a time but no date to go with it"
+                self._doubt(item, doubt)
                 continue
             if stamp.zone and stamp.zone[0].isalpha():
-                carried = (item.start, stamp.zone)
-            zone = stamp.zone or (source.stamp and source.stamp.zone) or (carried and carried[1])
-            at = self._at(item, day, stamp.seconds or 0, zone)
-            if stamp.seconds is None:
-                at = min(at, self._at(item, day, 0, None))
-            elif stamp.or_until is not None:
-                at = min(at, self._at(item, day, stamp.or_until, carried and carried[1]))
+                last_zone, last_zone_line = stamp.zone, item.start
+            zone = stamp.zone or (source.stamp and source.stamp.zone) or last_zone
+            at = self._moment(item, day, stamp.seconds or 0, zone)
+            if stamp.seconds is None:  # the day starts in that zone or in the user's, whichever is earlier
+                at = min(at, self._moment(item, day, 0, None))
+            elif stamp.seconds_if_range is not None:
+                at = min(at, self._moment(item, day, stamp.seconds_if_range, last_zone))
                 self._doubt(
                     item, "ends in what could be a range or a UTC offset; the earlier reading is used"
                 )
-            elif (
-                item.start in late
-                and (next_day := self._at(item, day, stamp.seconds + _DAY, zone)) <= self.written_by
-            ):
-                at = next_day
-            dated[item.start] = at
-            if carried and not stamp.zone:
-                self.anchors.add(carried[0])
-        return dated
+            elif item.start in past_midnight:
+                next_day = self._moment(item, day, stamp.seconds + _DAY, zone)
+                if next_day <= self.written_by:
+                    at = next_day
+            moments[item.start] = at
+            if last_zone and not stamp.zone:
+                self.anchors.add(last_zone_line)
+        return moments
 
-    def _ours(self) -> dict[int, float]:
-        dated = {}
+    def _place_own_headings(self) -> dict[int, float]:
+        """The moments of the entries that shiftlog wrote, whose stamps leave nothing open."""
+        moments = {}
         for item in self.items:
             if item.stamp is None:
                 row = self.rows[item.start]
                 try:
-                    moment = datetime.fromisoformat(row[3:22] + row[23:29])
+                    moment = datetime.fromisoformat(row[_OWN_LOCAL_TIME] + row[_OWN_OFFSET])
                 except ValueError:
                     self._doubt(item, "is not a real date")
                     continue
-                if 1970 < moment.year < 9000:
-                    dated[item.start], self._dates[item.start] = moment.timestamp(), moment.date()
-        return dated
+                if _FIRST_YEAR <= moment.year <= _LAST_YEAR:
+                    moments[item.start] = moment.timestamp()
+                    self._dates[item.start] = moment.date()
+        return moments
 
-    def _at(self, item: Item, day: date, seconds: int, zone: str | None) -> float:
+    def _moment(self, item: Item, day: date, seconds: int, zone: str | None) -> float:
+        """When the clocks in `zone`, or else the user's, read `seconds` past the start of `day`."""
         tz, certain = zones.resolve(zone, day.year, self.tz) if zone else (self.tz, True)
         if not certain:
             self._doubt(
@@ -92,125 +112,154 @@ class Placer:
             )
         return (datetime(day.year, day.month, day.day, tzinfo=tz) + timedelta(seconds=seconds)).timestamp()
 
-    def _doubt(self, item: Item, what: str) -> None:
-        self.doubts.setdefault(what, []).append(item.start + 1)
+    def _doubt(self, item: Item, doubt: str) -> None:
+        """Record a doubt about an item. Its words follow "Line 12" in a warning."""
+        self.doubts.setdefault(doubt, set()).add(item.start)
 
     def _settle_dates(self, dated: list[tuple[Item, Stamp]]) -> None:
-        orders = {
-            stamp.month > 12: item.start
-            for item, stamp in dated
-            if stamp.swappable and max(stamp.month, stamp.day) > 12
-        }
-        day_first = next(iter(orders)) if len(orders) == 1 else None
-        self.anchors.update(orders.values())
+        """Give each stamp that has a date a real one, where that can be done. Those with a year go first."""
+        day_first = self._is_day_first(dated)
         for item, stamp in dated:
             if stamp.year and not stamp.swappable:  # the usual case, with nothing to choose
-                if found := _real(stamp.year, stamp.month, stamp.day):
-                    self._dates[item.start] = found
+                if day := _real_date(stamp.year, stamp.month, stamp.day):
+                    self._dates[item.start] = day
             elif stamp.year:
-                self._choose(item, stamp, [stamp.year], day_first)
-        yearless = [(item, stamp) for item, stamp in dated if not stamp.year]
-        if not yearless:
-            return
-        # Walk back from the newest, so that a file of several years is not folded into one.
-        newest_first = _direction(stamp.month * 31 + stamp.day for _, stamp in yearless) < 0
-        bound, years = self.latest, self._stated_years()
-        for item, stamp in yearless if newest_first else reversed(yearless):
-            stated = years.get(item.start)
-            choices = [stated] if stated else list(range(bound.year, bound.year - 8, -1))
-            if chosen := self._choose(item, stamp, choices, day_first, None if stated else bound):
-                bound = min(self.latest, chosen + _DISORDER)
-            if not stated and stamp.weekday is None:
-                self._doubt(item, "has no year; the latest that fits the file is used")
+                self._choose_date(item, stamp, [stamp.year], day_first)
+        if yearless := [(item, stamp) for item, stamp in dated if not stamp.year]:
+            self._settle_yearless(yearless, day_first)
 
-    def _stated_years(self) -> dict[int, int]:
+    def _is_day_first(self, dated: list[tuple[Item, Stamp]]) -> bool | None:
+        """Whether the file puts the day first, as 13/10 does. None if it shows both orders, or neither."""
+        example_lines = {}  # the last line that shows each order
+        for item, stamp in dated:
+            if stamp.swappable and max(stamp.month, stamp.day) > 12:
+                day_first = stamp.month > 12
+                example_lines[day_first] = item.start
+        self.anchors.update(example_lines.values())
+        return next(iter(example_lines)) if len(example_lines) == 1 else None
+
+    def _settle_yearless(self, yearless: list[tuple[Item, Stamp]], day_first: bool | None) -> None:
+        """Give each date the year that the lines above it imply, or else the latest that keeps the order.
+
+        It walks back from the newest, so that a file of several years is not folded into one.
+        """
+        newest_first = _trend(stamp.month * 31 + stamp.day for _, stamp in yearless) < 0
+        not_after, implied_years = self.latest_date, self._implied_years()
+        for item, stamp in yearless if newest_first else reversed(yearless):
+            if year := implied_years.get(item.start):
+                day = self._choose_date(item, stamp, [year], day_first)
+            else:
+                years = list(range(not_after.year, not_after.year - _YEARS_TRIED, -1))
+                day = self._choose_date(item, stamp, years, day_first, not_after)
+                if stamp.weekday is None:
+                    self._doubt(item, "has no year; the latest that fits the file is used")
+            if day:
+                not_after = min(self.latest_date, day + _DISORDER)
+
+    def _implied_years(self) -> dict[int, int]:
         """For each stamp with no year, the one that the nearest heading or full date above it implies."""
-        by_line = {item.start: item for item in self.items}
+        items_by_line = {item.start: item for item in self.items}
+        latest = (self.latest_date.year, self.latest_date.month, self.latest_date.day)
         years: dict[int, int] = {}
-        year, month, source = self._file_year, 0, -1
+        year, month = self._file_year, 0  # as of the line that we are at; the month is 0 if unknown
+        full_date_line = -1
         for number, row in enumerate(self.rows):
-            item = by_line.get(number)
-            if number in self._dates:
-                year, month, source = self._dates[number].year, self._dates[number].month, number
-            elif item and item.stamp and item.stamp.month and year:
-                if month and abs(step := item.stamp.month - month) > 6 and not item.stamp.swappable:
-                    year += -1 if step > 0 else 1
-                month = item.stamp.month
-                if (year, month, item.stamp.day) <= self.latest.timetuple()[:3] or item.stamp.swappable:
+            item = items_by_line.get(number)
+            stamp = item.stamp if item else None
+            if day := self._dates.get(number):
+                year, month, full_date_line = day.year, day.month, number
+            elif stamp and stamp.month and year:
+                if month and abs(stamp.month - month) > _HALF_YEAR and not stamp.swappable:
+                    year += -1 if stamp.month > month else 1
+                month = stamp.month
+                if (year, month, stamp.day) <= latest or stamp.swappable:
                     years[number] = year
-                    self.anchors.add(source)
+                    self.anchors.add(full_date_line)
             elif (
                 row.startswith("#")
                 and not item
-                and (stated := re.search(r"(?<![\w.-])20\d\d(?![\w.-])", row[:100]))
+                and (match := re.search(r"(?<![\w.-])20\d\d(?![\w.-])", row[:_HEADING_YEAR_REACH]))
             ):
-                year, month = int(stated[0]), 0
+                year, month = int(match[0]), 0
         return years
 
-    def _choose(
-        self, item: Item, stamp: Stamp, years: list[int], day_first: bool | None, bound: date | None = None
+    def _choose_date(
+        self, item: Item, stamp: Stamp, years: list[int], day_first: bool | None, not_after: date = date.max
     ) -> date | None:
-        pairs = stamp.pairs
-        if day_first is not None and stamp.swappable and max(pairs[0]) <= 12:
-            pairs = [pairs[day_first]]
-        readings = set()
-        for month, day in pairs:
-            fitting = [
-                found for year in years if (found := _real(year, month, day)) and found <= (bound or found)
+        """Settle the item's date, in the first of `years` that fits, and return it.
+
+        A date that falls on the stamp's weekday is preferred. If two are left, the earlier is taken.
+        """
+        readings = stamp.readings
+        if day_first is not None and stamp.swappable and max(stamp.month, stamp.day) <= 12:
+            as_written, swapped = readings
+            readings = [swapped if day_first else as_written]
+        candidates = set()
+        for month, day_of_month in readings:
+            days = [
+                day for year in years if (day := _real_date(year, month, day_of_month)) and day <= not_after
             ]
             # A weekday can move it back a year. Further back, the weekday is more likely the mistake.
-            readings.update(
-                [found for found in fitting[:2] if found.weekday() == stamp.weekday] or fitting[:1]
-            )
-        readings = {found for found in readings if found.weekday() == stamp.weekday} or readings
-        if len(readings) > 1:
+            on_weekday = [day for day in days[:2] if day.weekday() == stamp.weekday]
+            candidates.update(on_weekday or days[:1])
+        candidates = {day for day in candidates if day.weekday() == stamp.weekday} or candidates
+        if len(candidates) > 1:
             self._doubt(
                 item, "has a date that could be day first or month first; the earlier reading is used"
             )
-        if readings:
-            self._dates[item.start] = min(readings)
+        if candidates:
+            self._dates[item.start] = min(candidates)
         return self._dates.get(item.start)
 
-    def _past_midnight(self, theirs: list[Item]) -> set[int]:
-        """Bare times in the small hours that follow an evening under the same date."""
+    def _lines_past_midnight(self, stamped: list[Item]) -> set[int]:
+        """The lines of bare times in the small hours that follow an evening under the same date."""
         timed = [
-            (item, item.stamp.seconds) for item in theirs if item.stamp and item.stamp.seconds is not None
+            (item, item.stamp.seconds) for item in stamped if item.stamp and item.stamp.seconds is not None
         ]
-        days = [
-            day for _, group in groupby(timed, lambda pair: _day_of(pair[0])) if len(day := list(group)) > 1
-        ]
-        trends = [_direction(seconds for _, seconds in day) for day in days]
-        usual = sum(trends) or _direction(found.toordinal() for _, found in sorted(self._dates.items()))
-        late = set()
+        groups = (list(group) for _, group in groupby(timed, lambda pair: _line_of_date(pair[0])))
+        days = [group for group in groups if len(group) > 1]
+        # A day may be written newest first. If its own times do not tell, other days or the dates do.
+        trends = [_trend(seconds for _, seconds in day) for day in days]
+        file_trend = sum(trends) or _trend(day.toordinal() for _, day in sorted(self._dates.items()))
+        numbers = set()
         for day, trend in zip(days, trends, strict=True):
-            ordered = day[::-1] if (trend or usual) < 0 else day
-            crossed = False
-            for (_, before), (item, after) in pairwise(ordered):
-                crossed = after < 12 * 3600 and (crossed or before - after >= _DAY - _NIGHT)
-                if crossed and item.stamp and not item.stamp.month:
-                    late.add(item.start)
-        return late
-
-    def _date_in(self, context: str) -> date | None:
-        for word in re.finditer(r"(?<![\d.])\d|\b[A-Za-z]", context):
-            stamp = stamps.read(context, word.start())
-            if stamp and stamp.year:
-                return min(filter(None, (_real(stamp.year, *pair) for pair in stamp.pairs)), default=None)
-        return None
+            oldest_first = day[::-1] if (trend or file_trend) < 0 else day
+            past_midnight = False
+            for (_, previous), (item, seconds) in pairwise(oldest_first):
+                past_midnight = seconds < _NOON and (past_midnight or previous - seconds >= _MIDNIGHT_DROP)
+                if past_midnight and item.stamp and not item.stamp.month:
+                    numbers.add(item.start)
+        return numbers
 
 
-def _real(year: int, month: int, day: int) -> date | None:
+def _first_full_date(text: str) -> date | None:
+    """The first date with a year that stands anywhere in `text`, in its earlier reading."""
+    for word in re.finditer(r"(?<![\d.])\d|\b[A-Za-z]", text):
+        stamp = stamps.read(text, word.start())
+        if stamp and stamp.year:
+            days = [_real_date(stamp.year, month, day) for month, day in stamp.readings]
+            return min(filter(None, days), default=None)
+    return None
+
+
+def _real_date(year: int, month: int, day: int) -> date | None:
     try:
-        return date(year, month, day) if year > 1970 else None
+        return date(year, month, day) if year >= _FIRST_YEAR else None
     except ValueError:
         return None
 
 
-def _day_of(item: Item) -> int | None:
-    return item.day.start if item.day else item.start if item.stamp and item.stamp.month else None
+def _line_of_date(item: Item) -> int | None:
+    """The line that has this item's date, which may be its own."""
+    if item.date_source:
+        return item.date_source.start
+    return item.start if item.stamp and item.stamp.month else None
 
 
-def _direction(values: Iterable[int]) -> int:
-    """Above zero if they mostly rise. A step that could be one over midnight says nothing."""
-    steps = (after - before for before, after in pairwise(values))
-    return sum((step > 0) - (step < 0) for step in steps if abs(step) < _DAY - _NIGHT)
+def _trend(values: Iterable[int]) -> int:
+    """How many more steps rise than fall. A step that could be one over midnight is not counted."""
+    trend = 0
+    for before, after in pairwise(values):
+        if 0 < abs(after - before) < _MIDNIGHT_DROP:
+            trend += 1 if after > before else -1
+    return trend

@@ -12,10 +12,11 @@ _CODE = re.compile(rf"(Pick-up code: |\] code )[{marks.CODE_LETTERS}]{{{marks.CO
 
 
 def defuse(text: str) -> str:
+    """Text in which nothing attaches a file, passes for shiftlog's message or gives away a pick-up code."""
     text = _MENTION.sub(r"\\@", printable(text))
     return _CODE.sub(r"\1(hidden)", _TAG.sub(r"(\1", text))
 
 
 def quote(text: str) -> str:
-    """Behind "> ", no line can begin with the "!" or "/" that harnesses run."""
+    """Defused text with "> " before each line, so none begins with the "!" or "/" that harnesses run."""
     return "> " + defuse(text).rstrip("\n").replace("\n", "\n> ")

@@ -1,4 +1,9 @@
-"""From the text of a notes file to its entries and receipts."""
+"""From the text of a notes file to its entries, receipts and handover lines.
+
+`parse` runs the reader's two steps. outline.py finds the lines that begin entries, with the help of
+lines.py and stamps.py. placing.py then turns their stamps into moments. Line numbers count from 0 in those
+modules, and from 1 in all that this one returns.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -10,19 +15,27 @@ from shiftlog.notes import marks, outline
 from shiftlog.notes.outline import Item
 from shiftlog.notes.placing import Placer
 
-_STRAYS = re.compile(r"\x1b\[[0-9;]*[mK]|[\ufeff\u200b]")
+_COLOURS_AND_INVISIBLES = re.compile(r"\x1b\[[0-9;]*[mK]|[\ufeff\u200b]")
+_AUTHOR_START = len("## 2026-10-05 15:40:12 +01:00 [")
+_MARK_STAMP_REACH = 60  # characters; a stamp further into a receipt is part of its text
+_ITEMS_AT_EACH_END = 50  # the newest entries are among these, whichever way the file runs
+
+
+class LineSpan(NamedTuple):
+    first: int
+    last: int
 
 
 @dataclass(slots=True)
 class Entry:
     at: float  # as stamped
-    precision: str
+    precision: str  # "day", "minute" or "second"
     line: int
     end: int  # its last line
     text: str
-    author: str | None
+    author: str | None  # known only for entries that shiftlog wrote
     key: str  # the same for as long as its first line is
-    context: tuple[int, int] | None  # the first and last line of its day heading
+    context: LineSpan | None  # its day heading, and the text under that
     header: int | None  # the first line of its table
 
 
@@ -37,6 +50,8 @@ class Mark(NamedTuple):
 
 @dataclass
 class Notes:
+    """A notes file as it was read. `rows` are its lines, unchanged."""
+
     rows: list[str]
     entries: list[Entry] = field(default_factory=list)
     receipts: list[Mark] = field(default_factory=list)
@@ -46,69 +61,100 @@ class Notes:
     blank: bool = True
 
     def source(self, entry: Entry) -> str:
+        """The entry's lines as they stand in the file."""
         return "\n".join(self.rows[entry.line - 1 : entry.end]).rstrip()
 
 
 def parse(text: str, tz: tzinfo, written_by: float, name: str = "") -> Notes:
-    """`written_by` and the file's `name` help with stamps that leave out the year or the date."""
+    """Read a notes file. `written_by` and the file's `name` help with stamps that lack a year or a date."""
     notes = Notes(text.split("\n"), blank=not text or text.isspace())
-    rows, start = notes.rows, marks.front_matter_end(text)
-    if any(stray in text for stray in "\xa0\x1b\ufeff\u200b"):  # from web pages, terminals and joined files
-        rows = _STRAYS.sub("", text).replace("\xa0", " ").split("\n")
-    found = outline.scan(rows, text.count("\n", 0, start) + (0 < start == len(text) and text[-1] != "\n"))
-    items = found.items or ([found.updated] if found.updated else [])
-    dated = re.search(r"(?mi)^date\s*[:=](.{0,60})", text[:start])
-    placer = Placer(rows, items, tz, written_by, f"{dated[1] if dated else ''} {name}")
-    moments, repeats = placer.moments(), dict[str, int]()
+    rows = notes.rows
+    # Web pages, terminals and joined files leave characters behind that would hide a stamp.
+    if any(stray in text for stray in "\xa0\x1b\ufeff\u200b"):
+        rows = _COLOURS_AND_INVISIBLES.sub("", text).replace("\xa0", " ").split("\n")
+    front_matter = text[: marks.front_matter_end(text)]
+    scanned = outline.scan(rows, _count_lines(front_matter))
+    items = scanned.items
+    if not items and scanned.updated:
+        items = [scanned.updated]
+    date_field = re.search(r"(?mi)^date\s*[:=](.{0,60})", front_matter)
+    placer = Placer(rows, items, tz, written_by, f"{date_field[1] if date_field else ''} {name}")
+    moments = placer.moments()
+    repeats: dict[str, int] = {}
 
-    def key(line: str) -> str:
+    def new_key(line: str) -> str:
+        """A hash of the line and of how often it has come, so that identical lines get different keys."""
         repeats[line] = repeats.get(line, 0) + 1
         return blake2b(f"{repeats[line]} {line}".encode("utf-8", "replace"), digest_size=8).hexdigest()
 
+    def mark(number: int) -> Mark:
+        return Mark(number + 1, rows[number], new_key(rows[number]), _time_of_mark(rows[number]))
+
     for item in items:
-        if item.start in moments and not item.is_day:
-            heading = rows[item.parent.start] if item.parent else ""
-            name = key(heading + rows[item.start].rstrip())
-            notes.entries.append(_entry(item, rows[item.start], notes.rows, moments[item.start], name))
-    for numbers, kept in ((found.receipts, notes.receipts), (found.handovers, notes.handovers)):
-        kept += [
-            Mark(number + 1, rows[number], key(rows[number]), _stamped(rows[number])) for number in numbers
-        ]
-    lenders = {item.day.start for item in items[-50:] + items[:50] if item.day and not item.day.is_day}
-    notes.anchors = {number + 1 for number in placer.anchors | lenders}
-    for what, numbers in placer.doubts.items():
-        notes.warnings.append(
-            f"Line {min(numbers)} {what}."
-            + (f" That goes for {len(set(numbers)) - 1:,} more." if len(set(numbers)) > 1 else "")
-        )
+        if item.start in moments and not item.is_day_heading:
+            day_heading = rows[item.day_heading.start] if item.day_heading else ""
+            key = new_key(day_heading + rows[item.start].rstrip())
+            notes.entries.append(_entry(item, rows[item.start], notes.rows, moments[item.start], key))
+    notes.receipts = [mark(number) for number in scanned.receipts]
+    notes.handovers = [mark(number) for number in scanned.handovers]
+    notes.anchors = {number + 1 for number in placer.anchors | _recent_date_sources(items)}
+    notes.warnings = [_warning(doubt, numbers) for doubt, numbers in placer.doubts.items()]
     if not notes.entries and not notes.blank:
         notes.warnings.append("No entry in this file has a time that can be placed.")
     return notes
 
 
-def _entry(item: Item, first: str, rows: list[str], at: float, key: str) -> Entry:
+def _count_lines(text: str) -> int:
+    unfinished = 1 if text and not text.endswith("\n") else 0
+    return text.count("\n") + unfinished
+
+
+def _recent_date_sources(items: list[Item]) -> set[int]:
+    """The first lines of the entries from which bare times near either end of the file take their date."""
+    near_ends = items[:_ITEMS_AT_EACH_END] + items[-_ITEMS_AT_EACH_END:]
+    sources = (item.date_source for item in near_ends)
+    return {source.start for source in sources if source and not source.is_day_heading}
+
+
+def _warning(doubt: str, numbers: set[int]) -> str:
+    """One warning for all the lines that share a doubt."""
+    warning = f"Line {min(numbers) + 1} {doubt}."
+    if len(numbers) > 1:
+        warning += f" That goes for {len(numbers) - 1:,} more."
+    return warning
+
+
+def _entry(item: Item, scanned_row: str, rows: list[str], at: float, key: str) -> Entry:
+    """The entry for an item. `scanned_row` is its first line without stray characters, which `rows` keep."""
     body, author = rows[item.start + 1 : item.end], None
-    if item.stamp is None:
-        author, title = first[31 : first.index("]")], rows[item.start][len(first) - len(item.rest) :]
-        title = title if len(first) == len(rows[item.start]) else item.rest
+    if item.stamp is None:  # shiftlog wrote it
+        author = scanned_row[_AUTHOR_START : scanned_row.index("]")]
+        title = item.rest
+        if len(scanned_row) == len(rows[item.start]):  # nothing was taken out, so keep its no-break spaces
+            title = rows[item.start][len(scanned_row) - len(item.rest) :]
         text = "\n".join([title, *body]).strip()
         if "\n\\" in text:
             text = "\n".join([title, *_unescaped(body)]).strip()
     else:
         text = "\n".join([item.rest, *body]).strip()
-    context = (item.parent.start + 1, item.parent.end) if item.parent else None
-    header = None if item.header is None or item.kind != "row" else item.header + 1
+    context = LineSpan(item.day_heading.start + 1, item.day_heading.end) if item.day_heading else None
+    header = item.table_header + 1 if item.kind == "table row" and item.table_header is not None else None
     precision = item.stamp.precision if item.stamp else "second"
     return Entry(at, precision, item.start + 1, item.end, text, author, key, context, header)
 
 
 def _unescaped(body: list[str]) -> list[str]:
+    """The lines without the backslashes that `writer.escaped` added."""
     return [row[1:] if row.startswith("\\") and marks.could_mislead(row[1:]) else row for row in body]
 
 
-def _stamped(row: str) -> float | None:
+def _time_of_mark(row: str) -> float | None:
+    """The time of a receipt or a handover line, if it is stamped as shiftlog stamps them."""
+    match = re.search(marks.STAMP, row[:_MARK_STAMP_REACH])
+    if not match:
+        return None
+    local_time, _, offset = match[0].rpartition(" ")
     try:
-        stamp = re.search(marks.STAMP, row[:60])
-        return datetime.fromisoformat(stamp[0][:19] + stamp[0][20:]).timestamp() if stamp else None
+        return datetime.fromisoformat(local_time + offset).timestamp()
     except (ValueError, OverflowError):
         return None

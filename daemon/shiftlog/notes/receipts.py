@@ -1,4 +1,4 @@
-"""Did the new chat sign?"""
+"""Finding the receipt with which a new chat signed for its notes."""
 
 import re
 from collections.abc import Collection
@@ -8,20 +8,23 @@ from shiftlog.notes import marks
 from shiftlog.notes.reader import Notes
 from shiftlog.text import one_line
 
+_FOUND_LIMIT = 2000  # characters; a receipt that was typed by hand may be of any length
+
 
 class Signed(NamedTuple):
-    verified: bool
-    found: str
+    verified: bool  # it has the right code
+    found: str  # what the chat says it found, without the code
 
 
 def find(notes: Notes, code: str, earlier: Collection[str]) -> Signed | None:
-    """The best receipt among those that were not there when `code` was written."""
-    fresh = [receipt.text for receipt in notes.receipts if receipt.key not in earlier]
-    with_code = [
-        line for line in fresh if re.search(rf"(?<![a-z0-9]){code}(?![a-z0-9])", line, re.IGNORECASE)
-    ]
-    if not fresh:
+    """The first new receipt that has `code`, or else the first new one.
+
+    `earlier` holds the keys of the receipts that were already there when `code` was written.
+    """
+    new = [receipt.text for receipt in notes.receipts if receipt.key not in earlier]
+    if not new:
         return None
-    line = (with_code or fresh)[0]
-    said = re.sub(rf"^Picked up {marks.STAMP} \[.*?\] code \w+: ", "", line)
-    return Signed(bool(with_code), one_line(re.sub(f"(?i){code}", "(code)", said), 2000))
+    with_code = [line for line in new if re.search(rf"(?<![a-z0-9]){code}(?![a-z0-9])", line, re.IGNORECASE)]
+    line = (with_code or new)[0]
+    text = re.sub(rf"^Picked up {marks.STAMP} \[.*?\] code \w+: ", "", line)
+    return Signed(bool(with_code), one_line(re.sub(f"(?i){code}", "(code)", text), _FOUND_LIMIT))

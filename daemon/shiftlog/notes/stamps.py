@@ -1,6 +1,12 @@
-"""One stamp, as written: a date, a time or both. What it leaves open is settled in placing.py.
+"""Reading one stamp as it is written: a date, a time or both, perhaps with a zone or as a range.
 
-Hand-written, because date libraries fill gaps and settle ambiguities silently, and are too slow for 5 MB.
+This is the lowest layer of the notes reader. lines.py says where in a line to look, and `read` tries the
+patterns below at just that place. It guesses nothing: a missing year or zone, or the order of 03/04, is
+left open in the `Stamp` for placing.py to settle. Each `_read_*` function fills in its part of the stamp
+and moves `stamp.end` past what it read, so that the next one carries on from there.
+
+It is hand-written because date libraries fill gaps and settle ambiguities silently, and are too slow
+for 5 MB.
 """
 
 import re
@@ -11,6 +17,9 @@ from shiftlog.notes import zones
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 
+_HOUR = 3600
+_SHORT_OFFSET = len("+03")
+
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
@@ -19,184 +28,259 @@ _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\
 _ORDINAL = r"(?:st|nd|rd|th)?"
 _YEAR = r"(?:19|20)\d\d"
 _TO = r"(?:[-–—~→]|->|\.\.|to\b|until\b)"
+# The end of a range of days, as in "Oct 3-5".
 _THROUGH = rf"(?:(?:[-–]| ?– ?)(?P<through>\d\d?){_ORDINAL}(?![\d:]| ?[ap]m))?"
 _DATES = [
     re.compile(pattern, re.IGNORECASE)
     for pattern in (
-        rf"(?P<year>{_YEAR})(?P<s>[-/._])(?P<month>\d\d?|{_MONTH})(?P=s)(?P<day>\d\d?)(?!\d|\.\d)",
+        # 2026-10-05, 2026/10/5
+        rf"(?P<year>{_YEAR})(?P<separator>[-/._])(?P<month>\d\d?|{_MONTH})(?P=separator)"
+        r"(?P<day>\d\d?)(?!\d|\.\d)",
+        # 5. 10. 2026
         r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>(?:19|20)\d\d)(?!\d|\.\d)",
+        # 05.10.26, 05.10.
         r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d(?![\d:]))?(?!\d|\.\d)",
-        rf"(?P<a>\d\d?)(?P<s>[-/])(?P<b>\d\d?)(?P=s)(?P<year>{_YEAR}|\d\d)(?![\d/]|-\d)",
-        r"(?P<a>\d\d?)/(?P<b>\d\d?)(?=,? (?:at )?\d\d?(?::\d\d| ?[ap]m))",
+        # 10/05/2026, in which either number may be the month
+        rf"(?P<first>\d\d?)(?P<separator>[-/])(?P<second>\d\d?)(?P=separator)"
+        rf"(?P<year>{_YEAR}|\d\d)(?![\d/]|-\d)",
+        # 10/05, but only before a time
+        r"(?P<first>\d\d?)/(?P<second>\d\d?)(?=,? (?:at )?\d\d?(?::\d\d| ?[ap]m))",
+        # October 5th, 2026
         rf"(?P<month>{_MONTH})\.? +(?P<day>\d\d?){_ORDINAL}{_THROUGH}(?![\w%]|[:.]\d)"
         rf"(?:,? +(?P<year>{_YEAR})(?![\w:]\d|\w))?",
+        # 5 Oct 2026, the 5th of October, 05-Oct-26
         rf"(?:the )?(?P<day>\d\d?){_ORDINAL}{_THROUGH}\.?(?: of | +|[-/])?(?P<month>{_MONTH})"
         rf"(?:\.?,?(?: +|[-/])?(?P<year>{_YEAR}|(?<=[-/])\d\d)(?!\d))?",
+        # 2026 Oct 5
         rf"(?P<year>{_YEAR}) (?P<month>{_MONTH}) (?P<day>\d\d?)(?![\d:])",
+        # 20261005
         rf"(?P<year>{_YEAR})(?P<month>[01]\d)(?P<day>[0-3]\d)(?!\d)",
+        # 2026年10月5日
         rf"(?P<year>{_YEAR})年 ?(?P<month>\d\d?)月 ?(?P<day>\d\d?)日",
     )
 ]
+# Two quick tests that save trying each pattern in turn.
 _COULD_BE_DATE = re.compile(rf"\d++(?!:)|the |{_MONTH}", re.IGNORECASE)
 _COULD_BE_STAMP = re.compile(rf"\d|the |{_MONTH}|{_WEEKDAY}", re.IGNORECASE)
 _WEEKDAY_BEFORE = re.compile(rf"({_WEEKDAY})(?:,| [-–—])? +", re.IGNORECASE)
 _WEEKDAY_AFTER = re.compile(rf",? \(?({_WEEKDAY})\)?(?![\w'])(?! [a-z]{{3}})", re.IGNORECASE)
-_HALF = r"(?: ?(?P<half>[ap])\.?m\b\.?)"
+_AM_PM = r"(?: ?(?P<am_pm>[ap])\.?m\b\.?)"
 _TIME = re.compile(
-    rf"(?P<hour>\d\d?)(?:(?P<s>[:h.])(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d)(?:[.,]\d{{1,9}})?)?(?!\d|[.:]\d))?{_HALF}?",
+    rf"(?P<hour>\d\d?)(?:(?P<separator>[:h.])(?P<minute>[0-5]\d)"
+    rf"(?::(?P<second>[0-6]\d)(?:[.,]\d{{1,9}})?)?(?!\d|[.:]\d))?{_AM_PM}?",
     re.IGNORECASE,
 )
+# A time as file names have it: T1430, _14-30-00.
 _PACKED_TIME = re.compile(r"[T_-](?P<hour>[0-2]\d)-?(?P<minute>[0-5]\d)(?:-?(?P<second>[0-5]\d))?(?!\d)")
 _BEFORE_TIME = re.compile(r"[T_]|[\])]?,? *(?:at |[-–—@|·•/] *)?[(\[]?(?:~|ca\. ?|about |around )?")
 _BEFORE_DATE = re.compile(r",? +(?:on |[-–—|·] )?")
 _RANGE = re.compile(rf" ?{_TO} ?")
 _NAMED_ZONE = re.compile(rf" ?\(?({zones.NAMED})(?![\w/]|-\w)\)?")
 _OFFSET = re.compile(rf" ?({zones.OFFSET})(?!\w|[:.]\d| ?[ap]m\b)")
+# `date` prints the zone and the year after the time: Mon Oct 5 14:30:00 UTC 2026.
 _DATE_COMMAND_END = re.compile(rf"(?: ([A-Z]{{3,5}}))? ({_YEAR})(?![\w:-])")
 
 
 @dataclass(slots=True)
 class Stamp:
+    """What a stamp says, with nothing filled in. The date need not be a real one."""
+
     year: int | None = None
     month: int = 0  # 0 for a bare time
     day: int = 0
     swappable: bool = False  # 03/04: month and day could be the other way round
-    weekday: int | None = None
+    weekday: int | None = None  # 0 for Monday
     seconds: int | None = None  # since midnight; past a day for a range that crosses it
-    precision: str = "day"
+    precision: str = "day"  # or "minute" or "second"
     zone: str | None = None
-    or_until: int | None = None  # "22:00-02:00" is an offset or a range
-    end: int = 0
+    # "22:00-02:00" has an offset or is a range. `seconds` and `zone` hold the first reading, and this
+    # holds the seconds of the other.
+    seconds_if_range: int | None = None
+    end: int = 0  # the index just past the stamp, in the text that it was read from
 
     @property
-    def pairs(self) -> list[tuple[int, int]]:
-        """Each (month, day) that it could mean."""
-        return (
-            [(self.month, self.day), (self.day, self.month)] if self.swappable else [(self.month, self.day)]
-        )
+    def readings(self) -> list[tuple[int, int]]:
+        """Each (month, day) that it could mean, month first before day first."""
+        if self.swappable:
+            return [(self.month, self.day), (self.day, self.month)]
+        return [(self.month, self.day)]
 
 
 def read(text: str, start: int = 0) -> Stamp | None:
     """The stamp that begins exactly at `start`. A range gives its end."""
-    stamp = _single(text, start)
-    if stamp and stamp.month and (dash := _RANGE.match(text, stamp.end)):
-        last = _single(text, dash.end()) if _COULD_BE_STAMP.match(text, dash.end()) else None
-        if last and last.month and (last.seconds is not None or stamp.seconds is None):
-            last.zone = last.zone or stamp.zone
-            # "2026-10-05 - 2026-11-01 release agreed" is no range if the second date runs on into words.
-            return (
-                stamp if re.match(r" [a-z]", text[last.end : last.end + 2]) and last.seconds is None else last
-            )
-    return stamp
+    first = _read_one(text, start)
+    if not first or not first.month:
+        return first
+    dash = _RANGE.match(text, first.end)
+    if not dash or not _COULD_BE_STAMP.match(text, dash.end()):
+        return first
+    last = _read_one(text, dash.end())
+    if not last or not last.month:
+        return first
+    # A date alone does not end a range that began at a time. Nor does it if it runs on into words, as in
+    # "2026-10-05 - 2026-11-01 release agreed".
+    if last.seconds is None and (first.seconds is not None or _word_follows(text, last.end)):
+        return first
+    last.zone = last.zone or first.zone
+    return last
 
 
-def _single(text: str, start: int) -> Stamp | None:
+def _read_one(text: str, start: int) -> Stamp | None:
+    """One date with any time after it, or one time with any date after it."""
     stamp = Stamp(end=start)
-    if _date(text, stamp):
-        if packed := _PACKED_TIME.match(text, stamp.end):
-            _set_time(stamp, packed)
-            _zone(text, stamp, attached=True)
-        elif gap := _BEFORE_TIME.match(text, stamp.end):
-            _time(text, stamp, gap.end(), dated=True)
-        if stamp.seconds is None and (named := _NAMED_ZONE.match(text, stamp.end)):
-            stamp.zone, stamp.end = named[1], named.end()
-        if (
-            stamp.seconds is not None
-            and stamp.year is None
-            and (rest := _DATE_COMMAND_END.match(text, stamp.end))
-        ):
-            stamp.zone, stamp.year, stamp.end = rest[1] or stamp.zone, int(rest[2]), rest.end()
-            _zone(text, stamp, attached=False)
+    if _read_date(text, stamp):
+        _read_after_date(text, stamp)
         return stamp
-    if not _time(text, stamp, stamp.end, dated=False):
+    if not _read_time(text, stamp, stamp.end, dated=False):
         return None
     if gap := _BEFORE_DATE.match(text, stamp.end):
-        end, stamp.end = stamp.end, gap.end()
-        if not _date(text, stamp):
-            stamp.end = end
+        time_end = stamp.end
+        stamp.end = gap.end()
+        if not _read_date(text, stamp):
+            stamp.end = time_end
     return stamp
 
 
-def _date(text: str, stamp: Stamp) -> bool:
-    if named := _WEEKDAY_BEFORE.match(text, stamp.end):
-        stamp.weekday, stamp.end = WEEKDAYS.index(named[1][:3].casefold()), named.end()
+def _read_after_date(text: str, stamp: Stamp) -> None:
+    """Read what may follow a date: a time, a zone, and the year where `date` prints it."""
+    if packed := _PACKED_TIME.match(text, stamp.end):
+        _set_time(stamp, packed)
+        _read_zone(text, stamp, allow_short_offset=True)
+    elif gap := _BEFORE_TIME.match(text, stamp.end):
+        _read_time(text, stamp, gap.end(), dated=True)
+    if stamp.seconds is None:
+        if zone := _NAMED_ZONE.match(text, stamp.end):
+            stamp.zone, stamp.end = zone[1], zone.end()
+    elif stamp.year is None and (match := _DATE_COMMAND_END.match(text, stamp.end)):
+        stamp.zone = match[1] or stamp.zone
+        stamp.year, stamp.end = int(match[2]), match.end()
+        _read_zone(text, stamp, allow_short_offset=False)
+
+
+def _read_date(text: str, stamp: Stamp) -> bool:
+    """Read a date and its weekday, and say whether there was a date. A weekday alone is still read."""
+    if weekday := _WEEKDAY_BEFORE.match(text, stamp.end):
+        _set_weekday(stamp, weekday)
     if not _COULD_BE_DATE.match(text, stamp.end):
         return False
     for pattern in _DATES:
-        if found := pattern.match(text, stamp.end):
+        if match := pattern.match(text, stamp.end):
             break
     else:
         return False
-    parts = found.groupdict()
-    if "a" in parts:
-        month, day = int(parts["a"]), int(parts["b"])
-    else:
-        word = parts["month"][:3].casefold()
-        month = int(word) if word.isdecimal() else MONTHS.index(word) + 1 if word in MONTHS else 0
-        day = int(parts.get("through") or parts["day"])
-        if parts["month"] == "may":  # "3 may be enough"
-            month *= bool(parts.get("year"))
-    if not (0 < min(month, day) <= 12 and max(month, day) <= 31 and (month <= 12 or "a" in parts)):
+
+    parts = match.groupdict()
+    year = parts.get("year")
+    swappable = "first" in parts
+    if swappable:
+        month, day = int(parts["first"]), int(parts["second"])
+    elif parts["month"] == "may" and not year:  # "3 may be enough"
         return False
-    stamp.month, stamp.day, stamp.swappable, stamp.end = month, day, "a" in parts, found.end()
-    if year := parts.get("year"):
-        stamp.year = int(year) + 2000 * (len(year) == 2)
-    if not named and (named := _WEEKDAY_AFTER.match(text, stamp.end)):
-        stamp.weekday, stamp.end = WEEKDAYS.index(named[1][:3].casefold()), named.end()
+    else:
+        month, day = _month_number(parts["month"]), int(parts.get("through") or parts["day"])
+    fits_as_written = 1 <= month <= 12 and 1 <= day <= 31
+    fits_swapped = swappable and 1 <= day <= 12 and 1 <= month <= 31
+    if not fits_as_written and not fits_swapped:
+        return False
+
+    stamp.month, stamp.day, stamp.swappable, stamp.end = month, day, swappable, match.end()
+    if year:
+        stamp.year = 2000 + int(year) if len(year) == 2 else int(year)
+    if not weekday and (weekday := _WEEKDAY_AFTER.match(text, stamp.end)):
+        _set_weekday(stamp, weekday)
     return True
 
 
-def _time(text: str, stamp: Stamp, start: int, *, dated: bool) -> bool:
+def _month_number(month: str) -> int:
+    """The number of a month that is written in digits or by name. It is 0 for an unknown name."""
+    short = month[:3].casefold()
+    if short.isdecimal():
+        return int(short)
+    return MONTHS.index(short) + 1 if short in MONTHS else 0
+
+
+def _set_weekday(stamp: Stamp, match: re.Match[str]) -> None:
+    stamp.weekday, stamp.end = WEEKDAYS.index(match[1][:3].casefold()), match.end()
+
+
+def _read_time(text: str, stamp: Stamp, start: int, *, dated: bool) -> bool:
+    """Read a time or a range of times at `start`, with its zone, and say whether there was one.
+
+    `dated` says that a date stands before it.
+    """
     first = _TIME.match(text, start)
     if not first:
         return False
     dash = _RANGE.match(text, first.end())
-    second = _TIME.match(text, dash.end()) if dash else None
-    if second and not _is_time(second, dated=dated):
-        second = None
-    if not _is_time(first, dated=dated) and not (second and second["half"] and int(first["hour"]) <= 12):
+    last = _TIME.match(text, dash.end()) if dash else None
+    if last and not _is_time(last, dated=dated):
+        last = None
+    borrows_am_pm = last and last["am_pm"] and int(first["hour"]) <= 12  # the 1 of "1-2:30pm"
+    if not _is_time(first, dated=dated) and not borrows_am_pm:
         return False
     _set_time(stamp, first)
-    # ISO's own negative offset looks just like the end of a range.
+
+    # A negative offset looks just like the end of a range. It is an offset in an ISO stamp, or after a space.
     offset = _OFFSET.match(text, first.end())
-    iso = bool(first["second"]) or text[start - 1 : start] == "T"
-    if second and not (offset and (iso or offset[0].startswith(" "))):
+    is_iso = bool(first["second"]) or text[start - 1 : start] == "T"
+    if last and not (offset and (is_iso or offset[0].startswith(" "))):
         begins = stamp.seconds or 0
-        _set_time(stamp, second, first["half"])
+        _set_time(stamp, last, first["am_pm"])
         ends = stamp.seconds or 0
-        if ends < begins:
-            twelve_hour = not first["half"] and not second["half"] and begins < 13 * 3600 > ends >= 3600
-            stamp.seconds = ends + (12 if twelve_hour and ends + 43200 > begins else 24) * 3600
-            if offset and dated and not twelve_hour:
-                stamp.or_until, stamp.seconds, stamp.zone = stamp.seconds, begins, offset[1]
+        if ends < begins:  # the range runs past noon, as "11:00-2:30" does, or past midnight
+            has_am_pm = first["am_pm"] or last["am_pm"]
+            twelve_hour_clock = not has_am_pm and ends >= _HOUR and begins < 13 * _HOUR
+            past_noon = twelve_hour_clock and ends + 12 * _HOUR > begins
+            ends += 12 * _HOUR if past_noon else 24 * _HOUR
+            if offset and dated and not twelve_hour_clock:  # it may be an offset after all
+                stamp.seconds, stamp.zone, stamp.seconds_if_range = begins, offset[1], ends
                 return True
-    _zone(text, stamp, attached=iso)
+            stamp.seconds = ends
+    _read_zone(text, stamp, allow_short_offset=is_iso)
     return True
 
 
-def _is_time(found: re.Match[str], *, dated: bool) -> bool:
-    hour = int(found["hour"])
-    if found["half"]:
+def _is_time(match: re.Match[str], *, dated: bool) -> bool:
+    """Whether a match of _TIME is a time of day, and not some other number."""
+    hour = int(match["hour"])
+    if match["am_pm"]:
         return hour <= 23
-    if not found["minute"] or hour > 24 or (hour == 24 and found["minute"] != "00"):
+    if not match["minute"] or hour > 24 or (hour == 24 and match["minute"] != "00"):
         return False
-    # 1.25 is a number and 2h30 a duration, unless a date and two digits say otherwise.
-    return found["s"] == ":" or (len(found["hour"]) == 2 and (dated or found["s"] == "h"))
+    if match["separator"] == ":":
+        return True
+    # 1.25 is a number and 2h30 a duration. 14h30 is a time, and so is 14.30 after a date.
+    return len(match["hour"]) == 2 and (dated or match["separator"] == "h")
 
 
-def _set_time(stamp: Stamp, found: re.Match[str], half: str | None = None) -> None:
-    hour = int(found["hour"])
-    half = found.groupdict().get("half") or half
-    if half and hour <= 12:
-        hour = hour % 12 + 12 * (half.lower() == "p")
-    stamp.seconds = hour * 3600 + int(found["minute"] or 0) * 60 + min(59, int(found["second"] or 0))
-    stamp.precision, stamp.end = "second" if found["second"] else "minute", found.end()
+def _set_time(stamp: Stamp, match: re.Match[str], default_am_pm: str | None = None) -> None:
+    hour = int(match["hour"])
+    am_pm = match.groupdict().get("am_pm") or default_am_pm
+    if am_pm and hour <= 12:
+        hour %= 12
+        if am_pm.lower() == "p":
+            hour += 12
+    second = min(59, int(match["second"] or 0))  # a leap second stays in its minute
+    stamp.seconds = hour * _HOUR + int(match["minute"] or 0) * 60 + second
+    stamp.precision = "second" if match["second"] else "minute"
+    stamp.end = match.end()
 
 
-def _zone(text: str, stamp: Stamp, *, attached: bool) -> None:
+def _read_zone(text: str, stamp: Stamp, *, allow_short_offset: bool) -> None:
+    """Read the offset or the zone's name that follows a time, if one does.
+
+    An offset of hours alone needs `allow_short_offset`, and no word after it. `date` prints "+03" for a
+    zone with no name, but "14:00 +12 tests" has no offset.
+    """
     offset = _OFFSET.match(text, stamp.end)
-    # "14:00 +12 tests" has no offset, but `date` prints "+03" for zones with no name.
-    if offset and (len(offset[1]) > 3 or (attached and not re.match(r" [a-z]", text[offset.end() :][:2]))):
+    if offset and (
+        len(offset[1]) > _SHORT_OFFSET or (allow_short_offset and not _word_follows(text, offset.end()))
+    ):
         stamp.zone, stamp.end = offset[1], offset.end()
-    elif named := _NAMED_ZONE.match(text, stamp.end):
-        stamp.zone, stamp.end = named[1], named.end()
+    elif zone := _NAMED_ZONE.match(text, stamp.end):
+        stamp.zone, stamp.end = zone[1], zone.end()
+
+
+def _word_follows(text: str, index: int) -> bool:
+    """Whether a space and a lower-case word stand at `index`."""
+    return re.match(r" [a-z]", text[index : index + 2]) is not None

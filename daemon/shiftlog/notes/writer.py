@@ -4,37 +4,41 @@ import re
 from datetime import tzinfo
 from pathlib import Path
 
-from shiftlog import clock, text
+from shiftlog import clock
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.notes import file, marks
+from shiftlog.text import one_line, printable
 
 ENTRY_LIMIT = 1_000_000
 FOUND_LIMIT = 2000
+_AUTHOR_LIMIT = 80  # the longest that marks.OWN_HEADING matches
 
 
-def add_entry(path: Path, author: str, said: str, at: float, tz: tzinfo) -> None:
-    file.append(path, entry_text(author, said, at, tz))
+def add_entry(path: Path, author: str, text: str, at: float, tz: tzinfo) -> None:
+    file.append(path, entry_text(author, text, at, tz))
 
 
-def entry_text(author: str, said: str, at: float, tz: tzinfo) -> str:
-    author = re.sub(r"[\[\]]", "", text.one_line(author, 80))
+def entry_text(author: str, text: str, at: float, tz: tzinfo) -> str:
+    """An entry as it goes in the file: a stamped heading with the first line of `text`, then the rest."""
+    author = re.sub(r"[\[\]]", "", one_line(author, _AUTHOR_LIMIT))
     if author.lower() in ("", "shiftlog"):
         raise UsageError(f'"{author}" cannot be the author of an entry.')
-    if len(said) > ENTRY_LIMIT:
+    if len(text) > ENTRY_LIMIT:
         raise UsageError(f"that is longer than the limit of {ENTRY_LIMIT:,} characters. Nothing was written.")
-    title, *body = text.printable(said).strip().split("\n")
+    title, *body = printable(text).strip().split("\n")
     if not title:
         raise UsageError("there is no text. Say what is done, what is not, and whom you are waiting on.")
     return "\n".join([f"## {clock.stamp(at, tz)} [{author}] {title}", *escaped(body), ""])
 
 
 def mark_handover(path: Path, outcome: str, code: str, at: float, tz: tzinfo) -> None:
-    """Safe to repeat: one line for each code."""
+    """Append a handover line. It is safe to repeat, since a code that is there is not written again."""
     ending = f"Pick-up code: {code}"
     file.append(path, f"## {clock.stamp(at, tz)} [shiftlog] {outcome}. {ending}\n", unless_present=ending)
 
 
 def sign(path: Path, author: str, code: str, found: str, at: float, tz: tzinfo) -> None:
+    """Put a receipt at the top of the notes, if `code` is that of the last handover line."""
     expected = marks.latest_code(file.read(path).text)
     if expected is None:
         raise ShiftlogError(f"{path} has no pick-up code, so there is nothing to sign for.")
@@ -42,41 +46,50 @@ def sign(path: Path, author: str, code: str, found: str, at: float, tz: tzinfo) 
         raise ShiftlogError(
             f"that is not the pick-up code. Read {path} to its end: the last handover line has it."
         )
-    said = text.one_line(found)
-    if not said:
+    text = one_line(found)
+    if not text:
         raise UsageError("say what you found, in a sentence after the code.")
-    if len(said) > FOUND_LIMIT:
+    if len(text) > FOUND_LIMIT:
         raise UsageError(
             f"a receipt takes at most {FOUND_LIMIT:,} characters. Put the rest in `shiftlog note`."
         )
-    line = f"Picked up {clock.stamp(at, tz)} [{author}] code {expected}: {said}\n"
-    file.rewrite(path, lambda raw: _on_top(raw, line))
+    line = f"Picked up {clock.stamp(at, tz)} [{author}] code {expected}: {text}\n"
+    file.rewrite(path, lambda raw: _with_receipt(raw, line))
 
 
-def _on_top(raw: bytes, line: str) -> bytes:
+def _with_receipt(raw: bytes, line: str) -> bytes:
+    """The file with `line` just below any front matter, and a blank line between receipts and the rest."""
     style, rows = file.split(raw)
-    whole = "".join(rows)
-    start = marks.front_matter_end(whole)
-    before = "\n" if start and not whole[:start].endswith("\n") else ""
-    after = "" if re.match(r"[\r\n]|Picked up ", whole[start:]) else "\n"
-    return file.join(
-        style, [whole[:start], style.encode(before + line + after).decode(style.encoding), whole[start:]]
-    )
+    content = "".join(rows)
+    start = marks.front_matter_end(content)
+    front_matter, rest = content[:start], content[start:]
+    if front_matter and not front_matter.endswith("\n"):
+        line = "\n" + line
+    if not re.match(r"[\r\n]|Picked up ", rest):
+        line += "\n"
+    return file.join(style, [front_matter, style.encode(line).decode(style.encoding), rest])
 
 
 def escaped(body: list[str]) -> list[str]:
-    """A line that could be taken for more than text gets a backslash. Whole code fences need none."""
-    safe: set[int] = set()
-    seen = [row.replace("\xa0", " ") for row in body]  # as the reader will see it
-    if any("```" in row or "~~~" in row for row in body):
-        from shiftlog.notes.outline import quoted
+    """The lines, with a backslash before each that could be taken for more than text.
 
-        spans = quoted(seen).items()
-        if not any(marks.HEADING.match(row) for row in seen):
-            safe = {
-                n for first, last in spans if marks.FENCE.match(seen[first]) for n in range(first, last + 1)
-            }
+    Lines in a closed code fence need none, unless they begin with one that the reader would take off.
+    """
+    fenced = _fenced_lines(body)
     return [
-        f"\\{row}" if (n not in safe or row.startswith("\\")) and marks.could_mislead(row) else row
+        f"\\{row}" if (n not in fenced or row.startswith("\\")) and marks.could_mislead(row) else row
         for n, row in enumerate(body)
     ]
+
+
+def _fenced_lines(body: list[str]) -> set[int]:
+    """The lines that the reader is sure to pass over as code."""
+    if not any("```" in row or "~~~" in row for row in body):
+        return set()
+    from shiftlog.notes.outline import quoted  # slow to load, and `shiftlog note` seldom needs it
+
+    rows = [row.replace("\xa0", " ") for row in body]  # as the reader will see them
+    if any(marks.OWN_HEADING.match(row) for row in rows):  # the reader may end a fence at such a heading
+        return set()
+    fences = [(first, last) for first, last in quoted(rows).items() if marks.FENCE.match(rows[first])]
+    return {n for first, last in fences for n in range(first, last + 1)}

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
 
 # Hours east of UTC. Where a name has several meanings, the one that gives the earliest time is first.
-_NAMES: dict[tuple[float, ...], str] = {
+_NAMES_BY_HOURS: dict[tuple[float, ...], str] = {
     (0,): "Z UTC UT GMT WET",
     (1,): "BST CET MEZ WAT WEST",
     (2,): "CEST MESZ EET SAST CAT",
@@ -35,7 +35,7 @@ _NAMES: dict[tuple[float, ...], str] = {
     (-9,): "AKST",
     (-10,): "HST",
 }
-_HOURS = {name: hours for hours, names in _NAMES.items() for name in names.split()}
+_HOURS_BY_NAME = {name: hours for hours, names in _NAMES_BY_HOURS.items() for name in names.split()}
 _REGIONS = {
     "ET": "America/New_York",
     "CT": "America/Chicago",
@@ -43,35 +43,42 @@ _REGIONS = {
     "PT": "America/Los_Angeles",
 }
 _AREAS = "Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|US|Etc"
+_EARLIEST_ZONE = timezone(timedelta(hours=14))  # no clock is further ahead of UTC
 
 OFFSET = r"[+\-−](?:0\d|1[0-4])(?::?(?:00|30|45))?"
 NAMED = (
     r"(?i:UTC|GMT) ?[+\-−](?:1[0-4]|0?\d)(?::?(?:00|30|45))?(?!:?\d)"
     rf"|(?:{_AREAS})(?:/[A-Za-z_]+(?:-[a-z]+-\w+)?)+"
-    rf"|{'|'.join(sorted([*_HOURS, *_REGIONS], key=len, reverse=True))}"
+    rf"|{'|'.join(sorted([*_HOURS_BY_NAME, *_REGIONS], key=len, reverse=True))}"
     r"|utc|gmt|[ecmp][ds]t|ces?t|bst|jst"
 )
 
 
 def resolve(name: str, year: int, local: tzinfo) -> tuple[tzinfo, bool]:
-    """The zone, and whether that is certain. If it is not, the zone that gives the earliest time."""
-    return _resolve(name, year if name.upper() in _HOURS else 0, local)
+    """The zone that `name` means, and whether that is certain.
+
+    If it is not, this is the zone that gives the earliest time. `local` is the user's own zone.
+    """
+    # Only an abbreviation depends on the year, so other names share one place in the cache.
+    return _resolve(name, year if name.upper() in _HOURS_BY_NAME else 0, local)
 
 
 @cache
 def _resolve(name: str, year: int, local: tzinfo) -> tuple[tzinfo, bool]:
-    if found := re.fullmatch(r"(?i:UTC|GMT)? ?([+\-−])(\d\d?):?(\d\d)?", name):
-        offset = timedelta(hours=int(found[2]), minutes=int(found[3] or 0))
-        return timezone(offset if found[1] == "+" else -offset), True
-    if hours := _HOURS.get(name.upper()):
-        for month in (1, 7):  # the user's own zone settles what its name means
-            at_home = datetime(year, month, 1, tzinfo=local)
-            if at_home.tzname() == name.upper():
-                return timezone(at_home.utcoffset() or timedelta()), True
-        return (timezone(timedelta(hours=hours[0])) if hours[0] else UTC), len(hours) == 1
-    from zoneinfo import ZoneInfo
+    if match := re.fullmatch(r"(?i:UTC|GMT)? ?([+\-−])(\d\d?):?(\d\d)?", name):
+        offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
+        return timezone(offset if match[1] == "+" else -offset), True
+    if hours := _HOURS_BY_NAME.get(name.upper()):
+        # If the user's own zone has this name, in winter or in summer, that settles what it means.
+        for month in (1, 7):
+            local_time = datetime(year, month, 1, tzinfo=local)
+            if local_time.tzname() == name.upper():
+                return timezone(local_time.utcoffset() or timedelta()), True
+        zone = timezone(timedelta(hours=hours[0])) if hours[0] else UTC
+        return zone, len(hours) == 1
+    from zoneinfo import ZoneInfo  # slow to load, and few stamps name a region
 
     try:
         return ZoneInfo(_REGIONS.get(name, name)), True
     except (KeyError, OSError, ValueError):
-        return timezone(timedelta(hours=14)), False
+        return _EARLIEST_ZONE, False
