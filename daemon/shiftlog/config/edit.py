@@ -23,6 +23,7 @@ def create(home: Home) -> bool:
 
 
 def sample() -> str:
+    """A config in which every key is explained and commented out, made from the schema."""
     lines = ["# shiftlog's settings. Each key is shown with its default; remove the # to change it.", ""]
     for heading, schema in (("", Config), ("[alerts]", Alerts), ("[defaults]", Agent)):
         if heading:

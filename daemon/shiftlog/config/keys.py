@@ -26,14 +26,17 @@ class Key:
 
 
 def key(read: Reader, default: Any, doc: str, *, secret: bool = False) -> Any:
+    """Declare a dataclass field as a config key. A `secret` one is left out of the repr."""
     return field(metadata={"key": Key(read, default, doc)}, repr=not secret)
 
 
 def keys_of(schema: type[Any]) -> Iterator[tuple[str, Key]]:
+    """The name and declaration of each of a dataclass's fields that was made with `key`."""
     return ((item.name, item.metadata["key"]) for item in fields(schema) if item.metadata)
 
 
 def mistake(file: Path, where: str, problem: str) -> UsageError:
+    """The error for a wrong key or table. `where` is its dotted name, such as "agents.dray.cwd"."""
     return UsageError(f"{file}: {where}: {problem}")
 
 
@@ -59,24 +62,26 @@ def read_keys(schema: type[Any], table: Any, file: Path, where: str, *also: str)
 
 
 def with_defaults(schema: type[Any], values: dict[str, Any], file: Path, where: str) -> dict[str, Any]:
-    whole = dict(values)
+    """`values`, and the default of each key that they lack. A missing required key is an error."""
+    complete = dict(values)
     for name, spec in keys_of(schema):
-        if name in whole:
+        if name in complete:
             continue
         if spec.default is REQUIRED:
             raise mistake(file, f"{where}.{name}" if where else name, f"this key is missing. {spec.doc}")
-        whole[name] = None if spec.default is None else spec.read(spec.default)
-    return whole
+        complete[name] = None if spec.default is None else spec.read(spec.default)
+    return complete
 
 
 def read_table(schema: type[Any], table: Any, file: Path, where: str, *also: str) -> dict[str, Any]:
+    """A value for every key of `schema`: checked if `table` gives it, and otherwise the default."""
     return with_defaults(schema, read_keys(schema, table, file, where, *also), file, where)
 
 
 def read_text(file: Path) -> str:
     try:
-        with open(file, "rb") as opened:
-            raw = opened.read(FILE_LIMIT + 1)
+        with open(file, "rb") as stream:
+            raw = stream.read(FILE_LIMIT + 1)
     except OSError as error:
         raise UsageError(f"cannot read {cause(error)}.") from None
     if len(raw) > FILE_LIMIT:
@@ -85,19 +90,20 @@ def read_text(file: Path) -> str:
 
 
 def parse_toml(source: str, file: Path) -> dict[str, Any]:
+    """Parse TOML. A syntax error comes with a hint, if it is one of the common slips."""
     try:
         return tomllib.loads(source)
     except RecursionError:
         raise UsageError(f"{file}: not valid TOML: it is nested too deeply.") from None
     except tomllib.TOMLDecodeError as error:
         # The line is not quoted, since it may hold a secret.
-        at = re.search(r"line (\d+)", str(error))
-        line = source.split("\n")[int(at[1]) - 1] if at else ""
+        match = re.search(r"line (\d+)", str(error))
+        line = source.split("\n")[int(match[1]) - 1] if match else ""
         hint = ""
         if re.search("[“”‘’]", line):
             hint = ' That line has curly quotes; use straight ones (").'
         elif "\xa0" in line:
             hint = " That line has a no-break space; use a plain one."
-        elif named := re.match(r"\s*(\w+)\s*=\s*[^\s\"'\[{]", line):
-            hint = f" Does the value of {named[1]} need quotes?"
+        elif assignment := re.match(r"\s*(\w+)\s*=\s*[^\s\"'\[{]", line):
+            hint = f" Does the value of {assignment[1]} need quotes?"
         raise UsageError(f"{file}: not valid TOML: {error}.{hint}") from None

@@ -27,19 +27,24 @@ def load(home: Home | None = None) -> Config:
 
 
 def parse(source: str, home: Home, fingerprint: str = "") -> Config:
+    """The config that `source` gives, checked as if it were `home`'s file."""
     file = home.config
     table = parse_toml(source, file)
     _refuse_misplaced(table, file)
-    top = read_table(Config, table, file, "", "defaults", "agents", "alerts")
+    top_level = read_table(Config, table, file, "", "defaults", "agents", "alerts")
     defaults = read_keys(Agent, table.get("defaults", {}), file, "defaults")
-    listed = table.get("agents", {})
-    if not isinstance(listed, dict):
+    agent_tables = table.get("agents", {})
+    if not isinstance(agent_tables, dict):
         raise mistake(file, "agents", "expected one table for each agent, written [agents.NAME].")
-    agents = {name: _agent(name, own, defaults, home) for name, own in listed.items()}
+    agents = {name: _agent(name, agent_table, defaults, home) for name, agent_table in agent_tables.items()}
     _refuse_clashes(agents, file)
     alerts = Alerts(**read_table(Alerts, table.get("alerts", {}), file, "alerts"))
     config = Config(
-        home=home, agents=agents, alerts=alerts, fingerprint=fingerprint, **_anchored(top, home, "")
+        home=home,
+        agents=agents,
+        alerts=alerts,
+        fingerprint=fingerprint,
+        **_with_absolute_paths(top_level, home, ""),
     )
     if any(agent.notes == config.board for agent in agents.values()):
         raise mistake(file, "board", "this is an agent's notes file. The board needs its own.")
@@ -51,7 +56,7 @@ def valid_name(name: str) -> bool:
 
 
 def profile_path(harness: str, home: Home) -> Path:
-    """A profile in the home wins over the bundled one of the same name."""
+    """The profile for a harness, given by name or by path. One in the home wins over a bundled one."""
     if "/" in harness or harness.endswith(".toml"):
         path = home.root / os.path.expanduser(harness)
         if not path.is_file():
@@ -66,17 +71,19 @@ def profile_path(harness: str, home: Home) -> Path:
     raise ValueError(f'there is no harness "{harness}".{hint}')
 
 
-def _agent(name: str, own: Any, defaults: dict[str, Any], home: Home) -> Agent:
+def _agent(name: str, table: Any, defaults: dict[str, Any], home: Home) -> Agent:
+    """One agent's settings. Its own keys win over the defaults, but the two `env` tables are merged."""
     file, where = home.config, f"agents.{name}"
     if not valid_name(name):
         raise mistake(file, where, NAME_RULE)
-    given = read_keys(Agent, own, file, where)
-    merged = defaults | given | {"env": defaults.get("env", {}) | given.get("env", {})}
-    agent = Agent(name=name, **_anchored(with_defaults(Agent, merged, file, where), home, name))
+    own_values = read_keys(Agent, table, file, where)
+    merged = defaults | own_values | {"env": defaults.get("env", {}) | own_values.get("env", {})}
+    agent = Agent(name=name, **_with_absolute_paths(with_defaults(Agent, merged, file, where), home, name))
     try:
         profile_path(agent.harness, home)
     except ValueError as error:
-        raise mistake(file, f"{where if 'harness' in given else 'defaults'}.harness", str(error)) from None
+        section = where if "harness" in own_values else "defaults"
+        raise mistake(file, f"{section}.harness", str(error)) from None
     if len(agent.after_pickup.encode()) > agent.seed_budget // 3:
         raise mistake(file, f"{where}.after_pickup", "this may take at most a third of seed_budget.")
     if agent.harness == "generic" and not agent.command:
@@ -84,28 +91,32 @@ def _agent(name: str, own: Any, defaults: dict[str, Any], home: Home) -> Agent:
     return agent
 
 
-def _anchored(values: dict[str, Any], home: Home, name: str) -> dict[str, Any]:
-    """Relative paths start at the home, and {name} in a path is the agent's name."""
+def _with_absolute_paths(values: dict[str, Any], home: Home, name: str) -> dict[str, Any]:
+    """`values` with each path made absolute. Paths start at the home, and {name} is the agent's name."""
 
-    def anchor(value: Any) -> Any:
+    def absolute(value: Any) -> Any:
         if isinstance(value, Path):
             return Path(os.path.abspath(home.root / str(value).replace("{name}", name)))
         if isinstance(value, Extra):
-            return replace(value, file=anchor(value.file))
+            return replace(value, file=absolute(value.file))
         if isinstance(value, tuple) and value and isinstance(value[0], Path | Extra):
-            return tuple(map(anchor, value))
+            return tuple(map(absolute, value))
         return value
 
-    return {key: anchor(value) for key, value in values.items()}
+    return {key: absolute(value) for key, value in values.items()}
 
 
 def _refuse_misplaced(table: dict[str, Any], file: Path) -> None:
-    """A key under the wrong heading is the commonest slip in TOML, and deserves its own advice."""
+    """Refuse a key under the wrong heading, and say where it belongs. It is the commonest slip in TOML."""
     for name, _ in keys_of(Agent):
         if name in table:
             raise mistake(file, name, "this key belongs under [defaults] or [agents.NAME].")
     agents = table.get("agents")
-    sections = {f"agents.{name}": own for name, own in agents.items()} if isinstance(agents, dict) else {}
+    sections = (
+        {f"agents.{name}": agent_table for name, agent_table in agents.items()}
+        if isinstance(agents, dict)
+        else {}
+    )
     sections |= {name: table.get(name) for name in ("defaults", "alerts")}
     for where, section in sections.items():
         for name, _ in keys_of(Config):
@@ -114,6 +125,7 @@ def _refuse_misplaced(table: dict[str, Any], file: Path) -> None:
 
 
 def _refuse_clashes(agents: dict[str, Agent], file: Path) -> None:
+    """Refuse two agents that would share a state folder or a notes file."""
     names: dict[str, str] = {}
     notes: dict[str, str] = {}
     for name, agent in agents.items():

@@ -12,16 +12,19 @@ from shiftlog.errors import did_you_mean
 
 Reader = Callable[[Any], Any]
 
+_QUOTED_LIMIT = 60  # characters of a wrong value that an error repeats
+
 
 def text(value: Any) -> str:
     if not isinstance(value, str):
-        raise ValueError(f"expected text in quotes, not {_kind(value)}.")
+        raise ValueError(f"expected text in quotes, not {_described(value)}.")
     if "\0" in value:
         raise ValueError("text cannot hold a NUL character.")
     return value
 
 
 def word(value: Any) -> str:
+    """Text that is not blank, without the space around it."""
     if not text(value).strip():
         raise ValueError("this cannot be empty.")
     return text(value).strip()
@@ -29,14 +32,14 @@ def word(value: Any) -> str:
 
 def flag(value: Any) -> bool:
     if not isinstance(value, bool):
-        raise ValueError(f"expected true or false with no quotes, not {_kind(value)}.")
+        raise ValueError(f"expected true or false with no quotes, not {_described(value)}.")
     return value
 
 
 def number(least: int, most: int) -> Reader:
     def read(value: Any) -> int:
         if isinstance(value, bool) or not isinstance(value, int):
-            raise ValueError(f"expected a whole number, not {_kind(value)}.")
+            raise ValueError(f"expected a whole number, not {_described(value)}.")
         if not least <= value <= most:
             raise ValueError(f"{value} is out of range. Use {least} to {most}.")
         return value
@@ -45,6 +48,7 @@ def number(least: int, most: int) -> Reader:
 
 
 def duration(value: Any) -> float:
+    """Seconds. Only zero may be written with no unit."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         if value == 0:
             return 0.0
@@ -55,16 +59,19 @@ def duration(value: Any) -> float:
 
 
 def timeout(value: Any) -> float:
+    """A duration that is longer than zero."""
     if (seconds := duration(value)) <= 0:
         raise ValueError("this must be longer than zero.")
     return seconds
 
 
 def or_off(read: Reader) -> Reader:
+    """What `read` takes, or else "off" or false, which give None."""
     return lambda value: None if value is False or str(value).lower() == "off" else read(value)
 
 
 def path(value: Any) -> Path:
+    """A path, in which a leading ~ or $HOME is expanded. It may still be relative."""
     return Path(os.path.expanduser(re.sub(r"^\$(HOME|\{HOME\})(?=/|$)", "~", word(value))))
 
 
@@ -74,8 +81,9 @@ def listed(read: Reader) -> Reader:
 
 
 def command(value: Any) -> tuple[str, ...]:
+    """A program and its arguments, from a list or from text that is split as a shell would."""
     if not isinstance(value, str | list):
-        raise ValueError(f'expected a list such as ["program", "--flag"], not {_kind(value)}.')
+        raise ValueError(f'expected a list such as ["program", "--flag"], not {_described(value)}.')
     words = [text(item) for item in (shlex.split(value) if isinstance(value, str) else value)]
     if not words or not words[0].strip():
         raise ValueError("the command is empty.")
@@ -93,12 +101,12 @@ def pattern(value: Any) -> str:
 
 def table(value: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
-        raise ValueError(f"expected a table, not {_kind(value)}.")
+        raise ValueError(f"expected a table, not {_described(value)}.")
     return value
 
 
 def environment(value: Any) -> dict[str, str]:
-    """Errors here name variables and never quote their values."""
+    """A table of variables. Errors name them and never quote their values, which may be secrets."""
     if not isinstance(value, dict):
         raise ValueError('expected a table such as { NAME = "value" }.')
     for name, item in value.items():
@@ -113,19 +121,19 @@ def one_of(*choices: str) -> Reader:
     def read(value: Any) -> str:
         if value not in choices:
             hint = did_you_mean(str(value), list(choices))
-            raise ValueError(f"expected one of {', '.join(choices)}, not {_kind(value)}.{hint}")
+            raise ValueError(f"expected one of {', '.join(choices)}, not {_described(value)}.{hint}")
         return str(value)
 
     return read
 
 
 def zone_name(value: Any) -> str:
-    import zoneinfo
+    import zoneinfo  # slow to load, and needed here only if `timezone` is set
 
     try:
         zoneinfo.ZoneInfo(word(value))
     except (KeyError, OSError, ValueError):
-        from difflib import get_close_matches
+        from difflib import get_close_matches  # only for this error, so `note` and `status` do without
 
         names = {name.lower(): name for name in sorted(zoneinfo.available_timezones())}
         names |= {name.rpartition("/")[2].lower(): name for name in names.values()}
@@ -135,21 +143,19 @@ def zone_name(value: Any) -> str:
     return word(value)
 
 
-def _kind(value: Any) -> str:
-    if isinstance(value, dict | list):
-        return "a table" if isinstance(value, dict) else "a list"
-    return f'"{value[:60]}"' if isinstance(value, str) else str(value).lower()
-
-
 def memory(value: Any) -> int:
-    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([kmgt])(i?)b?", str(value).strip().lower())
-    if not found or not float(found[1]):
-        raise ValueError(f'{_kind(value)} is not a size. Write it like "500MB" or "4GiB".')
-    return int(float(found[1]) * (1024 if found[3] else 1000) ** ("kmgt".index(found[2]) + 1))
+    """Bytes, from a size such as "500MB" or "4GiB"."""
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([kmgt])(i?)b?", str(value).strip().lower())
+    if not match or not float(match[1]):
+        raise ValueError(f'{_described(value)} is not a size. Write it like "500MB" or "4GiB".')
+    amount, prefix, binary = match.groups()
+    base = 1024 if binary else 1000
+    power = "kmgt".index(prefix) + 1
+    return int(float(amount) * base**power)
 
 
 def url(*schemes: str) -> Reader:
-    """Errors here never quote the value, which may hold a token."""
+    """A URL with one of `schemes`, or any if none is given. Errors never quote it: it may hold a token."""
     start = re.compile(rf"(?:{'|'.join(schemes) or '[a-z0-9]+'})://", re.IGNORECASE)
 
     def read(value: Any) -> str:
@@ -162,10 +168,20 @@ def url(*schemes: str) -> Reader:
 
 def share(value: Any) -> float:
     """A percentage gives a fraction, up to 1. A number of tokens gives itself."""
-    if (found := re.fullmatch(r"(\d{1,3}(?:\.\d+)?) ?%", str(value).strip())) and 0 < float(found[1]) <= 100:
-        return float(found[1]) / 100
+    percent = re.fullmatch(r"(\d{1,3}(?:\.\d+)?) ?%", str(value).strip())
+    if percent and 0 < float(percent[1]) <= 100:
+        return float(percent[1]) / 100
     if isinstance(value, int) and value >= 1000:
         return float(value)
     raise ValueError(
-        f'expected a share such as "80%", or a number of tokens from 1000 up, not {_kind(value)}.'
+        f'expected a share such as "80%", or a number of tokens from 1000 up, not {_described(value)}.'
     )
+
+
+def _described(value: Any) -> str:
+    """What an error calls a wrong value."""
+    if isinstance(value, dict):
+        return "a table"
+    if isinstance(value, list):
+        return "a list"
+    return f'"{value[:_QUOTED_LIMIT]}"' if isinstance(value, str) else str(value).lower()

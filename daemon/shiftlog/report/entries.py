@@ -9,7 +9,10 @@ from shiftlog.catchup.cutoff import DatedNotes
 from shiftlog.report import layout
 from shiftlog.text import count, one_line
 
-_SHOWN = {"second": 19, "minute": 16, "day": 10}
+# How much of "2026-10-05 15:40:12" to show for each precision.
+_STAMP_LENGTH = {"second": 19, "minute": 16, "day": 10}
+_TEXT_WIDTH = layout.WIDTH - 29  # what the LINE and TIME columns leave
+_TEXT_SAMPLE = 300  # characters; enough to fill that column, and a long entry is slow to clean
 
 
 def as_json(dated: DatedNotes, tz: tzinfo) -> dict[str, Any]:
@@ -29,11 +32,13 @@ def as_json(dated: DatedNotes, tz: tzinfo) -> dict[str, Any]:
 
 
 def as_text(dated: DatedNotes, tz: tzinfo, marked: Collection[str] = ()) -> list[str]:
+    """A table of the entries, then the warnings and the cutoff. Those with a key in `marked` get a *."""
     notes = dated.notes
     lines = [f"{'LINE':>6}  {'TIME':<19}  ENTRY"] if notes.entries else []
     for entry in notes.entries:
-        when = clock.stamp(entry.at, tz)[: _SHOWN[entry.precision]]
-        mark, start = "*" if entry.key in marked else " ", one_line(entry.text[:300], layout.WIDTH - 29)
+        when = clock.stamp(entry.at, tz)[: _STAMP_LENGTH[entry.precision]]
+        mark = "*" if entry.key in marked else " "
+        start = one_line(entry.text[:_TEXT_SAMPLE], _TEXT_WIDTH)
         lines.append(f"{entry.line:>6}{mark} {when:<19}  {start}".rstrip())
     if lines:
         lines.append("")

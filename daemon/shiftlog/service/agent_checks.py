@@ -19,6 +19,7 @@ from shiftlog.terminal.processes import UNREADABLE
 
 
 def examine(config: Config, agent: Agent) -> Iterator[Finding]:
+    """Run each check in turn. Those that depend on one that failed are left out."""
     where = f"under [agents.{agent.name}] in {config.home.config}"
     try:
         launcher = Launcher(config, agent, 0)
@@ -27,13 +28,8 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
     except (OSError, ShiftlogError) as error:
         yield Finding("config", "failed", cause(error), f"Correct that file, or its path {where}")
         return
-    folder = attempt(
-        "folder",
-        partial(preflight.check_folder, agent.cwd),
-        str(agent.cwd),
-        f"Make it writable, or change `cwd` {where}",
-    )
-    yield folder
+    fix = f"Make it writable, or change `cwd` {where}"
+    yield attempt("folder", partial(preflight.check_folder, agent.cwd), str(agent.cwd), fix)
     fix = f"Make it and its folder writable, or change `notes` {where}"
     yield attempt("notes", partial(preflight.check_notes, agent.notes), str(agent.notes), fix)
     yield attempt("disk", partial(preflight.check_room, config, agent), "There is room.", "Free some space.")
@@ -43,10 +39,10 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
     program = attempt("program", launcher.check_interpreter, "", fix)
     yield program._replace(message=program.message or launcher.program())
     if program.result == "ok":
-        yield from _harness(launcher)
+        yield from _check_login_and_trust(launcher)
     for repository in agent.catch_up_folders:
-        yield _git(repository)
-    others = ", ".join(map(str, _unsupervised(launcher)))
+        yield _check_git(repository)
+    others = ", ".join(map(str, _unsupervised_chats(launcher)))
     yield advise(
         "other chats",
         not others,
@@ -56,7 +52,7 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
     )
 
 
-def _harness(launcher: Launcher) -> Iterator[Finding]:
+def _check_login_and_trust(launcher: Launcher) -> Iterator[Finding]:
     name = Path(launcher.command[0]).name
     logged_in = launcher.is_logged_in()
     if logged_in is False:
@@ -84,7 +80,7 @@ def _harness(launcher: Launcher) -> Iterator[Finding]:
         )
 
 
-def _git(folder: Path) -> Finding:
+def _check_git(folder: Path) -> Finding:
     try:
         Repository(folder).tips()
     except NotARepositoryError:
@@ -99,22 +95,21 @@ def _git(folder: Path) -> Finding:
     return Finding("git", "ok", f"{folder} can be read.")
 
 
-def _unsupervised(launcher: Launcher) -> list[int]:
+def _unsupervised_chats(launcher: Launcher) -> list[int]:
+    """The pids of processes that run the agent's program in its folder, and are under no holder."""
     name, cwd = Path(launcher.command[0]).name, os.path.realpath(launcher.agent.cwd)
-    # A generic command may be an interpreter, and then its script tells it from others.
-    script = (
-        []
-        if launcher.profile.command
-        else [word for word in launcher.command[1:] if not word.startswith(("-", "{"))][:1]
-    )
-    found = []
+    script = []
+    if not launcher.profile.command:
+        # A generic command may be an interpreter, and then its script tells it from others.
+        script = [word for word in launcher.command[1:] if not word.startswith(("-", "{"))][:1]
+    pids = []
     for process in psutil.process_iter():
         with suppress(*UNREADABLE):
             words = process.cmdline()
-            alike = name in (Path(word).name for word in words[:2]) and set(script) <= set(words)
-            if alike and process.cwd() == cwd and not any(map(_is_holder, process.parents())):
-                found.append(process.pid)
-    return found
+            same_program = name in (Path(word).name for word in words[:2]) and set(script) <= set(words)
+            if same_program and process.cwd() == cwd and not any(map(_is_holder, process.parents())):
+                pids.append(process.pid)
+    return pids
 
 
 def _is_holder(process: psutil.Process) -> bool:

@@ -14,13 +14,15 @@ class Finding(NamedTuple):
     agent: str | None = None
 
 
-def advise(check: str, holds: bool, good: str, bad: str, fix: str) -> Finding:
-    return Finding(check, "ok", good) if holds else Finding(check, "warning", bad, fix)
+def advise(check: str, passed: bool, ok_message: str, warning: str, fix: str) -> Finding:
+    """The finding for a check that can only warn."""
+    return Finding(check, "ok", ok_message) if passed else Finding(check, "warning", warning, fix)
 
 
-def attempt(check: str, action: Callable[[], object], good: str, fix: str) -> Finding:
+def attempt(check: str, action: Callable[[], object], ok_message: str, fix: str) -> Finding:
+    """Run `action` as a check. If it raises, the check has failed, and the error is its message."""
     try:
         action()
     except (OSError, ShiftlogError) as error:
         return Finding(check, "failed", cause(error), fix)
-    return Finding(check, "ok", good)
+    return Finding(check, "ok", ok_message)

@@ -13,13 +13,14 @@ from shiftlog.service.system import System
 
 
 def text_of(kind: str | None, home: Home, system: System) -> str:
+    """The service file that `install` would write, for "launchd", "systemd" or else this system."""
     if kind:
         system = replace(system, platform="darwin" if kind == "launchd" else "linux")
     return managers.for_system(home, system).render(units.environment(home, os.environ))
 
 
 def install(home: Home, system: System) -> list[str]:
-    """Returns what to tell the person."""
+    """Install and start the service. Returns the lines to show the person."""
     config, manager = load(home), managers.for_system(home, system)
     if (pid := locks.claimant(home.daemon_lock)) is not None and not manager.is_loaded():
         raise ShiftlogError(
@@ -27,29 +28,31 @@ def install(home: Home, system: System) -> list[str]:
         )
     home.make()
     manager.install(units.environment(home, os.environ))
-    said = [f"Installed and started {manager.file}"]
+    messages = [f"Installed and started {manager.file}"]
     if isinstance(manager, managers.Systemd) and not manager.lingers():
-        said.append(
+        messages.append(
             f"So that it starts at boot and outlives your logout, run: loginctl enable-linger {system.user}"
         )
-    keys = [
+    api_keys = [
         name
         for name in os.environ
         if re.fullmatch(r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI)\w*_(KEY|TOKEN)", name)
     ]
-    if keys and any(not agent.env_file for agent in config.agents.values()):
-        said.append(
-            f"The service does not get {', '.join(keys)}. If a chat needs it, put it in an `env_file`."
+    if api_keys and any(not agent.env_file for agent in config.agents.values()):
+        messages.append(
+            f"The service does not get {', '.join(api_keys)}. If a chat needs it, put it in an `env_file`."
         )
-    return [*said, "Now check it: shiftlog doctor"]
+    return [*messages, "Now check it: shiftlog doctor"]
 
 
 def living_chats(home: Home) -> list[str]:
-    held = sorted((home.state / "agents").glob("*/holder.lock"))
-    return [lock.parent.name for lock in held if locks.claimant(lock) is not None]
+    """The names of the agents whose holders are running."""
+    lock_files = sorted((home.state / "agents").glob("*/holder.lock"))
+    return [lock.parent.name for lock in lock_files if locks.claimant(lock) is not None]
 
 
 def installed(home: Home, system: System) -> managers.Systemd | managers.Launchd:
+    """The manager of this home's service. It is an error if none is installed."""
     manager = managers.for_system(home, system)
     if not manager.file.exists():
         raise ShiftlogError(f"no service is installed: there is no {manager.file}")

@@ -12,42 +12,43 @@ from shiftlog.service import units
 from shiftlog.service.system import System
 from shiftlog.text import one_line
 
+_OUTPUT_LIMIT = 300  # characters of a failed command's output that an error repeats
+_UNLOAD_WAIT = 30  # seconds
+
 
 class Systemd:
     def __init__(self, home: Home, system: System) -> None:
         self.system = system
         self.name = f"shiftlog{units.suffix(home, system.user_home)}.service"
-        self.file = (
-            Path(os.environ.get("XDG_CONFIG_HOME") or system.user_home / ".config")
-            / "systemd/user"
-            / self.name
-        )
+        config_home = Path(os.environ.get("XDG_CONFIG_HOME") or system.user_home / ".config")
+        self.file = config_home / "systemd/user" / self.name
 
     def render(self, env: Mapping[str, str]) -> str:
         return units.systemd(env)
 
     def install(self, env: Mapping[str, str]) -> None:
-        self._must("daemon-reload")  # fails before anything is written where there is no user manager
+        self._systemctl("daemon-reload")  # fails before anything is written where there is no user manager
         files.write(self.file, self.render(env), 0o644)
-        for words in (["daemon-reload"], ["enable", self.name], ["restart", self.name]):
-            self._must(*words)
+        self._systemctl("daemon-reload")
+        self._systemctl("enable", self.name)
+        self._systemctl("restart", self.name)
 
     def uninstall(self) -> None:
-        self._must("disable", "--now", self.name)
+        self._systemctl("disable", "--now", self.name)
         self.file.unlink(missing_ok=True)
-        self._must("daemon-reload")
+        self._systemctl("daemon-reload")
 
     def is_loaded(self) -> bool:
         return self.system.run("systemctl", "--user", "is-active", self.name).code == 0
 
     def lingers(self) -> bool:
-        return (
-            self.system.run("loginctl", "show-user", self.system.user, "--property=Linger").text
-            == "Linger=yes"
-        )
+        """Whether the user's services start at boot and outlive a logout."""
+        answer = self.system.run("loginctl", "show-user", self.system.user, "--property=Linger")
+        return answer.text == "Linger=yes"
 
-    def _must(self, *words: str) -> None:
-        code, said = self.system.run("systemctl", "--user", *words)
+    def _systemctl(self, *words: str) -> None:
+        """Run `systemctl --user`. If it fails, raise an error with advice."""
+        code, output = self.system.run("systemctl", "--user", *words)
         if code:
             advice = "See `shiftlog logs`, or run `shiftlog run` by hand to see why."
             if words[0] != "restart":
@@ -55,7 +56,9 @@ class Systemd:
                     "This needs systemd and a real login (not su or sudo). Without them, have your own "
                     "init system run `shiftlog run`."
                 )
-            raise ShiftlogError(f"`systemctl --user {words[0]}` failed: {one_line(said, 300)}. {advice}")
+            raise ShiftlogError(
+                f"`systemctl --user {words[0]}` failed: {one_line(output, _OUTPUT_LIMIT)}. {advice}"
+            )
 
 
 class Launchd:
@@ -73,10 +76,10 @@ class Launchd:
         files.write(self.file, self.render(env), 0o644)
         self._unload()
         self.system.run("launchctl", "enable", f"{self._domain}/{self.name}")
-        code, said = self.system.run("launchctl", "bootstrap", self._domain, str(self.file))
+        code, output = self.system.run("launchctl", "bootstrap", self._domain, str(self.file))
         if code:
             raise ShiftlogError(
-                f"`launchctl bootstrap` failed: {one_line(said, 300)}. Log in at the Mac's own "
+                f"`launchctl bootstrap` failed: {one_line(output, _OUTPUT_LIMIT)}. Log in at the Mac's own "
                 "screen, not only over ssh. The service is installed, and will start at that login."
             )
 
@@ -88,10 +91,10 @@ class Launchd:
         return self.system.run("launchctl", "print", f"{self._domain}/{self.name}").code == 0
 
     def _unload(self) -> None:
-        """bootout returns before the job has gone, and bootstrap fails until it has."""
+        """Unload the job and wait until it has gone. bootout returns sooner, and bootstrap would fail."""
         if self.is_loaded():
             self.system.run("launchctl", "bootout", f"{self._domain}/{self.name}")
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + _UNLOAD_WAIT
         while self.is_loaded():
             if time.monotonic() > deadline:
                 raise ShiftlogError(f"launchd will not unload {self.name}.")

@@ -12,22 +12,23 @@ from shiftlog.home import PYTHON, Home
 
 COMMAND = (*PYTHON, "-m", "shiftlog", "run", "--quiet")
 # Settings that say where things are. Nothing else is copied from the installer's environment.
-_CARRIED = ("LANG", "TZ", "SHELL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+_COPIED_VARIABLES = ("LANG", "TZ", "SHELL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 _USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 
 
 def suffix(home: Home, user_home: Path) -> str:
-    """Each home has a service of its own."""
-    return (
-        "" if home.root == user_home / ".shiftlog" else f"-{sha256(os.fsencode(home.root)).hexdigest()[:8]}"
-    )
+    """What to add to the service's name so that each home has its own. The default home adds nothing."""
+    if home.root == user_home / ".shiftlog":
+        return ""
+    return f"-{sha256(os.fsencode(home.root)).hexdigest()[:8]}"
 
 
 def environment(home: Home, inherited: Mapping[str, str]) -> dict[str, str]:
+    """The service's variables, from the installer's. A service manager's own PATH would lack the harness."""
     folders = dict.fromkeys([*inherited.get("PATH", "").split(os.pathsep), *_USUAL_PATH])
     path = os.pathsep.join(folder for folder in folders if os.path.isabs(folder) and folder != str(home.bin))
-    carried = {name: inherited[name] for name in _CARRIED if inherited.get(name)}
-    env = {"PATH": path, "SHIFTLOG_HOME": str(home.root), **carried}
+    copied = {name: inherited[name] for name in _COPIED_VARIABLES if inherited.get(name)}
+    env = {"PATH": path, "SHIFTLOG_HOME": str(home.root), **copied}
     for name, value in env.items():
         if not value.isprintable():
             raise ShiftlogError(f"{name} holds a character that cannot go in a service file.")
@@ -35,6 +36,8 @@ def environment(home: Home, inherited: Mapping[str, str]) -> dict[str, str]:
 
 
 def systemd(env: Mapping[str, str]) -> str:
+    """The text of the systemd unit."""
+
     def quoted(word: str) -> str:
         return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
 
@@ -47,6 +50,8 @@ def systemd(env: Mapping[str, str]) -> str:
 
 
 def launchd(label: str, home: Home, env: Mapping[str, str]) -> str:
+    """The text of the LaunchAgent's plist."""
+
     def block(lines: list[str]) -> str:
         return "".join(f"\n    {line}" for line in lines) + "\n  "
 

@@ -24,15 +24,21 @@ SIGNS = {
     Receipt.VERIFIED: "✓",
     Receipt.NOT_NEEDED: "–",
 }
-CALENDAR_DAYS = 371
+CALENDAR_DAYS = 53 * 7  # a year, in whole weeks
+# The height of each lane's middle, in pixels from the top.
 _LANES = {"Handovers": 10, "Shifts": 32, "Entries": 54, "Commits": 74}
+# How the label of each grid line is aligned, so that those at the edges stay inside the chart.
+_GRID_ALIGNMENTS = ("start", "middle", "middle", "middle", "end")
+_HOURS_SHOWN_UP_TO = 3 * 86400  # a longer timeline is labelled with dates
 
 
 def anchor(agent: str, handover: Handover) -> str:
+    """The id of a handover's part of the page, to which its mark on the timeline links."""
     return f"{agent}-{handover.number}"
 
 
 def legend() -> str:
+    """The key to the timeline's shapes. It also defines the hatching that fills each gap."""
     samples = {**SHAPES, "shift": '<rect x="-7" y="-5" width="14" height="10" class="shift"/>'}
     samples["gap with no notes"] = '<rect x="-7" y="-5" width="14" height="10" class="gap"/>'
     items = (
@@ -45,29 +51,33 @@ def legend() -> str:
 
 
 def timeline(period: Period, since: float, now: float, tz: tzinfo) -> str:
-    """Positions are percentages, so that it fits any width while its marks and text keep their size."""
+    """One agent's handovers, shifts, entries and commits from `since` to `now`, as SVG.
+
+    Positions are percentages, so that it fits any width while its marks and text keep their size.
+    """
 
     def x(at: float) -> float:
         return round(100 * (min(max(at, since), now) - since) / (now - since), 3)
 
     def bar(kind: str, start: float, end: float) -> str:
         span = f"{kind}: {layout.minute(start, tz)} to {layout.minute(end, tz)}"
-        place = f'x="{x(start)}%" width="{x(end) - x(start):.3f}%" y="25" height="14"'
-        return f'<rect class="{kind}" {place}><title>{span}</title></rect>'
+        position = f'x="{x(start)}%" width="{x(end) - x(start):.3f}%" y="25" height="14"'
+        return f'<rect class="{kind}" {position}><title>{span}</title></rect>'
 
-    def tick(lane: str, at: float, said: str) -> str:
-        place = f'x1="{x(at)}%" x2="{x(at)}%" y1="{_LANES[lane] - 6}" y2="{_LANES[lane] + 6}"'
-        title = f"<title>{layout.minute(at, tz)} {escape(printable(said))}</title>"
-        return f'<line class="{lane.lower()}" {place}>{title}</line>'
+    def tick(lane: str, at: float, text: str) -> str:
+        position = f'x1="{x(at)}%" x2="{x(at)}%" y1="{_LANES[lane] - 6}" y2="{_LANES[lane] + 6}"'
+        title = f"<title>{layout.minute(at, tz)} {escape(printable(text))}</title>"
+        return f'<line class="{lane.lower()}" {position}>{title}</line>'
 
     name, parts = period.status.name, []
-    for step in range(5):
-        at, side = since + (now - since) * step / 4, ("start", "middle", "middle", "middle", "end")[step]
-        label = f"{datetime.fromtimestamp(at, tz):{'%d %b' if now - since > 3 * 86400 else '%H:%M'}}"
+    label_format = "%d %b" if now - since > _HOURS_SHOWN_UP_TO else "%H:%M"
+    for step, alignment in enumerate(_GRID_ALIGNMENTS):
+        at = since + (now - since) * step / (len(_GRID_ALIGNMENTS) - 1)
+        label = datetime.fromtimestamp(at, tz).strftime(label_format)
         parts.append(f'<line class="grid" x1="{x(at)}%" x2="{x(at)}%" y1="0" y2="86"/>')
-        parts.append(f'<text x="{x(at)}%" y="99" text-anchor="{side}">{label}</text>')
-    parts += [bar("shift", *shift) for shift in period.shifts if shift[1] > since]
-    parts += [tick("Entries", *entry) for entry in period.entries if entry[0] >= since]
+        parts.append(f'<text x="{x(at)}%" y="99" text-anchor="{alignment}">{label}</text>')
+    parts += [bar("shift", start, end) for start, end in period.shifts if end > since]
+    parts += [tick("Entries", at, text) for at, text in period.entries if at >= since]
     parts += [
         tick("Commits", commit.at, commit.subject) for commit in period.commits if since <= commit.at <= now
     ]
@@ -75,7 +85,7 @@ def timeline(period: Period, since: float, now: float, tz: tzinfo) -> str:
         if handover.notes is NotesOutcome.NONE and handover.last_note_at and handover.stopped_at:
             parts.append(bar("gap", min(handover.last_note_at, handover.stopped_at), handover.stopped_at))
         title = f"<title>{layout.minute(handover.begun_at, tz)} {audit.outcome(handover)}</title>"
-        mark = f'<svg x="{x(handover.begun_at)}%" y="10">{SHAPES[_kind(handover)]}</svg>'
+        mark = f'<svg x="{x(handover.begun_at)}%" y="10">{SHAPES[_shape_name(handover)]}</svg>'
         parts.append(f'<a href="#{anchor(name, handover)}">{title}{mark}</a>')
     lanes = "".join(f"<span>{lane}</span>" for lane in _LANES)
     chart = (
@@ -85,6 +95,8 @@ def timeline(period: Period, since: float, now: float, tz: tzinfo) -> str:
 
 
 def calendar(period: Period, since: float, now: float, tz: tzinfo) -> str:
+    """A table of weeks, in which each day shows its worst receipt, or that a slot was missed."""
+
     def day_of(at: float) -> date:
         return datetime.fromtimestamp(at, tz).date()
 
@@ -98,10 +110,13 @@ def calendar(period: Period, since: float, now: float, tz: tzinfo) -> str:
         if not first <= day <= last:
             return "<td></td>"
         worst = next((receipt for receipt in SIGNS if receipt in receipts.get(day, ())), None)
-        sign, said = (
-            (SIGNS[worst], worst.value) if worst else ("∅", "missed") if day in missed else ("&nbsp;", "none")
-        )
-        return f'<td class="{said}" title="{day}: {said}"><small>{day.day}</small>{sign}</td>'
+        if worst:
+            sign, outcome = SIGNS[worst], worst.value
+        elif day in missed:
+            sign, outcome = "∅", "missed"
+        else:
+            sign, outcome = "&nbsp;", "none"
+        return f'<td class="{outcome}" title="{day}: {outcome}"><small>{day.day}</small>{sign}</td>'
 
     monday, rows = first - timedelta(first.weekday()), []
     while monday <= last:
@@ -112,7 +127,8 @@ def calendar(period: Period, since: float, now: float, tz: tzinfo) -> str:
     return f'<table class="calendar">{caption}<tr>{heading}</tr>{"".join(rows)}</table>'
 
 
-def _kind(handover: Handover) -> str:
+def _shape_name(handover: Handover) -> str:
+    """The key in SHAPES for how this handover went."""
     if handover.stop is None or handover.notes is None:
         return "under way"
     if handover.stop is not Ending.CLEAN:
