@@ -12,6 +12,8 @@ _REPORT = re.compile(
     rb"|\x1b[\]P_][^\x07\x1b]*(?:\x07|\x1b\\)",
     re.DOTALL,
 )
+# Enter and Ctrl-C, plain or in the kitty protocol. The named groups match an Enter that sends nothing:
+# one inside a paste, or after a backslash or Alt.
 _SENT_OR_PASTED = re.compile(
     rb"(?P<paste>\x1b\[200~.*?(?:\x1b\[201~|\Z))|(?P<newline>[\\\x1b]\r)|[\r\x03]|\x1b\[(?:13(?:;1)?|99;5)u",
     re.DOTALL,
@@ -19,13 +21,14 @@ _SENT_OR_PASTED = re.compile(
 
 
 def typed(chunk: bytes) -> bytes:
+    """What a person typed: `chunk` without the terminal's reports of focus, the mouse and the like."""
     return _REPORT.sub(b"", chunk)
 
 
 def unsent(keys: bytes) -> bytes:
     """The keys since the last Enter or Ctrl-C."""
     start = 0
-    for found in _SENT_OR_PASTED.finditer(keys):
-        if not found.lastgroup:
-            start = found.end()
+    for match in _SENT_OR_PASTED.finditer(keys):
+        if not match.lastgroup:
+            start = match.end()
     return keys[start:][-UNSENT_LIMIT:]

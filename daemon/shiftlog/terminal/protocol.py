@@ -12,6 +12,7 @@ from typing import Any
 
 VERSION = 1
 FRAME_LIMIT = 2_000_000
+_RECEIVE_SIZE = 256 * 1024  # as much as a holder keeps of its output
 
 Header = dict[str, Any]
 
@@ -24,19 +25,20 @@ def frame(header: Header, payload: bytes = b"") -> bytes:
 
 def take_frame(buffer: bytearray) -> tuple[Header, bytes] | None:
     """Remove one whole frame from the front of `buffer`. Raises ValueError on nonsense."""
-    end = buffer.find(b"\n")
-    if end < 0:
+    header_end = buffer.find(b"\n")
+    if header_end < 0:
         if len(buffer) > FRAME_LIMIT:
             raise ValueError("frame too long")
         return None
-    header = json.loads(buffer[:end])
+    header = json.loads(buffer[:header_end])
     length = header.get("bytes", 0) if isinstance(header, dict) else None
     if not isinstance(length, int) or not 0 <= length <= FRAME_LIMIT:
         raise ValueError("not a frame")
-    if len(buffer) < end + 1 + length:
+    frame_end = header_end + 1 + length
+    if len(buffer) < frame_end:
         return None
-    payload = bytes(buffer[end + 1 : end + 1 + length])
-    del buffer[: end + 1 + length]
+    payload = bytes(buffer[header_end + 1 : frame_end])
+    del buffer[:frame_end]
     return header, payload
 
 
@@ -76,12 +78,14 @@ class Connection:
         self.socket.sendall(frame({"op": op, "version": VERSION, **fields}, payload))
 
     def fill(self) -> None:
-        chunk = self.socket.recv(1 << 18)
+        """Wait for more bytes, and add them to `buffer`."""
+        chunk = self.socket.recv(_RECEIVE_SIZE)
         if not chunk:
             raise ConnectionResetError("the other end has gone")
         self.buffer += chunk
 
     def ask(self, op: str, payload: bytes = b"", **fields: Any) -> tuple[Header, bytes]:
+        """Send a request, and return the next frame that arrives."""
         self.send(op, payload, **fields)
         while (answer := take_frame(self.buffer)) is None:
             self.fill()

@@ -6,44 +6,50 @@ from contextlib import suppress
 
 import pyte
 
-from shiftlog.terminal.recording import ALTERNATE_SCREEN
+from shiftlog.terminal.recording import ALTERNATE_SCREEN, AUTO_WRAP
 
+# What is kept from pyte: control sequences, which `_control` passes on if they are safe; strings such as
+# titles; character sets; and variation selectors and zero-width characters.
 _SEQUENCE = re.compile(
     r"\x1b\[(?P<private>[<=>?]?)(?P<arguments>[0-?]*)(?P<final>[ -/]*[@-~])"
     r"|\x1b[\]P_^X][^\x07\x1b]*(?:\x07|\x1b\\)?"
     r"|\x1b[()*+%].|[\ufe0e\ufe0f\u200b-\u200d]"
 )
+# A sequence that is cut off at the end of a chunk, and waits for the next.
 _UNFINISHED = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b]*\x1b?|[()*+%])?\Z")
 _UNFINISHED_LIMIT = 4096
 # The sequences that pyte handles, and how many arguments it can take.
 _HANDLED = dict.fromkeys("@ABCDEFGJKLMPXadeghl", 1) | dict.fromkeys("Hfr", 2)
+_ARGUMENT_LIMIT = 9999  # as in pyte; it also bounds the work of a repeat
 
 
 class Screen:
-    """Text only: colours are dropped before they reach the emulator, which is the slow part."""
+    """The text on a chat's screen. Colours are dropped before the emulator, which is the slow part."""
 
     def __init__(self, rows: int, columns: int) -> None:
-        self._main = self._shown = _Page(rows, columns)
+        self._main = self._shown = _Buffer(rows, columns)
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._unfinished = ""
         self._last_character = " "
 
     def resize(self, rows: int, columns: int) -> None:
-        for page in {self._main, self._shown}:
-            page.resize(rows, columns)
+        for buffer in {self._main, self._shown}:
+            buffer.resize(rows, columns)
 
     def feed(self, output: bytes) -> None:
         stream = self._unfinished + self._decoder.decode(output)
         tail = _UNFINISHED.search(stream, max(0, len(stream) - _UNFINISHED_LIMIT))
-        stream, self._unfinished = (stream[: tail.start()], tail[0]) if tail else (stream, "")
-        done = 0
-        for found in _SEQUENCE.finditer(stream):
-            self._draw(stream[done : found.start()])
-            done = found.end()
-            if found["final"] and found["final"] != "m":
+        self._unfinished = ""
+        if tail:
+            stream, self._unfinished = stream[: tail.start()], tail[0]
+        position = 0
+        for match in _SEQUENCE.finditer(stream):
+            self._draw(stream[position : match.start()])
+            position = match.end()
+            if match["final"] and match["final"] != "m":  # "m" sets colours
                 with suppress(ValueError):
-                    self._control(found["private"], found["arguments"], found["final"])
-        self._draw(stream[done:])
+                    self._control(match["private"], match["arguments"], match["final"])
+        self._draw(stream[position:])
 
     def lines(self) -> list[str]:
         return [self._row(y).rstrip() for y in range(self._shown.screen.lines)]
@@ -59,11 +65,16 @@ class Screen:
         return "\n".join([*lines[: cursor.y], before]), "\n".join([rest, *lines[cursor.y + 1 :]]).rstrip("\n")
 
     def _row(self, y: int, width: int | None = None) -> str:
-        # Not pyte's `display`, which is slow and raises on half-overwritten wide characters.
+        """The first `width` cells of a row, or all up to the last that was written.
+
+        pyte's own `display` is slow, and raises on half-overwritten wide characters.
+        """
         row = self._shown.screen.buffer.get(y)
+        if not row:
+            return " " * (width or 0)
         if width is None:
-            width = min(max(row, default=-1) + 1, self._shown.screen.columns) if row else 0
-        return "".join([row[x].data for x in range(width)]) if row else " " * width
+            width = min(max(row) + 1, self._shown.screen.columns)
+        return "".join([row[x].data for x in range(width)])
 
     def _draw(self, text: str) -> None:
         if text:
@@ -71,29 +82,37 @@ class Screen:
             self._shown.feed(text)
 
     def _control(self, private: str, arguments: str, final: str) -> None:
+        """Carry out a control sequence: pass it to pyte, put it in terms that pyte knows, or drop it."""
         screen = self._shown.screen
-        numbers = [min(int(part or 0), 9999) for part in arguments.split(";")]
+        numbers = [min(int(part or 0), _ARGUMENT_LIMIT) for part in arguments.split(";")]
         if private == "?" and final in "hl":
             if set(numbers) & set(ALTERNATE_SCREEN):
-                self._shown = _Page(screen.lines, screen.columns) if final == "h" else self._main
-            elif 7 in numbers:
-                self._shown.feed(f"\x1b[?7{final}")
-        elif private or (final == "J" and numbers[0] > 2):
+                self._shown = _Buffer(screen.lines, screen.columns) if final == "h" else self._main
+            elif AUTO_WRAP in numbers:
+                self._shown.feed(f"\x1b[?{AUTO_WRAP}{final}")
+        elif private or (final == "J" and numbers[0] > 2):  # 3J clears only the scrollback
             return
         elif final in _HANDLED:
-            self._shown.feed(f"\x1b[{';'.join(arguments.split(';')[: _HANDLED[final]])}{final}")
-        elif final in ("s", "u"):
+            allowed = ";".join(arguments.split(";")[: _HANDLED[final]])
+            self._shown.feed(f"\x1b[{allowed}{final}")
+        elif final in ("s", "u"):  # save or restore the cursor
             self._shown.feed("\x1b7" if final == "s" else "\x1b8")
-        elif final == "b":
+        elif final == "b":  # repeat the last character
             self._shown.feed(self._last_character * (numbers[0] or 1))
         elif final in ("S", "T"):
-            top, bottom = screen.margins or (0, screen.lines - 1)
-            y, screen.cursor.y = screen.cursor.y, bottom if final == "S" else top
-            self._shown.feed(("\x1bD" if final == "S" else "\x1bM") * min(numbers[0] or 1, screen.lines))
-            screen.cursor.y = y
+            self._scroll(numbers[0] or 1, up=final == "S")
+
+    def _scroll(self, rows: int, *, up: bool) -> None:
+        """Scroll by moving the cursor against a margin, since pyte has no sequence for it."""
+        screen = self._shown.screen
+        top, bottom = screen.margins or (0, screen.lines - 1)
+        cursor_y = screen.cursor.y
+        screen.cursor.y = bottom if up else top
+        self._shown.feed(("\x1bD" if up else "\x1bM") * min(rows, screen.lines))
+        screen.cursor.y = cursor_y
 
 
-class _Terminal(pyte.Screen):
+class _PyteScreen(pyte.Screen):
     def backspace(self) -> None:
         """Goes back over a wrapped line, so that rubbing out a long draft leads back to the prompt."""
         cursor = self.cursor
@@ -103,15 +122,17 @@ class _Terminal(pyte.Screen):
             cursor.y, cursor.x = cursor.y - 1, self.columns - 1
 
 
-class _Page:
+class _Buffer:
+    """The main screen or the alternate one. pyte has only one, so each gets its own emulator."""
+
     def __init__(self, rows: int, columns: int) -> None:
-        self.screen = _Terminal(columns, rows)
+        self.screen = _PyteScreen(columns, rows)
         self._stream = pyte.Stream(self.screen)
 
     def feed(self, text: str) -> None:
         with suppress(Exception):  # pyte raises on odd arguments; that costs this piece only
             self._stream.feed(text)
-        del self.screen.savepoints[:-1]
+        del self.screen.savepoints[:-1]  # pyte stacks saved cursors without limit; a terminal keeps one
 
     def resize(self, rows: int, columns: int) -> None:
         screen = self.screen
