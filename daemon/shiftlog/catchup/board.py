@@ -15,6 +15,9 @@ from shiftlog.notes.quoting import quote
 from shiftlog.text import one_line
 
 TIPS_KEY = "board"  # the posts that a seed has covered are journalled beside its git tips
+# Characters of a post that a seed quotes, if it is to this agent and if it is not.
+_ADDRESSED_LIMIT = 1000
+_OTHER_LIMIT = 300
 
 
 class Post(NamedTuple):
@@ -29,40 +32,50 @@ def read(path: Path, tz: tzinfo) -> list[Post]:
     content = file.read(path)
     posts = []
     for entry in reader.parse(content.text, tz, content.modified_at or time.time(), path.name).entries:
-        to = re.match(r"To ([\w.-]{1,40}): ", entry.text)
-        posts.append(
-            Post(entry.at, entry.author, to and to[1], entry.text[to.end() if to else 0 :], entry.key)
-        )
+        to, text = None, entry.text
+        if address := re.match(r"To ([\w.-]{1,40}): ", text):
+            to, text = address[1], text[address.end() :]
+        posts.append(Post(entry.at, entry.author, to, text, entry.key))
     return posts
 
 
 def heading(post: Post, tz: tzinfo) -> str:
-    return f"{clock.stamp(post.at, tz)[:16]} {post.author or 'someone'}" + (
-        f" to {post.to}" if post.to else ""
-    )
+    """When a post was written, by whom and to whom: "2026-10-05 15:40 dray to mole"."""
+    minute = clock.stamp(post.at, tz)[: len("2026-10-05 15:40")]
+    recipient = f" to {post.to}" if post.to else ""
+    return f"{minute} {post.author or 'someone'}{recipient}"
 
 
 def news(
     path: Path, agent: str, tz: tzinfo, covered: Collection[str] | None, since: float
 ) -> tuple[Section, list[str]]:
-    """The posts that no earlier seed had, whatever their stamps say; and the keys of all."""
+    """The seed's section of new posts, and the keys of all posts, which the next seed gets as `covered`.
+
+    A post is new if it is not among `covered`, whatever its stamp says. With no such record, it is new if
+    it is stamped from `since` on.
+    """
     try:
         posts = read(path, tz)
     except (OSError, ShiftlogError) as error:
         remark = quote(f"It could not be read. {cause(error)}")
         return Section("About the board:", "remark", [remark]), list(covered or ())
-    known = set(covered or ())
-    fresh = [post for post in posts if (post.at >= since // 1 if covered is None else post.key not in known)]
-    fresh.sort(key=lambda post: (post.to != agent, post.to is not None and post.to != agent, -post.at))
+    if covered is None:
+        new = [post for post in posts if post.at >= since // 1]  # stamps have whole seconds
+    else:
+        covered_keys = set(covered)
+        new = [post for post in posts if post.key not in covered_keys]
+    for_agent, for_all, for_others = 0, 1, 2
+    rank = {agent: for_agent, None: for_all}
+    new.sort(key=lambda post: (rank.get(post.to, for_others), -post.at))
+
+    def abridged(post: Post) -> str:
+        return one_line(post.text, _ADDRESSED_LIMIT if post.to == agent else _OTHER_LIMIT)
+
+    order = ", yours first" if any(post.to == agent for post in new) else ""
     section = Section(
-        "Board posts since the previous pick-up, yours first:"
-        if any(post.to == agent for post in fresh)
-        else "Board posts since the previous pick-up:",
+        f"Board posts since the previous pick-up{order}:",
         "board post",
-        [
-            quote(f"{heading(post, tz)}: {one_line(post.text, 1000 if post.to == agent else 300)}")
-            for post in fresh
-        ],
-        [quote(f"{heading(post, tz)}: {post.text}") for post in fresh],
+        items=[quote(f"{heading(post, tz)}: {abridged(post)}") for post in new],
+        whole=[quote(f"{heading(post, tz)}: {post.text}") for post in new],
     )
     return section, [post.key for post in posts]

@@ -16,19 +16,19 @@ _UNFINISHED = {
 
 
 def remarks(worktree: Path, branch: str) -> list[str]:
-    """`branch` is the first line of `git status --branch`."""
+    """A sentence for each such state that holds. `branch` is the first line of `git status --branch`."""
     folder = worktree / ".git"
     if not folder.is_dir():
         folder = Path(
             os.fsdecode(git.run(worktree, "rev-parse", "--absolute-git-dir").raw.removesuffix(b"\n"))
         )
-    found = [
-        f"{what} is under way, and is not finished."
-        for name, what in _UNFINISHED.items()
+    sentences = [
+        f"{operation} is under way, and is not finished."
+        for name, operation in _UNFINISHED.items()
         if (folder / name).exists()
     ]
     if branch.startswith("No commits yet on "):
-        found.append(f"The branch {branch.removeprefix('No commits yet on ')} has no commits yet.")
+        sentences.append(f"The branch {branch.removeprefix('No commits yet on ')} has no commits yet.")
     elif branch.startswith("HEAD (no branch)"):
-        found.append("HEAD is detached, so new commits here are on no branch.")
-    return found
+        sentences.append("HEAD is detached, so new commits here are on no branch.")
+    return sentences

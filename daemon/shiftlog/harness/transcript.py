@@ -14,6 +14,8 @@ from shiftlog.harness.formats import Usage
 
 READ_LIMIT = 100_000_000  # of a longer transcript, only the end is read
 TEXT_LIMIT = 4000
+_OPENING_SIZE = 2_000_000  # bytes at the start of a transcript in which the seed is looked for
+_OUTPUT_SAMPLE = 100_000  # characters of a command's output in which commits are looked for
 
 
 class Step(NamedTuple):
@@ -23,12 +25,15 @@ class Step(NamedTuple):
 
 
 def find(pattern: str, since: float, mark: str) -> str | None:
-    """The transcript that opens with the seed, for a harness with no hook to tell us."""
+    """The transcript that matches `pattern`, was written from `since` on, and has `mark` near its start.
+
+    This is for a harness with no hook to name the file. `mark` is the first line of the chat's seed.
+    """
     for path in sorted(glob.glob(pattern)):
         with suppress(OSError):
-            if os.stat(path).st_mtime >= since - 1:
+            if os.stat(path).st_mtime >= since - 1:  # a file's time may be rounded down
                 with open(path, "rb") as file:
-                    if mark.encode() in file.read(2_000_000):
+                    if mark.encode() in file.read(_OPENING_SIZE):
                         return path
     return None
 
@@ -40,14 +45,15 @@ class Transcript:
         self.path = path
         self.steps: deque[Step] = deque(maxlen=steps_kept)
         self.commits: set[str] = set()  # short hashes that git printed for this chat
-        self.understood = False
-        self.worked_at: float | None = None
+        self.understood = False  # at least one row was
+        self.worked_at: float | None = None  # the time of the last prompt, command or edit
         self.latest: Usage | None = None
         self.tokens_read = self.tokens_written = 0
         self._reader = formats.READERS.get(format_name or "")
         self._offset = 0
 
     def catch_up(self) -> "Transcript":
+        """Read the whole rows that were added since the last call."""
         if not self._reader or not os.path.isfile(self.path):
             return self
         with suppress(OSError), open(self.path, "rb") as file:
@@ -57,26 +63,38 @@ class Transcript:
                 with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
                     row = json.loads(line)
                     for fact in self._reader(row):
-                        self._take(fact, datetime.fromisoformat(row["timestamp"]).timestamp())
+                        self._add_fact(fact, datetime.fromisoformat(row["timestamp"]).timestamp())
         return self
 
-    def _take(self, fact: formats.Fact, at: float) -> None:
+    def _add_fact(self, fact: formats.Fact, at: float) -> None:
         self.understood = True
         if isinstance(fact, Usage):
-            again = self.latest if self.latest and self.latest.request == fact.request else Usage("", 0, 0)
-            self.tokens_read += fact.read - again.read
-            self.tokens_written += fact.written - again.written
-            self.latest = fact
+            self._count_tokens(fact)
             return
         kind, text = fact.kind, fact.text.strip()
-        if kind == "printed":
-            self.commits.update(re.findall(r"\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] ", text[:100_000]))
-            return
-        ours = text.startswith("[shiftlog:") if kind == "asked" else kind == "ran" and hooks.is_own(text)
-        from_the_harness = kind == "asked" and re.match(r"<(?!pasted)[\w-]+>|\[Request interrupted", text)
-        if text and not ours and not from_the_harness:
-            step = Step(at, kind, text[:TEXT_LIMIT])
-            if self.steps and self.steps[-1][1:] == step[1:]:  # once when begun and once when done
-                self.steps.pop()
-            self.steps.append(step)
-            self.worked_at = self.worked_at if kind == "said" else at
+        if kind == "printed":  # `git commit` prints "[main 1a2b3c4] Subject"
+            self.commits.update(re.findall(r"\[[^\]\n]{1,200} ([0-9a-f]{7,64})\] ", text[:_OUTPUT_SAMPLE]))
+        elif text and not _is_housekeeping(kind, text):
+            self._add_step(Step(at, kind, text[:TEXT_LIMIT]))
+
+    def _count_tokens(self, usage: Usage) -> None:
+        """Add a request's tokens to the totals. A row that repeats the last request takes its place."""
+        repeated = self.latest if self.latest and self.latest.request == usage.request else Usage("", 0, 0)
+        self.tokens_read += usage.read - repeated.read
+        self.tokens_written += usage.written - repeated.written
+        self.latest = usage
+
+    def _add_step(self, step: Step) -> None:
+        last = self.steps[-1] if self.steps else None
+        if last and (last.kind, last.text) == (step.kind, step.text):  # once when begun and once when done
+            self.steps.pop()
+        self.steps.append(step)
+        if step.kind != "said":
+            self.worked_at = step.at
+
+
+def _is_housekeeping(kind: str, text: str) -> bool:
+    """Whether this is a message from shiftlog or the harness, or one of shiftlog's own commands."""
+    if kind == "asked":
+        return re.match(r"\[shiftlog:|<(?!pasted)[\w-]+>|\[Request interrupted", text) is not None
+    return kind == "ran" and hooks.is_own(text)

@@ -1,4 +1,4 @@
-"""Has the person told the harness to trust the agent's folder? Its settings are only ever read."""
+"""Whether the person has told the harness to trust the agent's folder. Its settings are only ever read."""
 
 import json
 import os
@@ -8,6 +8,10 @@ from typing import Any
 
 
 def lists(file: str, keys: tuple[str, ...], cwd: Path) -> bool:
+    """Whether the settings in `file` list `cwd`, or a folder above it, as trusted.
+
+    `keys` lead through the settings to one folder's value, with {cwd} standing for the folder.
+    """
     try:
         source = Path(file).read_text(encoding="utf-8")
         settings = tomllib.loads(source) if file.endswith(".toml") else json.loads(source)

@@ -17,30 +17,35 @@ _DAY = 86400
 
 
 def following(rules: Sequence[Rule], tz: tzinfo, after: float) -> Iterator[float]:
-    while rules and (slots := [slot for rule in rules if (slot := _next(rule, tz, after)) is not None]):
+    """The slots that come after `after`, in order."""
+    while slots := [slot for rule in rules if (slot := _next(rule, tz, after)) is not None]:
         after = min(slots)
         yield after
 
 
 def _next(rule: Rule, tz: tzinfo, after: float) -> float | None:
+    """One rule's first slot after `after`. A reading is what a wall clock shows, labelled as UTC."""
     offsets = [
         datetime.fromtimestamp(after + step, tz).utcoffset() or timedelta() for step in (-_DAY, 0, _DAY)
     ]
     start = datetime.fromtimestamp(int(after), UTC)
-    reading, best = start + min(offsets), None
+    reading, earliest = start + min(offsets), None
     # Near a change, the order of readings is not the order of moments.
     while reading := _trigger(rule).get_next_fire_time(None, reading):
-        if best is not None and (reading - max(offsets)).timestamp() > best:
+        if earliest is not None and (reading - max(offsets)).timestamp() > earliest:
             break
         for moment in _moments(reading, tz, hourly=len(rule.hours) == 24):
-            if moment > after and (best is None or moment < best):
-                best = moment
+            if moment > after and (earliest is None or moment < earliest):
+                earliest = moment
         reading += timedelta(seconds=1)
-    return best
+    return earliest
 
 
 def _moments(reading: datetime, tz: tzinfo, *, hourly: bool) -> list[float]:
-    """As in cron: a set time falls once whatever the clocks do, and an hourly job follows real time."""
+    """When a slot at this reading falls. The clocks may show a reading twice, or skip it.
+
+    As in cron, a set time falls once whatever the clocks do, and an hourly job follows real time.
+    """
     first, second = (reading.replace(tzinfo=tz, fold=fold).timestamp() for fold in (0, 1))
     if not hourly:
         return [first]
@@ -49,15 +54,15 @@ def _moments(reading: datetime, tz: tzinfo, *, hourly: bool) -> list[float]:
 
 @lru_cache(maxsize=256)
 def _trigger(rule: Rule) -> Any:
-    def listed(values: tuple[int, ...], every: int) -> str:
-        return "*" if len(values) == every else ",".join(map(str, values))
+    def cron_field(values: tuple[int, ...], possible: int) -> str:
+        return "*" if len(values) == possible else ",".join(map(str, values))
 
     return CronTrigger(
-        month=listed(rule.months, 12),
-        day=listed(rule.days, 31),
+        month=cron_field(rule.months, 12),
+        day=cron_field(rule.days, 31),
         day_of_week=",".join(WEEKDAYS[day] for day in rule.weekdays),
-        hour=listed(rule.hours, 24),
-        minute=listed(rule.minutes, 60),
+        hour=cron_field(rule.hours, 24),
+        minute=cron_field(rule.minutes, 60),
         second=rule.second,
         timezone=UTC,
     )
