@@ -16,23 +16,25 @@ from statistics import median, quantiles
 
 import pexpect
 
-KEYS = 1000
+KEY_PRESSES = 1000
 ECHO = ["sh", "-c", "stty raw -echo; printf 'ready > '; exec cat"]
 
 
 def measure(name: str, command: list[str], env: dict[str, str]) -> None:
+    """Run `command` in a terminal, press a key many times, and print how long its echo takes."""
     with pexpect.spawn(command[0], command[1:], env=env, dimensions=(40, 120), timeout=30) as terminal:
         terminal.expect("ready")
-        times = []
-        for _ in range(KEYS):
-            while select.select([terminal.child_fd], [], [], 0.005)[0]:
+        milliseconds = []
+        for _ in range(KEY_PRESSES):
+            while select.select([terminal.child_fd], [], [], 0.005)[0]:  # until the screen is quiet
                 os.read(terminal.child_fd, 65536)
             began = time.perf_counter()
             os.write(terminal.child_fd, b"Z")
             while b"Z" not in os.read(terminal.child_fd, 65536):
                 pass
-            times.append((time.perf_counter() - began) * 1000)
-    print(f"{name:<16} median {median(times):.2f} ms, 99th percentile {quantiles(times, n=100)[-1]:.2f} ms")
+            milliseconds.append((time.perf_counter() - began) * 1000)
+    p99 = quantiles(milliseconds, n=100)[-1]
+    print(f"{name:<16} median {median(milliseconds):.2f} ms, 99th percentile {p99:.2f} ms")
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ STYLES = {
 }
 
 
-def timed(home: Path, *arguments: str) -> float:
+def median_seconds(home: Path, *arguments: str) -> float:
     runs = []
     for _ in range(3):
         began = time.perf_counter()
@@ -30,14 +30,16 @@ def timed(home: Path, *arguments: str) -> float:
     return median(runs)
 
 
-def notes(style: str, megabytes: int) -> str:
+def sample_notes(style: str, megabytes: int) -> str:
+    """Notes of about this size, with an entry every ten minutes until ten hours ago."""
     entries = megabytes * 10**6 // len(time.strftime(style))
     return "".join(
         time.strftime(style, time.gmtime(time.time() - 600 * n)) for n in range(entries + 60, 60, -1)
     )
 
 
-def history(folder: Path, commits: int) -> None:
+def make_repository(folder: Path, commits: int) -> None:
+    """Make a repository with a commit for each of the last `commits` seconds."""
     stream = "".join(
         f"commit refs/heads/main\ncommitter A <a@example.invalid> {int(time.time()) - commits + n} +0000\n"
         f"data <<E\nChange {n}\nE\nM 644 inline src/file{n % 200}.py\n"
@@ -54,14 +56,17 @@ def main() -> None:
         home = Path(scratch)
         for name, style in STYLES.items():
             for megabytes in (5, 50):
-                (home / "notes.md").write_text(notes(style, megabytes))
-                took = timed(home, "notes", "--file", str(home / "notes.md"), "--json")
-                print(f"notes --json, {megabytes} MB {name}: {took:.2f} s", flush=True)
-        history(home / "repo", 2000)
+                (home / "notes.md").write_text(sample_notes(style, megabytes))
+                seconds = median_seconds(home, "notes", "--file", str(home / "notes.md"), "--json")
+                print(f"notes --json, {megabytes} MB {name}: {seconds:.2f} s", flush=True)
+        make_repository(home / "repo", 2000)
         (home / "shiftlog.toml").write_text('[agents.dray]\ncwd = "repo"\nnotes = "notes.md"\n')
         for megabytes in (0, 5):
-            (home / "notes.md").write_text(notes(STYLES["as shiftlog writes them"], megabytes) or "Undated.")
-            print(f"seed, 2,000 new commits, {megabytes} MB of notes: {timed(home, 'seed', 'dray'):.2f} s")
+            (home / "notes.md").write_text(
+                sample_notes(STYLES["as shiftlog writes them"], megabytes) or "Undated."
+            )
+            seconds = median_seconds(home, "seed", "dray")
+            print(f"seed, 2,000 new commits, {megabytes} MB of notes: {seconds:.2f} s")
 
 
 if __name__ == "__main__":

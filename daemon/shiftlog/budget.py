@@ -5,9 +5,14 @@ from dataclasses import dataclass, field
 
 from shiftlog.text import count, size
 
+_CUT_ITEM_MINIMUM = 200  # bytes; with no more room than this, the start of an item is not worth showing
+_CUT_NOTICE_ROOM = 20  # bytes kept for "(cut short)" and its line ends
+
 
 @dataclass
 class Section:
+    """A titled list. `take` and `fill` choose the items that are `kept`."""
+
     title: str
     noun: str  # what one item is called when some are left out
     items: list[str]  # the ones to keep longest come first
@@ -15,10 +20,10 @@ class Section:
     filler: bool = False  # gets only the room that the others leave
     backwards: bool = False  # shown in the opposite order
     kept: list[str] = field(default_factory=list)
-    abridged: bool = False
+    abridged: bool = False  # one of the kept items was cut short
 
     def take(self, room: int) -> int:
-        """Keep more items. Returns the bytes used."""
+        """Keep the next items, in order, for as long as they fit in `room`. Returns the bytes used."""
         used = 0
         for item in self.items[len(self.kept) :]:
             cost = self._cost(item)
@@ -29,30 +34,38 @@ class Section:
         return used
 
     def fill(self, room: int) -> None:
-        """One huge item must not keep out the small ones behind it. It gets whatever is left."""
+        """Keep every item that fits in `room`, then as much as fits of the first that did not.
+
+        This way one huge item does not keep out the small ones behind it.
+        """
         chosen: dict[int, str] = {}
-        room -= size(self.title) + 2
+        room -= self._title_cost()
         for index, item in enumerate(self.items):
             if size(item) < room:
                 chosen[index] = item
                 room -= size(item) + 1
-        first_left = next((index for index in range(len(self.items)) if index not in chosen), None)
-        if first_left is not None and room > 200:
-            start = self.items[first_left].encode()[: room - 20].decode("utf-8", "ignore").rpartition("\n")[0]
-            if start:
-                chosen[first_left], self.abridged = f"{start}\n(cut short)", True
+        first_left_out = next((index for index in range(len(self.items)) if index not in chosen), None)
+        if first_left_out is not None and room > _CUT_ITEM_MINIMUM:
+            head = self.items[first_left_out].encode()[: room - _CUT_NOTICE_ROOM].decode("utf-8", "ignore")
+            if whole_lines := head.rpartition("\n")[0]:
+                chosen[first_left_out], self.abridged = f"{whole_lines}\n(cut short)", True
         self.kept = [chosen[index] for index in sorted(chosen)]
 
     def _cost(self, item: str) -> int:
-        return size(item) + 1 + (0 if self.kept else size(self.title) + 2)
+        """The bytes that keeping `item` adds. The first item brings the title with it."""
+        return size(item) + 1 + (0 if self.kept else self._title_cost())
+
+    def _title_cost(self) -> int:
+        return size(self.title) + 2  # its line end, and the blank line above it
 
 
 def everything(sections: Sequence[Section]) -> str:
+    """The text of the sections, with nothing left out or abridged."""
     return "".join(_render(section, section.whole or section.items) for section in sections)
 
 
 def share_out(sections: Sequence[Section], room: int) -> None:
-    """Each list gets a fair share, then what others did not need, in order."""
+    """Choose what each section keeps: first an equal share of `room`, then in order what is left."""
     lists = [section for section in sections if section.items and not section.filler]
     share = room // max(1, len(lists))
     room -= sum(section.take(share) for section in lists)
@@ -64,6 +77,7 @@ def share_out(sections: Sequence[Section], room: int) -> None:
 
 
 def kept(sections: Sequence[Section]) -> str:
+    """The text of the sections, with only the items that they kept."""
     return "".join(_render(section, section.kept) for section in sections)
 
 
@@ -72,17 +86,25 @@ def fit(sections: Sequence[Section], room: int, file: str) -> str:
     sections = [section for section in sections if section.items]
     if not sections:
         return ""
-    if size(whole := everything(sections)) + size(footer := _footer([], file)) <= room:
-        return whole + footer
+    whole = everything(sections) + _footer([], file)
+    if size(whole) <= room:
+        return whole
+    # Keep room for the longest footer there could be.
     room -= size(_footer([count(len(section.items), section.noun) for section in sections], file))
     share_out(sections, room)
-    missing = ((len(s.items) - len(s.kept) + s.abridged, s.noun) for s in sections)
-    left_out = [count(number, noun) for number, noun in missing if number]
+    left_out = []
+    for section in sections:
+        kept_whole = len(section.kept) - 1 if section.abridged else len(section.kept)
+        if missing := len(section.items) - kept_whole:
+            left_out.append(count(missing, section.noun))
     return kept(sections) + _footer(left_out, file)
 
 
 def _render(section: Section, items: list[str]) -> str:
-    return "\n".join(["", section.title, *(items[::-1] if section.backwards else items), ""]) if items else ""
+    if not items:
+        return ""
+    ordered = items[::-1] if section.backwards else items
+    return "\n".join(["", section.title, *ordered, ""])
 
 
 def _footer(left_out: list[str], file: str) -> str:

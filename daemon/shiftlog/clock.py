@@ -26,6 +26,7 @@ def boot_id() -> str:
 
 def zone(name: str | None) -> tzinfo:
     """The named zone, or the machine's."""
+    # Both are slow to load, and `note` and `status` need tzlocal only if no zone is named.
     if name:
         from zoneinfo import ZoneInfo
 

@@ -8,15 +8,16 @@ from pathlib import Path
 def folder(name: str) -> Path:
     """`agents`, `launchd` or `systemd`: inside the package in a wheel, at the top of a checkout."""
     here = Path(__file__)
-    packed = here.parent / "_data" / name
-    return packed if packed.is_dir() else here.parents[2] / name
+    in_wheel = here.parent / "_data" / name
+    return in_wheel if in_wheel.is_dir() else here.parents[2] / name
 
 
 def fill(template: str, values: Mapping[str, str]) -> str:
     """Replace known {names} in one pass, so that a value is never read as a template."""
-    return re.sub(r"\{(\w+)\}", lambda found: values.get(found[1], found[0]), template)
+    return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), template)
 
 
 def message(template: str, /, **values: str) -> str:
+    """The text of agents/messages/TEMPLATE.md, with `values` filled in."""
     text = (folder("agents") / "messages" / f"{template}.md").read_text(encoding="utf-8")
     return fill(text.strip(), values)

@@ -5,16 +5,17 @@ import re
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _PART = r"(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?"
 LONGEST = 3650 * 86400
+_TEXT_LIMIT = 40  # characters; no real duration is longer
 
 
 def parse(text: str) -> float:
     """Seconds in "90s", "1.5h" or "1h30m"."""
-    plain = text.strip().lower()
-    if plain == "0":
+    normalised = text.strip().lower()
+    if normalised == "0":
         return 0.0
-    if len(plain) > 40 or not re.fullmatch(f"(?:{_PART})+", plain):
+    if len(normalised) > _TEXT_LIMIT or not re.fullmatch(f"(?:{_PART})+", normalised):
         raise ValueError(f'"{text}" is not a duration. Write a number and ms, s, m, h or d, such as "5m".')
-    seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, plain))
+    seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, normalised))
     if seconds > LONGEST:
         raise ValueError(f'"{text}" is too long. The limit is 3650d.')
     return seconds
@@ -32,10 +33,10 @@ def spell(seconds: float) -> str:
     """Up to two units: "1h 8m"."""
     if 0 < seconds < 1:
         return f"{seconds:.1f}s"
-    left = max(0, round(seconds))
+    rounded = max(0, round(seconds))
     for big, small in (("d", "h"), ("h", "m"), ("m", "s")):
-        whole, rest = divmod(left, int(_UNITS[big]))
-        if whole:
-            part = rest // int(_UNITS[small])
-            return f"{whole}{big} {part}{small}" if part else f"{whole}{big}"
-    return f"{left}s"
+        big_count, rest = divmod(rounded, int(_UNITS[big]))
+        if big_count:
+            small_count = rest // int(_UNITS[small])
+            return f"{big_count}{big} {small_count}{small}" if small_count else f"{big_count}{big}"
+    return f"{rounded}s"

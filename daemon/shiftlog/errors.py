@@ -29,7 +29,7 @@ def cause(error: BaseException) -> str:
 
 def did_you_mean(word: str, choices: list[str]) -> str:
     """A suggestion with a leading space, or nothing if no choice is near."""
-    from difflib import get_close_matches
+    from difflib import get_close_matches  # only for errors, so `hook` and `note` do without
 
     near = get_close_matches(word.lower(), choices, n=1)
     return f' Did you mean "{near[0]}"?' if near else ""

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+_NAME_LIMIT = 100  # characters of the target's name in its copy's, which must not grow too long
+
 
 @contextmanager
 def staged(target: Path, content: bytes, mode: int = 0o600) -> Iterator[Path]:
     """A finished copy beside `target`, with its mode and owner, ready to be renamed over it."""
-    copy = target.with_name(f".{target.name[:100]}.{os.urandom(4).hex()}.tmp")
+    copy = target.with_name(f".{target.name[:_NAME_LIMIT]}.{os.urandom(4).hex()}.tmp")
     try:
         with open(os.open(copy, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             with suppress(FileNotFoundError, PermissionError):
@@ -29,7 +31,7 @@ def staged(target: Path, content: bytes, mode: int = 0o600) -> Iterator[Path]:
 
 
 def write(path: Path, content: str | bytes, mode: int = 0o600) -> None:
-    """Replace a file in one step. A symlink stays a symlink."""
+    """Replace a file in one step, unless it has this content. A symlink stays; `mode` is for a new file."""
     raw = content.encode("utf-8") if isinstance(content, str) else content
     target = Path(os.path.realpath(path))
     with suppress(OSError):
@@ -41,9 +43,9 @@ def write(path: Path, content: str | bytes, mode: int = 0o600) -> None:
 
 
 def fingerprint(path: Path) -> str:
-    """Changes whenever the file does. Empty if it cannot be seen."""
+    """Text that changes whenever the file does. It is empty if the file cannot be seen."""
     try:
-        found = path.stat()
+        stat = path.stat()
     except OSError:
         return ""
-    return f"{found.st_ino}:{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}"
+    return f"{stat.st_ino}:{stat.st_size}:{stat.st_mtime_ns}:{stat.st_ctime_ns}"

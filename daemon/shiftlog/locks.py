@@ -9,17 +9,19 @@ from contextlib import contextmanager, suppress
 from shiftlog.errors import ShiftlogError
 
 LOCK_WAIT = 20.0
+_CLAIM_ATTEMPTS = 20  # `claimant` takes the lock for an instant, so one refusal proves nothing
+_PID_WIDTH = 12  # a pid is padded to this, so that it overwrites all of the one before
 
 
 @contextmanager
-def on_folder(folder: str | os.PathLike[str], patience: float = LOCK_WAIT) -> Iterator[None]:
+def on_folder(folder: str | os.PathLike[str], timeout: float = LOCK_WAIT) -> Iterator[None]:
     """Exclude other writers. Locking the folder itself leaves no lock file in the user's project."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while not _try_lock(descriptor, fcntl.LOCK_EX):
             if time.monotonic() > deadline:
-                raise ShiftlogError(f"{folder} has been locked by another program for {patience:.0f}s.")
+                raise ShiftlogError(f"{folder} has been locked by another program for {timeout:.0f}s.")
             time.sleep(0.005)
         yield
     finally:
@@ -29,10 +31,10 @@ def on_folder(folder: str | os.PathLike[str], patience: float = LOCK_WAIT) -> It
 def claim(path: str | os.PathLike[str]) -> int | None:
     """Hold `path` until the descriptor is closed, and write our pid in it. None if it is taken."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    for _ in range(20):  # `claimant` takes the lock for an instant
+    for _ in range(_CLAIM_ATTEMPTS):
         if _try_lock(descriptor, fcntl.LOCK_EX):
             with suppress(OSError):  # a full disk must not stop the owner
-                os.pwrite(descriptor, b"%-12d" % os.getpid(), 0)
+                os.pwrite(descriptor, str(os.getpid()).ljust(_PID_WIDTH).encode(), 0)
             return descriptor
         time.sleep(0.01)
     os.close(descriptor)
@@ -48,8 +50,8 @@ def claimant(path: str | os.PathLike[str]) -> int | None:
     try:
         if _try_lock(descriptor, fcntl.LOCK_SH):
             return None
-        written = os.read(descriptor, 12).strip()
-        return int(written) if written.isdigit() else 0
+        digits = os.read(descriptor, _PID_WIDTH).strip()
+        return int(digits) if digits.isdigit() else 0
     finally:
         os.close(descriptor)
 

@@ -8,9 +8,10 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_UTF16_SAMPLE = 2000  # bytes
 _ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
 # Controls, and the invisible characters that can hide or reorder text.
-_UNSEEN = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
+_INVISIBLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
 
 
 def sniff(raw: bytes) -> tuple[bytes, str]:
@@ -18,9 +19,11 @@ def sniff(raw: bytes) -> tuple[bytes, str]:
     for bom, encoding in _BOMS:
         if raw.startswith(bom):
             return bom, encoding
-    head = raw[:2000]
-    for start, encoding in ((1, "utf-16-le"), (0, "utf-16-be")):
-        if head[start::2].count(0) > len(head) / 4 > 4 * head[1 - start :: 2].count(0):
+    # With no mark, UTF-16 shows by its zeros: in Latin text, most high bytes and few low bytes are zero.
+    head = raw[:_UTF16_SAMPLE]
+    even, odd = head[0::2], head[1::2]
+    for encoding, high_bytes, low_bytes in (("utf-16-le", odd, even), ("utf-16-be", even, odd)):
+        if high_bytes.count(0) > len(head) / 4 and low_bytes.count(0) < len(head) / 16:
             return b"", encoding
     try:
         raw.decode("utf-8")
@@ -38,20 +41,25 @@ def decode(raw: bytes) -> str:
 
 
 def printable(text: str) -> str:
-    """Without anything that a terminal would act on. Tabs and line ends stay."""
+    """The text without anything that a terminal would act on. Tabs and line ends stay."""
     text = text.encode("utf-8", "replace").decode("utf-8")
     text = re.sub(r"\r\n?|[\u2028\u2029]", "\n", text)
-    return re.sub(_UNSEEN, "", re.sub(_ESCAPES, "", text))
+    return re.sub(_INVISIBLE, "", re.sub(_ESCAPES, "", text))
 
 
 def one_line(text: str, most: int | None = None) -> str:
+    """Printable text on one line, cut to `most` characters with an ellipsis."""
     line = " ".join(printable(text).split())
     return line if most is None or len(line) <= most else line[: most - 1] + "…"
 
 
 def size(text: str) -> int:
+    """The length in bytes, as UTF-8."""
     return len(text.encode("utf-8"))
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """A number with its noun: "1 commit", "2,000 commits"."""
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,} {noun}"

@@ -16,20 +16,22 @@ def shiftlog(*arguments: str) -> None:
 
 
 def pick_up(seed: str) -> None:
+    """Sign for the notes, naming the first few commits that the seed lists. With no code, write a note."""
     notes = Path(os.environ["SHIFTLOG_NOTES"])
     codes = re.findall(r"Pick-up code: (\w+)", notes.read_text(errors="replace")) if notes.exists() else []
     if not codes:
         shiftlog("note", "First shift. Nothing done yet.")
         return
-    listed = seed.partition("\nCommits ")[2].partition("\n\n")[0]
-    commits = re.findall(r"^> [0-9a-f]{10} [^\n]*?: (.*)$", listed, re.MULTILINE)
-    found = "; ".join(f'"{subject}"' for subject in commits[:5])
+    commit_list = seed.partition("\nCommits ")[2].partition("\n\n")[0]
+    commits = re.findall(r"^> [0-9a-f]{10} [^\n]*?: (.*)$", commit_list, re.MULTILINE)
+    subjects = "; ".join(f'"{subject}"' for subject in commits[:5])
     shiftlog(
-        "pickup", codes[-1], f"Not in the notes: {found}." if commits else "Nothing after the last entry."
+        "pickup", codes[-1], f"Not in the notes: {subjects}." if commits else "Nothing after the last entry."
     )
 
 
-def work(task: str) -> None:
+def commit(task: str) -> None:
+    """Stand in for real work: add a line to a file named after `task`, and commit it."""
     name = re.sub(r"\W+", "-", task.lower()).strip("-")[:40] + ".txt"
     with open(name, "a", encoding="utf-8") as file:
         file.write(f"{task}\n")
@@ -52,7 +54,7 @@ def main() -> None:
         elif verb in ("[shiftlog:handover]", "[shiftlog:reminder]"):
             shiftlog("note", f"End of shift\nDone: {'; '.join(done) or 'nothing new'}. Waiting on: nobody.")
         elif verb == "commit" and rest:
-            work(rest)
+            commit(rest)
             done.append(rest)
         elif verb == "note" and rest:
             shiftlog("note", rest)
