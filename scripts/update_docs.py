@@ -3,23 +3,21 @@
 usage: .venv/bin/python scripts/update_docs.py [--check]
 """
 
-import random
 import re
 import sys
+from collections.abc import Callable
+from itertools import permutations, product
 from pathlib import Path
 from typing import Any
 
 from shiftlog.book.records import sources
 from shiftlog.cli.dispatch import summaries
-from shiftlog.clock import Now
 from shiftlog.config import edit, extras, schema
 from shiftlog.config.keys import REQUIRED, keys_of
-from shiftlog.config.load import parse
 from shiftlog.harness import profile
-from shiftlog.home import Home
-from shiftlog.shift import events as e
-from shiftlog.shift import machine
-from shiftlog.shift.model import Activity, Phase, Reason, State
+from shiftlog.shift import events, machine
+from shiftlog.shift.incidents import TRAITS
+from shiftlog.shift.model import Phase
 
 SCHEMAS = {"top": schema.Config, "agent": schema.Agent, "alerts": schema.Alerts}
 SCHEMAS |= {
@@ -44,61 +42,34 @@ def command_table(commands: dict[str, str]) -> list[str]:
 
 
 def diagram() -> list[str]:
-    """Every change of phase that a long seeded walk through the machine's table makes."""
-    dice, state, now = random.Random(1), State(), Now(0, 0, "boot")
-    limits = parse('[agents.a]\ncwd = "/"\nmax_crashes = 3', Home(Path("/nowhere"))).agents["a"]
-    edges: dict[tuple[Phase, Phase], set[str]] = {}
-    for _ in range(60_000):
-        shift, flag, notes = state.shift, dice.random() < 0.5, e.NotesReading(dice.randrange(2))
-        event: Any = dice.choice(
-            [
-                *(
-                    e.Start(),
-                    e.Restart(),
-                    e.Stop(flag),
-                    e.Due(now.wall + 1),
-                    e.Outgrown(shift, Reason.MEMORY),
-                ),
-                *[
-                    e.Tick(shift),
-                    e.Admitted(shift),
-                    e.Launched(shift, 1, flag, False),
-                    e.Swept(shift, (), notes),
-                ]
-                * 3,
-                *[
-                    e.Checked(shift, None, notes, flag),
-                    e.Seen(shift, dice.choice(list(Activity)), notes, turn_begun=flag),
-                ]
-                * 4,
-                *(
-                    e.Checked(shift, "no", notes, flag),
-                    e.LaunchFailed(shift, "no"),
-                    e.Exited(shift, "", flag, notes),
-                ),
-            ]
-        )
-        moment = max(now.awake + 1, (state.wake or 0) * isinstance(event, e.Tick))
-        now, before = Now(moment, moment, "boot"), state.phase
-        state, _ = machine.advance(state, event, now, limits)
-        if state.phase is not before:
-            edges.setdefault((before, state.phase), set()).add(type(event).__name__)
-    order = list(Phase).index
-    ordered = sorted(edges, key=lambda edge: (order(edge[0]), order(edge[1])))
-    return [
-        "```mermaid",
-        "stateDiagram-v2",
-        *(f"  {a} --> {b}: {', '.join(sorted(edges[a, b]))}" for a, b in ordered),
-        "```",
+    """The machine's rules. Those that would only crowd the picture are left out, as the page says."""
+    edges: dict[tuple[Phase, Phase], list[str]] = {}
+    for rule in machine.RULES:
+        if rule.event not in (events.Resumed, events.Removed, events.PutBack):
+            for edge in product(rule.phases, rule.leads_to):
+                edges.setdefault(edge, []).append(rule.event.__name__)
+    lines = [f"  {a} --> {b}: {', '.join(edges[a, b])}" for a, b in permutations(Phase, 2) if (a, b) in edges]
+    return ["```mermaid", "stateDiagram-v2", *lines, "```"]
+
+
+def incident_table() -> list[str]:
+    rows = [
+        f"| `{kind}` | {traits.severity} | {'1' if traits.fails_check else '0'} | {traits.when} |"
+        for kind, traits in TRAITS.items()
     ]
+    return ["| Kind | Severity | `--check` | When |", "|---|---|---|---|", *rows]
 
 
-def regenerate(found: re.Match[str]) -> str:
-    if found[1] == "diagram":
-        return "\n".join(["<!-- generated: diagram -->", *diagram(), "<!-- end -->"])
-    commands = {"commands": summaries([]), "book": summaries(["book"])}
-    lines = command_table(commands[found[1]]) if found[1] in commands else key_table(SCHEMAS[found[1]])
-    return "\n".join([f"<!-- generated: {found[1]} -->", *lines, "<!-- end -->"])
+def regenerate(block: re.Match[str]) -> str:
+    name = block[1]
+    others: dict[str, Callable[[], list[str]]] = {
+        "diagram": diagram,
+        "incidents": incident_table,
+        "commands": lambda: command_table(summaries([])),
+        "book": lambda: command_table(summaries(["book"])),
+    }
+    lines = others[name]() if name in others else key_table(SCHEMAS[name])
+    return "\n".join([f"<!-- generated: {name} -->", *lines, "<!-- end -->"])
 
 
 def main() -> int:

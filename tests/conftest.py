@@ -15,8 +15,8 @@ def office(tmp_path):
     made.close()
     errors = tmp_path / "daemon.err"
     said = errors.read_text() if errors.exists() else ""
-    print(said[-6000:])  # shown when a test fails
-    assert "Traceback" not in said
+    print(said[-4000:])  # shown when a test fails
+    assert made.expects_tracebacks or "Traceback" not in said, said.partition("Traceback")[2][:3000]
 
 
 @pytest.fixture

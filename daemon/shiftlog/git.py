@@ -7,16 +7,16 @@ read SHA-256 or reftable repositories. Reading never takes the index lock.
 import os
 import re
 import shutil
-import tempfile
-import threading
+import subprocess
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from shiftlog import cancelling, programs
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.text import one_line
 
-TIMEOUT = 60.0
+TIMEOUT = 300.0  # for one command. A catch-up has a nearer deadline of its own.
 OUTPUT_LIMIT = 50_000_000
 
 _SETTINGS = (
@@ -57,27 +57,26 @@ class Output(NamedTuple):
 
 def run(folder: Path, *arguments: str, given: str = "", limit: int = OUTPUT_LIMIT) -> Output:
     """At most `limit` bytes of what git prints, with `given` as its input."""
-    command = [
-        "git",
-        *(word for setting in _SETTINGS for word in ("-c", setting)),
-        "-C",
-        str(folder),
-        *arguments,
-    ]
+    settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+    cancelling.check()
     try:
-        with tempfile.TemporaryFile() if given else open(os.devnull, "rb") as stdin:
-            if given:
-                stdin.write(given.encode())
-                stdin.seek(0)
-            running = _wrapper().execute(
-                command,
-                as_process=True,
-                istream=stdin,
-                env=_ENVIRONMENT,
-            )
+        started = _wrapper().execute(
+            ["git", *settings, "-C", str(folder), *arguments],
+            as_process=True,
+            istream=subprocess.PIPE,
+            env=_ENVIRONMENT,
+            start_new_session=True,  # so that a filter which hangs can be ended with it
+        )
     except OSError as error:
         raise GitError(f"git could not be run: {cause(error)}") from None
-    return _collect(running.proc, limit)
+    finished = programs.finish(started.proc, TIMEOUT, given, limit)
+    if finished.timed_out:
+        raise GitError(f"`git {arguments[0]}` took too long, and was stopped")
+    if finished.code and not finished.cut:
+        complaint = finished.stderr.decode("utf-8", "replace")
+        fatal = re.search(r"^fatal: (.*)", complaint, re.MULTILINE)
+        raise GitError(one_line(fatal[1] if fatal else complaint, 300) or f"git exited with {finished.code}")
+    return Output(finished.stdout, finished.cut)
 
 
 @cache
@@ -85,35 +84,9 @@ def version() -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", run(Path("/"), "--version").text)[:2]))
 
 
-def _collect(process: Any, limit: int) -> Output:
-    complaints: list[bytes] = []
-    timed_out = threading.Event()
-
-    def stop() -> None:
-        timed_out.set()
-        process.kill()
-
-    timer = threading.Timer(TIMEOUT, stop)
-    listener = threading.Thread(target=lambda: complaints.append(process.stderr.read()))
-    timer.daemon = listener.daemon = True
-    with process:
-        timer.start()
-        listener.start()
-        raw = bytearray()
-        while len(raw) <= limit and (chunk := process.stdout.read(65536)):
-            raw += chunk
-        if cut := len(raw) > limit:
-            process.kill()
-        process.wait()
-        listener.join()
-        timer.cancel()
-    if timed_out.is_set():
-        raise GitError(f"git took more than {TIMEOUT:.0f}s")
-    if process.returncode and not cut:
-        said = b"".join(complaints).decode("utf-8", "replace")
-        fatal = re.search(r"^fatal: (.*)", said, re.MULTILINE)
-        raise GitError(one_line(fatal[1] if fatal else said, 300) or f"git exited with {process.returncode}")
-    return Output(bytes(raw[:limit]), cut)
+def preload() -> None:
+    """Import GitPython now. A daemon that waited might find it gone, after an upgrade."""
+    _wrapper()
 
 
 def _wrapper() -> Any:

@@ -53,8 +53,12 @@ class Home:
     def events_file(self, agent: str) -> Path:
         return self.private(agent) / "events.jsonl"
 
-    def reminder_file(self, agent: str) -> Path:
-        return self.private(agent) / "reminder.txt"
+    def hook_mail(self, agent: str) -> Path:
+        return self.private(agent) / "hook-mail"
+
+    def old_launch_record(self, agent: str) -> Path:
+        """Where the releases of journal 1 said which profile a chat was started with."""
+        return self.private(agent) / "launched.json"
 
     def holder_lock(self, agent: str) -> Path:
         return self.private(agent) / "holder.lock"

@@ -33,12 +33,17 @@ def claim(path: str | os.PathLike[str]) -> int | None:
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     for _ in range(_CLAIM_ATTEMPTS):
         if _try_lock(descriptor, fcntl.LOCK_EX):
-            with suppress(OSError):  # a full disk must not stop the owner
-                os.pwrite(descriptor, str(os.getpid()).ljust(_PID_WIDTH).encode(), 0)
+            sign(descriptor)
             return descriptor
         time.sleep(0.01)
     os.close(descriptor)
     return None
+
+
+def sign(descriptor: int) -> None:
+    """Write our pid in a lock that we hold."""
+    with suppress(OSError):  # a full disk must not stop the owner
+        os.pwrite(descriptor, str(os.getpid()).ljust(_PID_WIDTH).encode(), 0)
 
 
 def claimant(path: str | os.PathLike[str]) -> int | None:

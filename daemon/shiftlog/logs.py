@@ -3,19 +3,33 @@
 import json
 import logging
 import sys
-from logging.handlers import RotatingFileHandler
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler
 from pathlib import Path
+from queue import Queue
 from typing import Any
+
+import structlog
 
 from shiftlog.text import one_line
 
 FILE_BYTES = 5_000_000
 OLD_FILES = 4
+BACKLOG_LIMIT = 10_000
 
 
-def set_up(path: Path, *, echo: bool) -> None:
-    import structlog
+class _Enqueuer(QueueHandler):
+    """Hands each record, as it is, to the thread that writes. With that thread stuck, records are dropped."""
 
+    def prepare(self, record: logging.LogRecord) -> logging.LogRecord:
+        return record
+
+
+@contextmanager
+def writing(path: Path, *, echo: bool) -> Iterator[None]:
+    """Log to `path`, and with `echo` to the terminal too, from a thread of its own."""
     # format_exc_info, because structlog's richer tracebacks hold local variables, and so secrets.
     common: list[Any] = [
         structlog.stdlib.add_log_level,
@@ -39,10 +53,18 @@ def set_up(path: Path, *, echo: bool) -> None:
     root = logging.getLogger()
     for handler, renderer in outputs:
         handler.setFormatter(structlog.stdlib.ProcessorFormatter(renderer, foreign_pre_chain=common))
-        root.addHandler(handler)
+    backlog: Queue[logging.LogRecord] = Queue(BACKLOG_LIMIT)
+    root.addHandler(_Enqueuer(backlog))
+    QueueListener(backlog, *(handler for handler, _ in outputs)).start()
     root.setLevel(logging.WARNING)
     logging.getLogger("shiftlog").setLevel(logging.INFO)
     logging.raiseExceptions = False  # a full disk costs log lines and nothing else
+    try:
+        yield
+    finally:
+        deadline = time.monotonic() + 1  # not for ever: a terminal may have stopped taking output
+        while backlog.unfinished_tasks and time.monotonic() < deadline:
+            time.sleep(0.01)
 
 
 def cap(path: Path) -> None:

@@ -134,9 +134,23 @@ def google(body, number, tokens):
     return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
-ERRORS = {
-    401: {"type": "authentication_error", "status": "UNAUTHENTICATED", "message": "The key is not valid."},
-    429: {"type": "rate_limit_error", "status": "RESOURCE_EXHAUSTED", "message": "Too many requests."},
+def _error(code, kind, status, message, **more):
+    return code, {"type": kind, "status": status, "message": message, "code": code} | more
+
+
+# What each service answers, as far as the harnesses look at it.
+REFUSALS = {
+    "key": _error(401, "authentication_error", "UNAUTHENTICATED", "The key is not valid."),
+    "limit": _error(429, "rate_limit_error", "RESOURCE_EXHAUSTED", "Too many requests."),
+    "request": _error(400, "invalid_request_error", "INVALID_ARGUMENT", "An image could not be processed."),
+    "outage": _error(500, "api_error", "INTERNAL", "Internal server error."),
+    "credit": {
+        anthropic: _error(
+            400, "invalid_request_error", "", "Your credit balance is too low to access the Anthropic API."
+        ),
+        openai: (429, {"type": "insufficient_quota", "code": "insufficient_quota", "message": "No quota."}),
+        google: _error(429, "", "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted."),
+    },
 }
 
 
@@ -144,17 +158,15 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if code := model.refuses:
-            model.refused += 1
-            self.answer(
-                code,
-                "application/json",
-                json.dumps({"type": "error", "error": ERRORS[code] | {"code": code}}),
-            )
+        dialect = google if "contents" in body else openai if "input" in body else anthropic
+        if refusal := REFUSALS.get(
+            model.refuses(body, self.headers) if callable(model.refuses) else model.refuses
+        ):
+            code, error = refusal[dialect] if isinstance(refusal, dict) else refusal
+            self.answer(code, "application/json", json.dumps({"type": "error", "error": error}))
             return
         model.requests.append(body)
         model.answering.wait(120)
-        dialect = google if "contents" in body else openai if "input" in body else anthropic
         events = dialect(body, len(model.requests), model.tokens)
         if dialect is google and "stream" not in self.path:
             self.answer(200, "application/json", json.dumps(events[0]))
@@ -186,7 +198,7 @@ class Model(ThreadingHTTPServer):
         self.tokens = 1000
         self.answering = threading.Event()  # clear it to keep a chat busy
         self.answering.set()
-        self.refuses, self.refused = None, 0
+        self.refuses = None  # one of REFUSALS, or a function of the request and its headers that gives one
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 

@@ -32,7 +32,7 @@ def test_two_handovers_with_no_permission_prompt(office, model, hire):
     ] * 2
     assert "PRIVATE-CONTENT" not in model.heard()
     assert "You look after the pricing deck." in model.heard() and "Catch-up for dray" in model.heard()
-    assert office.sql("SELECT * FROM alerts") == []
+    assert office.sql("SELECT * FROM incidents WHERE alert_turn") == []
 
     office.run("send", "dray", f"hello @{private} thanks")  # the control: undefused, it does attach
     until(lambda: "PRIVATE-CONTENT" in model.heard())

@@ -58,7 +58,7 @@ def test_a_full_context_starts_a_full_handover(office, model, running):
     dray.settled()
     assert row["ended_processes"] == []
     assert "Catch-up for dray" in model.heard() and "PRIVATE-CONTENT" not in model.heard()
-    assert office.sql("SELECT * FROM alerts") == []
+    assert office.sql("SELECT * FROM incidents WHERE alert_turn") == []
 
 
 def test_a_permission_prompt_is_never_approved(office, model, running, harness):
@@ -136,7 +136,7 @@ def test_a_draft_is_kept_and_a_request_to_a_busy_chat_arrives_once(office, model
 def test_a_refused_key_and_a_usage_limit(office, model, running):
     dray = running(env={"CLAUDE_CODE_MAX_RETRIES": "2"}, flush_timeout="6s")
     pid = dray.status()["pid"]
-    model.refuses = 401
+    model.refuses = "key"
     office.run("send", "dray", "hello")
     dray.wait(activity="logged-out")
     until(lambda: office.alerts("logged-out"))
@@ -144,7 +144,7 @@ def test_a_refused_key_and_a_usage_limit(office, model, running):
     until(lambda: office.run("send", "dray", "hello again", code=None).returncode == 0)
     until(lambda: office.alerts("cleared"))
 
-    model.refuses = 429
+    model.refuses = "limit"
     office.run("restart", "dray")
     dray.wait(activity="limited", detail="it has met a usage limit, and will be asked again", pid=pid)
     model.refuses = None

@@ -131,7 +131,7 @@ def test_an_idle_weekend_wakes_nobody(office):
         assert (row["reason"], row["notes"], row["stop"]) == ("schedule", "not-needed", "clean")
         dray.settled()
     assert dray.requests() == []
-    assert office.sql("SELECT * FROM alerts") == []
+    assert office.sql("SELECT * FROM incidents WHERE alert_turn") == []
     office.run("status", "--check")
 
     dray.tell("Monday: hello")

@@ -52,7 +52,7 @@ def test_a_handover_archives_old_entries_and_reports_no_loss(office):
         assert dray.handover(number)["warnings"] == []
     assert len(dray.notes.read_bytes()) < 2200 and "notes-archive/" in dray.notes.read_text()
     assert all(office.all_notes(dray).count(f"Day {days}.") == 1 for days in range(1, 71))
-    assert office.sql("SELECT * FROM alerts") == []
+    assert office.sql("SELECT * FROM incidents WHERE alert_turn") == []
 
 
 def test_overwritten_entries_are_kept_reported_and_restored(office):

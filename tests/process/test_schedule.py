@@ -22,7 +22,7 @@ def test_a_weekend_of_downtime_is_one_handover(office):
     office.stop()
     friday = an_hour_ago.timestamp() - 2 * 86400
     office.sql(
-        "UPDATE agents SET next_slot = ?, state = json_set(state, '$.began_at', ?)", friday, friday - 60
+        "UPDATE agents SET next_slot = ?, state = json_set(state, '$.chat.began_at', ?)", friday, friday - 60
     )
     office.start()
     assert dray.handover()["reason"] == "schedule"

@@ -85,7 +85,7 @@ def test_a_shutdown_is_one_reboot_and_no_crash_loop(office):
     office.start()
     row = dray.handover()
     assert (row["reason"], row["commits"], len(dray.handovers())) == ("reboot", [sha], 1)
-    assert office.sql("SELECT * FROM alerts") == []
+    assert office.sql("SELECT * FROM incidents WHERE alert_turn") == []
 
 
 def test_a_program_that_exits_at_once_fails_with_one_alert(office):

@@ -45,7 +45,7 @@ def test_metrics_and_the_example_rules(office):
     values = {(one.name, *one.labels.values()): one.value for one in samples}
     assert (values["shiftlog_daemon_up",], values["shiftlog_handovers_total", "docs"]) == (0, 29)
     assert (values["shiftlog_needs_person", "sales"], values["shiftlog_needs_person", "docs"]) == (1, 0)
-    assert all(one.name.startswith("shiftlog_") and "agent" in one.labels for one in samples[2:])
+    assert all(one.name.startswith("shiftlog_") and "agent" in one.labels for one in samples[3:])
     rules = (data.folder("agents") / "examples/prometheus-rules.yml").read_text()
     assert set(re.findall(r"shiftlog_\w+", rules)) <= {one.name for one in samples}
     office.start()

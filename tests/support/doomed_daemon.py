@@ -27,7 +27,7 @@ def count(moment):
 def doomed_save(self, agent, state, *rest):
     count("before")  # the work is done, and not journalled
     save(self, agent, state, *rest)
-    fuse.lit = fuse.lit or state.due is not None
+    fuse.lit = fuse.lit or state.due.reason is not None
     count("after")  # journalled, and the work not begun
 
 

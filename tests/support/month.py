@@ -5,7 +5,9 @@ import time
 
 from shiftlog.journal.store import Journal
 from shiftlog.shift.effects import Missed, SaveHandover
-from shiftlog.shift.model import Ending, Handover, NotesOutcome, Phase, Reason, Receipt, State
+from shiftlog.shift.incidents import IncidentKind
+from shiftlog.shift.model import Ending, Handover, NotesOutcome, Phase, Reason, Receipt
+from shiftlog.shift.state import State
 
 DAY = 86400
 
@@ -13,7 +15,7 @@ DAY = 86400
 def make_up(office, found="Nothing after the last entry."):
     dice, last_slot = random.Random(3), (time.time() - 7 * 3600) // DAY * DAY + 6 * 3600
     (office.home / "state").mkdir(exist_ok=True)
-    with Journal(office.home / "state/journal.db", create=True) as journal:
+    with Journal(office.home / "state/journal.db", own=True) as journal:
         for name in ("docs", "sales", "support"):
             agent, number = office.hire(name, has_notes=False), 0
             for days_ago in range(29, -1, -1):
@@ -59,5 +61,8 @@ def make_up(office, found="Nothing after the last entry."):
                     **times,
                 )
                 journal.save(name, State(Phase.RUNNING, arrival=row), [SaveHandover(row)], slot)
+                if (name, days_ago) == ("sales", 0):
+                    text = "The chat wrote no notes and was forced to close."
+                    journal.incidents.open(name, IncidentKind.FORCED, text, slot)
                 for kind in ("request", "seed", "screen"):
                     journal.keep_text(name, number, kind, f"The {kind}. {found}")

@@ -140,6 +140,17 @@ class Agent:
         self.office.run("send", self.name, message)
         until(lambda: len(self.heard("done", message)) > before, message)
 
+    def incidents(self):
+        """By kind."""
+        status = self.office.json("status", self.name)
+        return {incident["kind"]: incident for incident in status["incidents"]}
+
+    def is_green(self):
+        return self.office.run("status", self.name, "--check", code=None).returncode == 0
+
+    def queue(self, text, *flags):
+        return self.office.json("send", "--queue", self.name, text, *flags)["id"]
+
     def screen(self):
         return self.office.run("peek", self.name).stdout
 
@@ -151,6 +162,7 @@ class Office:
         self.home.mkdir()
         self.env = clean_environment(root) | {"SHIFTLOG_HOME": str(self.home)}
         self.daemon = None
+        self.expects_tracebacks = False
         self.config = {
             "alerts": {"command": ["sh", "-c", 'cat >> "$0"', str(root / "alerts.jsonl")]},
             "defaults": {"restart_at": "off", "stop_timeout": "2s"},

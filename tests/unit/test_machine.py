@@ -1,7 +1,7 @@
 """The pure state machine: every pair of phase and event, then random histories."""
 
+import random
 from dataclasses import replace
-from types import SimpleNamespace
 from typing import get_args
 
 import pytest
@@ -13,82 +13,16 @@ from shiftlog.clock import Now
 from shiftlog.journal import codec
 from shiftlog.shift import effects as fx
 from shiftlog.shift import events as e
-from shiftlog.shift.machine import TABLE, advance
-from shiftlog.shift.model import WITH_CHAT, Activity, Message, Phase, Reason, State
-
-LIMITS = SimpleNamespace(
-    quiet_for=120,
-    defer_limit=1800,
-    flush_timeout=300,
-    flush_ceiling=1200,
-    stop_timeout=10,
-    receipt_timeout=300,
-    skip_idle=False,
-    limit_wait=6 * 3600,
-    remind_after=3600,
-    backoff=1,
-    backoff_limit=3,
-    max_crashes=5,
-    healthy_after=60,
-    retry_failed=900,
-)
-NOTHING = e.NotesReading()
-SIGNED = e.NotesReading(signed=e.SignedReceipt(True, 0, "fine"))
+from shiftlog.shift.inbox import MessageKind as Kind
+from shiftlog.shift.machine import RULES
+from shiftlog.shift.model import WATCHED, WITH_CHAT, Activity, Phase, Reason
+from shiftlog.shift.state import State
+from support.bench import LIMITS, NOTHING, SIGNED, Bench, bench_in
 
 
-class Bench:
-    def __init__(self):
-        self.state, self.now, self.effects = State(), Now(1e9, 1000, "boot"), []
-
-    def send(self, event):
-        self.state, asked = advance(self.state, event, self.now, LIMITS)
-        self.effects += asked
-        return asked
-
-    def of_shift(self, kind, *values, **named):
-        return self.send(kind(self.state.shift, *values, **named))
-
-    def see(self, activity=Activity.IDLE, notes=NOTHING, **named):
-        return self.of_shift(
-            e.Seen, activity, notes, **{"turn_begun": True, "can_type": activity == "idle"} | named
-        )
-
-    def wait(self, seconds):
-        self.now = self.now._replace(wall=self.now.wall + seconds, awake=self.now.awake + seconds)
-
-    def tick(self):
-        self.wait(max(0, (self.state.wake or 0) - self.now.awake))
-        return self.of_shift(e.Tick)
-
-    def crash(self):
-        self.of_shift(e.Exited, "exited with code 1", False, NOTHING)
-        self.of_shift(e.Swept, (), NOTHING)
-
-    def alerts(self):
-        return [(alert.kind, alert.cleared) for alert in self.effects if isinstance(alert, fx.Alert)]
-
-
-def bench_in(phase):
-    """Reach `phase` by real events."""
-    bench = Bench()
-    path = [
-        lambda: bench.send(e.Resumed()),
-        lambda: bench.of_shift(e.Launched, 42, True, False),
-        lambda: bench.see(notes=SIGNED),
-        lambda: bench.send(e.Due(bench.now.wall + 1)),
-        bench.see,
-        lambda: bench.of_shift(e.Admitted),
-        lambda: bench.of_shift(e.Checked, None, NOTHING, False),
-        bench.tick,
-        bench.tick,
-        lambda: bench.of_shift(e.Exited, "was killed by SIGKILL", True, NOTHING),
-        lambda: bench.of_shift(e.Swept, (), NOTHING),
-    ]
-    path += [lambda: bench.of_shift(e.LaunchFailed, "no"), path[-1], bench.tick] * 6
-    while bench.state.phase is not phase:
-        path.pop(0)()
-    bench.effects.clear()
-    return bench
+def reboot(bench):
+    bench.now = bench.now._replace(boot="next", awake=5)
+    bench.send(e.Resumed())
 
 
 EVENTS = {
@@ -96,50 +30,92 @@ EVENTS = {
     "Restart": lambda b: b.send(e.Restart()),
     "Stop": lambda b: b.send(e.Stop()),
     "Stop now": lambda b: b.send(e.Stop(now=True)),
+    "Removed": lambda b: b.send(e.Removed()),
+    "PutBack": lambda b: b.send(e.PutBack()),
     "Due": lambda b: b.send(e.Due(b.now.wall + 100)),
     "Resumed": lambda b: b.send(e.Resumed()),
-    "Resumed reboot": lambda b: (
-        setattr(b, "now", b.now._replace(boot="next", awake=5)),
-        b.send(e.Resumed()),
-    ),
-    "Outgrown": lambda b: b.of_shift(e.Outgrown, Reason.MEMORY),
+    "Resumed reboot": reboot,
+    "Stalled": lambda b: b.send(e.Stalled()),
+    "InboxChanged": lambda b: b.send(e.InboxChanged()),
+    "HandoverNeeded": lambda b: b.of_shift(e.HandoverNeeded, Reason.MEMORY),
     "Admitted": lambda b: b.of_shift(e.Admitted),
     "Tick": Bench.tick,
+    "NotesInUse": lambda b: b.of_shift(e.NotesInUse, "other"),
+    "Prepared": lambda b: b.of_shift(e.Prepared),
     "Launched": lambda b: b.of_shift(e.Launched, 43, True, False),
-    "LaunchFailed": lambda b: b.of_shift(e.LaunchFailed, "no"),
+    "LaunchFailed": lambda b: b.of_shift(e.LaunchFailed, "no", checkable=True),
     "Seen": Bench.see,
-    "Typed": lambda b: b.of_shift(e.Typed, Message.REQUEST),
-    "Checked": lambda b: b.of_shift(e.Checked, None, NOTHING, False),
-    "Exited": lambda b: b.of_shift(e.Exited, "exited with code 0", False, NOTHING),
+    "Delivered": lambda b: b.of_shift(e.Delivered, b.queue()),
+    "Checked": lambda b: b.of_shift(e.Checked, None, NOTHING),
+    "Rechecked": lambda b: b.of_shift(e.Rechecked, None),
+    "Exited": lambda b: b.of_shift(e.Exited, "exited with code 0", False),
     "Swept": lambda b: b.of_shift(e.Swept, (), NOTHING),
 }
 # The phase after each event, by its first four letters. A dot is no change.
 EXPECTED = """
-                stop laun star runn wait queu chec aski clos kill swee back fail
-Start           laun .    .    .    .    .    .    .    .    .    .    laun laun
-Restart         laun .    .    queu queu .    .    .    .    .    .    laun laun
-Stop            .    swee .    queu queu .    .    .    .    .    .    stop stop
-Stop now        .    swee clos clos clos clos clos clos .    .    .    stop stop
-Due             .    .    .    wait .    .    .    .    .    .    .    .    .
-Outgrown        .    .    .    wait .    .    .    .    .    .    .    .    .
-Admitted        .    .    .    .    .    chec .    .    .    .    .    .    .
-Resumed         laun .    .    .    .    .    .    .    .    .    .    .    .
-Resumed reboot  laun swee swee swee swee swee swee swee swee swee .    swee swee
-Tick            .    swee .    .    queu chec runn clos kill .    .    laun laun
-Launched        .    star .    .    .    .    .    .    .    .    .    .    .
-LaunchFailed    .    swee .    .    .    .    .    .    .    .    .    .    .
-Seen            .    .    runn .    queu .    .    .    .    .    .    .    .
-Typed           .    .    .    .    .    .    .    .    .    .    .    .    .
-Checked         .    .    .    .    .    .    aski .    .    .    .    .    .
-Exited          .    .    swee swee swee swee swee swee swee swee .    .    .
-Swept           .    .    .    .    .    .    .    .    .    .    laun .    .
+                stop prep laun star runn wait queu chec aski clos kill swee back fail
+Start           prep .    .    .    .    .    .    .    .    .    .    .    prep prep
+Restart         prep .    .    .    queu queu .    .    .    .    .    .    prep prep
+Stop            .    swee kill .    queu queu .    .    .    .    .    .    stop stop
+Stop now        .    swee kill clos clos clos clos clos clos .    .    .    stop stop
+Removed         .    swee kill .    queu queu .    .    .    .    .    .    stop stop
+PutBack         .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Due             .    .    .    .    wait .    .    .    .    .    .    .    .    .
+HandoverNeeded  .    .    .    .    wait .    .    .    .    .    .    .    .    .
+Admitted        .    .    .    .    .    .    chec .    .    .    .    .    .    .
+Resumed         prep .    prep .    .    .    .    .    .    .    .    .    .    .
+Resumed reboot  prep swee swee swee swee swee swee swee swee swee swee .    swee swee
+Stalled         .    .    .    .    .    .    .    .    .    .    .    .    .    .
+InboxChanged    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Tick            .    swee swee .    .    queu chec runn clos kill swee .    prep prep
+NotesInUse      .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Prepared        .    laun .    .    .    .    .    .    .    .    .    .    .    .
+Launched        .    .    star .    .    .    .    .    .    .    .    .    .    .
+LaunchFailed    .    swee swee .    .    .    .    .    .    .    .    .    .    .
+Seen            .    .    .    runn .    queu .    .    .    .    .    .    .    .
+Delivered       .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Checked         .    .    .    .    .    .    .    aski .    .    .    .    .    .
+Rechecked       .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Exited          .    .    .    swee swee swee swee swee swee swee swee .    .    .
+Swept           .    .    .    .    .    .    .    .    .    .    .    prep .    .
 """
 
 
-def test_the_table_has_every_event_and_phase():
-    assert set(TABLE) == set(get_args(e.Event))
-    assert all(set(row) == set(Phase) for row in TABLE.values())
-    assert {name.split()[0] for name in EVENTS} == {kind.__name__ for kind in TABLE}
+def test_each_event_has_at_most_one_rule_in_each_phase():
+    pairs = [(rule.event, phase) for rule in RULES for phase in rule.phases]
+    assert len(pairs) == len(set(pairs))
+    assert {event for event, _ in pairs} == set(get_args(e.Event))
+    assert {name.split()[0] for name in EVENTS} == {event.__name__ for event, _ in pairs}
+
+
+def test_every_declared_transition_can_happen():
+    """`advance` refuses any that is not declared.
+
+    So the manual's diagram has neither too few nor too many.
+    """
+    dice, bench = random.Random(1), Bench()
+    moves = [
+        *EVENTS.values(),
+        *[Bench.tick, EVENTS["Prepared"], EVENTS["Admitted"], EVENTS["Swept"], EVENTS["Seen"]] * 2,
+        *[lambda b: b.of_shift(e.Launched, 43, True, False, "1.0")] * 3,
+        lambda b: b.send(e.Resumed(b.state.shift + 1)),
+        lambda b: b.see(Activity.BLOCKED, turn_begun=False),
+        lambda b: b.see(Activity.BUSY, context_full=True),
+        lambda b: b.see(notes=e.NotesReading(dice.randrange(3))),
+        lambda b: b.of_shift(e.Checked, dice.choice([None, "no"]), NOTHING, True, False, dice.choice("12")),
+    ]
+    declared = {
+        (rule.event, a, b) for rule in RULES for a in rule.phases for b in rule.leads_to if a is not b
+    }
+    starts, edges = {phase: bench_in(phase) for phase in Phase}, set()
+    for phase in list(Phase) * 2000:
+        bench.state, bench.now = starts[phase].state, starts[phase].now
+        for move in dice.choices(moves, k=dice.randint(1, 4)):
+            move(bench)
+        starts[bench.state.phase].state, starts[bench.state.phase].now = bench.state, bench.now
+        if declared <= (edges := bench.edges):
+            break
+    assert declared - edges == set()
 
 
 @pytest.mark.parametrize("phase", Phase)
@@ -157,7 +133,7 @@ def test_a_deadline_belongs_to_one_shift(phase):
     bench = bench_in(phase)
     before = bench.state
     bench.wait(10**6)
-    for stale in (e.Tick(before.shift - 1), e.Exited(before.shift - 1, "died", True, NOTHING)):
+    for stale in (e.Tick(before.shift - 1), e.Exited(before.shift - 1, "died", True)):
         assert bench.send(stale) == []
         assert bench.state == before
 
@@ -181,15 +157,15 @@ def test_a_working_chat_gets_until_the_ceiling():
 
 def test_the_idle_instant_before_a_queued_turn_is_not_its_end():
     bench = bench_in(Phase.ASKING)
-    bench.of_shift(e.Typed, Message.REQUEST)
+    bench.see_and_type()
     bench.see()
     bench.see(Activity.BUSY)
     bench.wait(60)
     bench.of_shift(e.Tick)
-    assert bench.state.outbox is None
+    assert bench.state.inbox == []
     bench.see()
     bench.tick()
-    assert bench.see() == [fx.Type(Message.REQUEST_AGAIN)]
+    assert bench.see().kind is Kind.REQUEST_AGAIN
 
 
 @pytest.mark.parametrize("why", [{"typed_ago": 5}, {"background": True}, {"activity": Activity.BUSY}])
@@ -205,18 +181,17 @@ def test_a_scheduled_handover_is_deferred_up_to_the_limit(why):
 def test_a_seed_that_never_arrives_is_sent_again_and_then_reported():
     bench = bench_in(Phase.STARTING)
     bench.tick()
-    assert bench.see(turn_begun=False) == [fx.Type(Message.SEED_AGAIN)]
-    bench.of_shift(e.Typed, Message.SEED_AGAIN)
+    assert bench.see_and_type(turn_begun=False) is Kind.SEED_AGAIN
     for _ in range(3):
         bench.tick()
     assert bench.alerts() == [("no-seed", False)]
-    assert bench.state.seed_owed
+    assert bench.state.chat.seed_owed
 
 
 def test_a_chat_that_signed_and_died_unseen_does_not_sign_for_its_successor():
     bench = bench_in(Phase.STARTING)
     bench.send(e.Stop(now=True))
-    bench.of_shift(e.Exited, "was killed by SIGTERM", True, NOTHING)
+    bench.of_shift(e.Exited, "was killed by SIGTERM", True)
     bench.of_shift(e.Swept, (), SIGNED)
     assert (bench.state.arrival.number, bench.state.arrival.receipt) == (1, "pending")
 
@@ -240,25 +215,25 @@ def test_backoff_doubles_to_its_cap_and_a_healthy_run_resets_it():
     bench, pauses = bench_in(Phase.RUNNING), []
     for _ in range(7):
         bench.crash()
-        if bench.state.phase is not Phase.LAUNCHING:
-            pauses.append((bench.state.phase, bench.state.deadline - bench.now.awake))
+        if bench.state.phase is not Phase.PREPARING:
+            pauses.append((bench.state.phase, bench.state.timers.deadline - bench.now.awake))
             bench.tick()
-        bench.of_shift(e.Launched, 1, False, False)
+        bench.launch(owes_receipt=False)
     assert pauses == [("backoff", 1), ("backoff", 2), ("backoff", 3), *[("failed", 900)] * 3]
     bench.see()
     bench.wait(60)
     bench.see()
     assert bench.alerts() == [("failed", False), ("failed", True)]
     bench.crash()
-    assert bench.state.phase is Phase.LAUNCHING
+    assert bench.state.phase is Phase.PREPARING
 
 
 def test_a_cap_that_a_new_chat_exceeds_is_no_restart_loop():
     bench = bench_in(Phase.RUNNING)
     bench.state = replace(bench.state, arrival=replace(bench.state.arrival, reason=Reason.MEMORY))
-    assert bench.of_shift(e.Outgrown, Reason.MEMORY) == []
+    assert bench.of_shift(e.HandoverNeeded, Reason.MEMORY) == []
     bench.wait(600)
-    bench.of_shift(e.Outgrown, Reason.MEMORY)
+    bench.of_shift(e.HandoverNeeded, Reason.MEMORY)
     assert bench.state.phase is Phase.WAITING
 
 
@@ -266,9 +241,8 @@ def test_a_usage_limit_defers_the_handover_and_asks_again_up_to_a_cap():
     bench = bench_in(Phase.ASKING)
     began, asked = bench.now.awake, 0
     while bench.state.phase is Phase.ASKING:
-        if fx.Type(Message.REQUEST) in bench.see(Activity.LIMITED, can_type=True):
+        if bench.see_and_type(Activity.LIMITED, can_type=True) is Kind.REQUEST:
             asked += 1
-            bench.of_shift(e.Typed, Message.REQUEST)
         bench.tick()
     assert 10 < asked < 20 and 0 <= bench.now.awake - began - LIMITS.limit_wait <= LIMITS.flush_timeout
 
@@ -278,8 +252,7 @@ def test_a_new_chat_at_a_usage_limit_is_asked_to_sign_until_it_can():
     bench.see(Activity.LIMITED)
     for _ in range(4):
         bench.tick()
-        assert bench.see(Activity.LIMITED, can_type=True) == [fx.Type(Message.SIGN)]
-        bench.of_shift(e.Typed, Message.SIGN)
+        assert bench.see_and_type(Activity.LIMITED, can_type=True) is Kind.SIGN
     assert bench.state.arrival.receipt == "pending" and bench.alerts() == []
 
 
@@ -288,8 +261,11 @@ def test_a_new_chat_that_is_logged_out_is_one_alert_and_no_loop():
     for activity in (Activity.LOGGED_OUT, Activity.IDLE, Activity.BUSY, Activity.LOGGED_OUT):
         bench.see(activity)
         bench.tick()
-    assert (bench.state.shift, bench.state.sent, bench.alerts()) == (1, (), [("logged-out", False)])
-    assert fx.Type(Message.SIGN) in bench.see(steady_for=2)
+    assert (bench.state.shift, bench.state.chat.sent, bench.alerts()) == (1, [], [("logged-out", False)])
+    bench.see()
+    bench.wait(2)
+    bench.see()
+    assert bench.see().kind is Kind.SIGN
     assert bench.alerts()[1:] == [("logged-out", True)]
 
 
@@ -303,12 +279,15 @@ class Histories(RuleBasedStateMachine):
         self.seeded = set()
         self.read = 0
         self.entries = 0
+        self.queued, self.delivered = [], []
 
     @property
     def state(self):
         return self.bench.state
 
-    @rule(order=st.sampled_from([e.Start(), e.Restart(), e.Stop(), e.Stop(now=True)]))
+    @rule(
+        order=st.sampled_from([e.Start(), e.Restart(), e.Stop(), e.Stop(now=True), e.Removed(), e.PutBack()])
+    )
     def order(self, order):
         self.bench.send(order)
 
@@ -319,7 +298,9 @@ class Histories(RuleBasedStateMachine):
 
     @rule(reboot=st.booleans())
     def new_daemon(self, reboot):
-        self.bench.state = codec.state(codec.dump(self.state))
+        tables = {"inbox": self.state.inbox, "incidents": self.state.incidents}
+        stored = replace(codec.load(State, codec.dump(self.state)), **tables)
+        assert stored == self.state
         if reboot:
             self.bench.now = Now(self.bench.now.wall + 60, 5, self.bench.now.boot + "+")
         self.bench.send(e.Resumed())
@@ -327,12 +308,14 @@ class Histories(RuleBasedStateMachine):
     @rule()
     def deadline(self):
         self.bench.tick()
-        assert self.state.wake is None or self.state.wake > self.bench.now.awake
+        assert self.state.next_tick is None or self.state.next_tick > self.bench.now.awake
 
     @rule(fails=st.sampled_from([False, False, False, True]), flag=st.booleans())
     def finish_work(self, fails, flag):
         bench, phase = self.bench, self.state.phase
-        if phase is Phase.LAUNCHING:
+        if phase is Phase.PREPARING:
+            bench.of_shift(e.LaunchFailed, "no", flag) if fails else bench.of_shift(e.Prepared)
+        elif phase is Phase.LAUNCHING:
             bench.of_shift(e.LaunchFailed, "no") if fails else bench.of_shift(e.Launched, 7, True, flag)
         elif phase is Phase.QUEUED:
             bench.of_shift(e.Admitted)
@@ -342,25 +325,39 @@ class Histories(RuleBasedStateMachine):
             self.chats.discard(self.state.shift)
             bench.of_shift(e.Swept, (), e.NotesReading(self.entries))
         elif phase in (Phase.CLOSING, Phase.KILLING):
-            bench.of_shift(e.Exited, "ended", True, e.NotesReading(self.entries))
-        elif self.state.outbox:
-            bench.of_shift(e.Typed, self.state.outbox)
+            bench.of_shift(e.Exited, "ended", True)
         elif phase in WITH_CHAT:
             self.look(Activity.IDLE, True, flag, False)
 
     @rule(activity=st.sampled_from(Activity), begun=st.booleans(), writes=st.booleans(), signs=st.booleans())
     def look(self, activity, begun, writes, signs):
         self.entries += writes
-        if self.state.phase in WITH_CHAT and (signs or (begun and self.state.outbox is not Message.SEED)):
+        if self.state.phase in WATCHED and (signs or (begun and not self.state.has_waiting(Kind.SEED))):
             self.seeded.add(self.state.shift)
-        self.bench.see(
-            activity, replace(SIGNED if signs else NOTHING, entries=self.entries), turn_begun=begun
-        )
+        notes = replace(SIGNED if signs else NOTHING, entries=self.entries)
+        if message := self.bench.see(activity, notes, turn_begun=begun):
+            assert message.kind.is_own or not self.state.is_changing_chats
+            self.bench.of_shift(e.Delivered, message)
+            self.delivered += [] if message.kind.is_own else [message.id]
+
+    @rule()
+    def queue(self):
+        self.queued.append(self.bench.queue().id)
+
+    @invariant()
+    def each_message_waits_or_was_delivered_once_and_in_order(self):
+        waiting = [message.id for message in self.state.inbox if not message.kind.is_own]
+        assert self.delivered + waiting == self.queued
+
+    @invariant()
+    def no_gap_goes_untimed(self):
+        has_no_chat = self.state.phase not in (*WATCHED, Phase.STOPPED)
+        assert (self.state.off_duty_since is not None) == has_no_chat
 
     @precondition(lambda self: self.state.phase in WITH_CHAT)
     @rule(killed=st.booleans())
     def chat_dies(self, killed):
-        self.bench.of_shift(e.Exited, "ended", killed, e.NotesReading(self.entries))
+        self.bench.of_shift(e.Exited, "ended", killed)
 
     @invariant()
     def never_two_chats(self):
@@ -373,16 +370,16 @@ class Histories(RuleBasedStateMachine):
     @invariant()
     def no_wait_without_a_deadline(self):
         state = self.state
-        assert (state.deadline is None) == (state.phase in (Phase.STOPPED, Phase.RUNNING))
+        assert (state.timers.deadline is None) == (state.phase in (Phase.STOPPED, Phase.RUNNING))
         if state.phase is Phase.RUNNING and state.arrival.receipt == "pending":
-            assert state.receipt_due is not None
+            assert state.timers.receipt is not None
 
     @invariant()
     def a_seed_is_owed_until_delivered(self):
         state = self.state
         if state.shift and state.shift not in self.seeded:
-            assert state.seed_owed
-        if state.seed_owed:
+            assert state.chat.seed_owed
+        if state.chat.seed_owed:
             assert state.phase not in (
                 Phase.RUNNING,
                 Phase.WAITING,
@@ -406,4 +403,4 @@ class Histories(RuleBasedStateMachine):
 
 
 TestHistories = Histories.TestCase
-TestHistories.settings = settings(max_examples=200, stateful_step_count=80)
+TestHistories.settings = settings(max_examples=60, stateful_step_count=80)

@@ -1,5 +1,6 @@
 """When slots fall."""
 
+import asyncio
 from datetime import UTC, date, datetime, timedelta
 from itertools import islice, pairwise
 from types import SimpleNamespace
@@ -8,8 +9,12 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from shiftlog.config import timetable
-from shiftlog.shift.model import State
+from shiftlog.journal.store import Journal
+from shiftlog.shift.state import NextHandover, State
 from shiftlog.supervisor import slots
+from shiftlog.supervisor.faults import Faults
+from shiftlog.supervisor.scheduler import Scheduler
+from shiftlog.supervisor.slot_keeper import SlotKeeper
 
 ZONES = ["America/New_York", "Europe/London", "Europe/Berlin", "Australia/Sydney", "America/Santiago"]
 
@@ -55,29 +60,46 @@ def test_cron_lines_mean_what_cron_means(when, days):
 
 
 def test_sleep_and_clock_steps(tmp_path):
-    import asyncio
-
-    from shiftlog.journal.store import Journal
-    from shiftlog.supervisor.scheduler import SlotScheduler
-
     day, six, heard = 86400, datetime(2100, 1, 1, 6, tzinfo=UTC).timestamp(), []
-    worker = SimpleNamespace(
-        agent=SimpleNamespace(restart_at=timetable.read("06:00")), config=SimpleNamespace(zone=UTC)
+    shift = SimpleNamespace(
+        configured=SimpleNamespace(restart_at=timetable.read("06:00")), config=SimpleNamespace(zone=UTC)
     )
-    runner = SimpleNamespace(name="dray", worker=worker, state=State())
 
-    def dispatch(event):
+    async def tell(event):
         heard.append(((event.slot - six) / day, len(event.passed)))
-        runner.state = State(last_slot=event.slot)
+        runner.state = State(due=NextHandover(last_slot_at=event.slot))
 
     async def live(*moments):
-        with Journal(tmp_path / "journal.db", create=True) as journal:
-            keeper = SlotScheduler({"dray": runner}, journal)
+        with Journal(tmp_path / "journal.db", own=True) as journal:
+            scheduler = Scheduler(Faults(None, pytest.fail))
+            keeper = SlotKeeper({"dray": runner}, journal, scheduler)
             for moment in moments:
-                keeper.check(six + moment)
-            keeper.stop()
+                await keeper.review(six + moment)
+            scheduler.stop()
 
-    runner.dispatch = dispatch
+    runner = SimpleNamespace(name="dray", shift=shift, state=State(), tell=tell)
     # On time; set back an hour; three days' sleep; a year ahead by mistake; put right.
     asyncio.run(live(-60, 1, -3600, 1, 3 * day + 1, 368 * day + 1, 3 * day + 60, 4 * day + 1))
     assert heard == [(0, 0), (3, 2), (368, 364), (4, 0)]
+
+
+@pytest.mark.parametrize("days", [-30, 3000])
+def test_regular_work_goes_on_after_a_step_of_the_clock(monkeypatch, days):
+    class Stepped(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime.now(tz) + timedelta(days=days)
+
+    async def live():
+        runs = asyncio.Queue()
+        scheduler = Scheduler(Faults(None, pytest.fail))
+        scheduler.every(0.01, "count", lambda: runs.put(None))
+        await runs.get()
+        for module in ("apscheduler.schedulers.base", "shiftlog.supervisor.scheduler"):
+            monkeypatch.setattr(f"{module}.datetime", Stepped)
+        async with asyncio.timeout(60):
+            counted = [await runs.get() for _ in range(10)]
+        scheduler.stop()
+        return len(counted) + runs.qsize()
+
+    assert 10 <= asyncio.run(live()) < 100  # it neither stalls, nor makes up for the years

@@ -1,18 +1,11 @@
 """`catch_up`: the user's own files and commands."""
 
-import os
-import signal
-import subprocess
-import tempfile
-import time
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
-from shiftlog import data, durations, text
+from shiftlog import data, durations, programs, text
 from shiftlog.budget import Section
 from shiftlog.config.extras import Extra
-from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness.environment import without_secrets
 from shiftlog.harness.launcher import Launcher
 from shiftlog.notes import file
@@ -22,59 +15,40 @@ from shiftlog.secret_files import is_secret
 OUTPUT_LIMIT = 200_000
 
 
-def section(extra: Extra, launcher: Launcher, times: Mapping[str, str]) -> Section:
-    """One that fails says so, and costs nothing else."""
+def name_of(extra: Extra) -> str:
     name = extra.title or (extra.file.name if extra.file else Path((extra.command or ("",))[0]).name)
-    try:
-        raw, remark = _read(extra.file) if extra.file else _run(extra, launcher, times)
-    except (OSError, ShiftlogError) as error:
-        raw, remark = b"", f"It could not be had. {cause(error)}"
+    return defuse(text.one_line(name, 80))
+
+
+def section(extra: Extra, launcher: Launcher, times: Mapping[str, str]) -> tuple[Section, str | None]:
+    """What it gave, and how it failed if it did. A command that fails may still have printed something."""
+    remark = failure = None
+    if extra.file and is_secret(extra.file.name):
+        raw, remark = b"", f"{extra.file} may hold secrets, so it is not quoted."
+    elif extra.file:
+        extra.file.stat()  # a missing file is an error here, not empty text
+        raw = file.read(extra.file).raw
+    else:
+        raw, failure = _run(extra, launcher, times)
     if len(raw) > OUTPUT_LIMIT:
-        remark = f"Only the first {OUTPUT_LIMIT:,} bytes are given. {remark or ''}"
+        remark = f"Only the first {OUTPUT_LIMIT:,} bytes are given."
     content = without_secrets(text.decode(raw[:OUTPUT_LIMIT]), launcher.agent)
-    whole = [f"({remark})"] if remark else []
+    whole = [f"({defuse(note)})" for note in (remark, failure) if note]
     whole += [quote(line) for line in content.split("\n") if line.strip()]
-    whole[0:1] = [defuse(whole[0]) if whole else "(It is empty.)"]
+    whole = whole or ["(It is empty.)"]
     short = [line if len(line) < 400 else line[:400] + "…" for line in whole]
-    return Section(f"From {defuse(text.one_line(name, 80))}:", "line", short, whole)
-
-
-def _read(path: Path) -> tuple[bytes, str | None]:
-    if is_secret(path.name):
-        return b"", f"{path} may hold secrets, so it is not quoted."
-    path.stat()
-    return file.read(path).raw, None
+    return Section(f"From {name_of(extra)}:", "line", short, whole), failure
 
 
 def _run(extra: Extra, launcher: Launcher, times: Mapping[str, str]) -> tuple[bytes, str | None]:
     assert extra.command
     env = launcher.side_env | {f"SHIFTLOG_{name.upper()}": value for name, value in times.items()}
     command = [data.fill(word, times) for word in extra.command]
-    # Files, not pipes: something that it leaves running cannot keep us waiting.
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(
-            command,
-            cwd=launcher.agent.cwd,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=output,
-            stderr=errors,
-            start_new_session=True,
-        )
-        deadline, remark = time.monotonic() + extra.timeout, None
-        while process.poll() is None:
-            flood = max(os.fstat(stream.fileno()).st_size for stream in (output, errors)) > OUTPUT_LIMIT
-            if flood or time.monotonic() > deadline:
-                with suppress(OSError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
-                remark = (
-                    "It was stopped." if flood else f"It timed out after {durations.spell(extra.timeout)}."
-                )
-            time.sleep(0.01)
-        if process.returncode and not remark:
-            said = without_secrets(
-                os.pread(errors.fileno(), 2000, 0).decode("utf-8", "replace"), launcher.agent
-            )
-            remark = f"It failed with code {process.returncode}. {text.one_line(said, 200)}".strip()
-        return os.pread(output.fileno(), OUTPUT_LIMIT + 1, 0), remark
+    finished = programs.run(command, extra.timeout, cwd=launcher.agent.cwd, env=env, limit=OUTPUT_LIMIT + 1)
+    failure = None
+    if finished.timed_out:
+        failure = f"It timed out after {durations.spell(extra.timeout)}."
+    elif finished.code and len(finished.stdout) <= OUTPUT_LIMIT:
+        complaint = without_secrets(finished.stderr[:2000].decode("utf-8", "replace"), launcher.agent)
+        failure = f"It failed with code {finished.code}. {text.one_line(complaint, 200)}".strip()
+    return finished.stdout, failure

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
+from typing import NamedTuple
 
 from shiftlog.budget import Section
 from shiftlog.catchup.gather import Change, News
@@ -15,9 +16,18 @@ FILES_NAMED = 8
 _VERBS = {"M": "modified", "A": "added", "D": "deleted", "T": "changed in type"}
 
 
-def from_git(gathered: Sequence[News], actions: ChatActions, tz: tzinfo) -> list[Section]:
-    """Remarks, the agent's own commits, the others, uncommitted work, lesser lists, and the patch."""
+class GitSections(NamedTuple):
+    remarks: Section
+    own_commits: Section
+    other_commits: Section
+    uncommitted: Section
+    changed_files: Section
+    dropped_commits: Section
+    earlier_commits: Section
+    patch: Section
 
+
+def from_git(gathered: Sequence[News], actions: ChatActions, tz: tzinfo) -> GitSections:
     def label(news: News) -> str:
         return f"[{news.folder.name}] " if len(gathered) > 1 else ""
 
@@ -49,8 +59,8 @@ def from_git(gathered: Sequence[News], actions: ChatActions, tz: tzinfo) -> list
         uncommitted = len(source) < 40
         return piece.partition("\n")[0].endswith(tuple(own_names)) if uncommitted else source in own
 
-    pieces.sort(key=lambda found: not is_own(*found[1:]))
-    return [
+    pieces.sort(key=lambda piece: not is_own(*piece[1:]))
+    return GitSections(
         Section(
             "About the repositories:",
             "remark",
@@ -101,7 +111,7 @@ def from_git(gathered: Sequence[News], actions: ChatActions, tz: tzinfo) -> list
             [quote(f"{label(news)}({source[:10]}) {piece}") for news, source, piece in pieces],
             filler=True,
         ),
-    ]
+    )
 
 
 def _when(at: float, tz: tzinfo) -> str:

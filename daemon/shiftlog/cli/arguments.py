@@ -43,6 +43,13 @@ def read_text(words: list[str]) -> str:
     return text.decode(raw)
 
 
+def read_id(written: str) -> int:
+    """The type of an argument that names a message or an incident."""
+    if not re.fullmatch(r"#?[0-9]{1,15}", written):
+        raise argparse.ArgumentTypeError(f'"{written}" is not an id. It is a number, such as 12')
+    return int(written.removeprefix("#"))
+
+
 def read_duration(written: str) -> float:
     try:
         return durations.parse(written)

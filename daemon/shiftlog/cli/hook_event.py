@@ -24,12 +24,12 @@ def handle(*, notebook_only: bool) -> None:
 def _for_the_daemon(event: dict[str, object]) -> str | None:
     if not (agent := os.environ.get("SHIFTLOG_AGENT")):
         return None
-    from shiftlog.harness import hooks
+    from shiftlog.harness import hook_mail, hooks
     from shiftlog.home import Home
 
     home = Home.find()
     hooks.record(home.events_file(agent), event)
-    return hooks.take_reminder(home.reminder_file(agent), event)
+    return "\n\n".join(hook_mail.collect(home.hook_mail(agent))) if hooks.can_carry_text(event) else None
 
 
 def _from_the_notebook(event: dict[str, object]) -> str | None:

@@ -7,7 +7,10 @@ import re
 import sys
 from collections.abc import Iterable
 
-_BAD = r"^!|(?<=  )(?:failed|blocked|logged-out|missing|gone)\b|\b(?:forced, no notes|crashed)(?=  |$)"
+_BAD = (
+    r"^!|(?<=  )(?:failed|failing|blocked|logged-out|out-of-credit|unresponsive|suspended|missing|gone)\b"
+    r"|\b(?:forced, no notes|crashed)(?=  |$)"
+)
 _GOOD = r"(?<=  )verified\b"
 
 

@@ -51,6 +51,11 @@ def parse(source: str, home: Home, fingerprint: str = "") -> Config:
     return config
 
 
+def with_defaults_only(name: str, home: Home) -> Agent:
+    """An agent that the config does not have, such as one that has left it while its chat still runs."""
+    return _agent(name, {"cwd": "/"}, {}, home)
+
+
 def valid_name(name: str) -> bool:
     return bool(NAME.fullmatch(name)) and name.lower() != "shiftlog"
 

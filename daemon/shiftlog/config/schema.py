@@ -59,6 +59,12 @@ class Agent:
     catch_up: tuple[extras.Extra, ...] = key(
         v.listed(extras.read), [], "Your own files and commands for the seed."
     )
+    catch_up_timeout: float = key(
+        v.timeout, "20s", "How long git, the board and the notebook may take. What is late is left out."
+    )
+    unresponsive_after: float | None = key(
+        v.or_off(v.timeout), "10m", "With no prompt, no turn and no person for this long, it is an incident."
+    )
     keep_processes: tuple[str, ...] = key(
         v.listed(v.pattern), [], "Regular expressions for commands that may outlive their shift."
     )
@@ -114,7 +120,7 @@ class Config:
     max_parallel: int | None = key(v.or_off(v.number(1, 10_000)), "off", "The most handovers to run at once.")
     metrics_file: Path | None = key(v.path, None, "A file of metrics that the daemon rewrites every minute.")
     keep_history: float = key(
-        v.timeout, "400d", "How long the journal keeps handovers, missed slots and alerts."
+        v.timeout, "400d", "How long the journal keeps handovers, missed slots and incidents."
     )
 
     @cached_property

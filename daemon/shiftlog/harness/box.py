@@ -1,9 +1,9 @@
 """The chat's input box, as far as the screen shows it."""
 
 import re
-from functools import cache
 from typing import NamedTuple
 
+from shiftlog import patterns
 from shiftlog.harness.profile import Profile
 from shiftlog.terminal.client import HolderStatus
 from shiftlog.text import printable
@@ -24,12 +24,12 @@ def read(profile: Profile, ready: str, status: HolderStatus, before: str, after:
     if at_start and not keyed:
         return Box(True)  # anything right of the cursor is a placeholder
     if profile.box:
-        boxes = list(re.finditer(profile.box, f"{before}\0{after}", re.DOTALL))
+        boxes = patterns.find_all(f"(?s){profile.box}", f"{before}\0{after}")
         if not boxes:
             return Box(at_start)
-        found = boxes[-1]
-        margin = found.start(1) - found.string.rfind("\n", 0, found.start(1)) - 1
-        content = re.sub(rf"\n {{1,{max(1, margin)}}}", "\n", found[1].replace("\0", "")).strip()
+        match = boxes[-1]
+        margin = match.start(1) - match.string.rfind("\n", 0, match.start(1)) - 1
+        content = re.sub(rf"\n {{1,{max(1, margin)}}}", "\n", match[1].replace("\0", "")).strip()
         if at_start and not (squeezed(content)[:8] in squeezed(keyed) or _abbreviates(profile, content)):
             return Box(True)  # typed and rubbed out again
         if not keyed and _holds_paste(profile, status, content):
@@ -68,20 +68,14 @@ def _holds_paste(profile: Profile, status: HolderStatus, content: str) -> bool:
 
 
 def _abbreviates(profile: Profile, content: str) -> bool:
-    return bool(profile.pasted and re.search(profile.pasted, content))
+    return bool(profile.pasted and patterns.search(profile.pasted, content))
 
 
 def _is_ready(ready: str, text: str, end: int) -> bool:
-    pattern, start = _ending_in(ready), max(0, end - _PROMPT_REACH)
+    """Whether the prompt ends the text at `end`, with or without the spaces just before that."""
+    pattern, start = patterns.at_the_end(ready), max(0, end - _PROMPT_REACH)
     bare = start + len(text[start:end].rstrip(" "))
-    return bool(pattern.search(text, start, end) or (bare < end and pattern.search(text, start, bare)))
-
-
-@cache
-def _ending_in(pattern: str) -> re.Pattern[str]:
-    flags = re.match(r"(?:\(\?[a-zA-Z]+\))*", pattern)
-    assert flags
-    return re.compile(rf"{flags[0]}(?:{pattern[flags.end() :]})\Z", re.MULTILINE)
+    return any(patterns.search(pattern, text, start, stop) for stop in {end, bare})
 
 
 def _as_text(keys: str) -> str:
@@ -106,4 +100,4 @@ def _with_pastes(profile: Profile, content: str, keys: str) -> str:
     long_pastes = [printable(paste) for paste in _PASTE.findall(keys)]
     long_pastes = [paste for paste in long_pastes if squeezed(paste) not in squeezed(content)]
     assert profile.pasted
-    return re.sub(profile.pasted, lambda found: long_pastes.pop(0) if long_pastes else found[0], content)
+    return re.sub(profile.pasted, lambda match: long_pastes.pop(0) if long_pastes else match[0], content)

@@ -7,15 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from shiftlog.config.schema import Agent
-from shiftlog.errors import ShiftlogError
-from shiftlog.harness import box, profile
+from shiftlog import patterns
+from shiftlog.config.schema import Config
+from shiftlog.harness import box, settings, transcript
 from shiftlog.harness.hooks import HookEvents
 from shiftlog.harness.profile import Sign
-from shiftlog.harness.shift_record import ShiftRecord
+from shiftlog.harness.settings import Frozen
 from shiftlog.harness.transcript import Transcript
 from shiftlog.home import Home
-from shiftlog.shift.model import Activity
+from shiftlog.journal.database import JournalError
+from shiftlog.journal.store import Journal
+from shiftlog.shift.model import REFUSED, Activity
 from shiftlog.terminal.client import COLUMNS, ROWS, HolderClient, HolderStatus
 from shiftlog.terminal.protocol import Connection
 from shiftlog.terminal.screen import Screen
@@ -23,21 +25,27 @@ from shiftlog.terminal.screen import Screen
 OUTPUT_MEANS_BUSY = 2.0  # seconds, for a harness with no signs of its own
 REPLY_TIME = 10.0  # how long such a chat may go on talking after its last entry, and still be at rest
 SEEK_EVERY = 2.0
-_AT_PROMPT = (Activity.IDLE, Activity.LIMITED, Activity.LOGGED_OUT)
+TURN_DELAY = 1.5  # from taking a message to showing its turn
+DEAF_AFTER = 3.0  # a chat that leaves input unread for this long is not at its prompt, whatever it shows
+HUNG_AFTER = 30.0  # the same for a turn with no output, in a harness that animates
+_AT_PROMPT = (Activity.IDLE, Activity.LIMITED, *REFUSED)
 
 
 @dataclass(frozen=True)
 class ChatSnapshot:
+    address: Path  # of its holder
     status: HolderStatus
     activity: Activity
     background: bool
+    outage: bool
     box: box.Box
     can_type: bool
+    at_rest: bool
     turn_begun: bool
     screen: str
 
     @property
-    def question(self) -> str:
+    def foot(self) -> str:
         """The foot of the screen, without rules and blank lines."""
         lines = [line for line in self.screen.split("\n") if re.search(r"\w", line)]
         return "\n".join(lines[-15:])
@@ -46,17 +54,16 @@ class ChatSnapshot:
 class Chat:
     """One shift's chat. It keeps a mirror of the screen, so each look reads only new output."""
 
-    def __init__(self, home: Home, agent: Agent) -> None:
-        self.holder = HolderClient(home, agent.name)
-        self.events = HookEvents(home.events_file(agent.name))
-        self.record = ShiftRecord.load(home, agent.name)
-        try:
-            self.profile = profile.load(Path(self.record.profile))
-        except ShiftlogError:
-            self.profile = profile.for_agent(agent, home)
+    def __init__(self, home: Home, agent: str, frozen: Frozen) -> None:
+        self.holder = HolderClient(home, agent)
+        self.events = HookEvents(home.events_file(agent))
+        self.settings = frozen.settings
+        self.profile = frozen.profile
         self.transcript: Transcript | None = None
+        self.ready = self.settings.ready or self.profile.ready
+        self._address = self.holder.address
+        self._seed_file = home.seed_file(agent)
         self._sought_at = float("-inf")
-        self.ready = agent.ready or self.profile.ready
         self._screen = Screen(ROWS, COLUMNS)
         self._seen = 0
         self._was_busy = False
@@ -84,6 +91,8 @@ class Chat:
         }
         sign = next((sign for sign in self.profile.signs if _holds(sign, sources, entry_box.shown)), None)
         activity = Activity(sign.activity) if sign else self._plain_activity(status, entry_box)
+        if self._has_hung(status, activity):
+            activity, sign = Activity.UNKNOWN, None
         self._was_busy |= activity is Activity.BUSY
         listens = activity in _AT_PROMPT or (activity is Activity.BUSY and self.profile.types_when_busy)
         # Where there are permission prompts, the letters of an unbracketed message could answer one.
@@ -92,17 +101,40 @@ class Chat:
             entry_box.shown and listens and bracketed and status.exit is None and (not sign or sign.can_type)
         )
         begun = self._turn_begun(status, activity)
+        # A harness with turns of its own looks idle for an instant after it has taken a message.
+        just_typed_to = self.profile.shows_turns and abs(time.time() - (status.input_at or 0.0)) < TURN_DELAY
         return ChatSnapshot(
-            status, activity, bool(sign and sign.background), entry_box, can_type, begun, screen
+            address=self._address,
+            status=status,
+            activity=activity,
+            background=bool(sign and sign.background),
+            outage=bool(sign and sign.outage),
+            box=entry_box,
+            can_type=can_type,
+            at_rest=activity is Activity.IDLE and not just_typed_to,
+            turn_begun=begun,
+            screen=screen,
         )
+
+    def look_once(self) -> ChatSnapshot:
+        with self.holder.connect() as connection:
+            return self.look(connection)
 
     def follow_transcript(self, *, now: bool = False) -> Transcript | None:
         path = self.events.transcript or (self.transcript and self.transcript.path)
         if not path and (now or time.monotonic() - self._sought_at > SEEK_EVERY):
-            path, self._sought_at = self.record.find_transcript(self.events), time.monotonic()
+            path, self._sought_at = self._find_transcript(), time.monotonic()
         if path and not (self.transcript and self.transcript.path == path):  # /clear begins another
-            self.transcript = Transcript(path, self.record.transcript_format)
+            self.transcript = Transcript(path, self.profile.transcript_format)
         return self.transcript and self.transcript.catch_up()
+
+    def _find_transcript(self) -> str | None:
+        """For a harness with no hook to name it: the transcript that holds the seed's first line."""
+        with suppress(OSError):
+            if self.settings.transcripts:
+                mark = self._seed_file.read_text(encoding="utf-8").partition("\n")[0]
+                return transcript.find(self.settings.transcripts, self.settings.began_at, mark)
+        return None
 
     def context(self) -> tuple[int, int | None] | None:
         """The tokens in the chat's context, and how many it holds before it is compacted."""
@@ -126,8 +158,8 @@ class Chat:
             return events.prompted_at <= since and (events.tool_used_at or 0.0) <= since + 2
         if (status.input_at or 0.0) > since:
             return False
-        if (found := self.follow_transcript()) and found.understood:
-            return (found.worked_at or 0.0) <= since + 2
+        if (record := self.follow_transcript()) and record.understood:
+            return (record.worked_at or 0.0) <= since + 2
         return output_at <= since + REPLY_TIME
 
     def _read(self, connection: Connection) -> tuple[HolderStatus, bool]:
@@ -141,11 +173,18 @@ class Chat:
         return status, header["gap"]
 
     def _own_status(self, pid: int) -> str:
-        if self.record.status_file:
+        if self.settings.status_file:
             with suppress(OSError, ValueError, KeyError, TypeError):
-                path = Path(self.record.status_file.replace("{pid}", str(pid)))
+                path = Path(self.settings.status_file.replace("{pid}", str(pid)))
                 return str(json.loads(path.read_bytes())["status"])
         return ""
+
+    def _has_hung(self, status: HolderStatus, activity: Activity) -> bool:
+        """Whether what the chat shows is only what it showed last."""
+        now = time.time()
+        if activity is Activity.BUSY:
+            return self.profile.animates and now - (status.output_at or now) > HUNG_AFTER
+        return activity is Activity.IDLE and now - (status.unread_since or now) > DEAF_AFTER
 
     def _plain_activity(self, status: HolderStatus, entry_box: box.Box) -> Activity:
         if entry_box.shown:
@@ -164,8 +203,18 @@ class Chat:
         )
 
 
+def live_chat(config: Config, name: str) -> Chat:
+    """An agent's chat, for a command. This needs neither the daemon nor a sound journal."""
+    agent = config.agent(name)
+    status, frozen = HolderClient(config.home, name).require_chat(), None
+    with suppress(JournalError), Journal(config.home.journal) as journal:
+        frozen = settings.stored(journal, name, status.shift)
+    frozen = frozen or settings.work_out(config, agent, status.shift, status.pid, status.started_at)
+    return Chat(config.home, name, frozen)
+
+
 def _holds(sign: Sign, sources: dict[str, str], prompt: bool) -> bool:
-    patterns = ((getattr(sign, name), text) for name, text in sources.items())
+    conditions = ((getattr(sign, name), text) for name, text in sources.items())
     return sign.prompt in (None, prompt) and all(
-        re.search(pattern, text) for pattern, text in patterns if pattern
+        patterns.search(pattern, text) for pattern, text in conditions if pattern
     )

@@ -6,7 +6,9 @@ this again after a crash finishes the same message and never starts a second.
 """
 
 import time
+from collections.abc import Callable
 
+from shiftlog import cancelling
 from shiftlog.errors import ShiftlogError
 from shiftlog.harness import box
 from shiftlog.harness.chat import Chat, ChatSnapshot
@@ -27,57 +29,98 @@ class NotDeliveredError(ShiftlogError):
     pass
 
 
-def deliver(chat: Chat, name: str, message: str, *, take_draft: bool = False) -> None:
-    """Returns once the chat has taken `message`. `take_draft` allows emptying a box that will not refill."""
+def deliver(
+    chat: Chat,
+    key: str,
+    message: str,
+    *,
+    take_draft: bool = False,
+    may_enter: Callable[[], bool] = lambda: True,
+) -> None:
+    """Return once the chat has taken `message`.
+
+    `take_draft` allows emptying a box that will not refill. `may_enter` is asked just before Enter.
+    """
     with chat.holder.connect() as connection:
         deadline = time.monotonic() + TIME_LIMIT
         while not connection.ask("lease")[0]["granted"]:
+            cancelling.check()
             if time.monotonic() > deadline:
                 raise NotDeliveredError("another message is being typed.")
             time.sleep(0.05)
-        typist = _Typist(chat, connection, name, printable(message).strip(), take_draft)
+        typist = _Typist(chat, connection, key, printable(message).strip(), take_draft, may_enter)
         deadline = time.monotonic() + TIME_LIMIT
         while not typist.advance(chat.look(connection)):
+            cancelling.check()
             if time.monotonic() > deadline:
                 raise NotDeliveredError("the chat did not take it in time.")
             time.sleep(0.01)
 
 
+def was_entered(status: HolderStatus, key: str) -> bool:
+    """Whether Enter has been pressed for a message. The chat may not have read that yet."""
+    return bool(_steps(status, key, "enter"))
+
+
+def was_read(status: HolderStatus, key: str) -> bool:
+    """Whether the chat has read the Enter of a message.
+
+    A suspended one has not, whatever its terminal echoes.
+    """
+    return was_entered(status, key) and not status.backlog and status.unread_since is None
+
+
+def is_in_box(snapshot: ChatSnapshot, key: str) -> bool:
+    latest = next(reversed(snapshot.status.written), "")
+    return snapshot.box.ours and latest.startswith((f"{key}/paste/", f"{key}/enter/"))
+
+
 class _Typist:
-    def __init__(self, chat: Chat, connection: Connection, name: str, message: str, take_draft: bool) -> None:
+    def __init__(
+        self,
+        chat: Chat,
+        connection: Connection,
+        key: str,
+        message: str,
+        take_draft: bool,
+        may_enter: Callable[[], bool],
+    ) -> None:
         self.profile = chat.profile
         self.connection = connection
-        self.name = name
+        self.key = key
         self.message = message
         self.take_draft = take_draft
-        self.cleared = 0
-        self.lost_at: float | None = None
+        self.may_enter = may_enter
+        self.clearings = 0
+        self.prompt_lost_at: float | None = None
         self.wrote_at = float("-inf")
 
     def advance(self, snapshot: ChatSnapshot) -> bool:
-        """Take the next step, if it is time for one. True when the message is in."""
+        """Take the next step, if it is time for one. Returns True when the message is in."""
         status = snapshot.status
-        pastes, enters = self._steps(status, "paste"), self._steps(status, "enter")
+        pastes, enters = _steps(status, self.key, "paste"), _steps(status, self.key, "enter")
         waited = time.monotonic() - self.wrote_at
         latest = next(reversed(status.written), "")
-        in_box = snapshot.box.ours and latest in (*pastes, *enters)
+        in_box = is_in_box(snapshot, self.key)
         # A screen caught in the middle of a redraw shows no box, and proves nothing.
-        self.lost_at = None if snapshot.can_type else self.lost_at or time.monotonic()
-        lost_for = time.monotonic() - (self.lost_at or time.monotonic())
+        self.prompt_lost_at = None if snapshot.can_type else self.prompt_lost_at or time.monotonic()
+        lost_for = time.monotonic() - (self.prompt_lost_at or time.monotonic())
         settled = snapshot.box.shown or not self.profile.box or lost_for > ECHO_WAIT
-        if enters and ((not in_box and settled) or status.exit is not None):
+        if was_read(status, self.key) and ((not in_box and settled) or status.exit is not None):
             return True
         if status.exit is not None:
             raise NotDeliveredError("the chat has ended.")
+        if status.backlog or status.unread_since is not None:
+            return False
         if snapshot.activity is Activity.BLOCKED:
             raise NotDeliveredError("the chat is asking a question, which only a person may answer.")
         unechoed = latest in pastes and status.written[latest] == status.end and waited > ECHO_WAIT
-        if status.backlog:
-            return False
         if snapshot.can_type and (in_box or unechoed):
             if waited >= (REACTION_WAIT if enters else self.profile.enter_delay):
-                self._try(status, "enter", len(enters), b"\r", "the chat did not act on Enter.")
-        elif (latest in pastes and waited < REACTION_WAIT) or (self.lost_at and lost_for < REACTION_WAIT):
+                self._press_enter(snapshot, len(enters))
+        elif (latest in pastes and waited < REACTION_WAIT) or (
+            self.prompt_lost_at and lost_for < REACTION_WAIT
+        ):
             pass  # the echo is on its way
         elif not snapshot.can_type:
             raise NotDeliveredError(f"the chat is not at its prompt (it is {snapshot.activity}).")
@@ -86,58 +129,56 @@ class _Typist:
                 self._set_aside(snapshot)
         elif len(pastes) < TRIES:
             self.connection.ask("keep", box.tail(self.message).encode(), name="pasting")
-            self._try(status, "paste", len(pastes), _keys(self.message, status), "")
+            self._write(status, f"paste/{len(pastes)}", _keys(self.message, status))
         else:
             raise NotDeliveredError("the text did not appear in the chat's input box.")
         return False
+
+    def _press_enter(self, snapshot: ChatSnapshot, presses: int) -> None:
+        if presses >= TRIES:
+            raise NotDeliveredError("the chat did not act on Enter.")
+        if not self.may_enter():
+            self._set_aside(snapshot)
+            raise NotDeliveredError("it has been withdrawn.")
+        self._write(snapshot.status, f"enter/{presses}", b"\r")
 
     def _set_aside(self, snapshot: ChatSnapshot) -> None:
         draft, keys = snapshot.box.draft, self.profile.set_aside
         if not keys or (draft and not self.take_draft and not self.profile.gives_draft_back):
             raise NotDeliveredError("someone's draft is in the input box.")
-        if self.cleared >= TRIES:
+        if self.clearings >= TRIES:
             raise NotDeliveredError("the input box could not be emptied.")
-        if draft and self.take_draft and not self.cleared:
+        if draft and self.take_draft and not self.clearings:
             earlier = snapshot.status.kept.get("draft", "")
-            self.connection.ask(
-                "keep",
-                (earlier if draft in earlier else f"{earlier}\n{draft}".strip()).encode(),
-                name="draft",
-            )
+            drafts = earlier if draft in earlier else f"{earlier}\n{draft}".strip()
+            self.connection.ask("keep", drafts.encode(), name="draft")
         if self.profile.set_aside_each_line:
-            keys *= min(500, (draft or "").count("\n") + 3)
-        self.cleared += self._write(snapshot.status, f"clear/{time.time()}", keys.encode())
-
-    def _try(self, status: HolderStatus, step: str, done: int, keys: bytes, failure: str) -> None:
-        if done >= TRIES:
-            raise NotDeliveredError(failure)
-        self._write(status, f"{step}/{done}", keys)
+            keys *= min(500, (draft or self.message).count("\n") + 3)
+        self.clearings += self._write(snapshot.status, f"clear/{time.time()}", keys.encode())
 
     def _write(self, status: HolderStatus, step: str, keys: bytes) -> bool:
-        result = self.connection.ask("write", keys, id=f"{self.name}/{step}", seen=status.end)[0]["result"]
+        result = self.connection.ask("write", keys, id=f"{self.key}/{step}", seen=status.end)[0]["result"]
         if result == "no-lease":
             raise NotDeliveredError("the chat did not take it in time.")
         if result == "written":
             self.wrote_at = time.monotonic()
         return bool(result == "written")
 
-    def _steps(self, status: HolderStatus, step: str) -> list[str]:
-        return [name for name in status.written if name.startswith(f"{self.name}/{step}/")]
+
+def _steps(status: HolderStatus, key: str, step: str) -> list[str]:
+    return [name for name in status.written if name.startswith(f"{key}/{step}/")]
 
 
 def _keys(message: str, status: HolderStatus) -> bytes:
+    """The bytes that put `message` in the input box, without sending it."""
     if message.endswith("\\"):  # that would turn Enter into a new line
         message += " "
     if status.paste and not status.canonical:
         return PASTE_START + message.encode() + PASTE_END
     # Without bracketed paste a line end would send the message early, and a tab would complete a word.
     line = " | ".join(part for part in message.expandtabs(4).split("\n") if part.strip())
-    if not status.canonical:
+    if not status.canonical or len(line.encode()) <= LINE_PIECE:
         return line.encode()
     # Ctrl-D hands over what has been typed so far without ending the line.
-    pieces = (line[start : start + LINE_PIECE // 4] for start in range(0, len(line), LINE_PIECE // 4))
-    return (
-        line.encode()
-        if len(line.encode()) <= LINE_PIECE
-        else b"\x04".join(piece.encode() for piece in pieces)
-    )
+    length = LINE_PIECE // 4  # in characters, of up to four bytes
+    return b"\x04".join(line[start : start + length].encode() for start in range(0, len(line), length))

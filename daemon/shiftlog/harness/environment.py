@@ -3,8 +3,10 @@
 import os
 import re
 import shlex
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from string import Template
 
 from shiftlog import files
 from shiftlog.config.keys import read_text
@@ -39,6 +41,14 @@ def for_chat(config: Config, agent: Agent, profile: Profile, shift: int) -> dict
     return env
 
 
+def first_path(candidates: tuple[str, ...], env: Mapping[str, str]) -> str | None:
+    """The first of a profile's paths whose $VARIABLES are all in `env`, filled in."""
+    for candidate in candidates:
+        with suppress(KeyError, ValueError):
+            return Template(candidate).substitute(env)
+    return None
+
+
 def own_values(agent: Agent) -> dict[str, str]:
     return (_read_env_file(agent.env_file) if agent.env_file else {}) | agent.env
 
@@ -67,11 +77,11 @@ def _read_env_file(path: Path) -> dict[str, str]:
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip() or line.lstrip().startswith("#"):
             continue
-        found = re.fullmatch(
+        match = re.fullmatch(
             r"""\s*(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(?!["'])(.*?))(?:\s+#.*|\s*)""",
             line,
         )
-        if not found or "\0" in line:
+        if not match or "\0" in line:
             raise UsageError(f"{path}, line {number}: expected NAME=value on one line.")
-        values[found[1]] = re.sub(r'\\(["\\$])', r"\1", found[2]) if found[2] else found[3] or found[4] or ""
+        values[match[1]] = re.sub(r'\\(["\\$])', r"\1", match[2]) if match[2] else match[3] or match[4] or ""
     return values

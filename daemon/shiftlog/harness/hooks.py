@@ -16,35 +16,32 @@ _ONLY_LOOK = ("Read", "Grep", "Glob")
 _CAN_CARRY_TEXT = ("PostToolUse", "UserPromptSubmit")
 
 
-def record(path: Path, given: dict[str, Any]) -> None:
-    tool = given.get("tool_input")
-    command = tool.get("command") if isinstance(tool, dict) else None
-    event = {
+def record(path: Path, event: dict[str, Any]) -> None:
+    name = event.get("hook_event_name")
+    kept = {
         "at": time.time(),
-        "name": given.get("hook_event_name"),
-        "error": str(given.get("error") or "")[:40] if given.get("hook_event_name") == "StopFailure" else "",
-        "own": given.get("tool_name") in _ONLY_LOOK or (isinstance(command, str) and is_own(command)),
-        "transcript": None if given.get("agent_id") else given.get("transcript_path"),
-        "window": (given.get("context_window") or {}).get("context_window_size"),
+        "name": name,
+        "error": str(event.get("error") or "")[:40] if name == "StopFailure" else "",
+        "own": event.get("tool_name") in _ONLY_LOOK or _is_own_tool_call(event),
+        "transcript": None if event.get("agent_id") else event.get("transcript_path"),
+        "window": (event.get("context_window") or {}).get("context_window_size"),
     }
     with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb", buffering=0) as file:
         if os.fstat(file.fileno()).st_size > FILE_LIMIT:
             file.truncate(0)
-        file.write(json.dumps(event).encode() + b"\n")
+        file.write(json.dumps(kept).encode() + b"\n")
 
 
-def take_reminder(path: Path, given: dict[str, Any]) -> str | None:
-    """The daemon leaves a reminder in a file, and the first hook that can carry it to the model takes it."""
-    if given.get("hook_event_name") not in _CAN_CARRY_TEXT or given.get("agent_id"):
-        return None
-    try:
-        left_at, reminder = path.stat().st_mtime, path.read_text(encoding="utf-8")
-        path.unlink()
-    except FileNotFoundError:
-        return None
-    notes = Path(os.environ.get("SHIFTLOG_NOTES", ""))
-    overtaken = notes.is_file() and notes.stat().st_mtime > left_at
-    return None if overtaken or str(given.get("prompt")).startswith("[shiftlog:") else reminder
+def can_carry_text(event: dict[str, Any]) -> bool:
+    """Whether this hook's output reaches the chat's own model, and not beside another message of ours."""
+    is_ours = str(event.get("prompt")).startswith("[shiftlog:") or _is_own_tool_call(event)
+    return event.get("hook_event_name") in _CAN_CARRY_TEXT and not event.get("agent_id") and not is_ours
+
+
+def _is_own_tool_call(event: dict[str, Any]) -> bool:
+    tool = event.get("tool_input")
+    command = tool.get("command") if isinstance(tool, dict) else None
+    return isinstance(command, str) and is_own(command)
 
 
 def is_own(command: str) -> bool:

@@ -5,19 +5,15 @@ import os
 import re
 import shlex
 import shutil
-import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
-from string import Template
 from typing import Any
 
 from shiftlog import data, files, programs
 from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import environment, profile, trust
-from shiftlog.harness.shift_record import ShiftRecord
+from shiftlog.harness import environment, hook_mail, profile, trust
 from shiftlog.notes import archive
 from shiftlog.terminal.client import HolderClient, HolderStatus
 
@@ -43,14 +39,16 @@ class Launcher:
             by_trust = self.profile.trusted_arguments
         self._words = [
             *command[1:],
-            *self.profile.hook_arguments * hooked,
+            *(self.profile.hook_arguments if hooked else ()),
             *by_trust,
             *self.profile.arguments,
         ]
 
     def is_trusted(self) -> bool:
         return trust.lists(
-            self.first_path(self.profile.trust_file) or "", self.profile.trust_key, self.agent.cwd
+            environment.first_path(self.profile.trust_file, self.env) or "",
+            self.profile.trust_key,
+            self.agent.cwd,
         )
 
     @property
@@ -84,9 +82,9 @@ class Launcher:
             os.scandir(cwd).close()
         except OSError as error:
             raise ShiftlogError(f"its folder cannot be used. {cause(error)}.") from None
-        found = shutil.which(str(cwd / name)) if "/" in name else shutil.which(name, path=self.env["PATH"])
-        if found:
-            return os.path.abspath(found)
+        path = shutil.which(str(cwd / name)) if "/" in name else shutil.which(name, path=self.env["PATH"])
+        if path:
+            return os.path.abspath(path)
         if "/" in name:
             raise ShiftlogError(f"{cwd / name} is not there, or not executable.")
         raise ShiftlogError(
@@ -97,8 +95,8 @@ class Launcher:
         """A script from npm needs `node` too, and a service's PATH often lacks it."""
         program = self.program()
         with suppress(OSError), open(program, "rb") as opened:
-            if found := re.match(rb"#! *(?:\S*/env +(?:-S +)?)?([^\s=-][^\s=]*)(\s|$)", opened.readline(300)):
-                needed = os.fsdecode(found[1])
+            if match := re.match(rb"#! *(?:\S*/env +(?:-S +)?)?([^\s=-][^\s=]*)(\s|$)", opened.readline(300)):
+                needed = os.fsdecode(match[1])
                 if not shutil.which(needed, path=self.env["PATH"]):
                     raise ShiftlogError(f'{program} needs "{needed}", which is not on the daemon\'s PATH.')
 
@@ -112,8 +110,8 @@ class Launcher:
 
     def version(self) -> str | None:
         report = self.ask(self.profile.version_check) if self.profile.version_check else ""
-        found = re.search(r"\d+\.\d+[\w.+-]*", report)
-        return found and f"{Path(self.command[0]).name} {found[0]}"
+        match = re.search(r"\d+\.\d+[\w.+-]*", report)
+        return match and f"{Path(self.command[0]).name} {match[0]}"
 
     def sandbox_folders(self) -> dict[str, str]:
         """What a sandbox is opened to. Never a folder that holds the config, which can start any program."""
@@ -133,10 +131,11 @@ class Launcher:
         if not self.profile.command or Path(self.command[0]).name != Path(self.profile.command[0]).name:
             return ""
         try:
-            done = programs.run([self.program(), *arguments], self.agent.cwd, ANSWER_LIMIT, env=self.side_env)
-        except (OSError, subprocess.TimeoutExpired):
+            command = [self.program(), *arguments]
+            finished = programs.run(command, ANSWER_LIMIT, cwd=self.agent.cwd, env=self.side_env)
+        except OSError:
             return ""
-        return (done.stdout + done.stderr).decode("utf-8", "replace")
+        return "" if finished.timed_out else finished.text
 
     def start(self, seed: str) -> HolderStatus:
         home, agent = self.home, self.agent
@@ -166,24 +165,10 @@ class Launcher:
             filled = _fill(content, values)
             files.write(folder / name, filled if isinstance(filled, str) else json.dumps(filled, default=str))
         home.events_file(agent.name).unlink(missing_ok=True)
-        home.reminder_file(agent.name).unlink(missing_ok=True)
-        ShiftRecord(
-            profile=str(self.profile.path),
-            status_file=self.first_path(self.profile.status_file),
-            transcripts=self.first_path(self.profile.transcripts),
-            transcript_format=self.profile.transcript_format,
-            mark=seed.partition("\n")[0],
-            at=time.time(),
-        ).save(home, agent.name)
+        home.old_launch_record(agent.name).unlink(missing_ok=True)
+        hook_mail.keep_only(home.hook_mail(agent.name), set())
         argv = [self.program(), *(data.fill(word, values) for word in self._words)]
         return HolderClient(home, agent.name).start(self.shift, argv, agent.cwd, self.env)
-
-    def first_path(self, candidates: tuple[str, ...]) -> str | None:
-        """The first whose $VARIABLES the chat has."""
-        for candidate in candidates:
-            with suppress(KeyError, ValueError):
-                return Template(candidate).substitute(self.env)
-        return None
 
 
 def _fill(content: Any, values: dict[str, str]) -> Any:

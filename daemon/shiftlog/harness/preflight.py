@@ -2,30 +2,53 @@
 
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness.launcher import Launcher
+from shiftlog.home import Home
 from shiftlog.notes import file
+from shiftlog.terminal import client
 
 ROOM_NEEDED = 1_000_000
 
 
 def problem(config: Config, agent: Agent) -> str | None:
+    """Why no new chat could start, or None if one could."""
     try:
         launcher = Launcher(config, agent, 0)
-        launcher.check_interpreter()
-        launcher.instructions()
-        launcher.sandbox_folders()
-        check_notes(agent.notes)
+        check_launch(launcher)
         check_room(config, agent)
+        _check_home(config.home, agent.name)
+        client.rehearse()
         if agent.check_login and launcher.is_logged_in() is False:
             name = Path(launcher.command[0]).name
             return f"{name} is logged out. Run `{name}` and log in, or set check_login = false."
     except (OSError, ShiftlogError) as error:
         return cause(error)
     return None
+
+
+def check_launch(launcher: Launcher) -> None:
+    """The quick checks, which each launch makes too."""
+    launcher.check_interpreter()
+    launcher.instructions()
+    launcher.sandbox_folders()
+    launcher.profile.message("standing")  # shiftlog's own files go when it is uninstalled
+    check_notes(launcher.agent.notes)
+
+
+def _check_home(home: Home, agent: str) -> None:
+    """Make a file wherever a launch does. Permissions, quotas and a lack of inodes show no other way."""
+    for folder in (home.private(agent), home.bin):
+        try:
+            folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            with tempfile.NamedTemporaryFile(dir=folder, prefix=".check-", buffering=0) as trial:
+                trial.write(b"\n")
+        except OSError as error:
+            raise ShiftlogError(f"no file can be made in {folder}: {error.strerror}.") from None
 
 
 def check_notes(notes: Path) -> None:

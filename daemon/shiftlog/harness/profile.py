@@ -1,4 +1,4 @@
-"""A harness is data: the schema of a profile, and reading one."""
+"""A profile says how a harness is started, read and typed to. This is its schema, and reading one."""
 
 import re
 from dataclasses import dataclass
@@ -22,6 +22,9 @@ class Sign:
     activity: str = key(v.one_of(*Activity), REQUIRED, "What the sign means.")
     background: bool = key(v.flag, False, "It also means that a background job is running.")
     can_type: bool = key(v.flag, True, "False if nothing may be typed, even with the input box on screen.")
+    outage: bool = key(
+        v.flag, False, "It is `failing` by a fault of the service, which no new chat would cure."
+    )
     screen: str | None = key(v.pattern, None, "Found in the whole screen.")
     before: str | None = key(v.pattern, None, "Found in the screen up to the cursor.")
     title: str | None = key(v.pattern, None, "Found in the window title.")
@@ -36,6 +39,7 @@ class Sign:
 @dataclass(frozen=True)
 class Profile:
     path: Path
+    source: str
     signs: tuple[Sign, ...]
     command: tuple[str, ...] | None = key(v.command, None, "The program, unless the agent names one.")
     arguments: tuple[str, ...] = key(v.listed(v.text), [], "Added after the agent's own arguments.")
@@ -67,6 +71,9 @@ class Profile:
     )
     logged_out: str | None = key(v.pattern, None, "Found in that report when it is logged out.")
     logged_in: str | None = key(v.pattern, None, "Found in that report when it is logged in.")
+    credential_file: tuple[str, ...] = key(
+        v.listed(v.word), [], "The file that it writes at a login. It is never opened; only its time is read."
+    )
     trust_file: tuple[str, ...] = key(
         v.listed(v.word), [], "The JSON or TOML file where it keeps trusted folders."
     )
@@ -88,6 +95,7 @@ class Profile:
     shows_turns: bool = key(
         v.flag, False, "Signs or hooks show every turn. If not, recent output with no prompt counts as busy."
     )
+    animates: bool = key(v.flag, False, "It prints all through a turn, so a turn with no output has hung.")
     transcript_format: str | None = key(v.word, None, "`claude`, `codex` or `gemini`.")
     transcripts: tuple[str, ...] = key(
         v.listed(v.word), [], "A glob for its transcripts, if no hook names the file."
@@ -121,7 +129,12 @@ def load(path: Path) -> Profile:
 
 @lru_cache(maxsize=32)
 def _load(path: Path, _fingerprint: str) -> Profile:
-    table = parse_toml(read_text(path), path)
+    return parse(read_text(path), path)
+
+
+@lru_cache(maxsize=32)
+def parse(source: str, path: Path) -> Profile:
+    table = parse_toml(source, path)
     values = read_table(Profile, table, path, "", "signs")
     if not isinstance(listed := table.get("signs", []), list):
         raise mistake(path, "signs", "expected a list of tables, written [[signs]].")
@@ -131,4 +144,4 @@ def _load(path: Path, _fingerprint: str) -> Profile:
     for name in values["files"]:
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise mistake(path, f'files."{name}"', "a file's name must stay inside its folder.")
-    return Profile(path=path, signs=signs, **values)
+    return Profile(path=path, source=source, signs=signs, **values)

@@ -1,6 +1,5 @@
 """One headless chat with no tools, in an empty folder."""
 
-import subprocess
 import tempfile
 from pathlib import Path
 
@@ -15,11 +14,10 @@ def ask(launcher: Launcher, prompt: str, timeout: float) -> str:
     env = {name: value for name, value in launcher.env.items() if not name.startswith("SHIFTLOG_")}
     command = [launcher.program(), *launcher.profile.review_arguments]
     with tempfile.TemporaryDirectory() as empty:
-        try:
-            chat = programs.run(command, Path(empty), timeout, given=prompt, env=env | {"PWD": empty})
-        except subprocess.TimeoutExpired:
-            raise ShiftlogError(f"the reviewer gave no answer in {durations.spell(timeout)}.") from None
-    if chat.returncode:
-        said = one_line((chat.stderr + chat.stdout).decode("utf-8", "replace"), 300)
-        raise ShiftlogError(f"the reviewer exited with code {chat.returncode}: {said}")
+        chat = programs.run(command, timeout, cwd=Path(empty), given=prompt, env=env | {"PWD": empty})
+    if chat.timed_out:
+        raise ShiftlogError(f"the reviewer gave no answer in {durations.spell(timeout)}.")
+    if chat.code:
+        complaint = one_line((chat.stderr + chat.stdout).decode("utf-8", "replace"), 300)
+        raise ShiftlogError(f"the reviewer exited with code {chat.code}: {complaint}")
     return chat.stdout.decode("utf-8", "replace")

@@ -1,57 +1,47 @@
 """The machine's records as JSON. A missing field takes its default, so fields can be added freely."""
 
 import json
+import typing
 from collections.abc import Callable
-from dataclasses import asdict, fields
-from typing import Any
+from dataclasses import asdict, is_dataclass, replace
+from enum import Enum
+from functools import cache
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, TypeVar
 
-from shiftlog.shift.model import (
-    Activity,
-    Ending,
-    Handover,
-    Message,
-    NotesOutcome,
-    Phase,
-    Reason,
-    Receipt,
-    State,
-)
+from shiftlog.shift.state import State
 
-_HANDOVER: dict[str, Callable[[Any], Any]] = {
-    "reason": Reason,
-    "notes": NotesOutcome,
-    "stop": Ending,
-    "receipt": Receipt,
-    "ended": tuple,
-}
-_STATE: dict[str, Callable[[Any], Any]] = {
-    "phase": Phase,
-    "activity": Activity,
-    "outbox": Message,
-    "sent": lambda sent: tuple(map(Message, sent)),
-    "due": Reason,
-    "troubles": tuple,
-    "arrival": lambda stored: Handover(**_values(Handover, stored, _HANDOVER)),
-    "departure": lambda stored: Handover(**_values(Handover, stored, _HANDOVER)),
-}
+T = TypeVar("T")
 
 
-def dump(record: State | Handover) -> str:
-    return json.dumps(asdict(record), separators=(",", ":"))
+def dump(record: Any) -> str:
+    """A dataclass as JSON. A State's inbox and incidents are left out: they have tables of their own."""
+    if isinstance(record, State):
+        record = replace(record, inbox=[], incidents={})
+    return json.dumps(asdict(record), separators=(",", ":"), default=str)
 
 
-def state(stored: str) -> State:
-    return State(**_values(State, json.loads(stored), _STATE))
+def load(kind: type[T], stored: str) -> T:
+    record: T = _reader(kind)(json.loads(stored))  # type: ignore[arg-type]
+    return record
 
 
-def handover(stored: str) -> Handover:
-    return Handover(**_values(Handover, json.loads(stored), _HANDOVER))
-
-
-def _values(
-    kind: type[Any], stored: dict[str, Any], readers: dict[str, Callable[[Any], Any]]
-) -> dict[str, Any]:
-    values = {item.name: stored[item.name] for item in fields(kind) if item.name in stored}
-    return values | {
-        name: read(values[name]) for name, read in readers.items() if values.get(name) is not None
-    }
+@cache
+def _reader(kind: Any) -> Callable[[Any], Any]:
+    """A function that turns a JSON value into the type `kind`."""
+    origin, arguments = typing.get_origin(kind), typing.get_args(kind)
+    if origin is UnionType:
+        read = _reader(next(argument for argument in arguments if argument is not NoneType))
+        return lambda value: None if value is None else read(value)
+    if origin in (list, tuple):
+        read = _reader(arguments[0])
+        return lambda values: origin(map(read, values))
+    if isinstance(kind, type) and is_dataclass(kind):
+        readers = {name: _reader(hint) for name, hint in typing.get_type_hints(kind).items()}
+        return lambda table: kind(
+            **{name: read(table[name]) for name, read in readers.items() if name in table}
+        )
+    if isinstance(kind, type) and origin is None and issubclass(kind, Enum | Path):
+        return kind
+    return lambda value: value

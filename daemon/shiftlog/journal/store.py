@@ -1,14 +1,19 @@
-"""Everything that is read from or written to the journal."""
+"""The journal: agents, handovers, entries and git tips here, and its other tables as attributes."""
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, TypedDict, Unpack
+from typing import NamedTuple, TypedDict, Unpack, assert_never
 
 from shiftlog.journal import codec
 from shiftlog.journal.database import DamagedJournalError, Database
-from shiftlog.shift.effects import Alert, Effect, Missed, SaveHandover, SeedDelivered
-from shiftlog.shift.model import Handover, State
+from shiftlog.journal.inbox import Inbox
+from shiftlog.journal.incidents import Incidents
+from shiftlog.journal.shifts import Shifts
+from shiftlog.shift import effects
+from shiftlog.shift.model import Handover
+from shiftlog.shift.state import State
 
 Tips = dict[str, list[str]]  # repository: the commits that its refs pointed at
 
@@ -25,6 +30,7 @@ class HandoverFacts(TypedDict, total=False):
     archived: int
     transcript: list[str | None]  # path, format
     tokens: dict[str, int]
+    missing: list[str]  # a sentence for each part of the catch-up that could not be had
     flags: list[list[str]]  # kind, text
 
 
@@ -38,7 +44,7 @@ class AgentRow(NamedTuple):
     state: State = State()
     timetable: str | None = None
     next_slot: float | None = None
-    notes_signature: str | None = None
+    notes_fingerprint: str | None = None
     last_note_at: float | None = None
     memory: int | None = None
     entries_seen: int = 0
@@ -47,8 +53,11 @@ class AgentRow(NamedTuple):
 
 
 class Journal:
-    def __init__(self, path: Path, *, create: bool = False) -> None:
-        self.db = Database(path, create=create)
+    def __init__(self, path: Path, *, own: bool = False) -> None:
+        self.db = Database(path, own=own)
+        self.incidents = Incidents(self.db)
+        self.inbox = Inbox(self.db)
+        self.shifts = Shifts(self.db)
 
     def __enter__(self) -> "Journal":
         return self
@@ -65,38 +74,57 @@ class Journal:
         return self._agents("WHERE name = ?", name).get(name, AgentRow())
 
     def _agents(self, where: str, *values: str) -> dict[str, AgentRow]:
-        rows = self.db.run(f"SELECT name, {', '.join(AgentRow._fields)} FROM agents {where}", *values)
+        rows = self.db.read(f"SELECT name, {', '.join(AgentRow._fields)} FROM agents {where}", *values)
         try:
-            return {name: AgentRow(codec.state(state or "{}"), *rest) for name, state, *rest in rows}
+            return {name: AgentRow(codec.load(State, state or "{}"), *rest) for name, state, *rest in rows}
         except (ValueError, TypeError):
             raise DamagedJournalError(self.db.path, "an agent's state cannot be read") from None
 
-    def save(self, agent: str, state: State, effects: Iterable[Effect], at: float) -> None:
+    def with_tables(self, agent: str, state: State) -> State:
+        """`state` with the inbox and the open incidents as they are now."""
+        return replace(
+            state, inbox=self.inbox.messages(agent, state.shift), incidents=self.incidents.open_kinds(agent)
+        )
+
+    def save(self, agent: str, state: State, writes: Iterable[effects.Write], at: float) -> None:
         """One step of the machine, all or nothing."""
         with self.db.transaction():
             self._set(agent, state=codec.dump(state))
-            for effect in effects:
-                if isinstance(effect, SaveHandover):
-                    row = effect.handover
-                    self.db.run(
-                        "INSERT INTO handovers (agent, number, begun_at, record) VALUES (?, ?, ?, ?)"
-                        " ON CONFLICT (agent, number) DO UPDATE SET record = excluded.record",
-                        *(agent, row.number, row.begun_at, codec.dump(row)),
-                    )
-                elif isinstance(effect, Missed):
-                    self.db.run(
-                        "INSERT OR IGNORE INTO missed VALUES (?, ?, ?)", agent, effect.slot, effect.why
-                    )
-                elif isinstance(effect, Alert):
-                    self.add_alert(agent, effect, at)
-                elif isinstance(effect, SeedDelivered):
-                    self.db.run("UPDATE tips SET kind = 'delivered' WHERE agent = ? AND kind = 'seed'", agent)
+            for write in writes:
+                self._apply(agent, write, at)
+
+    def _apply(self, agent: str, write: effects.Write, at: float) -> None:
+        match write:
+            case effects.SaveHandover(handover):
+                self.db.write(
+                    "INSERT INTO handovers (agent, number, begun_at, record) VALUES (?, ?, ?, ?)"
+                    " ON CONFLICT (agent, number) DO UPDATE SET record = excluded.record",
+                    *(agent, handover.number, handover.begun_at, codec.dump(handover)),
+                )
+            case effects.Missed(slot, why):
+                self.db.write("INSERT OR IGNORE INTO missed VALUES (?, ?, ?)", agent, slot, why)
+            case effects.SeedDelivered():
+                self.db.write("UPDATE tips SET kind = 'delivered' WHERE agent = ? AND kind = 'seed'", agent)
+            case effects.ShiftEnded():
+                self.shifts.end(agent)
+            case effects.OpenIncident(kind, text, alert, severity):
+                self.incidents.open(agent, kind, text, at, alert=alert, severity=severity)
+            case effects.CloseIncident(kind, all_clear):
+                self.incidents.close(agent, kind, all_clear, at)
+            case effects.AddMessage(message_kind):
+                self.inbox.add(agent, message_kind, at)
+            case effects.EndMessage(number, outcome):
+                self.inbox.end(number, outcome, at)
+            case effects.ReturnMessage(number):
+                self.inbox.take_back(number)
+            case _:
+                assert_never(write)
 
     def set_next_slot(self, agent: str, timetable: str, slot: float | None) -> None:
         self._set(agent, timetable=timetable, next_slot=slot)
 
     def set_last_note(self, agent: str, fingerprint: str, at: float | None) -> None:
-        self._set(agent, notes_signature=fingerprint, last_note_at=at)
+        self._set(agent, notes_fingerprint=fingerprint, last_note_at=at)
 
     def set_memory(self, agent: str, used: int) -> None:
         self._set(agent, memory=used)
@@ -105,7 +133,7 @@ class Journal:
         self._set(agent, context_tokens=tokens, context_window=window)
 
     def _set(self, agent: str, **columns: str | float | None) -> None:
-        self.db.run(
+        self.db.write(
             f"INSERT INTO agents (name, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})"
             f" ON CONFLICT (name) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in columns)}",
             *(agent, *columns.values()),
@@ -114,44 +142,47 @@ class Journal:
     # Handovers
 
     def handovers(self, agent: str | None = None, since: float = 0.0) -> list[HandoverRow]:
-        rows = self.db.run(
+        rows = self.db.read(
             "SELECT agent, record, facts FROM handovers"
             " WHERE number > 0 AND begun_at >= ? AND agent = coalesce(?, agent) ORDER BY begun_at, number",
             *(since, agent),
         )
-        return [HandoverRow(name, codec.handover(record), json.loads(facts)) for name, record, facts in rows]
+        return [
+            HandoverRow(name, codec.load(Handover, record), json.loads(facts)) for name, record, facts in rows
+        ]
 
     def latest_handovers(self, agent: str, most: int) -> list[HandoverRow]:
-        rows = self.db.run(
+        rows = self.db.read(
             "SELECT record, facts FROM handovers WHERE agent = ? ORDER BY number DESC LIMIT ?", agent, most
         )
         return [
-            HandoverRow(agent, codec.handover(record), json.loads(facts)) for record, facts in reversed(rows)
+            HandoverRow(agent, codec.load(Handover, record), json.loads(facts))
+            for record, facts in reversed(rows)
         ]
 
     def facts(self, agent: str, number: int) -> HandoverFacts:
-        rows = self.db.run("SELECT facts FROM handovers WHERE agent = ? AND number = ?", agent, number)
+        rows = self.db.read("SELECT facts FROM handovers WHERE agent = ? AND number = ?", agent, number)
         facts: HandoverFacts = json.loads(rows[0][0]) if rows else {}
         return facts
 
     def add_facts(self, agent: str, number: int, **facts: Unpack[HandoverFacts]) -> None:
         with self.db.transaction():
             merged = json.dumps({**self.facts(agent, number), **facts})
-            self.db.run(
+            self.db.write(
                 "UPDATE handovers SET facts = ? WHERE agent = ? AND number = ?", merged, agent, number
             )
 
     def keep_text(self, agent: str, number: int, kind: str, text: str) -> None:
-        self.db.run("INSERT OR REPLACE INTO papers VALUES (?, ?, ?, ?)", agent, number, kind, text)
+        self.db.write("INSERT OR REPLACE INTO kept_texts VALUES (?, ?, ?, ?)", agent, number, kind, text)
 
     def kept_text(self, agent: str, number: int, kind: str) -> str | None:
-        rows = self.db.run(
-            "SELECT text FROM papers WHERE agent = ? AND number = ? AND kind = ?", agent, number, kind
+        rows = self.db.read(
+            "SELECT text FROM kept_texts WHERE agent = ? AND number = ? AND kind = ?", agent, number, kind
         )
         return str(rows[0][0]) if rows else None
 
     def missed(self, agent: str | None = None, since: float = 0.0) -> list[tuple[str, float, str]]:
-        return self.db.run(
+        return self.db.read(
             "SELECT * FROM missed WHERE slot >= ? AND agent = coalesce(?, agent) ORDER BY slot",
             *(since, agent),
         )
@@ -159,39 +190,41 @@ class Journal:
     # Entries and git refs
 
     def sightings(self, agent: str) -> dict[str, float]:
-        return dict(self.db.run("SELECT key, seen_at FROM entries WHERE agent = ?", agent))
+        return dict(self.db.read("SELECT key, seen_at FROM entries WHERE agent = ?", agent))
 
     def add_sightings(self, agent: str, seen: dict[str, float]) -> None:
         with self.db.transaction():
-            self.db.run_many(
+            self.db.write_many(
                 "INSERT OR IGNORE INTO entries VALUES (?, ?, ?)", [(agent, *row) for row in seen.items()]
             )
             self._set(agent, entries_seen=self.agent(agent).entries_seen + len(seen))
 
     def forget_sightings(self, agent: str, keys: Iterable[str]) -> None:
         if rows := [(agent, key) for key in keys]:
-            self.db.run_many("DELETE FROM entries WHERE agent = ? AND key = ?", rows)
+            self.db.write_many("DELETE FROM entries WHERE agent = ? AND key = ?", rows)
 
     def add_flag(self, agent: str, kind: str, text: str) -> None:
-        self.db.run("INSERT INTO flags VALUES (?, ?, ?)", agent, kind, text)
+        self.db.write("INSERT INTO flags VALUES (?, ?, ?)", agent, kind, text)
 
     def flags(self, agent: str) -> list[list[str]]:
-        return [list(row) for row in self.db.run("SELECT kind, text FROM flags WHERE agent = ?", agent)[-20:]]
+        return [
+            list(row) for row in self.db.read("SELECT kind, text FROM flags WHERE agent = ?", agent)[-20:]
+        ]
 
     def claim_flags(self, agent: str, number: int) -> None:
         with self.db.transaction():
             if flags := self.flags(agent):
                 self.add_facts(agent, number, flags=[*self.facts(agent, number).get("flags", []), *flags])
-                self.db.run("DELETE FROM flags WHERE agent = ?", agent)
+                self.db.write("DELETE FROM flags WHERE agent = ?", agent)
 
     def add_tips(self, agent: str, at: float, kind: str, tips: Tips) -> None:
         with self.db.transaction():
             if kind == "seed":  # an earlier one that is still called so never arrived
-                self.db.run("DELETE FROM tips WHERE agent = ? AND kind = 'seed'", agent)
-            self.db.run("INSERT INTO tips VALUES (?, ?, ?, ?)", agent, at, kind, json.dumps(tips))
+                self.db.write("DELETE FROM tips WHERE agent = ? AND kind = 'seed'", agent)
+            self.db.write("INSERT INTO tips VALUES (?, ?, ?, ?)", agent, at, kind, json.dumps(tips))
 
     def tips_before(self, agent: str, at: float) -> Tips:
-        rows = self.db.run(
+        rows = self.db.read(
             "SELECT tips FROM tips WHERE agent = ? AND at <= ? ORDER BY at DESC, rowid DESC LIMIT 1",
             agent,
             at,
@@ -200,28 +233,17 @@ class Journal:
         return tips
 
     def previous_seed(self, agent: str) -> tuple[float, Tips] | None:
-        rows = self.db.run(
+        rows = self.db.read(
             "SELECT at, tips FROM tips WHERE agent = ? AND kind = 'delivered' ORDER BY rowid DESC LIMIT 1",
             agent,
         )
         return (rows[0][0], json.loads(rows[0][1])) if rows else None
 
-    # Alerts
-
-    def add_alert(self, agent: str | None, alert: Alert, at: float) -> None:
-        self.db.run(
-            "INSERT INTO alerts (at, agent, kind, message, cleared) VALUES (?, ?, ?, ?, ?)",
-            *(at, agent, alert.kind, alert.message, alert.cleared),
-        )
-
-    def alerts_after(self, last: int) -> list[tuple[int, float, str | None, str, str, bool]]:
-        return self.db.run(
-            "SELECT id, at, agent, kind, message, cleared FROM alerts WHERE id > ? ORDER BY id", last
-        )
+    # Settings
 
     def setting(self, name: str) -> str | None:
-        rows = self.db.run("SELECT value FROM settings WHERE name = ?", name)
+        rows = self.db.read("SELECT value FROM settings WHERE name = ?", name)
         return str(rows[0][0]) if rows else None
 
     def set_setting(self, name: str, value: str) -> None:
-        self.db.run("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)
+        self.db.write("INSERT OR REPLACE INTO settings VALUES (?, ?)", name, value)

@@ -2,8 +2,10 @@
 
 import time
 from collections import Counter
+from collections.abc import Callable
 from datetime import tzinfo
 from difflib import SequenceMatcher
+from functools import partial
 from pathlib import Path
 
 from shiftlog import files, text
@@ -34,9 +36,7 @@ class NotesVersions:
         if (before[3:] in raw and now.entries) or not before:  # only added to, at either end
             return None
         old = self._parse(before, versions[-1].stat().st_mtime)
-        missing = _missing(old, now)
-        archived = archive.holds(self.notes, missing, old) if missing else set()
-        missing = [entry for entry in missing if entry.key not in archived]
+        missing = self._lacking(now, old, old.entries)
         return (old, missing) if missing else None
 
     def keep_lost(self, old: Notes, entries: list[Entry]) -> None:
@@ -71,33 +71,66 @@ class NotesVersions:
         """Put the lost entries back among the others, and say how many there were."""
         content = file.read(self.notes)
         # A loss that no daemon has seen.
-        if found := self.vanished(content.raw, self._parse(content.raw, time.time())):
-            self.keep_lost(*found)
-        restored = 0
+        if unseen_loss := self.vanished(content.raw, self._parse(content.raw, time.time())):
+            self.keep_lost(*unseen_loss)
+        if not lost_file(self.notes).exists():
+            return 0
+        restored = self._put_in(self.still_lost, _place_for_older)
+        lost_file(self.notes).replace(lost_file(self.notes).with_name("restored.md"))
+        return restored
+
+    def lacks(self, notes: Notes, entries: list[Entry]) -> list[Entry]:
+        """Those of another file's `entries` that are neither in these notes nor in their archive."""
+        return self._lacking(self._parse(file.read(self.notes).raw, time.time()), notes, entries)
+
+    def bring_over(self, old: "NotesVersions", is_recent: Callable[[Entry], bool]) -> None:
+        """Copy in the recent entries of notes that these replace, and any that were lost from those.
+
+        If these notes are blank, all the old entries come. It is safe to repeat.
+        """
+        was_blank = self._parse(file.read(self.notes).raw, time.time()).blank
+        for path in (old.notes, lost_file(old.notes)):
+            source = self._parse(file.read(path).raw, time.time())
+            wanted = [entry for entry in source.entries if was_blank or path != old.notes or is_recent(entry)]
+            if wanted:
+                place = _place_for_newer if path == old.notes else _place_for_older
+                self._put_in(partial(self._choose, source, wanted), place)
+
+    def _choose(self, source: Notes, wanted: list[Entry], now: Notes) -> tuple[Notes, list[Entry]]:
+        return source, self._lacking(now, source, wanted)
+
+    def _lacking(self, now: Notes, source: Notes, entries: list[Entry]) -> list[Entry]:
+        keys = {entry.key for entry in entries}
+        missing = [entry for entry in _missing(source, now) if entry.key in keys]
+        archived = archive.holds(self.notes, missing, source) if missing else set()
+        return [entry for entry in missing if entry.key not in archived]
+
+    def _put_in(
+        self, choose: Callable[[Notes], tuple[Notes, list[Entry]]], place: Callable[[Notes], int]
+    ) -> int:
+        """Insert the entries that `choose` finds lacking, after `place` lines. Returns how many."""
+        added = 0
 
         def change(raw: bytes) -> bytes:
-            nonlocal restored
+            nonlocal added
             now = self._parse(raw, time.time())
-            lost, entries = self.still_lost(now)
-            if not (restored := len(entries)):
+            source, entries = choose(now)
+            if not (added := len(entries)):
                 return raw
             style, rows = file.split(raw)
-            at = _place_for_older(now)
-            if rows[:at] and not rows[:at][-1].endswith(("\n", "\r")):
-                rows[len(rows[:at]) - 1] += style.newline
+            before, after = rows[: place(now)], rows[place(now) :]
+            if before and not before[-1].endswith(("\n", "\r")):
+                before[-1] += style.newline
             block = (
-                ("\n" if rows[:at] and rows[:at][-1].strip() else "")
-                + _as_text(lost, entries)
-                + ("\n" if at < len(rows) else "")
+                ("\n" if before and before[-1].strip() else "")
+                + _as_text(source, entries)
+                + ("\n" if after else "")
             )
-            rows.insert(at, style.encode(block).decode(style.encoding))
-            return file.join(style, rows)
+            return file.join(style, [*before, style.encode(block).decode(style.encoding), *after])
 
-        if lost_file(self.notes).exists():
-            self.notes.touch()
-            file.rewrite(self.notes, change)
-            lost_file(self.notes).replace(lost_file(self.notes).with_name("restored.md"))
-        return restored
+        self.notes.touch()
+        file.rewrite(self.notes, change)
+        return added
 
     def _parse(self, raw: bytes, written_by: float) -> Notes:
         return reader.parse(text.decode(raw), self.tz, written_by, self.notes.name)
@@ -140,3 +173,10 @@ def _place_for_older(notes: Notes) -> int:
     starts = [mark.line for mark in notes.handovers[:1]]
     starts += [min(entry.line, entry.header or entry.line, *entry.context or ()) for entry in entries[:1]]
     return min(starts, default=len(notes.rows) + 1) - 1
+
+
+def _place_for_newer(notes: Notes) -> int:
+    entries = notes.entries
+    if len(entries) > 1 and entries[0].at > entries[-1].at:  # newest first
+        return min(entries[0].line, entries[0].header or entries[0].line, *entries[0].context or ()) - 1
+    return len(notes.rows)

@@ -4,6 +4,9 @@ import fcntl
 import os
 import signal
 from contextlib import suppress
+from typing import Literal
+
+Condition = Literal["running", "suspended", "gone"]
 
 DEFAULT_LANG = "C.UTF-8"
 ADOPTS_ORPHANS = True
@@ -20,10 +23,23 @@ def boot_id() -> str:
 
 def birth(pid: int) -> float | None:
     """When a process began, in a unit that setting the clock does not move. None if it is gone."""
+    fields = _stat(pid)
+    return float(fields[19]) if fields else None
+
+
+def condition(pid: int, born: float | None = None) -> Condition:
+    """With `born`, a later process that has the same pid does not count."""
+    fields = _stat(pid)
+    if not fields or fields[0] in b"ZX" or born not in (None, float(fields[19])):
+        return "gone"
+    return "suspended" if fields[0] in b"Tt" else "running"
+
+
+def _stat(pid: int) -> list[bytes]:
     try:
-        return float(_read(f"/proc/{pid}/stat").rpartition(b")")[2].split()[19])
+        return _read(f"/proc/{pid}/stat").rpartition(b")")[2].split()
     except OSError:
-        return None
+        return []
 
 
 def family(root: int) -> list[int] | None:

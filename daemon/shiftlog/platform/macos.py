@@ -1,15 +1,18 @@
 """macOS's side of the platform. linux.py says what each function is for. No Mac has run this."""
 
+from typing import Literal
+
+Condition = Literal["running", "suspended", "gone"]
+
 DEFAULT_LANG = "en_US.UTF-8"
 ADOPTS_ORPHANS = False
 
 
 def boot_id() -> str:
     """Not the boot time, which macOS moves whenever the clock is set."""
-    import subprocess
+    from shiftlog import programs
 
-    asked = subprocess.run(["/usr/sbin/sysctl", "-n", "kern.bootsessionuuid"], capture_output=True, text=True)
-    return asked.stdout.strip()
+    return programs.run(["/usr/sbin/sysctl", "-n", "kern.bootsessionuuid"], 30).text.strip()
 
 
 def birth(pid: int) -> float | None:
@@ -19,6 +22,19 @@ def birth(pid: int) -> float | None:
         return psutil.Process(pid).create_time()
     except (psutil.Error, OSError, SystemError):
         return None
+
+
+def condition(pid: int, born: float | None = None) -> Condition:
+    """`born` is not compared: here it moves when the clock is set, and a live chat would pass for dead."""
+    import psutil
+
+    try:
+        status = psutil.Process(pid).status()
+    except (psutil.Error, OSError, SystemError):
+        return "gone"
+    if status == psutil.STATUS_ZOMBIE:
+        return "gone"
+    return "suspended" if status == psutil.STATUS_STOPPED else "running"
 
 
 def family(root: int) -> list[int] | None:

@@ -2,11 +2,8 @@
 
 import csv
 import io
-from collections.abc import Sequence
-from datetime import tzinfo
+from collections.abc import Mapping, Sequence
 
-from shiftlog.journal.store import HandoverRow
-from shiftlog.report import audit
 from shiftlog.text import printable
 
 COLUMNS = (
@@ -15,12 +12,11 @@ COLUMNS = (
 )
 
 
-def render(rows: Sequence[HandoverRow], tz: tzinfo) -> str:
+def render(handovers: Sequence[Mapping[str, object]]) -> str:
     sheet = io.StringIO()
     writer = csv.writer(sheet)
     writer.writerow(COLUMNS)
-    for row in rows:
-        fields = audit.handover_json(row, tz)
+    for fields in handovers:
         writer.writerow(_cell(fields[name]) for name in COLUMNS)
     return sheet.getvalue()
 

@@ -1,191 +1,309 @@
-"""`status`: every agent at a glance."""
+"""Puts the status together. Green must be earned: what the journal says of a chat is checked."""
 
+import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
-from typing import Any
+from typing import NamedTuple
 
-from shiftlog import clock, durations
-from shiftlog.journal.store import HandoverRow
-from shiftlog.notes.hold import Hold
+from shiftlog import __version__, clock, durations, files, locks
+from shiftlog.catchup import cutoff
+from shiftlog.config.schema import Agent, Config
+from shiftlog.control import api
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.harness.settings import ShiftSettings
+from shiftlog.journal import codec
+from shiftlog.journal.inbox import Waiting
+from shiftlog.journal.store import AgentRow, HandoverRow, Journal
+from shiftlog.notes import hold
+from shiftlog.platform import host
 from shiftlog.report import audit, layout
-from shiftlog.shift.model import PAUSED, Activity, Ending, NotesOutcome, Phase, Reason, Receipt, State
+from shiftlog.shift.incidents import TRAITS, Incident, IncidentKind, Severity, unrecorded
+from shiftlog.shift.model import BETWEEN_SHIFTS, ON_DUTY, PAUSED, WATCHED, WITH_CHAT, Activity, Phase, Reason
+from shiftlog.shift.state import State
+from shiftlog.text import count
 
-_TROUBLES = {
-    "blocked": "is waiting for a person. Answer it with `shiftlog attach {name}`.",
-    "logged-out": "is logged out. Log in with `shiftlog attach {name}`.",
-    "no-seed": "has not taken its first message. Look with `shiftlog peek {name}`.",
-    "stuck": "has processes that will not end. See `shiftlog logs {name}`.",
+NO_CHAT_PATIENCE = 8.0  # a healthy handover is quicker than this from one chat to the next
+_EXPLAIN_NO_CHAT = (IncidentKind.CANNOT_START, IncidentKind.CRASHING, IncidentKind.FAILED, IncidentKind.STUCK)
+_OWN_MESSAGES = {
+    "seed": "Its first message.",
+    "seed-again": "A pointer to its first message.",
+    "request": "The request for notes.",
+    "request-again": "The second request for notes.",
+    "try-again": "A word to try its last turn again.",
+    "sign": "A reminder to sign for its notes.",
+    "note": "A reminder to write an entry.",
 }
 
 
-@dataclass(frozen=True)
-class AgentStatus:
-    name: str
-    state: State
-    pid: int | None
-    activity: Activity
-    last_note_at: float | None
-    notes_problem: str | None
-    next_slot: float | None
-    last: HandoverRow | None
-    hold: Hold | None
-    memory: int | None
-    context: tuple[int | None, int | None]  # tokens, and how many fit
+class DaemonView(NamedTuple):
+    """What is known of the daemon. Only the daemon itself can give more than the first field."""
 
-    @property
-    def context_fill(self) -> float | None:
-        tokens, window = self.context
-        return round(tokens / window, 3) if tokens and window else None
-
-    @property
-    def problems(self) -> list[str]:
-        """What needs a person, as sentences."""
-        state, name = self.state, self.name
-        troubles = {*state.troubles, *(["blocked"] if self.activity is Activity.BLOCKED else [])}
-        found = [f"{name} {text.format(name=name)}" for kind, text in _TROUBLES.items() if kind in troubles]
-        if state.phase in PAUSED:
-            how = "has failed" if state.phase is Phase.FAILED else "is pausing before another try"
-            found.append(f"{name} {how}. {state.detail} See `shiftlog status {name}`.")
-        elif "cannot-start" in troubles and state.detail:
-            found.append(f"{name}: {state.detail}")
-        if self.notes_problem:
-            found.append(f"{name}'s notes cannot be read. {self.notes_problem}")
-        return found + self._handover_problems()
-
-    def _handover_problems(self) -> list[str]:
-        last = self.state.arrival
-        if last is None:
-            return []
-        faults = []
-        ordered = last.reason is Reason.STOP and last.asked_at is None  # stop --now
-        if last.stop is Ending.CRASHED:
-            faults.append("the old chat " + (last.exit or "crashed"))
-        elif last.stop is Ending.FORCED and not ordered:
-            faults.append(
-                "the old chat was forced" + (" and wrote no notes" if last.notes is NotesOutcome.NONE else "")
-            )
-        elif last.notes is NotesOutcome.NONE and not ordered:
-            faults.append("the old chat wrote no notes")
-        if last.receipt is Receipt.MISSING:
-            faults.append("the new chat has not signed")
-        return [f"{self.name}: {'; '.join(faults)}. See `shiftlog audit {self.name}`."] if faults else []
+    daemon: api.Daemon
+    config_in_use: Config | None = None
+    config_mistake: str | None = None
+    unrecorded: Sequence[Incident] = ()
 
 
-@dataclass(frozen=True)
-class Overview:
-    daemon_pid: int | None
-    agents: list[AgentStatus]
-    now: float
-    tz: tzinfo
-    warnings: list[str]
-
-    @property
-    def needs_a_person(self) -> bool:
-        return self.daemon_pid is None or bool(self.warnings) or any(agent.problems for agent in self.agents)
-
-
-def as_json(overview: Overview) -> dict[str, Any]:
-    tz = overview.tz
-    return {
-        "daemon": {"running": overview.daemon_pid is not None, "pid": overview.daemon_pid or None},
-        "warnings": overview.warnings,
-        "agents": [
-            {
-                "name": agent.name,
-                "state": agent.state.public,
-                "activity": agent.activity,
-                "detail": agent.state.detail,
-                "pid": agent.pid,
-                "shift": agent.state.shift,
-                "last_note_at": clock.iso(agent.last_note_at, tz),
-                "next_restart_at": clock.iso(agent.next_slot, tz),
-                "receipt": agent.state.arrival and agent.state.arrival.receipt,
-                "receipt_at": clock.iso(agent.state.arrival.receipt_at if agent.state.arrival else None, tz),
-                "last_handover": agent.last and audit.handover_json(agent.last, tz),
-                "hold": agent.hold
-                and {"until": clock.iso(agent.hold.until, tz), "reason": agent.hold.reason},
-                "stopped_until": clock.iso(agent.state.resume_at, tz),
-                "context_tokens": agent.context[0],
-                "context_fill": agent.context_fill,
-                "question": agent.state.question,
-                "memory_bytes": agent.memory,
-                "problems": agent.problems,
-            }
-            for agent in overview.agents
-        ],
-    }
+def gather(config: Config, journal: Journal, view: DaemonView, name: str | None) -> api.Status:
+    chosen = [config.agent(name)] if name else list(config.agents.values())
+    rows, shifts, waiting = journal.agents(), journal.shifts.all_open(), journal.inbox.all_waiting()
+    incidents = [*journal.incidents.all_open(), *view.unrecorded]
+    incidents += _about_the_daemon(view, {incident.kind for incident in incidents if not incident.agent})
+    shown = [incident for incident in incidents if incident.agent is None]
+    remarks = _about_the_config(config, view)
+    if not name:
+        _add_strays(config, rows, view, shown, remarks)
+    is_watched = view.daemon["answering"] and not any(
+        item.kind is IncidentKind.DAEMON_STUCK for item in shown
+    )
+    warnings = [
+        _first_line(item)
+        for item in shown
+        if _needs_a_person(item) and item.kind is not IncidentKind.DAEMON_DOWN
+    ]
+    agents = []
+    for agent in chosen:
+        own = [incident for incident in incidents if incident.agent == agent.name]
+        frozen = codec.load(ShiftSettings, shifts[agent.name].settings) if agent.name in shifts else None
+        inspection = _Inspection(config, journal, view, agent, rows.get(agent.name, AgentRow()), frozen, own)
+        agents.append(inspection.describe([item for item in waiting if item.agent == agent.name], is_watched))
+        shown += own
+    shown.sort(key=lambda incident: (incident.severity is not Severity.URGENT, not _needs_a_person(incident)))
+    return api.Status(
+        at=clock.iso(time.time(), config.zone),
+        daemon=view.daemon,
+        needs_a_person=any(map(_needs_a_person, shown)),
+        incidents=[incident_json(incident, config.zone) for incident in shown],
+        warnings=warnings,
+        remarks=remarks,
+        agents=agents,
+    )
 
 
-def as_text(overview: Overview, *, in_full: bool) -> list[str]:
-    if overview.daemon_pid is None:
-        lines = ["The daemon is not running, so nothing will be restarted. Start it: shiftlog run", ""]
-    else:
-        lines = [f"The daemon is running (pid {overview.daemon_pid}).", ""]
-    if not overview.agents:
-        lines.append("There are no agents yet. Add one: shiftlog add NAME --cwd FOLDER")
-    else:
-        heading = ["AGENT", "DOING", "ENTRY", "LAST RESTART", "RECEIPT", "NEXT", "CTX", "MEM"]
-        lines += layout.table([heading, *(_row(agent, overview) for agent in overview.agents)])
-    below = [line for warning in overview.warnings for line in layout.paragraph(warning, "! ")]
-    for agent in overview.agents:
-        below += [line for problem in agent.problems for line in layout.paragraph(problem, "! ")]
-        below += [line for remark in _remarks(agent, overview.tz) for line in layout.paragraph(remark, "- ")]
-    lines += ["", *below] if below else []
-    for agent in overview.agents if in_full else ():
-        if agent.state.question:
-            lines += ["", "It is asking:", *(f"  {line}" for line in agent.state.question.split("\n"))]
-        if agent.state.phase in PAUSED and agent.state.last_screen:
-            lines += ["", "Its last screen:", *(f"  {line}" for line in agent.state.last_screen.split("\n"))]
-        if agent.last:
-            lines += ["", *audit.describe(agent.last, overview.tz)]
-        elif agent.state.arrival:
-            lines += ["", *layout.paragraph(f"First start. Receipt {audit.receipt(agent.state.arrival)}")]
-    return lines
+def incident_json(incident: Incident, tz: tzinfo) -> api.Incident:
+    return api.Incident(
+        id=incident.id,
+        agent=incident.agent,
+        kind=incident.kind,
+        severity=incident.severity,
+        since=clock.iso(incident.since, tz),
+        message=incident.message,
+        needs_a_person=_needs_a_person(incident),
+    )
 
 
-def _remarks(agent: AgentStatus, tz: tzinfo) -> list[str]:
-    name, state, remarks = agent.name, agent.state, []
-    if state.phase in (Phase.WAITING, Phase.QUEUED, Phase.ASKING) and state.detail:
-        remarks.append(f"{name}'s handover is deferred: {state.detail}.")
-    if agent.hold:
-        remarks.append(f"{name} is on hold until {layout.minute(agent.hold.until, tz)}. {agent.hold.reason}")
-    if state.resume_at:
-        remarks.append(f"{name} will start again at {layout.minute(state.resume_at, tz)}.")
-    return remarks
+def _needs_a_person(incident: Incident) -> bool:
+    return incident.severity is Severity.URGENT or TRAITS[incident.kind].fails_check
 
 
-def _row(agent: AgentStatus, overview: Overview) -> list[str]:
-    state, now = agent.state, overview.now
-    restart = "-"
-    if agent.last:
-        handover = agent.last.handover
-        age = f"{durations.brief(now - handover.stopped_at)} " if handover.stopped_at else ""
-        restart = age + audit.outcome(handover)
-    latest = state.departure or state.arrival
-    entry = "none" if agent.last_note_at is None else durations.brief(now - agent.last_note_at)
+def _first_line(incident: Incident) -> str:
+    return (f"{incident.agent}: " if incident.agent else "") + incident.message.partition("\n")[0]
+
+
+def _about_the_daemon(view: DaemonView, already_open: set[IncidentKind]) -> list[Incident]:
+    daemon, texts = view.daemon, {}
+    if not daemon["running"]:
+        texts[IncidentKind.DAEMON_DOWN] = "The daemon is not running, so nothing will be restarted."
+    elif not daemon["answering"]:
+        suspended = daemon["pid"] and host.condition(daemon["pid"]) == "suspended"
+        how = f"is suspended (`kill -CONT {daemon['pid']}` wakes it)" if suspended else "does not answer"
+        texts[IncidentKind.DAEMON_STUCK] = f"The daemon {how}, so nothing will be restarted."
+        already_open = already_open - {IncidentKind.DAEMON_STUCK}
+    elif daemon["version"] != __version__:
+        texts[IncidentKind.OUTDATED] = (
+            f"This is shiftlog {__version__}, and the daemon is {daemon['version']}."
+        )
+    if view.config_mistake:
+        texts[IncidentKind.BAD_CONFIG] = f"{view.config_mistake} The daemon is still using the old config."
     return [
-        agent.name,
-        _doing(agent, overview.daemon_pid is not None),
-        "error" if agent.notes_problem else entry,
-        restart,
-        "-" if latest is None or latest.receipt is Receipt.NOT_NEEDED else latest.receipt.value,
-        "-" if agent.next_slot is None else layout.coming(agent.next_slot, now, overview.tz),
-        "-" if agent.context_fill is None else f"{agent.context_fill:.0%}",
-        _size(agent.memory) if agent.memory else "-",
+        unrecorded(None, kind, time.time(), text) for kind, text in texts.items() if kind not in already_open
     ]
 
 
-def _size(memory: int) -> str:
-    return f"{memory / 1e6:.0f}M" if memory < 9.99e8 else f"{memory / 1e9:.1f}G"
+def _about_the_config(config: Config, view: DaemonView) -> list[str]:
+    if view.config_in_use is None or view.config_in_use == config:
+        return []
+    return ["The config has changed since the daemon read it. It takes effect with `shiftlog reload`."]
 
 
-def _doing(agent: AgentStatus, watched: bool) -> str:
-    state = agent.state
-    if not watched and state.phase not in (Phase.STOPPED, *PAUSED):
-        return "unwatched" if agent.pid else "gone"
-    if (
-        agent.activity in (Activity.BLOCKED, Activity.LIMITED, Activity.LOGGED_OUT)
-        or state.phase is Phase.RUNNING
-    ):
-        return "running" if agent.activity is Activity.UNKNOWN else agent.activity.value
+def _add_strays(
+    config: Config, rows: dict[str, AgentRow], view: DaemonView, incidents: list[Incident], remarks: list[str]
+) -> None:
+    for name, row in rows.items():
+        if name in config.agents or locks.claimant(config.home.holder_lock(name)) is None:
+            continue
+        if view.daemon["answering"] and not row.state.orders.wanted:
+            remarks.append(f"{name} has left the config, and is being handed over and stopped.")
+        else:
+            text = "It has left the config, but its chat is still running."
+            incidents.append(unrecorded(name, IncidentKind.STRAY, time.time(), text))
+
+
+@dataclass
+class _Inspection:
+    """Checks one agent, and adds what it finds wrong to `incidents`."""
+
+    config: Config
+    journal: Journal
+    view: DaemonView
+    agent: Agent
+    row: AgentRow
+    frozen: ShiftSettings | None
+    incidents: list[Incident]
+
+    def describe(self, waiting: list[Waiting], is_watched: bool) -> api.Agent:
+        condition = self._check_chat()
+        state, tz, name = self.row.state, self.config.zone, self.agent.name
+        running = self.frozen.applied_to(self.agent) if self.frozen else self.agent
+        pid = None if condition == "gone" else state.chat.pid
+        activity = state.chat.activity if is_watched and condition == "running" else Activity.UNKNOWN
+        last_note_at, held = self._last_note_at(running), hold.current(running.notes, name, time.time())
+        latest, handover = state.departure or state.arrival, None
+        if latest:
+            handover = audit.handover_json(
+                HandoverRow(name, latest, self.journal.facts(name, latest.number)), tz
+            )
+        is_first = latest is not None and latest.reason is Reason.FIRST
+        tokens, window = (self.row.context_tokens, self.row.context_window) if pid else (None, None)
+        return api.Agent(
+            name=name,
+            state=state.public,
+            activity=activity,
+            doing=_doing(state, activity, condition, is_watched, {item.kind for item in self.incidents}),
+            detail=state.detail,
+            pid=pid,
+            shift=state.shift,
+            last_note_at=clock.iso(last_note_at, tz),
+            next_restart_at=clock.iso(self.row.next_slot if state.orders.wanted else None, tz),
+            receipt=state.arrival.receipt if state.arrival else None,
+            receipt_at=clock.iso(state.arrival.receipt_at if state.arrival else None, tz),
+            last_handover=None if is_first else handover,
+            first_start=handover if is_first else None,
+            hold=api.Hold(until=clock.iso(held.until, tz), reason=held.reason) if held else None,
+            stopped_until=clock.iso(state.orders.resume_at, tz),
+            context_tokens=tokens,
+            context_fill=round(tokens / window, 3) if tokens and window else None,
+            question=state.chat.question,
+            last_screen=state.crashes.last_screen if state.phase in PAUSED else None,
+            memory_bytes=self.row.memory if pid else None,
+            inbox=[_message_json(message, tz) for message in waiting],
+            problems=[_first_line(incident) for incident in self.incidents if _needs_a_person(incident)],
+            remarks=self._remarks(held, sum(bool(message.text) for message in waiting)),
+        )
+
+    def _check_chat(self) -> host.Condition:
+        condition = self._condition()
+        if (
+            condition == "gone" and self.row.state.phase in WATCHED
+        ):  # it may have been closed since we read that
+            self.row = self.journal.agent(self.agent.name)
+            condition = self._condition()
+        state, daemon = self.row.state, self.view.daemon
+        is_expected = state.phase in (ON_DUTY if daemon["answering"] else WITH_CHAT) and state.chat.pid
+        if condition == "suspended" and state.phase in WATCHED:
+            self._add(
+                IncidentKind.UNRESPONSIVE, "The chat is suspended. A working daemon wakes it within seconds."
+            )
+        elif condition == "gone" and state.orders.wanted:
+            in_use = self.view.config_in_use
+            if is_expected:
+                self._add(IncidentKind.NO_CHAT, "Its chat has died, and has not been replaced yet.")
+            elif in_use and self.agent.name not in in_use.agents:
+                self._add(IncidentKind.NO_CHAT, "It has no chat, and will get one with `shiftlog reload`.")
+            elif daemon["running"] and not any(item.kind in _EXPLAIN_NO_CHAT for item in self.incidents):
+                self._check_gap(state)
+        return condition
+
+    def _condition(self) -> host.Condition:
+        state = self.row.state
+        if state.chat.pid is None or state.boot != clock.boot_id():
+            return "gone"
+        if (
+            self.view.config_in_use is None
+            and locks.claimant(self.config.home.holder_lock(self.agent.name)) is None
+        ):
+            return "gone"  # without its holder it has no terminal
+        return host.condition(state.chat.pid, state.chat.birth)
+
+    def _check_gap(self, state: State) -> None:
+        if state.phase is Phase.STOPPED:
+            self._add(IncidentKind.NO_CHAT, "It has not been started yet.")
+        elif (
+            state.off_duty_since is not None
+            and (gap := time.monotonic() - state.off_duty_since) > NO_CHAT_PATIENCE
+        ):
+            doing = (
+                state.detail if state.phase is Phase.PREPARING and state.detail else f"it is {state.phase}"
+            )
+            self._add(IncidentKind.NO_CHAT, f"It has had no chat for {durations.spell(gap)}: {doing}.", gap)
+
+    def _add(self, kind: IncidentKind, text: str, age: float = 0.0) -> None:
+        if all(incident.kind is not kind for incident in self.incidents):
+            self.incidents.append(unrecorded(self.agent.name, kind, time.time() - age, text))
+
+    def _last_note_at(self, running: Agent) -> float | None:
+        """The journal's answer, if the file is as it was then."""
+        if self.row.notes_fingerprint and self.row.notes_fingerprint == files.fingerprint(running.notes):
+            return self.row.last_note_at
+        try:
+            sightings = self.journal.sightings(running.name)
+            return cutoff.place(running.notes, self.config.zone, sightings, time.time()).cutoff
+        except (OSError, ShiftlogError) as error:
+            self._add(IncidentKind.NOTES_UNREADABLE, f"Its notes cannot be read. {cause(error).rstrip('.')}.")
+            return self.row.last_note_at
+
+    def _remarks(self, held: hold.Hold | None, messages: int) -> list[str]:
+        name, state, tz, remarks = self.agent.name, self.row.state, self.config.zone, []
+        if state.phase in (Phase.WAITING, Phase.QUEUED, Phase.ASKING) and state.detail:
+            remarks.append(f"{name}'s handover is deferred: {state.detail}.")
+        if held:
+            remarks.append(f"{name} is on hold until {layout.minute(held.until, tz)}. {held.reason}".rstrip())
+        if state.orders.resume_at:
+            remarks.append(f"{name} will start again at {layout.minute(state.orders.resume_at, tz)}.")
+        if messages:
+            remarks.append(f"{name} has {count(messages, 'message')} waiting in its inbox.")
+        if (
+            self.frozen
+            and state.phase in WATCHED
+            and (changes := self.frozen.changes(self.config, self.agent))
+        ):
+            remarks.append(
+                f"{name}'s {', '.join(changes)} changed after its chat began. That takes effect at its next "
+                f"handover, or now with `shiftlog restart {name}`."
+            )
+        return remarks
+
+
+def _message_json(message: Waiting, tz: tzinfo) -> api.Message:
+    return api.Message(
+        id=message.id,
+        kind=message.kind,
+        sender=message.sender,
+        text=message.text or _OWN_MESSAGES[message.kind],
+        since=clock.iso(message.queued_at, tz),
+        expires_at=clock.iso(message.expires_at, tz),
+    )
+
+
+def _doing(
+    state: State,
+    activity: Activity,
+    condition: host.Condition,
+    is_watched: bool,
+    incidents: set[IncidentKind],
+) -> str:
+    """One word for the table."""
+    if state.phase in BETWEEN_SHIFTS:
+        return state.public
+    if condition == "gone" and (state.phase in ON_DUTY or not is_watched):
+        return "gone"
+    if condition == "suspended":
+        return "suspended"
+    if not is_watched:
+        return "unwatched"
+    if IncidentKind.UNRESPONSIVE in incidents:
+        return "unresponsive"
+    if state.phase is Phase.RUNNING or activity not in (Activity.IDLE, Activity.BUSY, Activity.UNKNOWN):
+        return activity.value
     return "deferred" if state.phase in (Phase.WAITING, Phase.QUEUED) else state.public

@@ -2,77 +2,83 @@
 
 import json
 import os
-import subprocess
 from collections.abc import Sequence
+from hashlib import sha256
 from typing import NamedTuple
 
 from shiftlog import clock, programs
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON
+from shiftlog.journal.incidents import Alert
+from shiftlog.shift.incidents import IncidentKind
+
+_UNKNOWN_URL = 2  # the exit code of apprise_main
 
 
-class Notice(NamedTuple):
-    at: float
-    agent: str | None
-    kind: str
-    message: str
-    cleared: bool = False
+class Channel(NamedTuple):
+    name: str  # for people
+    command: tuple[str, ...] | None = None
+    url: str | None = None
+
+    @property
+    def key(self) -> str:
+        """Its name in the journal, which holds no token, and stays when the URLs are put in another order."""
+        return sha256(ascii((self.command, self.url)).encode()).hexdigest()[:16]
 
 
-def names(config: Config) -> list[str]:
-    urls = [f"URL {n + 1}" for n in range(len(config.alerts.urls))]
-    return ["command", *urls] if config.alerts.command else urls
+def of(config: Config) -> list[Channel]:
+    urls = [Channel(f"URL {number}", url=url) for number, url in enumerate(config.alerts.urls, 1)]
+    return [Channel("command", config.alerts.command), *urls] if config.alerts.command else urls
 
 
-def send(config: Config, channel: str, notice: Notice) -> None:
+def send(config: Config, channel: Channel, alert: Alert) -> None:
     """Raises ShiftlogError if the channel did not take it."""
-    if channel not in names(config):  # removed by a reload
-        return
-    if channel == "command":
-        assert config.alerts.command
+    incident, is_all_clear = alert.incident, alert.all_clear is not None
+    message = alert.all_clear or incident.message
+    if channel.command:
         body = {
-            "kind": "cleared" if notice.cleared else notice.kind,
-            "agent": notice.agent,
-            "message": notice.message,
-            "at": clock.iso(notice.at, config.zone),
-            "clears": notice.kind if notice.cleared else None,
+            "id": incident.id,
+            "kind": "cleared" if is_all_clear else incident.kind,
+            "severity": incident.severity,
+            "agent": incident.agent,
+            "message": message,
+            "at": clock.iso(alert.at, config.zone),
+            "clears": incident.kind if is_all_clear else None,
         }
-        if code := _run(config, config.alerts.command, body):
+        if code := _run(config, channel.command, body).code:
             raise ShiftlogError(f"it exited with code {code}")
         return
-    about = " ".join(filter(None, [notice.agent, notice.kind, "cleared" if notice.cleared else ""]))
+    about = " ".join(filter(None, [incident.agent, incident.kind, "cleared" if is_all_clear else ""]))
+    is_news = incident.kind in (IncidentKind.DIGEST, IncidentKind.TEST)
     order = {
-        "url": config.alerts.urls[int(channel.split()[1]) - 1],
+        "url": channel.url,
         "title": f"shiftlog on {os.uname().nodename}: {about}",
-        "body": notice.message,
-        "type": "success" if notice.cleared else "info" if notice.kind in ("digest", "test") else "warning",
+        "body": message,
+        "type": "success" if is_all_clear else "info" if is_news else "warning",
     }
-    if code := _run(config, [*PYTHON, "-m", "shiftlog.service.apprise_main"], order):
-        raise ShiftlogError("Apprise does not understand it" if code == 2 else "Apprise could not deliver it")
+    if code := _run(config, [*PYTHON, "-m", "shiftlog.service.apprise_main"], order).code:
+        raise ShiftlogError(
+            "Apprise does not understand it" if code == _UNKNOWN_URL else "Apprise could not deliver it"
+        )
 
 
 def beat(config: Config) -> None:
-    import http.client
-    import urllib.error
-    import urllib.request
-
-    assert config.alerts.heartbeat_url
-    try:
-        urllib.request.urlopen(config.alerts.heartbeat_url, timeout=config.alerts.timeout).close()
-    except urllib.error.HTTPError as error:
-        error.close()
-        raise ShiftlogError(f"the server answered {error.code}") from None
-    except (OSError, ValueError, http.client.HTTPException):
-        raise ShiftlogError("the server could not be reached") from None
+    """Fetch the heartbeat's URL."""
+    order = {"url": config.alerts.heartbeat_url, "timeout": config.alerts.timeout}
+    finished = _run(config, [*PYTHON, "-m", "shiftlog.service.heartbeat_main"], order, limit=10_000)
+    if finished.code:
+        raise ShiftlogError(finished.stdout.decode("utf-8", "replace").strip() or "it could not be sent")
 
 
-def _run(config: Config, command: Sequence[str], body: object) -> int:
+def _run(config: Config, command: Sequence[str], body: object, limit: int | None = None) -> programs.Finished:
     given = json.dumps(body) + "\n"
     try:
-        done = programs.run(command, config.home.root, config.alerts.timeout, given=given, capture=False)
+        finished = programs.run(
+            command, config.alerts.timeout, cwd=config.home.root, given=given, limit=limit
+        )
     except OSError as error:
         raise ShiftlogError(f"it could not be run: {error.strerror}") from None
-    except subprocess.TimeoutExpired:
-        raise ShiftlogError("it took too long") from None
-    return done.returncode
+    if finished.timed_out:
+        raise ShiftlogError("it took too long")
+    return finished

@@ -9,15 +9,17 @@ from pathlib import Path
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
+from shiftlog.journal.incidents import Alert
 from shiftlog.service import agent_checks, channels, managers
 from shiftlog.service.findings import Finding, advise, attempt
 from shiftlog.service.system import System
+from shiftlog.shift.incidents import IncidentKind, unrecorded
 
 _GUARDED = ("Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
 
 
 def examine(config: Config, system: System, *, in_daemon: bool, test_alert: bool) -> list[Finding]:
-    found = [
+    findings = [
         advise(
             "daemon",
             in_daemon,
@@ -30,8 +32,8 @@ def examine(config: Config, system: System, *, in_daemon: bool, test_alert: bool
         *(_mac(config, system) if system.is_mac else ()),
     ]
     for agent in config.agents.values():
-        found += [finding._replace(agent=agent.name) for finding in agent_checks.examine(config, agent)]
-    return found
+        findings += [finding._replace(agent=agent.name) for finding in agent_checks.examine(config, agent)]
+    return findings
 
 
 def compare_config(in_use: Config) -> Finding:
@@ -60,22 +62,21 @@ def _service(config: Config, system: System) -> Iterator[Finding]:
 
 def _alerts(config: Config, test_alert: bool) -> Iterator[Finding]:
     where = f"under [alerts] in {config.home.config}"
-    if not (names := channels.names(config)):
+    if not (all_channels := channels.of(config)):
         yield Finding(
             "alerts",
             "warning",
             "No channel is set, so nobody will hear of trouble.",
             f"Set `command` or `urls` {where}",
         )
-    notice = channels.Notice(
-        time.time(), None, "test", "A test from `shiftlog doctor`. Alerts reach you here."
-    )
-    for name in names:
+    text = "A test from `shiftlog doctor`. Alerts reach you here."
+    alert = Alert(unrecorded(None, IncidentKind.TEST, time.time(), text), time.time())
+    for channel in all_channels:
         if test_alert:
-            send = partial(channels.send, config, name, notice)
-            yield attempt(f"alert {name}", send, "It took a test message.", f"Correct it {where}")
+            send = partial(channels.send, config, channel, alert)
+            yield attempt(f"alert {channel.name}", send, "It took a test message.", f"Correct it {where}")
         else:
-            yield Finding(f"alert {name}", "ok", "It is set. No test message was sent.")
+            yield Finding(f"alert {channel.name}", "ok", "It is set. No test message was sent.")
     if config.alerts.heartbeat_url:
         yield attempt(
             "heartbeat",

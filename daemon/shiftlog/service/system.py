@@ -3,7 +3,6 @@
 import getpass
 import os
 import socket
-import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from shiftlog import programs
 from shiftlog.errors import cause
 
 
@@ -21,10 +21,10 @@ class Answer(NamedTuple):
 
 def _run(*command: str) -> Answer:
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
-    except (OSError, subprocess.TimeoutExpired) as error:
+        finished = programs.run(command, 60)
+    except OSError as error:
         return Answer(127, cause(error))
-    return Answer(done.returncode, (done.stdout + done.stderr).decode("utf-8", "replace").strip())
+    return Answer(finished.code, "it took too long" if finished.timed_out else finished.text.strip())
 
 
 def _user() -> str:

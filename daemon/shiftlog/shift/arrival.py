@@ -1,95 +1,165 @@
-"""The start of a shift, top to bottom: launch, seed, receipt (steps 6 to 8), and crash loops."""
+"""The start of a shift, top to bottom: prepare, launch, seed, receipt (steps 6 to 8), and crash loops."""
 
 from shiftlog import durations
-from shiftlog.shift.effects import SaveHandover, SeedDelivered
-from shiftlog.shift.events import Launched, SignedReceipt, Tick
-from shiftlog.shift.model import Activity, Handover, Message, Phase, Reason, Receipt
+from shiftlog.shift.effects import SeedDelivered
+from shiftlog.shift.events import Launched, NotesInUse, Prepared, Rechecked, SignedReceipt, Tick
+from shiftlog.shift.inbox import MessageKind
+from shiftlog.shift.incidents import IncidentKind, with_screen
+from shiftlog.shift.model import PAUSED, Activity, Ending, Handover, NotesOutcome, Phase, Reason, Receipt
+from shiftlog.shift.state import ChatState
 from shiftlog.shift.transition import Transition
 
-LAUNCH_LIMIT = 600.0
+PREPARE_LIMIT = 600.0
+LAUNCH_LIMIT = 150.0
 SEED_LIMIT = 60.0
+RECHECK_PAUSES = (2.0, 60.0)  # the first, and the longest
+REFUSALS = (IncidentKind.LOGGED_OUT, IncidentKind.OUT_OF_CREDIT, IncidentKind.FAILING)
 
 
 def next_shift(step: Transition, last_screen: str) -> None:
-    """With the last shift swept away: stop, pause or launch."""
-    state, limits = step.state, step.limits
-    step.set(
-        seed_owed=True,
-        due=None,
-        last_screen=last_screen if state.crashes > 1 or limits.max_crashes == 1 else None,
-    )
-    if not state.wanted:
+    """With the last shift swept away: stop, pause or begin the next."""
+    state, limits, crashes = step.state, step.limits, step.state.crashes
+    state.chat.seed_owed, state.due.reason = True, None
+    crashes.last_screen = last_screen if crashes.count > 1 or limits.max_crashes == 1 else None
+    step.clear(None, IncidentKind.CRASHING)
+    if not state.orders.wanted:
         stay_stopped(step)
-    elif state.crashes >= limits.max_crashes:
+    elif crashes.count >= limits.max_crashes:
         step.enter(Phase.FAILED, limits.retry_failed, state.detail)
-        screen = f"\nIts last screen:\n{last_screen}" if last_screen else ""
-        step.alert(
-            "failed",
-            f"Gave up after {state.crashes} tries in a row. {state.detail} "
-            f"It will be tried again every {durations.spell(limits.retry_failed)}.{screen}",
+        what = (
+            f"Gave up after {crashes.count} tries in a row. {state.detail} "
+            f"It will be tried again every {durations.spell(limits.retry_failed)}."
         )
-    elif state.crashes > 1:
-        pause = limits.backoff * 2 ** min(state.crashes - 2, 30)
+        step.alert(IncidentKind.FAILED, with_screen(what, last_screen))
+    elif crashes.count > 1:
+        pause = limits.backoff * 2 ** min(crashes.count - 2, 30)
         step.enter(Phase.BACKOFF, min(pause, limits.backoff_limit), state.detail)
+        step.open_quietly(
+            IncidentKind.CRASHING, f"{crashes.count} tries in a row have failed. {state.detail}"
+        )
     else:
-        launch(step)
+        begin_shift(step)
 
 
 def stay_stopped(step: Transition) -> None:
-    step.set(crashes=0)
+    state = step.state
+    state.crashes.count, state.off_duty_since, state.timers.recheck = 0, None, None
     step.enter(Phase.STOPPED, None)
-    step.clear("The agent was stopped.", "failed", "cannot-start", "no-seed", "logged-out", "crashed")
+    step.clear(None, IncidentKind.MISSING_RECEIPT)
+    step.clear("The agent was stopped.", IncidentKind.CANNOT_START, IncidentKind.NO_SEED, *REFUSALS)
+    end_crash_incidents(step, "The agent was stopped.")
+    if state.orders.removed:
+        step.clear(None, *state.incidents)
 
 
-def launch(step: Transition) -> None:
-    """Steps 6 and 7."""
-    if step.state.arrival is None:
-        first = Handover(0, Reason.FIRST, step.now.wall)
-        step.set(arrival=first)
-        step.do(SaveHandover(first))
-    step.set(shift=step.state.shift + 1, boot=step.now.boot, seed_owed=True, sent=(), outbox=None)
-    step.set(began_at=step.now.wall, began=step.now.awake, due_since=None, held_until=None, reminded_at=None)
+def end_crash_incidents(step: Transition, all_clear: str) -> None:
+    """The crashes are over. That the last chat left no notes stays true until the next handover."""
+    arrival = step.state.arrival
+    if IncidentKind.CRASHED in step.state.incidents and arrival and arrival.stop is Ending.CRASHED:
+        note_crash(step, arrival)
+    step.clear(all_clear, IncidentKind.FAILED, IncidentKind.CRASHING, IncidentKind.CRASHED)
+
+
+def note_crash(step: Transition, handover: Handover) -> None:
+    notes = "after writing notes" if handover.notes is NotesOutcome.WRITTEN else "and left no notes"
+    step.open_quietly(IncidentKind.ENDED_BADLY, f"The last chat {handover.exit or 'crashed'}, {notes}.")
+
+
+def begin_shift(step: Transition, _: Tick | None = None) -> None:
+    """Step 6."""
+    state = step.state
+    state.arrival = state.arrival or step.open_handover(0, Reason.FIRST)
+    state.shift, state.boot = state.shift + 1, step.now.boot
+    state.chat = ChatState(step.now.wall, step.now.awake, version=state.chat.version, seed_owed=True)
+    state.due.since = state.due.held_until = state.timers.recheck = None
+    if state.off_duty_since is None:
+        state.off_duty_since = step.now.awake
+    step.enter(Phase.PREPARING, PREPARE_LIMIT)
+
+
+def wait_for_notes_file(step: Transition, event: NotesInUse) -> None:
+    """The work goes on trying. Waiting for another agent's handover is no failure, so the deadline moves."""
+    state = step.state
+    state.detail = f"it is waiting for {event.by}'s chat, which has its notes file, to close"
+    if step.passed((state.timers.deadline or 0.0) - PREPARE_LIMIT / 2):
+        state.timers.deadline = step.after(PREPARE_LIMIT)
+        step.alert(IncidentKind.CANNOT_START, f"A new chat could not start: {state.detail}.")
+
+
+def prepared(step: Transition, event: Prepared) -> None:
+    """Step 7."""
+    step.clear(None if event.missing else "The latest catch-up was whole.", IncidentKind.CATCH_UP_INCOMPLETE)
+    if event.missing:
+        text = f"The new chat's catch-up is incomplete. {' '.join(event.missing)}"
+        if step.state.crashes.count > 1:  # the same would be said at each try
+            step.open_quietly(IncidentKind.CATCH_UP_INCOMPLETE, text)
+        else:
+            step.alert(IncidentKind.CATCH_UP_INCOMPLETE, text)
     step.enter(Phase.LAUNCHING, LAUNCH_LIMIT)
 
 
-def pause_over(step: Transition, _: Tick) -> None:
-    launch(step)
-
-
 def launched(step: Transition, event: Launched) -> None:
-    step.set(pid=event.pid, began=step.now.awake, version=event.version, new_version=None)
-    receipt = Receipt.PENDING if event.owes_receipt else Receipt.NOT_NEEDED
-    step.amend_arrival(started_at=step.now.wall, receipt=receipt)
-    step.clear("A new chat has started.", "cannot-start")
+    state, chat = step.state, step.state.chat
+    assert state.arrival
+    chat.pid, chat.birth, chat.version = event.pid, event.birth, event.version
+    chat.began = chat.activity_since = step.now.awake
+    state.due.new_version = state.off_duty_since = None
+    state.arrival.started_at = step.now.wall
+    state.arrival.receipt = Receipt.PENDING if event.owes_receipt else Receipt.NOT_NEEDED
+    step.clear("A new chat has started.", IncidentKind.CANNOT_START)
+    if not event.owes_receipt:
+        step.clear(None, IncidentKind.MISSING_RECEIPT)
     step.enter(Phase.STARTING, _seed_wait(step))
     if event.seed_is_typed:
-        step.send(Message.SEED)
+        step.send(MessageKind.SEED)
+
+
+def keep_checking(step: Transition) -> None:
+    """Check again later, and less often each time, so that a fault that is mended is soon dropped."""
+    timers, (first, longest) = step.state.timers, RECHECK_PAUSES
+    timers.recheck_pause = first if timers.recheck is None else min(2 * timers.recheck_pause, longest)
+    timers.recheck = step.after(timers.recheck_pause)
+
+
+def rechecked(step: Transition, event: Rechecked) -> None:
+    state = step.state
+    if event.problem or state.timers.recheck is None:
+        return
+    state.timers.recheck = None
+    if state.phase in PAUSED:
+        begin_shift(step)
+    else:
+        state.detail = None if state.phase is Phase.RUNNING else state.detail
+        step.clear("A new chat could start now.", IncidentKind.CANNOT_START)
 
 
 def seed_delivered(step: Transition) -> None:
     state = step.state
-    step.set(seed_owed=False, outbox=None)
+    state.chat.seed_owed = False
+    step.withdraw(MessageKind.SEED, MessageKind.SEED_AGAIN)
     step.do(SeedDelivered())
-    step.clear("The new chat has its first message.", "no-seed")
+    step.clear("The new chat has its first message.", IncidentKind.NO_SEED)
     if state.arrival and state.arrival.receipt is Receipt.PENDING:
-        step.set(receipt_due=step.after(step.limits.receipt_timeout))
+        state.timers.receipt = step.after(step.limits.receipt_timeout)
     step.enter(Phase.RUNNING, None)
 
 
 def seed_is_late(step: Transition) -> None:
     state = step.state
-    step.set(deadline=step.after(_seed_wait(step)))
-    if state.activity in (Activity.BLOCKED, Activity.LOGGED_OUT):
-        return  # the seed waits behind the dialog, and that has its own alert
-    if Message.SEED_AGAIN not in state.sent:
-        waiting = state.outbox
-        step.send(Message.SEED_AGAIN)
-        step.set(outbox=waiting or Message.SEED_AGAIN)
+    state.timers.deadline = step.after(_seed_wait(step))
+    if state.chat.activity in (Activity.BLOCKED, Activity.LOGGED_OUT):
+        return  # the seed waits behind the dialog, and that has its own incident
+    untyped = state.has_waiting(MessageKind.SEED, MessageKind.SEED_AGAIN)
+    if MessageKind.SEED_AGAIN not in state.chat.sent:
+        if untyped:
+            state.chat.sent.append(MessageKind.SEED_AGAIN)
+        else:
+            step.send(MessageKind.SEED_AGAIN)
         return
     if state.arrival and state.arrival.receipt is Receipt.PENDING:
-        step.amend_arrival(receipt=Receipt.MISSING)
-    why = "it never showed its prompt (check `ready`)" if state.outbox else "it was sent twice"
-    step.alert("no-seed", f"The new chat has not taken its first message: {why}.")
+        state.arrival.receipt = Receipt.MISSING
+    why = "it never showed its prompt (check `ready`)" if untyped else "it was sent twice"
+    step.alert(IncidentKind.NO_SEED, f"The new chat has not taken its first message: {why}.")
 
 
 def record_receipt(step: Transition, signed: SignedReceipt) -> None:
@@ -98,28 +168,31 @@ def record_receipt(step: Transition, signed: SignedReceipt) -> None:
     receipt = Receipt.VERIFIED if signed.verified else Receipt.UNVERIFIED
     if not arrival or arrival.receipt in (receipt, Receipt.VERIFIED, Receipt.NOT_NEEDED):
         return
-    step.amend_arrival(receipt=receipt, receipt_at=signed.at, found=signed.found)
-    step.set(receipt_due=None, outbox=None if step.state.outbox is Message.SIGN else step.state.outbox)
-    step.clear("The notes have been signed for.", "missing-receipt")
+    arrival.receipt, arrival.receipt_at, arrival.found = receipt, signed.at, signed.found
+    step.state.timers.receipt = None
+    step.withdraw(MessageKind.SIGN)
+    step.clear("The notes have been signed for.", IncidentKind.MISSING_RECEIPT)
 
 
 def receipt_is_late(step: Transition) -> None:
-    state = step.state
-    logged_out = "logged-out" in state.troubles
-    limited = state.activity is Activity.LIMITED and not step.passed(state.began + step.limits.limit_wait)
-    if limited or not (logged_out or Message.SIGN in state.sent):
-        step.set(receipt_due=step.after(step.patience(step.limits.receipt_timeout, Message.SIGN)))
-        if not state.outbox:
-            step.send(Message.SIGN)
-        elif Message.SIGN not in state.sent:
-            step.set(sent=(*state.sent, Message.SIGN))
+    state, chat = step.state, step.state.chat
+    assert state.arrival
+    refused = any(state.incidents.get(kind) for kind in REFUSALS)
+    must_wait = chat.must_wait_it_out and not step.passed(chat.began + step.limits.limit_wait)
+    if must_wait or not (refused or MessageKind.SIGN in chat.sent):
+        state.timers.receipt = step.after(step.patience(step.limits.receipt_timeout, MessageKind.SIGN))
+        if state.departure:  # it is being asked for notes, which matter more
+            chat.sent.append(MessageKind.SIGN)
+        else:
+            step.send(MessageKind.SIGN)
         return
-    step.set(receipt_due=None)
-    step.amend_arrival(receipt=Receipt.MISSING)
-    if logged_out:  # that has its own alert
-        return
-    step.forget("missing-receipt")
-    step.alert("missing-receipt", "The new chat has not signed for its notes, so it may not have read them.")
+    state.timers.receipt, state.arrival.receipt = None, Receipt.MISSING
+    step.clear(None, IncidentKind.MISSING_RECEIPT)
+    text = "The new chat has not signed for its notes, so it may not have read them."
+    if refused:  # one alert for one cause
+        step.open_quietly(IncidentKind.MISSING_RECEIPT, text)
+    else:
+        step.alert(IncidentKind.MISSING_RECEIPT, text)
 
 
 def _seed_wait(step: Transition) -> float:

@@ -1,208 +1,268 @@
 """The end of a shift, top to bottom: check, ask, wait, close, sweep (steps 3 to 5)."""
 
+from collections.abc import Mapping
+
 from shiftlog import durations
-from shiftlog.shift import arrival, due
-from shiftlog.shift.effects import Missed, SeedDelivered
+from shiftlog.shift import arrival, due, messages
+from shiftlog.shift.effects import Missed, SeedDelivered, ShiftEnded
 from shiftlog.shift.events import Checked, Exited, NotesReading, Seen, Swept, Tick
-from shiftlog.shift.model import Activity, Ending, Handover, Message, NotesOutcome, Phase, Reason, Receipt
+from shiftlog.shift.inbox import MessageKind
+from shiftlog.shift.incidents import IncidentKind
+from shiftlog.shift.model import (
+    ENDING,
+    REFUSED,
+    Activity,
+    Ending,
+    Handover,
+    NotesOutcome,
+    Phase,
+    Reason,
+    Receipt,
+)
+from shiftlog.shift.state import NotesRequest
 from shiftlog.shift.transition import Transition
 
-KILL_LIMIT = 30.0
+KILL_LIMIT = 3.0  # after this the sweep takes over, and it needs no holder
 SWEEP_LIMIT = 60.0
+REFUSAL_TIME = 3.0  # an error that is still there this long after a message is the answer to that message
+_OF_A_BAD_ENDING = (IncidentKind.FORCED, IncidentKind.NO_NOTES, IncidentKind.ENDED_BADLY)
+_OWN_MESSAGES = [kind for kind in MessageKind if kind.is_own]
 
 
 def checked(step: Transition, event: Checked) -> None:
-    if step.state.due is Reason.SCHEDULE and step.limits.skip_idle and event.unused:
+    state = step.state
+    if state.due.reason is Reason.SCHEDULE and step.limits.skip_idle and event.unused:
         _call_off(step, "the chat had had no turn since it signed (skip_idle)", None)
         return
-    if event.problem and step.state.wanted:
-        keep_old_chat(step, event.problem)
+    if event.problem and state.orders.wanted:
+        _keep_old_chat(step, event.problem)
         return
-    known = (step.state.version, step.state.new_version)
-    if event.version and step.state.version and event.version not in known:
-        step.set(new_version=event.version)
+    known = (state.chat.version, state.due.new_version)
+    if event.version and state.chat.version and event.version not in known:
+        state.due.new_version = event.version
         due.queue(step)  # where it either goes first, or waits for the one that does
         return
-    reason = step.state.due or Reason.MANUAL
-    if reason is Reason.SCHEDULE and event.rested:
-        step.depart(reason, notes=NotesOutcome.NOT_NEEDED)
-        step.set(entries=event.notes.entries)
+    state.request = NotesRequest(event.notes.entries if event.notes else None, step.now.awake)
+    handover = step.depart(state.due.reason or Reason.MANUAL)
+    if handover.reason is Reason.SCHEDULE and event.rested:
+        handover.notes = NotesOutcome.NOT_NEEDED
         close(step, Ending.CLEAN)
-    else:
-        ask(step, reason, event.notes)
+    else:  # step 3. The clock runs whether or not the request can be typed.
+        handover.asked_at = step.now.wall
+        step.withdraw(*_OWN_MESSAGES)
+        _request(step, step.limits.flush_timeout, None)
 
 
-def check_timed_out(step: Transition, _: Tick) -> None:
-    if step.state.wanted:
-        keep_old_chat(step, f"the checks took more than {durations.spell(due.CHECK_LIMIT)}.")
-    else:
-        step.depart(Reason.STOP, notes=NotesOutcome.NONE)
-        close(step, Ending.FORCED)
+def check_timed_out(step: Transition, event: Tick) -> None:
+    checked(step, Checked(event.shift, f"the checks took more than {durations.spell(due.CHECK_LIMIT)}."))
 
 
 def _call_off(step: Transition, why: str, detail: str | None) -> None:
-    if step.state.due is Reason.SCHEDULE and step.state.last_slot is not None:
-        step.do(Missed(step.state.last_slot, why))
-    step.set(due=None, new_version=None)
+    pending = step.state.due
+    if pending.reason is Reason.SCHEDULE and pending.last_slot_at is not None:
+        step.do(Missed(pending.last_slot_at, why))
+    pending.reason = pending.new_version = None
     step.enter(Phase.RUNNING, None, detail)
 
 
-def keep_old_chat(step: Transition, problem: str) -> None:
+def _keep_old_chat(step: Transition, problem: str) -> None:
     why = f"a new chat could not start: {problem}"
     _call_off(step, why, f"The old chat was kept, as {why}")
-    if "logged-out" not in step.state.troubles:  # one alert for one cause
-        step.alert("cannot-start", f"A new chat could not start, so the old one was kept: {problem}")
-
-
-def ask(step: Transition, reason: Reason, notes: NotesReading) -> None:
-    """Step 3. The clock runs whether or not the request can be typed."""
-    step.depart(reason, asked_at=step.now.wall)
-    step.set(entries=notes.entries, asked=step.now.awake)
-    _request(step, step.limits.flush_timeout, None)
+    text = f"A new chat could not start, so the old one was kept: {problem}"
+    if IncidentKind.LOGGED_OUT in step.state.incidents:  # one alert for one cause
+        step.open_quietly(IncidentKind.CANNOT_START, text)
+    else:
+        step.alert(IncidentKind.CANNOT_START, text)
+    arrival.keep_checking(step)
 
 
 def _request(step: Transition, wait: float, detail: str | None) -> None:
     step.enter(Phase.ASKING, wait, detail)
-    step.set(ceiling=step.after(max(step.limits.flush_ceiling, wait)))
-    if step.state.outbox is not Message.REQUEST:
-        step.send(Message.REQUEST)
+    step.state.timers.ceiling = step.after(max(step.limits.flush_ceiling, wait))
+    step.send(MessageKind.REQUEST)
 
 
 def look_for_notes(step: Transition, seen: Seen) -> None:
     """Step 4."""
     state = step.state
     assert state.departure
-    at_rest = seen.activity is Activity.IDLE or (seen.can_type and seen.activity is not Activity.BUSY)
-    if at_rest and state.departure.notes is NotesOutcome.WRITTEN:
+    unasked = state.has_waiting(MessageKind.REQUEST, MessageKind.REQUEST_AGAIN)
+    at_prompt = seen.activity is Activity.IDLE or (seen.can_type and seen.activity is not Activity.BUSY)
+    replaced_for_it = state.departure.reason in (Reason.FAILING, Reason.SETTINGS)
+    refuses = seen.activity in REFUSED and step.steady_for >= REFUSAL_TIME and not (unasked and seen.can_type)
+    if at_prompt and state.departure.notes is NotesOutcome.WRITTEN:
         close(step, Ending.CLEAN)
+    elif replaced_for_it and refuses:  # it can write nothing, so there is nothing to wait for
+        close(step, Ending.FORCED)
     elif seen.activity is not Activity.IDLE:
-        step.set(ask_again=None)
-    elif state.outbox is None and state.ask_again is None and Message.REQUEST_AGAIN not in state.sent:
+        state.timers.ask_again = None
+    elif not unasked and state.timers.ask_again is None and MessageKind.REQUEST_AGAIN not in state.chat.sent:
         # A chat looks idle for an instant before a queued message begins its turn.
-        step.set(ask_again=step.after(min(2.0, step.limits.flush_timeout / 4)))
+        state.timers.ask_again = step.after(min(2.0, step.limits.flush_timeout / 4))
 
 
 def ask_again(step: Transition) -> None:
-    step.set(ask_again=None)
-    step.send(Message.REQUEST_AGAIN)
-    stretch(step)
+    step.state.timers.ask_again = None
+    step.send(MessageKind.REQUEST_AGAIN)
+    _stretch(step)
 
 
-def stretch(step: Transition) -> None:
-    state = step.state
-    assert state.deadline is not None and state.ceiling is not None
+def _stretch(step: Transition) -> None:
+    """Give the chat a little longer, up to the ceiling."""
+    timers = step.state.timers
+    assert timers.deadline is not None and timers.ceiling is not None
     more = step.after(min(30.0, step.limits.flush_timeout / 2))
-    step.set(deadline=max(state.deadline, min(more, state.ceiling)))
+    timers.deadline = max(timers.deadline, min(more, timers.ceiling))
 
 
 def out_of_time(step: Transition, _: Tick) -> None:
-    state = step.state
-    left = state.asked + step.limits.limit_wait - step.now.awake
-    if state.activity is Activity.LIMITED and left > 0 and state.departure and not state.departure.notes:
-        wait = min(
-            step.patience(step.limits.flush_timeout, Message.REQUEST), max(left, step.limits.flush_timeout)
+    state, limits = step.state, step.limits
+    assert state.departure
+    left = state.request.since + limits.limit_wait - step.now.awake
+    still_working = state.chat.activity is Activity.BUSY or state.timers.ask_again is not None
+    if state.chat.must_wait_it_out and left > 0 and not state.departure.notes:
+        wait = min(step.patience(limits.flush_timeout, MessageKind.REQUEST), max(left, limits.flush_timeout))
+        why = (
+            "it has met a usage limit" if state.chat.activity is Activity.LIMITED else "its turns are refused"
         )
-        _request(step, wait, "it has met a usage limit, and will be asked again")
-    elif not step.passed(state.ceiling) and (state.activity is Activity.BUSY or state.ask_again is not None):
-        stretch(step)
+        _request(step, wait, f"{why}, and will be asked again")
+    elif still_working and not step.passed(state.timers.ceiling):
+        _stretch(step)
     else:
         close(step, Ending.FORCED)
 
 
 def close(step: Transition, ending: Ending) -> None:
     """Step 5."""
-    step.amend_departure(stop=ending)
-    step.set(outbox=None, receipt_due=None)
+    if step.state.departure:
+        step.state.departure.stop = ending
+    _go_off_duty(step)
     step.enter(Phase.CLOSING, step.limits.stop_timeout)
 
 
-def kill(step: Transition, _: Tick) -> None:
-    if step.state.phase is Phase.KILLING:
-        step.alert("stuck", "The old chat has survived SIGKILL. No new chat will start until it is gone.")
+def kill(step: Transition, _: Tick | None = None) -> None:
     step.enter(Phase.KILLING, KILL_LIMIT)
 
 
+def kill_unconfirmed(step: Transition, _: Tick) -> None:
+    sweep(step, None)
+
+
 def exited(step: Transition, event: Exited) -> None:
-    take_reading(step, event.notes)
-    if step.state.phase is Phase.STARTING and event.notes.signed:
-        arrival.seed_delivered(step)
     state = step.state
     if state.phase is Phase.ASKING:
         assert state.departure
-        obeyed = state.departure.request_delivered or state.departure.notes is NotesOutcome.WRITTEN
-        step.amend_departure(stop=Ending.CLEAN if obeyed and not event.killed else Ending.CRASHED)
-    elif state.phase not in (Phase.CLOSING, Phase.KILLING):
+        state.departure.stop = Ending.CRASHED if event.killed else Ending.CLEAN  # `swept` has the last word
+    elif state.phase not in ENDING:
         crashed(step, Reason.CRASH, event.how)
-        step.set(entries=event.notes.entries)
-    step.amend_departure(exit=event.how)
-    sweep(step, f"The chat {event.how}.")
+    state.chat.exit = event.how
+    if state.departure:
+        state.departure.exit = event.how
+    sweep(step, f"The chat {event.how}.", event.taken)
 
 
 def crashed(step: Transition, reason: Reason, how: str) -> None:
     state = step.state
-    healthy = reason is Reason.REBOOT or step.now.awake - state.began >= step.limits.healthy_after
-    step.set(crashes=0 if reason is Reason.REBOOT else 1 if healthy else state.crashes + 1, due=None)
-    if not state.seed_owed:  # otherwise the handover that began this shift is not over yet
-        step.depart(reason, stop=Ending.CRASHED, notes=NotesOutcome.NONE, exit=how)
-        if healthy and reason is Reason.CRASH:
-            step.alert("crashed", f"The chat {how} without being asked. The next one gets the catch-up.")
+    healthy = step.passed(state.chat.began + step.limits.healthy_after)
+    state.crashes.count = 0 if reason is Reason.REBOOT else 1 if healthy else state.crashes.count + 1
+    state.due.reason = None
+    if state.chat.seed_owed:
+        return  # the handover that began this shift is not over yet
+    handover = step.depart(reason)
+    handover.stop, handover.notes, handover.exit = Ending.CRASHED, NotesOutcome.NONE, how
+    if healthy and reason is Reason.CRASH:
+        step.alert(
+            IncidentKind.CRASHED, f"The chat {how} without being asked. The next one gets the catch-up."
+        )
 
 
-def sweep(step: Transition, detail: str | None) -> None:
-    step.set(pid=None, activity=Activity.UNKNOWN, question=None, outbox=None, receipt_due=None)
+def sweep(step: Transition, detail: str | None, taken: Mapping[int, bool] | None = None) -> None:
+    messages.settle(step, taken or {})
+    _go_off_duty(step)
+    chat = step.state.chat
+    chat.pid = chat.birth = chat.question = None
+    chat.activity, chat.outage = Activity.UNKNOWN, False
     step.enter(Phase.SWEEPING, step.limits.stop_timeout + SWEEP_LIMIT, detail)
 
 
+def _go_off_duty(step: Transition) -> None:
+    state = step.state
+    step.withdraw(*_OWN_MESSAGES)
+    state.timers.receipt = None
+    if state.off_duty_since is None:
+        state.off_duty_since = step.now.awake
+
+
 def sweep_again(step: Transition, _: Tick) -> None:
-    step.alert("stuck", "Processes of the last shift will not end. No new chat will start until they do.")
+    step.alert(
+        IncidentKind.STUCK, "Processes of the last shift will not end. No new chat will start until they do."
+    )
     sweep(step, step.state.detail)
 
 
 def swept(step: Transition, event: Swept) -> None:
+    state = step.state
     take_reading(step, event.notes)
-    step.clear("The last shift's processes are gone.", "stuck")
-    step.clear("That chat has ended.", "blocked")
-    if step.state.seed_owed and event.notes.signed:  # it signed, unseen, so the next chat owes a receipt
-        step.do(SeedDelivered())
-        if step.state.wanted:
-            step.depart(Reason.CRASH, stop=Ending.CRASHED)
-        else:
-            step.depart(Reason.STOP, stop=Ending.FORCED)
-    if departure := step.state.departure:
-        step.amend_departure(
-            notes=departure.notes or NotesOutcome.NONE,
-            stopped_at=step.now.wall,
-            last_note_at=event.notes.last_note_at,
-            ended=event.ended,
-        )
-        if step.state.arrival and step.state.arrival.receipt is Receipt.PENDING:
-            step.amend_arrival(receipt=Receipt.MISSING)
-        assert step.state.departure
-        _report(step, step.state.departure)
-        step.set(arrival=step.state.departure, departure=None)
+    step.do(ShiftEnded())
+    step.clear("The last shift's processes are gone.", IncidentKind.STUCK)
+    step.clear("That chat has ended.", IncidentKind.BLOCKED, IncidentKind.UNRESPONSIVE)
+    if state.chat.seed_owed and event.notes and event.notes.signed:
+        _end_unseen_shift(step)
+    if handover := state.departure:
+        never_asked = handover.asked_at is not None and not (handover.request_delivered or handover.notes)
+        if handover.stop is Ending.CLEAN and never_asked:
+            handover.stop = Ending.CRASHED
+        handover.notes = handover.notes or NotesOutcome.NONE
+        handover.stopped_at, handover.ended = step.now.wall, event.ended
+        handover.last_note_at = event.notes.last_note_at if event.notes else None
+        if state.arrival and state.arrival.receipt is Receipt.PENDING:
+            state.arrival.receipt = Receipt.MISSING
+        _report(step, handover)
+        state.arrival, state.departure = handover, None
     arrival.next_shift(step, event.screen)
 
 
-def take_reading(step: Transition, notes: NotesReading) -> None:
-    departure = step.state.departure
-    if departure and departure.asked_at is not None and notes.entries > step.state.entries:
-        step.amend_departure(notes=NotesOutcome.WRITTEN)
+def _end_unseen_shift(step: Transition) -> None:
+    """The chat signed before any look saw it start. So it had its seed, and the next one owes a receipt."""
+    state = step.state
+    step.do(SeedDelivered())
+    handover = step.depart(Reason.CRASH if state.orders.wanted else Reason.STOP)
+    handover.stop = Ending.CRASHED if state.orders.wanted else Ending.FORCED
+    handover.exit = state.chat.exit
+
+
+def take_reading(step: Transition, notes: NotesReading | None) -> None:
+    """Count a new entry after the request, and a receipt."""
+    state = step.state
+    if notes is None:
+        return
+    if state.departure and state.departure.asked_at is not None:
+        if state.request.entries is None:
+            state.request.entries = notes.entries
+        elif notes.entries > state.request.entries:
+            state.departure.notes = NotesOutcome.WRITTEN
     if notes.signed:
         arrival.record_receipt(step, notes.signed)
 
 
 def _report(step: Transition, handover: Handover) -> None:
-    if handover.asked_at is None:
+    """Each bad ending is an incident of its own, which lasts until the next handover."""
+    if handover.stop is Ending.CLEAN and handover.notes is not NotesOutcome.NONE:
+        how = "with notes" if handover.notes is NotesOutcome.WRITTEN else "with nothing new to write"
+        step.clear(f"The latest handover was clean, {how}.", *_OF_A_BAD_ENDING)
         return
-    if handover.stop is not Ending.FORCED and handover.notes is NotesOutcome.WRITTEN:
-        step.clear("The latest handover was clean, with notes.", "forced", "no-notes")
-        return
-    step.forget("forced", "no-notes")  # each bad handover is an incident of its own
-    if handover.notes is NotesOutcome.WRITTEN:
-        step.alert("forced", "The chat wrote notes but did not come to rest, and was forced to close.")
-        return
-    why = "" if handover.request_delivered else " The request could not be typed."
-    if handover.stop is Ending.FORCED:
-        step.alert("forced", f"The chat wrote no notes and was forced to close.{why}")
+    step.clear(None, *_OF_A_BAD_ENDING)
+    untyped = "" if handover.request_delivered else " The request could not be typed."
+    if handover.asked_at is None:  # a crash, or `stop --now`
+        if handover.stop is Ending.CRASHED and IncidentKind.CRASHED not in step.state.incidents:
+            arrival.note_crash(step, handover)
+    elif handover.notes is NotesOutcome.WRITTEN and handover.stop is Ending.FORCED:
+        step.alert(
+            IncidentKind.FORCED, "The chat wrote notes but did not come to rest, and was forced to close."
+        )
+    elif handover.notes is NotesOutcome.WRITTEN:
+        arrival.note_crash(step, handover)
+    elif handover.stop is Ending.FORCED:
+        step.alert(IncidentKind.FORCED, f"The chat wrote no notes and was forced to close.{untyped}")
     else:
-        step.alert("no-notes", f"The chat {handover.exit} and left no notes.{why}")
+        step.alert(IncidentKind.NO_NOTES, f"The chat {handover.exit} and left no notes.{untyped}")

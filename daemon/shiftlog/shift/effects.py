@@ -1,18 +1,35 @@
-"""What the machine asks for. Work is safe to do twice; records are journalled with the new state."""
+"""What the machine asks for. Work is safe to do twice; writes are journalled with the new state."""
 
 from dataclasses import dataclass
 
-from shiftlog.shift.model import Handover, Message
+from shiftlog.shift.inbox import Message, MessageKind, Outcome, Route
+from shiftlog.shift.incidents import IncidentKind, Severity
+from shiftlog.shift.model import Handover
+
+# Work
+
+
+@dataclass(frozen=True)
+class Prepare:
+    """Freeze the settings, mark the notes and compose the seed. Answers Prepared, or why not."""
 
 
 @dataclass(frozen=True)
 class Launch:
-    """Mark the notes, compose the seed and start the chat. Answers Launched or LaunchFailed."""
+    """Start the holder and the chat. Answers Launched or LaunchFailed."""
 
 
 @dataclass(frozen=True)
 class Look:
-    """Answers Seen."""
+    """Answers Seen, whatever goes wrong; or Exited."""
+
+
+@dataclass(frozen=True)
+class Deliver:
+    """Answers Delivered, or nothing if the chat has not taken the message yet."""
+
+    message: Message
+    route: Route
 
 
 @dataclass(frozen=True)
@@ -21,20 +38,23 @@ class Check:
 
 
 @dataclass(frozen=True)
-class Type:
-    """Answers Typed, or nothing if it was not safe."""
-
-    message: Message
+class Recheck:
+    """Could one start now? Answers Rechecked."""
 
 
 @dataclass(frozen=True)
 class Close:
+    """Send the signal. Answers Exited, once the chat has."""
+
     kill: bool
 
 
 @dataclass(frozen=True)
 class Sweep:
     """End all that is left of the shift. Answers Swept only once nothing is."""
+
+
+# Writes to the journal
 
 
 @dataclass(frozen=True)
@@ -48,17 +68,61 @@ class SeedDelivered:
 
 
 @dataclass(frozen=True)
+class ShiftEnded:
+    """Its notes file is free for another chat."""
+
+
+@dataclass(frozen=True)
 class Missed:
     slot: float
     why: str
 
 
 @dataclass(frozen=True)
-class Alert:
-    kind: str
-    message: str
-    cleared: bool = False
+class OpenIncident:
+    """Open one, or bring an open one up to date."""
+
+    kind: IncidentKind
+    text: str
+    alert: bool = True
+    severity: Severity | None = None  # if not the kind's own
 
 
-Work = Launch | Look | Check | Type | Close | Sweep
-Effect = Work | SaveHandover | SeedDelivered | Missed | Alert
+@dataclass(frozen=True)
+class CloseIncident:
+    kind: IncidentKind
+    all_clear: str | None  # sent if the incident had an alert; None when another takes its place
+
+
+@dataclass(frozen=True)
+class AddMessage:
+    kind: MessageKind
+
+
+@dataclass(frozen=True)
+class EndMessage:
+    id: int
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class ReturnMessage:
+    """The chat that it was handed to did not take it, so it waits again."""
+
+    id: int
+
+
+PhaseWork = Prepare | Launch | Check | Close | Sweep
+Work = PhaseWork | Look | Deliver | Recheck
+Write = (
+    SaveHandover
+    | SeedDelivered
+    | ShiftEnded
+    | Missed
+    | OpenIncident
+    | CloseIncident
+    | AddMessage
+    | EndMessage
+    | ReturnMessage
+)
+Effect = Work | Write

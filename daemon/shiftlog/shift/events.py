@@ -1,8 +1,10 @@
 """What can happen to an agent."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from shiftlog.shift.model import Activity, Message, Reason
+from shiftlog.shift.inbox import Message
+from shiftlog.shift.model import Activity, Reason
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,16 @@ class Restart:
 
 
 @dataclass(frozen=True)
+class Removed:
+    """The agent has left the config."""
+
+
+@dataclass(frozen=True)
+class PutBack:
+    """The agent is in the config. That means nothing unless it had been removed."""
+
+
+@dataclass(frozen=True)
 class Due:
     """A slot of the schedule has come. `passed` are earlier ones that went by unseen."""
 
@@ -34,6 +46,16 @@ class Resumed:
     """A daemon takes the agent on. `living` is the shift that a holder has, if one answers."""
 
     living: int | None = None
+
+
+@dataclass(frozen=True)
+class Stalled:
+    """The daemon could do nothing for a while: it was suspended, or could not write its journal."""
+
+
+@dataclass(frozen=True)
+class InboxChanged:
+    """A message may have been added, or have expired."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +83,17 @@ class NotesReading:
 
 @dataclass(frozen=True)
 class Tick(OfShift):
-    pass
+    """A timer may have run out."""
+
+
+@dataclass(frozen=True)
+class NotesInUse(OfShift):
+    by: str  # the agent whose chat still has the file
+
+
+@dataclass(frozen=True)
+class Prepared(OfShift):
+    missing: tuple[str, ...] = ()  # a sentence for each part of the catch-up that could not be had
 
 
 @dataclass(frozen=True)
@@ -70,35 +102,49 @@ class Launched(OfShift):
     owes_receipt: bool
     seed_is_typed: bool
     version: str | None = None
+    birth: float | None = None
 
 
 @dataclass(frozen=True)
 class LaunchFailed(OfShift):
     why: str
+    checkable: bool = False  # a Check finds the same fault, and so can tell when it has been mended
 
 
 @dataclass(frozen=True)
 class Seen(OfShift):
-    """One look at the notes and then the chat, in that order."""
+    """One look at the notes and then the chat, in that order. What could not be seen has its default."""
 
-    activity: Activity
-    notes: NotesReading
+    activity: Activity = Activity.UNKNOWN
+    notes: NotesReading | None = None
     pid: int | None = None
+    birth: float | None = None
     can_type: bool = False
+    at_rest: bool = False  # idle, and not just for the instant before a turn
     turn_begun: bool = False
     background: bool = False
+    outage: bool = False
     typed_ago: float | None = None  # seconds since a person's last key
-    question: str | None = None
-    draft: str | None = None
+    foot: str | None = None  # of the screen, unless the chat is idle or busy
+    draft_in_box: bool = False
+    drafts: str | None = None  # that one, and any that were set aside
     held_until: float | None = None
     worked: float = 0.0  # seconds spent busy since the last entry
-    steady_for: float = 0.0  # seconds at this activity
     hooked: bool = False  # the harness runs our hooks
     context_full: bool = False
+    new_credentials: bool = False  # a new chat would get others than this one has
+    taken: frozenset[int] = frozenset()  # messages that were handed over, and have now been taken
 
 
 @dataclass(frozen=True)
-class Outgrown(OfShift):
+class Delivered(OfShift):
+    message: Message
+
+
+@dataclass(frozen=True)
+class HandoverNeeded(OfShift):
+    """Something other than a slot or an order calls for a handover."""
+
     reason: Reason
 
 
@@ -108,30 +154,30 @@ class Admitted(OfShift):
 
 
 @dataclass(frozen=True)
-class Typed(OfShift):
-    message: Message
+class Checked(OfShift):
+    problem: str | None
+    notes: NotesReading | None = None
+    rested: bool = False  # provably no turn since its own last entry or receipt
+    unused: bool = False  # provably no turn since its receipt
+    version: str | None = None  # of the harness as it is installed now
 
 
 @dataclass(frozen=True)
-class Checked(OfShift):
+class Rechecked(OfShift):
     problem: str | None
-    notes: NotesReading
-    rested: bool  # provably no turn since its own last entry or receipt
-    unused: bool = False  # provably no turn since its receipt
-    version: str | None = None  # of the harness as it is installed now
 
 
 @dataclass(frozen=True)
 class Exited(OfShift):
     how: str
     killed: bool  # by a signal, or lost with its holder
-    notes: NotesReading
+    taken: Mapping[int, bool] = field(default_factory=dict)  # of messages handed over, where that is known
 
 
 @dataclass(frozen=True)
 class Swept(OfShift):
-    ended: tuple[str, ...]
-    notes: NotesReading
+    ended: tuple[str, ...] = ()
+    notes: NotesReading | None = None
     screen: str = ""
 
 
@@ -139,16 +185,23 @@ Event = (
     Start
     | Stop
     | Restart
+    | Removed
+    | PutBack
     | Due
     | Resumed
+    | Stalled
+    | InboxChanged
     | Tick
+    | NotesInUse
+    | Prepared
     | Launched
     | LaunchFailed
     | Seen
-    | Outgrown
+    | Delivered
+    | HandoverNeeded
     | Admitted
-    | Typed
     | Checked
+    | Rechecked
     | Exited
     | Swept
 )

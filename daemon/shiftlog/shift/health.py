@@ -1,54 +1,121 @@
-"""Looking after a chat between handovers: questions, logouts, and reminders to write."""
+"""Looking after a chat between handovers: dialogs, silence, refused turns, and reminders to write."""
 
-from math import inf
-
+from shiftlog import durations
+from shiftlog.shift import arrival
+from shiftlog.shift.departure import REFUSAL_TIME
 from shiftlog.shift.events import Seen
-from shiftlog.shift.model import Activity, Message, Receipt
+from shiftlog.shift.inbox import MessageKind
+from shiftlog.shift.incidents import IncidentKind, Severity, with_screen
+from shiftlog.shift.model import REFUSED, Activity, Phase, Reason, Receipt
+from shiftlog.shift.state import Retries
 from shiftlog.shift.transition import Transition
 
 # A chat looks idle for an instant before each turn, and signals a question before it has drawn it.
 STEADY = 0.9
+WORKING_TIME = 60.0  # a turn that has run for this long was not refused
+FAILING_PATIENCE = 600.0  # turns that have failed for this long need a person, whatever has been tried
+CURE_LASTS = 3600.0  # a chat that fails sooner than this after a cure was not cured
+RETRY_PAUSES = (2.0, 30.0, 120.0, 300.0, 900.0)  # before each try after a failed turn; the last repeats
 
 
-def watch(step: Transition, seen: Seen) -> None:
-    if seen.activity is not Activity.BLOCKED:
-        step.clear("The question has been answered.", "blocked")
-    elif seen.steady_for >= STEADY and not is_attended(step, seen):
-        step.alert("blocked", f"The chat is waiting for a person. Its screen:\n{seen.question}")
+def watch(step: Transition, seen: Seen) -> Reason | None:
+    """Open and close incidents by what was seen. Returns the reason for a handover, if one would help."""
+    _watch_for_dialog(step, seen)
+    _watch_for_silence(step, seen)
+    reason = _watch_for_refusals(step, seen)
     state = step.state
+    survived = not state.crashes.count or step.passed(state.chat.began + step.limits.healthy_after)
+    if survived and not state.chat.seed_owed:
+        state.crashes.count = 0
+        arrival.end_crash_incidents(step, "The agent is running again.")
+    return reason or (Reason.CONTEXT if seen.context_full else None)
+
+
+def _watch_for_dialog(step: Transition, seen: Seen) -> None:
+    if seen.activity is not Activity.BLOCKED:
+        if seen.pid is not None:  # a look that failed does not show that the dialog has gone
+            step.clear("The question has been answered.", IncidentKind.BLOCKED)
+    elif step.steady_for >= STEADY and not _was_attended(seen, step.limits.quiet_for):
+        step.alert(IncidentKind.BLOCKED, with_screen("The chat is waiting for a person.", seen.foot))
+    else:
+        step.open_quietly(IncidentKind.BLOCKED, "The chat is waiting for a person.")
+
+
+def _watch_for_silence(step: Transition, seen: Seen) -> None:
+    patience = step.limits.unresponsive_after
+    if seen.activity is not Activity.UNKNOWN or patience is None:
+        step.clear("The chat is responding again.", IncidentKind.UNRESPONSIVE)
+    elif step.steady_for >= patience and not _was_attended(seen, patience):
+        what = f"The chat has shown neither its prompt nor a turn for {durations.spell(patience)}."
+        step.alert(IncidentKind.UNRESPONSIVE, with_screen(what, seen.foot))
+
+
+def _watch_for_refusals(step: Transition, seen: Seen) -> Reason | None:
+    state, chat = step.state, step.state.chat
+    proof = {Activity.IDLE: STEADY, Activity.BUSY: WORKING_TIME}.get(seen.activity)
+    if proof is not None and step.steady_for >= proof and not chat.seed_owed:
+        _turns_go_through(step)
+    if seen.activity not in (*REFUSED, Activity.LIMITED):
+        return None
+    reason = None
+    chat.retries = chat.retries or Retries(since=step.now.awake, latest=step.now.awake)
     if seen.activity is Activity.LOGGED_OUT:
-        step.alert("logged-out", "The chat is logged out, or its key was refused. Attach to it and log in.")
-    elif "logged-out" in state.troubles and seen.activity is Activity.IDLE and seen.steady_for >= STEADY:
-        step.clear("The chat is logged in again.", "logged-out")
-        if (
-            state.arrival
-            and state.arrival.receipt is Receipt.MISSING
-            and not state.outbox
-            and not state.departure
-        ):
-            step.send(Message.SIGN)
-    if not state.seed_owed and (not state.crashes or step.passed(state.began + step.limits.healthy_after)):
-        step.set(crashes=0)
-        step.clear("The agent is running again.", "failed", "crashed")
+        step.alert(IncidentKind.LOGGED_OUT, "The chat is logged out, or its key was refused.")
+    elif seen.activity is Activity.OUT_OF_CREDIT:
+        step.alert(IncidentKind.OUT_OF_CREDIT, "The account is out of credit, so the chat can do nothing.")
+    elif seen.activity is Activity.FAILING:
+        reason = _try_to_cure(step, seen, chat.retries)
+    if state.phase in (Phase.RUNNING, Phase.WAITING) and step.passed(_next_try(step, chat.retries)):
+        step.send(MessageKind.TRY_AGAIN)
+    return Reason.SETTINGS if seen.new_credentials and seen.activity in REFUSED else reason
+
+
+def _turns_go_through(step: Transition) -> None:
+    state = step.state
+    was_refused = any(kind in state.incidents for kind in arrival.REFUSALS)
+    state.chat.has_worked, state.chat.retries = True, None
+    step.withdraw(MessageKind.TRY_AGAIN)
+    step.clear("The chat is logged in again.", IncidentKind.LOGGED_OUT)
+    step.clear("The chat's turns go through again.", IncidentKind.OUT_OF_CREDIT, IncidentKind.FAILING)
+    if was_refused and state.arrival and state.arrival.receipt is Receipt.MISSING and not state.departure:
+        step.send(MessageKind.SIGN)
+
+
+def _try_to_cure(step: Transition, seen: Seen, retries: Retries) -> Reason | None:
+    """One failed turn may be chance. After a second, try one new chat; after that, call a person."""
+    state = step.state
+    step.open_quietly(IncidentKind.FAILING, "The chat's last turn ended in an error.", Severity.NOTICE)
+    failed_again = retries.count > 0 and step.steady_for >= REFUSAL_TIME and not seen.outage
+    is_the_cure = state.arrival is not None and state.arrival.reason is Reason.FAILING
+    not_cured = is_the_cure and not (state.chat.has_worked and step.passed(state.chat.began + CURE_LASTS))
+    if failed_again and not_cured:
+        what = "The chat's turns keep failing, and a new chat did not cure that."
+        step.alert(IncidentKind.FAILING, with_screen(what, seen.foot))
+    elif step.passed(retries.since + FAILING_PATIENCE):
+        what = f"The chat's turns have been failing for {durations.spell(FAILING_PATIENCE)}."
+        step.alert(IncidentKind.FAILING, with_screen(what, seen.foot))
+    return Reason.FAILING if failed_again and not state.incidents[IncidentKind.FAILING] else None
+
+
+def _next_try(step: Transition, retries: Retries) -> float | None:
+    """When to tell the chat to try again. Only a turn can show that a refusal is over."""
+    activity = step.state.chat.activity
+    if activity is Activity.FAILING:
+        return retries.latest + RETRY_PAUSES[min(retries.count, len(RETRY_PAUSES) - 1)]
+    holds_up_mail = activity is Activity.LIMITED and step.state.has_waiting(MessageKind.SEND)
+    return retries.latest + RETRY_PAUSES[-1] if holds_up_mail or activity is Activity.OUT_OF_CREDIT else None
 
 
 def remind(step: Transition, seen: Seen) -> None:
-    """At most once for each entry, so that a chat which ignores it is not nagged."""
-    state, entries = step.state, seen.notes.entries
-    if entries == state.reminded_at:
+    """Ask a chat that has worked for long to write an entry. Once for each entry, so as not to nag."""
+    chat, remind_after = step.state.chat, step.limits.remind_after
+    if seen.notes is None or seen.notes.entries == chat.reminded_after:
         return
-    if state.outbox is Message.NOTE:
-        step.set(outbox=None)
-    elif not state.outbox and seen.worked >= (step.limits.remind_after or inf):
-        step.set(outbox=Message.NOTE, reminded_at=entries, reminders=state.reminders + 1)
+    step.withdraw(MessageKind.NOTE)
+    if remind_after is not None and seen.worked >= remind_after:
+        chat.reminded_after = seen.notes.entries
+        step.send(MessageKind.NOTE)
 
 
-def may_send(step: Transition, seen: Seen) -> bool:
-    """A reminder can wait for the person. One that goes through a hook is in nobody's way."""
-    if step.state.outbox is Message.NOTE:
-        return seen.hooked or (seen.can_type and not seen.draft and not is_attended(step, seen))
-    return seen.can_type
-
-
-def is_attended(step: Transition, seen: Seen) -> bool:
-    return seen.typed_ago is not None and seen.typed_ago < step.limits.quiet_for
+def _was_attended(seen: Seen, within: float) -> bool:
+    return seen.typed_ago is not None and seen.typed_ago < within

@@ -1,267 +1,221 @@
-"""(state, event, now) gives (state, effects). TABLE decides every pair of phase and event."""
+"""The state machine: (state, event, now) gives (state, effects).
 
-from collections.abc import Callable
-from typing import Any
+RULES is the whole of it. Each rule names an event, the phases in which it applies, the function that
+works out the step, and the phases that the step may lead to. `advance` holds each step to those, and
+the manual's diagram is drawn from them. An event with no rule in the current phase is ignored: it is the
+answer to work that has been overtaken, or news of a chat that is no longer there.
+
+To follow one handover, read due.py, departure.py and arrival.py, in that order.
+"""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from shiftlog.clock import Now
-from shiftlog.shift import arrival, departure, due, health
+from shiftlog.shift import arrival, departure, due, health, messages, orders, routing
 from shiftlog.shift import events as e
-from shiftlog.shift.effects import Effect, Look, Type
+from shiftlog.shift.effects import Effect, Recheck
+from shiftlog.shift.inbox import MessageKind
+from shiftlog.shift.incidents import IncidentKind
 from shiftlog.shift.model import (
+    BEFORE_CHAT,
+    BETWEEN_SHIFTS,
     ENDING,
     ON_DUTY,
     PAUSED,
+    WATCHED,
     WITH_CHAT,
     Activity,
     Ending,
     Limits,
-    Message,
-    NotesOutcome,
     Phase,
-    Reason,
-    State,
 )
-from shiftlog.shift.transition import WORK, Transition
+from shiftlog.shift.state import State
+from shiftlog.shift.transition import Transition
 
-Rule = Callable[[Transition, Any], None]
+Handler = Callable[[Transition, Any], None]
 
-# A new daemon gives every wait at least this long, so that it looks before it acts.
-RESUME_GRACE = 2.0
+DIALOG_DRAWN = (
+    5.0  # after this a dialog's text is left as it is: it may hold a clock, and each change is a write
+)
+
+
+class Rule(NamedTuple):
+    event: type
+    phases: Iterable[Phase]
+    handler: Handler
+    leads_to: tuple[Phase, ...] = ()  # besides the phase that it is in
 
 
 def advance(state: State, event: e.Event, now: Now, limits: Limits) -> tuple[State, list[Effect]]:
-    if isinstance(event, e.OfShift) and event.shift != state.shift:
+    rule = _BY_EVENT_AND_PHASE.get((type(event), state.phase))
+    if rule is None or (isinstance(event, e.OfShift) and event.shift != state.shift):
         return state, []
     step = Transition(state, now, limits)
-    TABLE[type(event)][state.phase](step, event)
-    return step.state, step.effects
+    rule.handler(step, event)
+    if step.state.phase not in (state.phase, *rule.leads_to):
+        raise AssertionError(
+            f"no rule lets {rule.event.__name__} lead from {state.phase} to {step.state.phase}"
+        )
+    return step.finish()
 
 
-def ignore(step: Transition, event: e.Event) -> None:
-    """An answer to work that has been overtaken, or news of a chat that is not there."""
-
-
-# Orders
-
-
-def start_now(step: Transition, _: e.Start | e.Restart) -> None:
-    step.set(wanted=True, resume_at=None, crashes=0)
-    arrival.launch(step)
-
-
-def keep_going(step: Transition, _: e.Start | e.Restart) -> None:
-    step.set(wanted=True, resume_at=None)
-    if step.state.due is Reason.STOP:
-        step.set(due=Reason.MANUAL)
-
-
-def restart(step: Transition, _: e.Restart) -> None:
-    step.set(wanted=True, resume_at=None)
-    _hand_over(step, Reason.MANUAL)
-
-
-def stop_chat(step: Transition, order: e.Stop) -> None:
-    step.set(wanted=False, resume_at=order.until)
-    if not order.now:
-        if step.state.phase is not Phase.ASKING:
-            _hand_over(step, Reason.STOP)
-        return
-    if not step.state.departure and not step.state.seed_owed:
-        step.depart(Reason.STOP, notes=NotesOutcome.NONE)
-    departure.close(step, Ending.FORCED)
-
-
-def stop_launch(step: Transition, order: e.Stop) -> None:
-    step.set(wanted=False, resume_at=order.until)
-    departure.sweep(step, None)
-
-
-def stop_after(step: Transition, order: e.Stop) -> None:
-    step.set(wanted=False, resume_at=order.until)
-
-
-def stop_at_once(step: Transition, order: e.Stop) -> None:
-    step.set(wanted=False, resume_at=order.until)
-    arrival.stay_stopped(step)
-
-
-def _hand_over(step: Transition, reason: Reason) -> None:
-    step.set(due=reason, crashes=0)
-    if step.state.phase is Phase.STARTING:
-        # It may be about to take its seed, and then it must be asked for notes like any other.
-        step.set(deadline=min(step.state.deadline or 0, step.after(step.limits.flush_timeout)))
-        step.do(Look())
-    elif step.state.phase not in (Phase.QUEUED, Phase.CHECKING):
-        due.queue(step)
-
-
-# A new daemon
-
-
-def resume(step: Transition, event: e.Resumed) -> None:
+def _seen(step: Transition, seen: e.Seen) -> None:
     state = step.state
-    if state.phase is Phase.STOPPED:
-        if event.living is not None:  # the journal was lost, and the chat was not
-            step.set(shift=event.living, boot=step.now.boot, wanted=True, seed_owed=False)
-            step.set(began=step.now.awake, began_at=step.now.wall)
-            step.enter(Phase.RUNNING, None)
-        elif state.wanted:
-            arrival.launch(step)
-    elif state.boot != step.now.boot:
-        _after_reboot(step)
-    else:
-        _carry_on(step)
-
-
-def _after_reboot(step: Transition) -> None:
-    state, how = step.state, "was ended by a restart of the machine"
-    if state.departure:
-        step.amend_departure(stop=state.departure.stop or Ending.CRASHED, exit=state.departure.exit or how)
-    elif state.phase in WITH_CHAT:
-        departure.crashed(step, Reason.REBOOT, how)
-    step.set(boot=step.now.boot, crashes=0)
-    departure.sweep(step, None)
-
-
-def _carry_on(step: Transition) -> None:
-    state = step.state
-    grace = RESUME_GRACE
-    if state.phase is Phase.ASKING and state.outbox is Message.REQUEST:
-        grace = step.limits.flush_timeout  # the chat has not been asked yet
-    elif state.phase is Phase.LAUNCHING:
-        grace = arrival.LAUNCH_LIMIT
-    elif state.phase in (Phase.CHECKING, Phase.SWEEPING):
-        grace = due.CHECK_LIMIT + step.limits.stop_timeout
-    for name in ("deadline", "ceiling", "ask_again", "receipt_due"):
-        if (at := getattr(state, name)) is not None:
-            step.set(**{name: max(at, step.after(grace))})
-    if state.phase in WORK:
-        step.do(WORK[state.phase])
-
-
-# News of the chat
-
-
-def seen(step: Transition, event: e.Seen) -> None:
-    # A dialog may hold a spinner or a clock, and each new state is a write to the journal.
-    drawn = event.steady_for > 5 and step.state.question
-    question = event.question and (drawn or event.question)
-    step.set(activity=event.activity, question=question, pid=event.pid or step.state.pid)
-    departure.take_reading(step, event.notes)
-    if event.draft:
-        step.amend_departure(draft=event.draft)
-    if step.state.phase in ENDING:
-        return
-    health.watch(step, event)
-    phase = step.state.phase
+    _record_look(step, seen)
+    messages.confirm(step, seen.taken)
+    messages.expire(step)
+    departure.take_reading(step, seen.notes)
+    phase = state.phase
     if phase is Phase.STARTING:
-        _look_for_turn(step, event)
+        _look_for_turn(step, seen)
     elif phase in (Phase.WAITING, Phase.QUEUED):
-        due.look_for_quiet(step, event)
+        due.look_for_quiet(step, seen)
     elif phase is Phase.ASKING:
-        departure.look_for_notes(step, event)
-    if step.state.phase in (Phase.RUNNING, Phase.WAITING):
-        health.remind(step, event)
-    if step.state.phase is Phase.RUNNING and event.context_full:
-        due.outgrown(step, e.Outgrown(event.shift, Reason.CONTEXT))
-    if step.state.outbox and health.may_send(step, event):
-        step.do(Type(step.state.outbox))
+        departure.look_for_notes(step, seen)
+    if state.phase in ENDING:
+        return
+    reason = health.watch(step, seen)
+    if state.phase in (Phase.RUNNING, Phase.WAITING):
+        health.remind(step, seen)
+    if reason and state.phase is phase is Phase.RUNNING:
+        due.needed(step, e.HandoverNeeded(seen.shift, reason))
+    if delivery := routing.choose(state, seen, step.now, step.limits):
+        step.do(delivery)
 
 
-def _look_for_turn(step: Transition, event: e.Seen) -> None:
-    if event.notes.signed or (event.turn_begun and step.state.outbox is not Message.SEED):
+def _record_look(step: Transition, seen: e.Seen) -> None:
+    chat = step.state.chat
+    if seen.activity is not chat.activity:
+        chat.activity, chat.activity_since = seen.activity, step.now.awake
+    if seen.activity is not Activity.BLOCKED:
+        chat.question = None
+    elif not chat.question or step.steady_for <= DIALOG_DRAWN:
+        chat.question = seen.foot
+    chat.outage = seen.outage
+    if seen.pid is not None:
+        chat.pid, chat.birth = seen.pid, seen.birth
+    if seen.drafts and step.state.departure:
+        step.state.departure.draft = seen.drafts
+
+
+def _look_for_turn(step: Transition, seen: e.Seen) -> None:
+    state = step.state
+    has_signed = seen.notes is not None and seen.notes.signed is not None
+    if has_signed or (seen.turn_begun and not state.has_waiting(MessageKind.SEED)):
         arrival.seed_delivered(step)
-        if step.state.due:
+        if state.due.reason:
             due.queue(step)
-    elif step.state.due and event.activity in (Activity.BLOCKED, Activity.LOGGED_OUT):
+    elif state.due.reason and seen.activity in (Activity.BLOCKED, Activity.LOGGED_OUT):
         departure.close(step, Ending.CLEAN)  # it never got as far as a first turn
 
 
-def typed(step: Transition, event: e.Typed) -> None:
-    if step.state.outbox is event.message:
-        step.set(outbox=None)
-    if event.message in (Message.REQUEST, Message.REQUEST_AGAIN):
-        step.amend_departure(request_delivered=True)
-    step.do(Look())
-
-
-def launch_failed(step: Transition, event: e.LaunchFailed) -> None:
-    step.set(crashes=step.state.crashes + 1)
-    if "failed" not in step.state.troubles:
-        step.alert("cannot-start", f"A new chat could not start: {event.why}")
+def _launch_failed(step: Transition, event: e.LaunchFailed) -> None:
+    step.state.crashes.count += 1
+    if IncidentKind.FAILED not in step.state.incidents:
+        step.alert(IncidentKind.CANNOT_START, f"A new chat could not start: {event.why}")
     departure.sweep(step, f"It could not start: {event.why}")
+    if event.checkable:
+        arrival.keep_checking(step)
 
 
-# Deadlines
+def _launch_timed_out(step: Transition, event: e.Tick) -> None:
+    _launch_failed(step, e.LaunchFailed(event.shift, "starting it took too long."))
 
 
-def launch_timed_out(step: Transition, event: e.Tick) -> None:
-    launch_failed(step, e.LaunchFailed(event.shift, "starting it took too long."))
-
-
-def start_timed_out(step: Transition, _: e.Tick) -> None:
-    if step.state.due:
+def _start_timed_out(step: Transition, _: e.Tick) -> None:
+    if step.state.due.reason:
         departure.close(step, Ending.FORCED)
     else:
         arrival.seed_is_late(step)
 
 
-def at_deadline(rule: Rule) -> Rule:
-    """A Tick serves whichever timers have run out, and the phase's own last."""
+def _at_deadline(handler: Handler | None) -> Handler:
+    """A handler for Tick, which serves whichever timers have run out, and the phase's own last."""
 
     def tick(step: Transition, event: e.Tick) -> None:
-        outbox = step.state.outbox
-        if step.passed(step.state.receipt_due):
+        timers = step.state.timers
+        if step.passed(timers.recheck):
+            arrival.keep_checking(step)
+            step.do(Recheck())
+        if step.passed(timers.receipt):
             arrival.receipt_is_late(step)
-        if step.passed(step.state.ask_again):
+        if step.passed(timers.ask_again):
             departure.ask_again(step)
-        if step.passed(step.state.deadline):
-            rule(step, event)
-        if step.state.outbox not in (None, outbox):
-            step.do(Look())
+        if handler and step.passed(timers.deadline):
+            handler(step, event)
 
     return tick
 
 
-def _row(otherwise: Rule, *cases: tuple[tuple[Phase, ...], Rule]) -> dict[Phase, Rule]:
-    return dict.fromkeys(Phase, otherwise) | {phase: rule for phases, rule in cases for phase in phases}
+def _all_but(*phases: Phase) -> list[Phase]:
+    return [phase for phase in Phase if phase not in phases]
 
 
-_NO_CHAT = (Phase.STOPPED, *PAUSED)
+P = Phase
+_AT_WORK = (P.RUNNING, P.WAITING)
+_LEAVING = (*ENDING, P.SWEEPING)
 
-TABLE: dict[type, dict[Phase, Rule]] = {
-    e.Start: _row(keep_going, (_NO_CHAT, start_now)),
-    e.Restart: _row(keep_going, (_NO_CHAT, start_now), (ON_DUTY, restart)),
-    e.Stop: _row(
-        stop_after,
-        (_NO_CHAT, stop_at_once),
-        ((Phase.LAUNCHING,), stop_launch),
-        ((*ON_DUTY, Phase.ASKING), stop_chat),
-    ),
-    e.Due: _row(due.slot_came),
-    e.Resumed: _row(resume),
-    e.Launched: _row(ignore, ((Phase.LAUNCHING,), arrival.launched)),
-    e.LaunchFailed: _row(ignore, ((Phase.LAUNCHING,), launch_failed)),
-    e.Seen: _row(ignore, (WITH_CHAT, seen)),
-    e.Typed: _row(ignore, (WITH_CHAT, typed)),
-    e.Outgrown: _row(ignore, ((Phase.RUNNING,), due.outgrown)),
-    e.Admitted: _row(ignore, ((Phase.QUEUED,), due.admitted)),
-    e.Checked: _row(ignore, ((Phase.CHECKING,), departure.checked)),
-    e.Exited: _row(ignore, (WITH_CHAT, departure.exited)),
-    e.Swept: _row(ignore, ((Phase.SWEEPING,), departure.swept)),
-    e.Tick: {
-        Phase.STOPPED: ignore,
-        Phase.LAUNCHING: at_deadline(launch_timed_out),
-        Phase.STARTING: at_deadline(start_timed_out),
-        Phase.RUNNING: at_deadline(ignore),
-        Phase.WAITING: at_deadline(due.waited_long_enough),
-        Phase.QUEUED: at_deadline(due.queued_long_enough),
-        Phase.CHECKING: at_deadline(departure.check_timed_out),
-        Phase.ASKING: at_deadline(departure.out_of_time),
-        Phase.CLOSING: at_deadline(departure.kill),
-        Phase.KILLING: at_deadline(departure.kill),
-        Phase.SWEEPING: at_deadline(departure.sweep_again),
-        Phase.BACKOFF: at_deadline(arrival.pause_over),
-        Phase.FAILED: at_deadline(arrival.pause_over),
-    },
-}
+RULES = (
+    # Orders
+    Rule(e.Start, BETWEEN_SHIFTS, orders.start, (P.PREPARING,)),
+    Rule(e.Start, _all_but(*BETWEEN_SHIFTS), orders.start),
+    Rule(e.Restart, BETWEEN_SHIFTS, orders.start, (P.PREPARING,)),
+    Rule(e.Restart, _AT_WORK, orders.restart, (P.QUEUED,)),
+    Rule(e.Restart, (P.STARTING, P.QUEUED, P.CHECKING), orders.restart),
+    Rule(e.Restart, _all_but(*BETWEEN_SHIFTS, *ON_DUTY), orders.start),
+    Rule(e.Stop, BETWEEN_SHIFTS, orders.stop, (P.STOPPED,)),
+    Rule(e.Stop, (P.PREPARING,), orders.stop, (P.SWEEPING,)),
+    Rule(e.Stop, (P.LAUNCHING,), orders.stop, (P.KILLING,)),
+    Rule(e.Stop, _AT_WORK, orders.stop, (P.QUEUED, P.CLOSING)),
+    Rule(e.Stop, (P.STARTING, P.QUEUED, P.CHECKING, P.ASKING), orders.stop, (P.CLOSING,)),
+    Rule(e.Stop, _LEAVING, orders.stop),
+    Rule(e.Removed, BETWEEN_SHIFTS, orders.removed, (P.STOPPED,)),
+    Rule(e.Removed, (P.PREPARING,), orders.removed, (P.SWEEPING,)),
+    Rule(e.Removed, (P.LAUNCHING,), orders.removed, (P.KILLING,)),
+    Rule(e.Removed, _AT_WORK, orders.removed, (P.QUEUED,)),
+    Rule(e.Removed, _all_but(*BETWEEN_SHIFTS, *BEFORE_CHAT, *_AT_WORK), orders.removed),
+    Rule(e.PutBack, (P.STOPPED,), orders.put_back, (P.PREPARING,)),
+    Rule(e.PutBack, _all_but(*BETWEEN_SHIFTS), orders.put_back),
+    # The daemon itself
+    Rule(e.Resumed, (P.STOPPED,), orders.resumed, (P.PREPARING, P.RUNNING)),
+    Rule(e.Resumed, (P.LAUNCHING,), orders.resumed, (P.PREPARING, P.SWEEPING)),
+    Rule(e.Resumed, _all_but(P.STOPPED, P.LAUNCHING), orders.resumed, (P.SWEEPING,)),
+    Rule(e.Stalled, Phase, orders.stalled),
+    Rule(e.InboxChanged, Phase, messages.inbox_changed),
+    # The start of a shift
+    Rule(e.NotesInUse, (P.PREPARING,), arrival.wait_for_notes_file),
+    Rule(e.Prepared, (P.PREPARING,), arrival.prepared, (P.LAUNCHING,)),
+    Rule(e.Launched, (P.LAUNCHING,), arrival.launched, (P.STARTING,)),
+    Rule(e.LaunchFailed, BEFORE_CHAT, _launch_failed, (P.SWEEPING,)),
+    Rule(e.Rechecked, PAUSED, arrival.rechecked, (P.PREPARING,)),
+    Rule(e.Rechecked, WATCHED, arrival.rechecked),
+    # News of the chat
+    Rule(e.Seen, (P.STARTING,), _seen, (P.RUNNING, P.QUEUED, P.CLOSING)),
+    Rule(e.Seen, (P.RUNNING, P.QUEUED), _seen, (P.WAITING,)),
+    Rule(e.Seen, (P.WAITING,), _seen, (P.QUEUED,)),
+    Rule(e.Seen, (P.CHECKING,), _seen),
+    Rule(e.Seen, (P.ASKING,), _seen, (P.CLOSING,)),
+    Rule(e.Delivered, WITH_CHAT, messages.delivered),
+    # The end of a shift
+    Rule(e.Due, (P.RUNNING,), due.slot_came, (P.WAITING,)),
+    Rule(e.Due, _all_but(P.RUNNING), due.slot_came),
+    Rule(e.HandoverNeeded, (P.RUNNING,), due.needed, (P.WAITING,)),
+    Rule(e.Admitted, (P.QUEUED,), due.admitted, (P.CHECKING,)),
+    Rule(e.Checked, (P.CHECKING,), departure.checked, (P.RUNNING, P.QUEUED, P.ASKING, P.CLOSING)),
+    Rule(e.Exited, WITH_CHAT, departure.exited, (P.SWEEPING,)),
+    Rule(e.Swept, (P.SWEEPING,), departure.swept, (P.STOPPED, P.PREPARING, *PAUSED)),
+    # Deadlines
+    Rule(e.Tick, BEFORE_CHAT, _at_deadline(_launch_timed_out), (P.SWEEPING,)),
+    Rule(e.Tick, (P.STARTING,), _at_deadline(_start_timed_out), (P.CLOSING,)),
+    Rule(e.Tick, (P.RUNNING,), _at_deadline(None)),
+    Rule(e.Tick, (P.WAITING,), _at_deadline(due.waited_long_enough), (P.QUEUED,)),
+    Rule(e.Tick, (P.QUEUED,), _at_deadline(due.queued_long_enough), (P.CHECKING,)),
+    Rule(e.Tick, (P.CHECKING,), _at_deadline(departure.check_timed_out), (P.RUNNING, P.ASKING)),
+    Rule(e.Tick, (P.ASKING,), _at_deadline(departure.out_of_time), (P.CLOSING,)),
+    Rule(e.Tick, (P.CLOSING,), _at_deadline(departure.kill), (P.KILLING,)),
+    Rule(e.Tick, (P.KILLING,), _at_deadline(departure.kill_unconfirmed), (P.SWEEPING,)),
+    Rule(e.Tick, (P.SWEEPING,), _at_deadline(departure.sweep_again)),
+    Rule(e.Tick, PAUSED, _at_deadline(arrival.begin_shift), (P.PREPARING,)),
+)
+_BY_EVENT_AND_PHASE = {(rule.event, phase): rule for rule in RULES for phase in rule.phases}

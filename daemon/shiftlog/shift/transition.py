@@ -1,37 +1,46 @@
-"""The scratch pad on which one transition is worked out."""
+"""One step of the machine while it is being worked out: a copy of the state, and the effects so far."""
 
-from dataclasses import replace
-from typing import Any
+from copy import deepcopy
 
 from shiftlog.clock import Now
-from shiftlog.shift.effects import Alert, Check, Close, Effect, Launch, Look, SaveHandover, Sweep, Work
-from shiftlog.shift.model import Handover, Limits, Message, Phase, Reason, State
+from shiftlog.shift import effects
+from shiftlog.shift.inbox import Message, MessageKind, Outcome
+from shiftlog.shift.incidents import IncidentKind, Severity
+from shiftlog.shift.model import Handover, Limits, Phase, Reason
+from shiftlog.shift.state import State
 
 # What entering a phase sets going. A new daemon simply does it again.
-WORK: dict[Phase, Work] = {
-    Phase.LAUNCHING: Launch(),
-    Phase.STARTING: Look(),
-    Phase.WAITING: Look(),
-    Phase.CHECKING: Check(),
-    Phase.ASKING: Look(),
-    Phase.CLOSING: Close(kill=False),
-    Phase.KILLING: Close(kill=True),
-    Phase.SWEEPING: Sweep(),
+WORK: dict[Phase, effects.Work] = {
+    Phase.PREPARING: effects.Prepare(),
+    Phase.LAUNCHING: effects.Launch(),
+    Phase.STARTING: effects.Look(),
+    Phase.WAITING: effects.Look(),
+    Phase.CHECKING: effects.Check(),
+    Phase.ASKING: effects.Look(),
+    Phase.CLOSING: effects.Close(kill=False),
+    Phase.KILLING: effects.Close(kill=True),
+    Phase.SWEEPING: effects.Sweep(),
 }
 
 
 class Transition:
     def __init__(self, state: State, now: Now, limits: Limits) -> None:
-        self.state = state
+        self.state = deepcopy(state)
         self.now = now
         self.limits = limits
-        self.effects: list[Effect] = []
+        self._effects: list[effects.Effect] = []
+        self._handovers_before = [handover for handover in (state.arrival, state.departure) if handover]
+        self._handovers = [handover for handover in (self.state.arrival, self.state.departure) if handover]
 
-    def set(self, **changes: Any) -> None:
-        self.state = replace(self.state, **changes)
+    def finish(self) -> tuple[State, list[effects.Effect]]:
+        """The new state and its effects, with a write for each handover that was opened or changed."""
+        changed = [handover for handover in self._handovers if handover not in self._handovers_before]
+        return self.state, [*map(effects.SaveHandover, changed), *self._effects]
 
-    def do(self, effect: Effect) -> None:
-        self.effects.append(effect)
+    def do(self, effect: effects.Effect) -> None:
+        self._effects.append(effect)
+
+    # Time
 
     def after(self, seconds: float) -> float:
         return self.now.awake + seconds
@@ -39,51 +48,75 @@ class Transition:
     def passed(self, deadline: float | None) -> bool:
         return deadline is not None and self.now.awake >= deadline
 
+    @property
+    def steady_for(self) -> float:
+        """How long the chat has been seen at its present activity."""
+        return self.now.awake - self.state.chat.activity_since
+
+    def patience(self, first: float, kind: MessageKind) -> float:
+        """How long to wait before sending `kind` again. Each try adds to the context, so they thin out."""
+        return first * min(1 + self.state.chat.sent.count(kind), 6)
+
+    # Phases and handovers
+
     def enter(self, phase: Phase, wait: float | None, detail: str | None = None) -> None:
-        """The one place where the phase changes."""
-        deadline = None if wait is None else self.after(wait)
-        self.set(phase=phase, deadline=deadline, ceiling=None, ask_again=None, detail=detail)
+        """Change the phase, set its deadline, and start its work. Nothing else changes the phase."""
+        state = self.state
+        state.phase, state.detail = phase, detail
+        state.timers.deadline = None if wait is None else self.after(wait)
+        state.timers.ceiling = state.timers.ask_again = None
         if phase in WORK:
             self.do(WORK[phase])
 
-    def send(self, message: Message) -> None:
-        self.set(outbox=message, sent=(*self.state.sent, message))
+    def open_handover(self, number: int, reason: Reason) -> Handover:
+        handover = Handover(number, reason, self.now.wall)
+        self._handovers.append(handover)
+        return handover
 
-    def patience(self, first: float, message: Message) -> float:
-        """Each try against a usage limit adds to the chat's context, so they thin out."""
-        return first * min(1 + self.state.sent.count(message), 6)
-
-    def depart(self, reason: Reason, **changes: Any) -> None:
+    def depart(self, reason: Reason) -> Handover:
         """Open the row for the handover that ends this shift."""
-        number = self.state.arrival.number + 1 if self.state.arrival else 1
-        self.set(departure=Handover(number, reason, self.now.wall), due=None)
-        self.amend_departure(**changes)
+        state = self.state
+        state.departure = self.open_handover(state.arrival.number + 1 if state.arrival else 1, reason)
+        state.due.reason = None
+        return state.departure
 
-    def amend_departure(self, **changes: Any) -> None:
-        if self.state.departure:
-            self.set(departure=self._amended(self.state.departure, changes))
+    # The inbox
 
-    def amend_arrival(self, **changes: Any) -> None:
-        if self.state.arrival:
-            self.set(arrival=self._amended(self.state.arrival, changes))
+    def send(self, kind: MessageKind) -> None:
+        """Put one of our own messages in the inbox, unless it is there already."""
+        if not self.state.has_waiting(kind):
+            self.state.chat.sent.append(kind)
+            self.state.inbox.append(Message(None, kind))
+            self.do(effects.AddMessage(kind))
+            self.do(effects.Look())
 
-    def alert(self, kind: str, message: str) -> None:
-        """Raise a trouble, unless it is already up."""
-        if kind not in self.state.troubles:
-            self.set(troubles=(*self.state.troubles, kind))
-            self.do(Alert(kind, message))
+    def end_message(self, message: Message, outcome: Outcome) -> None:
+        self.state.inbox.remove(message)
+        if message.id is None:
+            self._effects.remove(effects.AddMessage(message.kind))
+        else:
+            self.do(effects.EndMessage(message.id, outcome))
 
-    def clear(self, message: str, *kinds: str) -> None:
+    def withdraw(self, *kinds: MessageKind) -> None:
+        for message in [message for message in self.state.inbox if message.kind in kinds]:
+            self.end_message(message, Outcome.WITHDRAWN)
+
+    # Incidents
+
+    def alert(self, kind: IncidentKind, text: str) -> None:
+        """Open an incident and raise its alert, unless that has been done."""
+        if not self.state.incidents.get(kind):
+            self.state.incidents[kind] = True
+            self.do(effects.OpenIncident(kind, text))
+
+    def open_quietly(self, kind: IncidentKind, text: str, severity: Severity | None = None) -> None:
+        """Open an incident that `status` shows, but that is not worth an alert, or not yet."""
+        if kind not in self.state.incidents:
+            self.state.incidents[kind] = False
+            self.do(effects.OpenIncident(kind, text, alert=False, severity=severity))
+
+    def clear(self, all_clear: str | None, *kinds: IncidentKind) -> None:
+        """Close whichever of these are open. With no `all_clear`, nobody is told that all is well."""
         for kind in kinds:
-            if kind in self.state.troubles:
-                self.forget(kind)
-                self.do(Alert(kind, message, cleared=True))
-
-    def forget(self, *kinds: str) -> None:
-        self.set(troubles=tuple(kind for kind in self.state.troubles if kind not in kinds))
-
-    def _amended(self, handover: Handover, changes: dict[str, Any]) -> Handover:
-        changed = replace(handover, **changes)
-        if changed != handover or not changes:
-            self.do(SaveHandover(changed))
-        return changed
+            if self.state.incidents.pop(kind, None) is not None:
+                self.do(effects.CloseIncident(kind, all_clear))

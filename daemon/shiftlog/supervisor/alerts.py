@@ -1,85 +1,125 @@
-"""Carries alerts from the journal to each channel. Nothing else waits for a channel."""
+"""Sends the incidents' alerts to each channel, in order. Nothing else waits for a channel."""
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable
 from functools import partial
 
 import structlog
 
 from shiftlog.config.schema import Config
-from shiftlog.errors import ShiftlogError
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.journal.incidents import Alert
 from shiftlog.journal.store import Journal
 from shiftlog.service import channels
-from shiftlog.service.channels import Notice
-from shiftlog.shift.effects import Alert
-from shiftlog.supervisor.threads import in_thread
+from shiftlog.service.channels import Channel
+from shiftlog.supervisor.threads import in_thread, is_set_within
 
-RETRY_AFTER = (30, 120, 600, 3600)
+RETRY_PAUSES = (2.0, 10.0, 30.0, 120.0, 600.0)  # the last repeats
+GIVE_UP_AFTER = 86400.0  # so that one alert which a channel will never take cannot hold up the rest for ever
+FAILING_AFTER = 3  # tries
 
 log = structlog.get_logger("shiftlog")
 
 
 class AlertSender:
-    def __init__(self, config: Callable[[], Config], journal: Journal) -> None:
+    def __init__(self, config: Callable[[], Config], journal: Journal, changed: Callable[[], None]) -> None:
         self._config = config
         self._journal = journal
-        self._taken = int(journal.setting("alerts-sent") or 0)
-        self._turns: dict[str, asyncio.Lock] = {}  # keeps each channel in order
-        self._in_flight: dict[int, bool] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
-        self._troubles: set[str] = set()
+        self._changed = changed
+        self._lines: dict[str, _ChannelLine] = {}
 
-    def collect(self) -> None:
-        """Set off whatever is new in the journal."""
-        with suppress(ShiftlogError):
-            for number, at, agent, kind, message, cleared in self._journal.alerts_after(self._taken):
-                self._taken, self._in_flight[number] = number, True
-                self._spawn(self._carry(Notice(at, agent, kind, message, bool(cleared)), number))
-
-    def announce(self, alert: Alert) -> None:
-        """An alert about shiftlog itself. It goes out even if the journal cannot take it."""
+    async def set_channels(self) -> None:
+        """Start and stop sending to match the config."""
+        wanted = {channel.key: channel for channel in channels.of(self._config())}
         try:
-            self._journal.add_alert(None, alert, time.time())
-        except ShiftlogError:
-            self._spawn(
-                self._carry(Notice(time.time(), None, alert.kind, alert.message, alert.cleared), None)
+            turns = await in_thread(partial(self._journal.incidents.set_channels, list(wanted)))
+        except ShiftlogError:  # the journal cannot be written, which is itself worth an alert
+            turns = await in_thread(partial(self._journal.incidents.cursors, list(wanted)))
+        for key in self._lines.keys() - wanted.keys():
+            self._lines.pop(key).task.cancel()
+        for key in wanted.keys() - self._lines.keys():
+            self._lines[key] = _ChannelLine(
+                wanted[key], turns[key], self._config, self._journal, self._changed
             )
-        self.collect()
 
-    def trouble(self, kind: str, message: str) -> None:
-        if kind not in self._troubles:
-            self._troubles.add(kind)
-            self.announce(Alert(kind, message))
+    def look_for_news(self) -> None:
+        for line in self._lines.values():
+            line.news.set()
 
-    def clear(self, kind: str, message: str) -> None:
-        if kind in self._troubles:
-            self._troubles.remove(kind)
-            self.announce(Alert(kind, message, cleared=True))
+    def send_unrecorded(self, alert: Alert) -> None:
+        """For an alert that the journal could not take. It goes after those up to `alert.turn`."""
+        for line in self._lines.values():
+            line.unrecorded.append(alert)
+        self.look_for_news()
 
-    def _spawn(self, work: Coroutine[None, None, None]) -> None:
-        task = asyncio.create_task(work)
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+    def failures(self) -> list[str]:
+        return [line.failure for line in self._lines.values() if line.failure]
 
-    async def _carry(self, notice: Notice, number: int | None) -> None:
-        await asyncio.gather(
-            *(self._try(name, notice, RETRY_AFTER) for name in channels.names(self._config()))
-        )
-        if number is not None:  # whatever a killed daemon had not tried, the next one sends
-            del self._in_flight[number]
-            with suppress(ShiftlogError):
-                self._journal.set_setting(
-                    "alerts-sent", str(min(self._in_flight, default=self._taken + 1) - 1)
+    def stop(self) -> None:
+        for line in self._lines.values():
+            line.task.cancel()
+
+
+class _ChannelLine:
+    def __init__(
+        self,
+        channel: Channel,
+        turn: int,
+        config: Callable[[], Config],
+        journal: Journal,
+        changed: Callable[[], None],
+    ) -> None:
+        self.news = asyncio.Event()
+        self.unrecorded: deque[Alert] = deque()
+        self.failure: str | None = None
+        self._channel, self._turn = channel, turn
+        self._config, self._incidents, self._changed = config, journal.incidents, changed
+        self.task = asyncio.create_task(self._run())
+
+    async def _run(self) -> None:
+        while True:
+            self.news.clear()
+            try:
+                if not await self._send_next():
+                    await self.news.wait()
+            except Exception as error:
+                is_a_bug = not isinstance(error, OSError | ShiftlogError)
+                log.warning("cannot follow the alerts", why=cause(error), exc_info=is_a_bug)
+                await is_set_within(self.news, RETRY_PAUSES[1])
+
+    async def _send_next(self) -> bool:
+        """Returns whether there was anything to send."""
+        alert = await in_thread(partial(self._incidents.next_alert, self._turn))
+        if self.unrecorded and (alert is None or alert.turn > self.unrecorded[0].turn):
+            await self._send(self.unrecorded.popleft())
+        elif alert:
+            await self._send(alert)
+            self._turn = alert.turn
+            await in_thread(partial(self._incidents.move_cursor, self._channel.key, alert.turn))
+        else:
+            return False
+        return True
+
+    async def _send(self, alert: Alert) -> None:
+        tries, began = 0, time.monotonic()
+        while True:
+            try:
+                await in_thread(partial(channels.send, self._config(), self._channel, alert))
+            except ShiftlogError as error:
+                tries += 1
+                log.warning(
+                    "an alert was not delivered", channel=self._channel.name, why=str(error), tries=tries
                 )
-
-    async def _try(self, channel: str, notice: Notice, pauses: tuple[int, ...]) -> None:
-        try:
-            async with self._turns.setdefault(channel, asyncio.Lock()):
-                await in_thread(partial(channels.send, self._config(), channel, notice))
-        except ShiftlogError as error:
-            log.warning("an alert was not delivered", channel=channel, why=str(error), tries_left=len(pauses))
-            if pauses:
-                again = partial(self._try, channel, notice, pauses[1:])
-                asyncio.get_running_loop().call_later(pauses[0], lambda: self._spawn(again()))
+                if tries >= FAILING_AFTER:
+                    self.failure = f"Alerts are not getting through by {self._channel.name}: {error}."
+                    self._changed()
+                if time.monotonic() - began > GIVE_UP_AFTER:
+                    return
+                await asyncio.sleep(RETRY_PAUSES[min(tries, len(RETRY_PAUSES)) - 1])
+            else:
+                if self.failure:
+                    self.failure = None
+                    self._changed()
+                return

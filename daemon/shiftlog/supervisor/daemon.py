@@ -1,234 +1,257 @@
-"""The daemon: one runner for each agent, and the services that they share."""
+"""The daemon: the agents, the services that they share, and the answers to commands."""
 
 import asyncio
 import os
 import signal
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from functools import partial
+from typing import assert_never
 
 import structlog
 
-from shiftlog import __version__, locks
-from shiftlog.config.load import load
+from shiftlog import __version__
 from shiftlog.config.schema import Config
+from shiftlog.control import api
 from shiftlog.errors import ShiftlogError
-from shiftlog.harness import environment, profile
-from shiftlog.home import Home
+from shiftlog.journal.database import JournalError, LockedJournalError
 from shiftlog.journal.store import Journal
-from shiftlog.notes import hold
-from shiftlog.report import overview
+from shiftlog.report import status
 from shiftlog.service import doctor, system
-from shiftlog.shift.events import Admitted, Event, Restart, Start, Stop
-from shiftlog.shift.model import Phase
-from shiftlog.supervisor import control, gate, memory_monitor
+from shiftlog.shift.events import Event, InboxChanged, Restart, Start, Stop
+from shiftlog.shift.incidents import IncidentKind
+from shiftlog.shift.model import BEFORE_CHAT, ON_DUTY
+from shiftlog.supervisor import control_server, process_monitor, slot_keeper
 from shiftlog.supervisor.alerts import AlertSender
-from shiftlog.supervisor.chores import Chores, every
-from shiftlog.supervisor.file_watcher import FileWatcher
-from shiftlog.supervisor.runner import Runner
-from shiftlog.supervisor.scheduler import TICK, SlotScheduler
+from shiftlog.supervisor.config_file import ConfigFile
+from shiftlog.supervisor.faults import Faults
+from shiftlog.supervisor.installation import RESTART_ME, Installation
+from shiftlog.supervisor.own_incidents import OwnIncidents, Subject, Trouble
+from shiftlog.supervisor.scheduler import Scheduler
+from shiftlog.supervisor.staff import Staff
 from shiftlog.supervisor.threads import in_thread
-from shiftlog.terminal.protocol import Header
+from shiftlog.supervisor.upkeep import Upkeep
+from shiftlog.supervisor.work.context import Services
+
+SELF_CHECK_EVERY = 5.0
+ORDER_PATIENCE = 15.0  # with a locked journal. The command that gave the order waits for longer.
+_BAD_CONFIG = (None, IncidentKind.BAD_CONFIG)
 
 log = structlog.get_logger("shiftlog")
 
 
-@contextmanager
-def sole_daemon(home: Home) -> Iterator[None]:
-    home.make()
-    lock = locks.claim(home.daemon_lock)
-    if lock is None:
-        raise ShiftlogError(
-            f"a daemon is already running for {home.root} (pid {locks.claimant(home.daemon_lock)})."
-        )
-    try:
-        yield
-    finally:
-        os.close(lock)
-
-
-def checked(config: Config) -> Config:
-    for agent in config.agents.values():
-        profile.for_agent(agent, config.home)
-    return config
-
-
 class Daemon:
-    def __init__(self, config: Config, journal: Journal) -> None:
-        self.config = config
-        self.journal = journal
-        self.runners: dict[str, Runner] = {}
-        self._tasks: dict[str, asyncio.Task[None]] = {}
+    def __init__(
+        self, config_file: ConfigFile, config: Config, journal: Journal, installation: Installation
+    ) -> None:
         self._loop = asyncio.get_running_loop()
-        self._slots = SlotScheduler(self.runners, journal)
-        self._alert_sender = AlertSender(lambda: self.config, journal)
-        self._watcher = FileWatcher(self._notes_changed)
-        self._review_due = False
+        self._config_file, self._journal, self._installation = config_file, journal, installation
+        self._exit_code: asyncio.Future[int] = self._loop.create_future()
+        self._news = (asyncio.Event(), asyncio.Event())  # for each of the two reviews
+        self._faults = Faults(None, self._changed)
+        self._troubles: dict[Subject, Trouble] = {}  # those that are found by the self-check or a reload
+        self._reloading = asyncio.Lock()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._staff = Staff(Services(journal, installation, self._changed), config)
+        self._alert_sender = AlertSender(lambda: self._staff.config, journal, self._changed)
+        self._own_incidents = OwnIncidents(journal, self._alert_sender)
+        self._scheduler = Scheduler(self._faults)
+        self._slots = slot_keeper.SlotKeeper(self._staff.runners, journal, self._scheduler)
+        self._upkeep = Upkeep(self._scheduler, journal, self._status, self._changed)
 
-    async def serve(self) -> None:
-        """Until TERM or INT. The chats live on, and the next daemon adopts them."""
-        home, leaving = self.config.home, asyncio.Event()
+    async def serve(self) -> int:
+        """Run until TERM or INT, and return the exit code.
+
+        The chats live on, for the next daemon to adopt.
+        """
+        config = self._staff.config
         for number in (signal.SIGTERM, signal.SIGINT):
-            self._loop.add_signal_handler(number, leaving.set)
-        self._loop.add_signal_handler(signal.SIGHUP, self._hung_up)
-        with suppress(OSError):  # tried again, and reported, at each launch
-            environment.install_command(home)
-        log.info("daemon started", version=__version__, pid=os.getpid(), agents=len(self.config.agents))
-        self._apply(self.config)
-        # Each runner takes up where the last daemon left off, before any slot or order.
-        await asyncio.sleep(0)
-        chores = [asyncio.create_task(every(pause, chore)) for pause, chore in self._chores()]
-        handlers = {
-            "order": self._order,
-            "reload": self._reload,
-            "doctor": self._doctor,
-            "status": self._status,
-        }
-        async with control.serving(home.daemon_socket(), handlers):
+            self._loop.add_signal_handler(number, self._exit, 0)
+        log.info("daemon started", version=__version__, pid=os.getpid(), agents=len(config.agents))
+        async with self._reloading:
+            self._loop.add_signal_handler(signal.SIGHUP, lambda: self._spawn(self._reload_on_signal))
+            await self._alert_sender.set_channels()
+            await self._staff.take_on()
+        self._spawn(partial(self._on_news, self._news[0], "let a handover begin", self._staff.review))
+        self._spawn(partial(self._on_news, self._news[1], "list its own troubles", self._review_troubles))
+        async with control_server.serving(await in_thread(config.home.daemon_socket), self._answer):
+            self._plan_timed_work()
             system.notify("READY=1")
-            await leaving.wait()
+            code = await self._exit_code
         system.notify("STOPPING=1")
-        for task in (*chores, *self._tasks.values()):
-            task.cancel()
-        self._slots.stop()
-        self._watcher.stop()
+        self._scheduler.stop()
+        self._staff.stop()
+        self._alert_sender.stop()
         log.info("daemon stopped; the chats keep running")
+        return code
 
-    def _chores(self) -> list[tuple[Callable[[], float], Callable[[], Awaitable[None]]]]:
-        async def watchdog() -> None:
-            system.notify("WATCHDOG=1")
+    def _exit(self, code: int) -> None:
+        if not self._exit_code.done():
+            self._exit_code.set_result(code)
 
-        async def housekeeping() -> None:
-            self._watch_notes()
-            for runner in self.runners.values():
-                if runner.worker.tracker.is_behind():  # a file event was lost
-                    runner.look_in(0)
-            self._review()
+    def _spawn(self, work: Callable[[], Awaitable[None]]) -> None:
+        task = asyncio.ensure_future(work())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
 
-        chores = Chores(lambda: self.config, self.journal, self._alert_sender)
-        return [
-            (lambda: TICK, self._slots.tick),
-            (lambda: 60, housekeeping),
-            (lambda: TICK, chores.digest),
-            (lambda: memory_monitor.PAUSE, memory_monitor.MemoryMonitor(self.runners, self.journal).measure),
-            (lambda: self.config.alerts.heartbeat_every, chores.heartbeat),
-            (lambda: 60 if self.config.metrics_file else TICK, chores.metrics),
-            (lambda: 6 * 3600, chores.pruning),
-            (lambda: system.watchdog_interval() or 86400, watchdog),
-        ]
+    def _plan_timed_work(self) -> None:
+        every, monitor = (
+            self._scheduler.every,
+            process_monitor.ProcessMonitor(self._staff.runners, self._journal),
+        )
+        every(slot_keeper.REVIEW_EVERY, "follow the schedules", self._slots.review)
+        every(process_monitor.ROUND_EVERY, "check the chats' processes", monitor.go_round)
+        every(SELF_CHECK_EVERY, "check itself", self._check_self)
+        every(60, "watch the notes", self._staff.watch_files)
+        self._upkeep.plan(self._staff.config)
 
-    def _apply(self, config: Config) -> Header:
-        old, self.config = self.config.agents, config
-        changes = {
-            "added": [name for name in config.agents if name not in self.runners],
-            "changed": [name for name, agent in config.agents.items() if old.get(name, agent) != agent],
-            "removed": [name for name in old if name not in config.agents],
-        }
-        with suppress(OSError):  # a sandbox can only be given a folder that exists
-            config.board.parent.mkdir(parents=True, exist_ok=True)
-        for name, agent in config.agents.items():
-            with suppress(OSError):  # reported when the agent starts
-                agent.notes.parent.mkdir(parents=True, exist_ok=True)
-            if name in self.runners:
-                self.runners[name].reconfigure(config, agent)
-            else:
-                self.runners[name] = Runner(config, agent, self.journal, self._changed)
-                self._tasks[name] = asyncio.create_task(self.runners[name].run())
-        for name in changes["removed"]:
-            self.runners[name].dispatch(Stop())
-        self._watch_notes()
-        self._changed()
-        return changes
+    # News
 
     def _changed(self) -> None:
-        if not self._review_due:
-            self._review_due = True
-            self._loop.call_soon(self._review)
+        """Any thread may call this."""
+        with suppress(RuntimeError):  # the daemon has stopped
+            for news in self._news:
+                self._loop.call_soon_threadsafe(news.set)
 
-    def _review(self) -> None:
-        """What follows from the agents' states taken together."""
-        self._review_due = False
-        self._alert_sender.collect()
-        if failures := [runner.failure for runner in self.runners.values() if runner.failure]:
-            self._alert_sender.trouble(
-                "daemon-stuck", f"shiftlog cannot do its work; the chats live on. {failures[0]}"
-            )
-        else:
-            self._alert_sender.clear("daemon-stuck", "shiftlog is working again.")
-        with suppress(ShiftlogError):  # tried again at the next review
-            states = {name: runner.state for name, runner in self.runners.items() if runner.resumed}
-            for name in gate.admitted(states, self.config.max_parallel):
-                self.runners[name].dispatch(Admitted(states[name].shift))
-            for name, state in states.items():
-                if name not in self.config.agents and state.phase is Phase.STOPPED:
-                    # Wanted again, should it come back to the config.
-                    self.journal.save(name, replace(state, wanted=True), [], time.time())
-                    self._tasks.pop(name).cancel()
-                    del self.runners[name]
+    async def _on_news(self, news: asyncio.Event, doing: str, review: Callable[[], Awaitable[None]]) -> None:
+        while await news.wait():
+            news.clear()
+            try:
+                await review()
+            except Exception as error:
+                self._faults.failed(doing, error)
+                await asyncio.sleep(1)
+            else:
+                self._faults.passed(doing)
 
-    def _watch_notes(self) -> None:
-        notes = {name: runner.worker.agent.notes for name, runner in self.runners.items()}
-        self._watcher.watch(
-            {file: name for name, path in notes.items() for file in (path, hold.path(path, name))}
-        )
-
-    def _notes_changed(self, name: str) -> None:
-        if runner := self.runners.get(name):
-            self._loop.call_soon_threadsafe(runner.look_in, 0.01)
-
-    def _read_config(self) -> Header:
-        changes = self._apply(checked(load(self.config.home)))
-        self._slots.check(time.time())
-        log.info("config reloaded", **{kind: names for kind, names in changes.items() if names})
-        self._alert_sender.clear("bad-config", "The config has been reloaded.")
-        return changes
-
-    def _hung_up(self) -> None:
+    async def _review_troubles(self) -> None:
+        troubles, journal_failure = dict(self._troubles), self._journal.db.failure
+        by_agent = {name: runner.faults for name, runner in self._staff.runners.items()}
+        for name, faults in (*by_agent.items(), (None, self._faults)):
+            if text := faults.lasting():
+                troubles[name, IncidentKind.DAEMON_STUCK] = Trouble(text)
+        if journal_failure:
+            text = f"shiftlog cannot do its work; the chats live on: {journal_failure}"
+            troubles[None, IncidentKind.DAEMON_STUCK] = Trouble(text)
+        if failures := self._alert_sender.failures():
+            troubles[None, IncidentKind.ALERTS_FAILING] = Trouble(" ".join(failures), alert=False)
         try:
-            self._read_config()
-        except ShiftlogError as error:
-            log.error("the config was not reloaded; the old one stays", why=str(error))
-            self._alert_sender.trouble(
-                "bad-config", f"The config was not reloaded; the old one stays. {error}"
-            )
+            await self._own_incidents.bring_in_step(troubles)
+        finally:
+            self._alert_sender.look_for_news()
+
+    async def _check_self(self) -> None:
+        troubles = await in_thread(self._examine_self)
+        if troubles is None:
+            log.error("exiting, so that the service starts the daemon again on the new Python")
+            self._exit(RESTART_ME)
+            return
+        mistake = await in_thread(self._config_file.mistake) if _BAD_CONFIG in self._troubles else None
+        if mistake and _BAD_CONFIG in self._troubles:
+            troubles[_BAD_CONFIG] = self._troubles[_BAD_CONFIG]
+        self._troubles = troubles
+        self._changed()
+        await self._staff.look_for_mail()
+
+    def _examine_self(self) -> dict[Subject, Trouble] | None:
+        """None if the daemon should exit."""
+        if self._journal.db.failure:
+            with suppress(JournalError):  # only a write can show that it is over
+                self._journal.set_setting("last-written", str(time.time()))
+        if self._installation.restart_would_help():
+            return None
+        if fault := self._installation.fault():
+            return {
+                (None, IncidentKind.DAEMON_STUCK): Trouble(f"{fault} Chats are kept, and none can start.")
+            }
+        if self._installation.was_upgraded():
+            text = "shiftlog has been installed again since the daemon started."
+            return {(None, IncidentKind.OUTDATED): Trouble(text, alert=False)}
+        return {}
 
     # Requests
 
-    async def _reload(self, _: Header) -> Header:
-        return self._read_config()
+    async def _answer(self, request: api.Request) -> object:
+        match request:
+            case api.GetStatus(name):
+                return await in_thread(partial(self._status, name))
+            case api.Order():
+                return await self._order(request)
+            case api.Reload():
+                return await self._reload()
+            case api.Notify(agent):
+                if agent in self._staff.runners:
+                    self._staff.runners[agent].tell_soon(InboxChanged())
+                self._changed()
+                return {}
+            case api.Doctor(test_alert):
+                config = self._staff.config
+                examine = partial(
+                    doctor.examine, config, system.System(), in_daemon=True, test_alert=test_alert
+                )
+                comparison = await in_thread(partial(doctor.compare_config, config))
+                return {"findings": [comparison, *await in_thread(examine)]}
+            case _:
+                assert_never(request)
 
-    async def _doctor(self, request: Header) -> Header:
-        examine = partial(
-            doctor.examine, self.config, system.System(), in_daemon=True, test_alert=request["test_alert"]
+    def _status(self, name: str | None = None) -> api.Status:
+        """Blocks. It goes by the config file as it is now, so that it can say what has not taken effect."""
+        in_use, mistake = self._staff.config, self._config_file.mistake()
+        view = status.DaemonView(
+            api.Daemon(running=True, pid=os.getpid(), answering=True, version=__version__),
+            config_in_use=in_use,
+            config_mistake=mistake,
+            unrecorded=list(self._own_incidents.unrecorded.copy().values()),
         )
-        return {
-            "findings": [
-                await in_thread(partial(doctor.compare_config, self.config)),
-                *await in_thread(examine),
-            ]
+        return status.gather(in_use if mistake else self._config_file.read(), self._journal, view, name)
+
+    async def _reload(self) -> api.Changes:
+        async with self._reloading:
+            changes = await self._staff.apply(await in_thread(partial(self._config_file.read, afresh=True)))
+            await self._alert_sender.set_channels()
+        self._upkeep.plan(self._staff.config)
+        self._troubles.pop(_BAD_CONFIG, None)
+        self._changed()
+        log.info("config reloaded", **{kind: names for kind, names in changes.items() if names})
+        await self._review_slots()
+        return changes
+
+    async def _reload_on_signal(self) -> None:
+        try:
+            await self._reload()
+        except ShiftlogError as error:
+            text = f"The config was not reloaded; the old config stays. {error}"
+            self._troubles[_BAD_CONFIG] = Trouble(text)
+            self._changed()
+
+    async def _review_slots(self) -> None:
+        with suppress(ShiftlogError):  # its regular run tries again, and reports it
+            await self._slots.review()
+
+    async def _order(self, order: api.Order) -> api.OrderTaken:
+        if not set(order.agents) <= self._staff.config.agents.keys():  # added since we last read it
+            await self._reload()
+        names = [self._staff.config.agent(name).name for name in order.agents]
+        events: dict[api.Verb, Event] = {
+            "start": Start(),
+            "restart": Restart(),
+            "stop": Stop(order.now, order.until),
         }
+        shifts = await asyncio.gather(*(self._give(name, events[order.order]) for name in names))
+        if order.until:
+            await self._review_slots()
+        return api.OrderTaken(shifts=dict(zip(names, shifts, strict=True)))
 
-    async def _status(self, request: Header) -> Header:
-        """With the config's signature, so that the asker can tell if the file has changed since."""
-        config = self.config
-        answer = await in_thread(partial(overview.shown, config, request["name"], as_json=request["json"]))
-        return answer | {"config": config.fingerprint}
-
-    async def _order(self, request: Header) -> Header:
-        """Answers, for each agent, the first shift that would satisfy the order."""
-        if not set(request["agents"]) <= self.config.agents.keys():  # added since we started
-            self._read_config()
-        stop = Stop(now=bool(request.get("now")), until=request.get("until"))
-        orders: dict[str, Event] = {"start": Start(), "restart": Restart(), "stop": stop}
-        shifts = {}
-        for name in request["agents"]:
-            runner = self.runners[self.config.agent(name).name]
-            before = runner.state
-            runner.dispatch(orders[request["order"]])
-            stays = request["order"] == "start" and before.wanted and before.has_chat_on_duty
-            shifts[name] = before.shift + (not stays and before.phase is not Phase.LAUNCHING)
-        if stop.until:
-            self._slots.check(time.time())
-        return {"shifts": shifts}
+    async def _give(self, name: str, order: Event) -> int:
+        """Returns, once the order is journalled, the first shift that would satisfy it."""
+        give_up_at = time.monotonic() + ORDER_PATIENCE
+        while True:
+            try:
+                before, _ = await self._staff.runners[name].tell(order)
+                break
+            except LockedJournalError:
+                if time.monotonic() > give_up_at:
+                    raise
+        stays = isinstance(order, Start) and before.orders.wanted and before.phase in ON_DUTY
+        return before.shift if stays or before.phase in BEFORE_CHAT else before.shift + 1

@@ -1,43 +1,75 @@
-"""`run`: the daemon, in the foreground."""
+"""The daemon's process, from its lock to its exit."""
 
 import asyncio
 import gc
+import os
 import resource
-from contextlib import suppress
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import structlog
 
-from shiftlog import logs
-from shiftlog.config.load import load
+from shiftlog import clock, git, locks, logs
+from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
-from shiftlog.journal.recovery import open_or_replace
+from shiftlog.journal.opening import open_or_replace
 from shiftlog.platform import host
-from shiftlog.supervisor import daemon
+from shiftlog.supervisor.config_file import ConfigFile
+from shiftlog.supervisor.daemon import Daemon
+from shiftlog.supervisor.installation import Installation
 
 DESCRIPTORS = 4096  # launchd gives 256
+WIND_DOWN = 0.5  # for cancelled work to end the programs that it runs
 
 
-def run(*, quiet: bool) -> None:
-    logs.cap(Home.find().log.with_name("launchd.log"))
-    config = load()
+def run(*, quiet: bool) -> int:
+    home = Home.find()
+    logs.cap(home.log.with_name("launchd.log"))
+    config_file, installation = ConfigFile(home), Installation()
+    config = config_file.read()
 
-    async def serve() -> None:
-        await daemon.Daemon(config, journal).serve()
+    async def serve() -> int:
+        return await Daemon(config_file, config, journal, installation).serve()
 
-    daemon.checked(config)
-    _keep_memory_flat()
+    with sole_daemon(home), logs.writing(home.log, echo=not quiet):
+        _prepare_process()
+        journal, damage = open_or_replace(home.journal)  # never closed: threads may still be at work
+        if damage:
+            structlog.get_logger("shiftlog").error(damage)
+        code = asyncio.run(serve())
+        _wait_for_work()
+    return code
+
+
+@contextmanager
+def sole_daemon(home: Home) -> Iterator[None]:
+    home.make()
+    lock = locks.claim(home.daemon_lock)
+    if lock is None:
+        pid = locks.claimant(home.daemon_lock)
+        raise ShiftlogError(f"a daemon is already running for {home.root} (pid {pid}).")
+    try:
+        yield
+    finally:
+        os.close(lock)
+
+
+def _prepare_process() -> None:
+    clock.boot_id()
+    with suppress(git.GitError):
+        git.preload()
+    gc.freeze()  # with the libraries left out of the count, old screens are collected far sooner
+    host.share_one_heap()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         wanted = DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, DESCRIPTORS)
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-    with daemon.sole_daemon(config.home):
-        logs.set_up(config.home.log, echo=not quiet)
-        journal, damage = open_or_replace(config.home.journal)  # never closed: threads may still be at work
-        if damage:
-            structlog.get_logger("shiftlog").error(damage)
-        asyncio.run(serve())
 
 
-def _keep_memory_flat() -> None:
-    gc.freeze()  # with the libraries left out of the count, old screens are collected far sooner
-    host.share_one_heap()
+def _wait_for_work() -> None:
+    deadline = time.monotonic() + WIND_DOWN
+    for thread in threading.enumerate():
+        if thread.name == "work":
+            thread.join(max(0.0, deadline - time.monotonic()))

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import structlog
 
-from shiftlog.shift import events
-from shiftlog.shift.effects import Alert, Effect, Missed
-from shiftlog.shift.model import Phase, State
+from shiftlog.shift import effects, events
+from shiftlog.shift.inbox import Outcome
+from shiftlog.shift.model import Phase
+from shiftlog.shift.state import State
 
 log = structlog.get_logger("shiftlog")
 
@@ -16,24 +17,27 @@ _ENTERED = {
     Phase.WAITING: "handover due; waiting for a quiet moment",
     Phase.ASKING: "asking for notes",
     Phase.CLOSING: "closing the chat",
-    Phase.KILLING: "the chat ignored TERM; killing it",
+    Phase.KILLING: "killing the chat",
     Phase.BACKOFF: "pausing before another try",
     Phase.FAILED: "failed",
 }
 
 
-def tell(agent: str, old: State, new: State, event: events.Event, records: Sequence[Effect]) -> None:
+def tell(agent: str, old: State, new: State, event: events.Event, writes: Sequence[effects.Write]) -> None:
     say = log.bind(agent=agent, shift=new.shift)
-    if isinstance(event, events.Typed):
-        say.info("sent", message=event.message.value)
+    kinds = {message.id: message.kind.value for message in old.inbox}
+    for write in writes:
+        if isinstance(write, effects.EndMessage) and write.outcome is Outcome.DELIVERED:
+            say.info("sent", message=kinds[write.id], id=write.id)
     if isinstance(event, events.Exited):
         say.info(f"the chat {event.how}")
-    if old.seed_owed and not new.seed_owed:
+    if isinstance(event, events.NotesInUse) and new.detail != old.detail:
+        say.info(new.detail)
+    if old.chat.seed_owed and not new.chat.seed_owed:
         say.info("seed delivered")
     if new.arrival and old.arrival and new.arrival.receipt_at not in (None, old.arrival.receipt_at):
         say.info("receipt signed", receipt=new.arrival.receipt.value)
-    if old.departure and not new.departure and new.arrival:
-        ended = new.arrival
+    if old.departure and not new.departure and (ended := new.arrival):
         say.info(
             "shift ended",
             shift=old.shift,
@@ -42,11 +46,13 @@ def tell(agent: str, old: State, new: State, event: events.Event, records: Seque
             notes=str(ended.notes),
         )
     if new.phase is not old.phase and new.phase in _ENTERED:
-        say.info(_ENTERED[new.phase], **({"pid": new.pid} if new.phase is Phase.STARTING else {}))
-    for record in records:
-        if isinstance(record, Alert):  # its later lines are the chat's screen, which stays out of the log
-            (say.info if record.cleared else say.warning)(
-                record.message.partition("\n")[0].removesuffix(" Its screen:"), alert=record.kind
-            )
-    if missed := [record for record in records if isinstance(record, Missed)]:
+        say.info(_ENTERED[new.phase], **({"pid": new.chat.pid} if new.phase is Phase.STARTING else {}))
+    for write in writes:
+        if isinstance(
+            write, effects.OpenIncident
+        ):  # its later lines are a screen, which stays out of the log
+            say.warning(write.text.partition("\n")[0], alert=write.kind.value)
+        elif isinstance(write, effects.CloseIncident) and write.all_clear:
+            say.info(write.all_clear, alert=write.kind.value)
+    if missed := [write for write in writes if isinstance(write, effects.Missed)]:
         say.info("no handover for this slot", why=missed[-1].why, slots=len(missed))

@@ -2,27 +2,26 @@
 
 import asyncio
 from collections.abc import Callable
+from pathlib import Path
 
 from shiftlog.terminal import protocol
-from shiftlog.terminal.client import HolderClient
 from shiftlog.terminal.protocol import Connection
 
 _NEVER = 2**62
 
 
 class OutputWaiter:
-    def __init__(self, holder: HolderClient, ring: Callable[[bool], None]) -> None:
-        """`ring` is told whether the chat has ended."""
-        self._holder = holder
-        self._ring = ring
+    def __init__(self, heard: Callable[[bool], None]) -> None:
+        """`heard` is told whether the chat has ended."""
+        self._heard = heard
         self._connection: Connection | None = None
 
-    def arm(self, seen: int) -> bool:
-        """Ring once, when output passes `seen`; and at the end, whatever happens."""
+    def wait_past(self, address: Path, seen: int) -> bool:
+        """Ask to hear once, when output passes `seen`, and at the end. Returns whether that was possible."""
         try:
             if self._connection is None:
-                self._connection = self._holder.connect(timeout=0)
-                asyncio.get_running_loop().add_reader(self._connection.socket, self._heard)
+                self._connection = Connection(address, timeout=0)  # which never blocks
+                asyncio.get_running_loop().add_reader(self._connection.socket, self._read, address)
             self._connection.send("wait", since=seen)
         except OSError:
             self.close()
@@ -34,7 +33,7 @@ class OutputWaiter:
             self._connection.socket.close()
             self._connection = None
 
-    def _heard(self) -> None:
+    def _read(self, address: Path) -> None:
         assert self._connection
         ended = False
         try:
@@ -43,8 +42,8 @@ class OutputWaiter:
                 ended |= answer[0]["exit"] is not None
         except BlockingIOError:
             return
-        except OSError:
+        except (OSError, ValueError, KeyError):
             ended = True
-        if ended or not self.arm(_NEVER):
+        if ended or not self.wait_past(address, _NEVER):
             self.close()
-        self._ring(self._connection is None)
+        self._heard(self._connection is None)

@@ -1,77 +1,92 @@
-"""Tells each agent when a slot, or the end of a `stop --until`, has come.
+"""APScheduler, set up so that neither sleep nor a step of the clock upsets it. It runs all timed work."""
 
-The journal, not APScheduler, remembers which slot is next.
-"""
+import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime, timedelta
 
-import time
-from collections import deque
-from collections.abc import Mapping
-from datetime import UTC, datetime
-from itertools import takewhile
-
-import structlog
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from apscheduler.triggers.base import BaseTrigger
 
-from shiftlog.errors import ShiftlogError
-from shiftlog.journal.store import Journal
-from shiftlog.shift.events import Due, Start
-from shiftlog.supervisor import slots
-from shiftlog.supervisor.runner import Runner
+from shiftlog.supervisor.faults import Faults
 
-TICK = 20  # APScheduler sleeps in awake time, so only a tick notices a wake from sleep or a clock step
-MISSED_LIMIT = 500  # slots recorded for one absence
-LOOK_BACK = 400 * 86400
-
-log = structlog.get_logger("shiftlog")
+Job = Callable[[], Awaitable[None]]
 
 
-class SlotScheduler:
-    def __init__(self, runners: Mapping[str, Runner], journal: Journal) -> None:
-        self._runners = runners
-        self._journal = journal
-        self._next: dict[str, tuple[str | None, float | None]] = {}
-        self._checked_at = float("inf")
-        # By default a job is dropped if the loop is a second late.
-        self._scheduler = AsyncIOScheduler(
-            timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 9}
+class _Every(BaseTrigger):  # type: ignore[misc]
+    """An interval that counts from now. APScheduler's own would list every run that a long sleep missed."""
+
+    def __init__(self, seconds: float) -> None:
+        self.interval = timedelta(seconds=seconds)
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return now + self.interval
+
+
+class _ClockProofScheduler(AsyncIOScheduler):  # type: ignore[misc]
+    def wakeup(self) -> None:
+        """After the clock is set back, each interval would stall until it had caught up. So pull them in."""
+        now = datetime.now(UTC)
+        for job in self.get_jobs():
+            if isinstance(job.trigger, _Every) and job.next_run_time > now + job.trigger.interval:
+                job.modify(next_run_time=now)
+        super().wakeup()
+
+
+class Scheduler:
+    """APScheduler waits in awake time, so only its next run notices that the wall clock has moved.
+
+    The daemon has a job that runs every few seconds, which sees to that.
+    """
+
+    def __init__(self, faults: Faults) -> None:
+        self._faults = faults
+        self._running: set[str] = set()
+        self._intervals: dict[str, float] = {}
+        # By default a job is dropped if the loop is a second late. `_run` sees to overlaps, without a
+        # warning.
+        self._scheduler = _ClockProofScheduler(
+            timezone=UTC, job_defaults={"misfire_grace_time": None, "max_instances": 100}
         )
         self._scheduler.start()
 
-    async def tick(self) -> None:
-        self.check(time.time())
+    def every(self, seconds: float | None, doing: str, job: Job) -> None:
+        """Run `job` now and then at intervals; or with None, no longer. `doing` names it in errors."""
+        if seconds is None:
+            self.cancel(doing)
+        elif self._intervals.get(doing) != seconds:
+            self._intervals[doing] = seconds
+            self._add(doing, job, _Every(seconds), next_run_time=datetime.now(UTC))
+
+    def at(self, wall_time: float | None, doing: str, job: Job) -> None:
+        """Run `job` once, in place of any that is planned under this name."""
+        if wall_time is None:
+            self.cancel(doing)
+        else:
+            self._add(doing, job, "date", run_date=datetime.fromtimestamp(wall_time, UTC))
+
+    def cancel(self, doing: str) -> None:
+        self._intervals.pop(doing, None)
+        self._faults.passed(doing)
+        if self._scheduler.get_job(doing):
+            self._scheduler.remove_job(doing)
 
     def stop(self) -> None:
         self._scheduler.shutdown(wait=False)
 
-    def check(self, now: float) -> None:
-        set_back, self._checked_at = now < self._checked_at, now
-        coming = []
-        for runner in self._runners.values():
-            try:
-                coming.append(self._check_agent(runner, now, set_back))
-                if runner.state.resume_at is not None and runner.state.resume_at <= now:
-                    runner.dispatch(Start())
-                coming.append(runner.state.resume_at)
-            except ShiftlogError as error:  # the slot stays due, for the next tick
-                log.error("cannot start a scheduled handover", agent=runner.name, why=str(error))
-        if soonest := min(filter(None, coming), default=None):
-            when = datetime.fromtimestamp(soonest, UTC)
-            self._scheduler.add_job(self.tick, "date", run_date=when, id="slot", replace_existing=True)
+    def _add(self, doing: str, job: Job, trigger: BaseTrigger | str, **when: datetime) -> None:
+        self._scheduler.add_job(self._run, trigger, (doing, job), id=doing, replace_existing=True, **when)
 
-    def _check_agent(self, runner: Runner, now: float, set_back: bool) -> float | None:
-        rules, tz = runner.worker.agent.restart_at, runner.worker.config.zone
-        timetable = f"{tz} {rules}"
-        if runner.name not in self._next:
-            row = self._journal.agent(runner.name)
-            self._next[runner.name] = (row.timetable, row.next_slot)
-        planned_by, slot = self._next[runner.name]
-        due = planned_by == timetable and slot is not None and slot <= now
-        if slot is not None and due:
-            later = slots.following(rules, tz, max(slot, now - LOOK_BACK))
-            *passed, latest = deque([slot, *takewhile(lambda at: at <= now, later)], maxlen=MISSED_LIMIT)
-            runner.dispatch(Due(latest, tuple(passed)))
-        if due or set_back or planned_by != timetable:
-            slot = next((at for at in slots.following(rules, tz, now) if not runner.state.has_had(at)), None)
-            self._journal.set_next_slot(runner.name, timetable, slot)
-            self._next[runner.name] = (timetable, slot)
-        return slot
+    async def _run(self, doing: str, job: Job) -> None:
+        if doing in self._running:
+            return
+        self._running.add(doing)
+        try:
+            await job()
+        except asyncio.CancelledError:
+            pass  # the daemon is stopping, and APScheduler would log that as an error
+        except Exception as error:
+            self._faults.failed(doing, error)
+        else:
+            self._faults.passed(doing)
+        finally:
+            self._running.discard(doing)

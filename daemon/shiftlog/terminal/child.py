@@ -1,11 +1,14 @@
 """The chat's process and its terminal, as the holder sees them."""
 
+import ctypes
 import fcntl
 import os
+import select
 import signal
 import struct
 import sys
 import termios
+import time
 from contextlib import suppress
 
 
@@ -32,6 +35,8 @@ class Child:
         self.open = True
         self.exit: int | None = None  # negative for a signal
         self.pending = bytearray()
+        self._device = _device_of(self.fd)
+        self._written_at: float | None = None  # of the oldest input that the chat may not have read
         os.set_blocking(self.fd, False)
 
     def read(self) -> bytes:
@@ -47,12 +52,28 @@ class Child:
     def write(self, keys: bytes = b"") -> None:
         """Queue `keys` and pass on as much as the terminal takes."""
         self.pending += keys
+        self._written_at = self.unread_since() or time.time()
         try:
             del self.pending[: os.write(self.fd, self.pending[:4096])]
         except BlockingIOError:
             pass
         except OSError:
             self.pending.clear()
+
+    def unread_since(self) -> float | None:
+        """Since when input has lain in the terminal unread.
+
+        None if it is all read, or that cannot be told.
+        """
+        if self._written_at is not None:
+            try:
+                chats_end = os.open(self._device, os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK)
+            except OSError:
+                return None
+            if not select.select([chats_end], [], [], 0)[0]:
+                self._written_at = None
+            os.close(chats_end)
+        return self._written_at
 
     def reap(self) -> bool:
         """Collect every dead child, adopted ones too. True while any lives."""
@@ -78,6 +99,13 @@ class Child:
             return bool(termios.tcgetattr(self.fd)[3] & termios.ICANON)
         except termios.error:
             return False
+
+
+def _device_of(our_end: int) -> bytes:
+    """The path of the chat's end of a terminal."""
+    ptsname = ctypes.CDLL(None).ptsname
+    ptsname.restype = ctypes.c_char_p
+    return bytes(ptsname(our_end) or b"")
 
 
 def _reset_signals() -> None:

@@ -3,14 +3,15 @@
 import json
 import os
 import signal
-import subprocess
 import time
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from shiftlog import locks
-from shiftlog.errors import ShiftlogError
+from shiftlog import locks, programs
+from shiftlog.errors import ShiftlogError, cause
 from shiftlog.home import PYTHON, Home
+from shiftlog.platform import host
 from shiftlog.terminal import protocol
 from shiftlog.terminal.protocol import Connection, Header
 
@@ -40,12 +41,13 @@ class HolderStatus:
     backlog: int
     written: dict[str, int]
     kept: dict[str, str]
+    unread_since: float | None = None  # the first holders do not say
 
     @classmethod
     def of(cls, header: Header) -> "HolderStatus":
         if header.get("version", 0) > protocol.VERSION:
             raise ShiftlogError("this chat was started by a newer shiftlog. Upgrade to talk to it.")
-        return cls(**{item.name: header[item.name] for item in fields(cls)})
+        return cls(**{item.name: header[item.name] for item in fields(cls) if item.name in header})
 
 
 def how_it_ended(code: int) -> str:
@@ -68,11 +70,18 @@ class HolderClient:
         return self.home.holder_socket(self.agent)
 
     def connect(self, timeout: float | None = 10.0) -> Connection:
+        self.wake()
         return Connection(self.address, timeout)
 
     def exists(self) -> bool:
         """Only the lock proves that a holder is gone. Silence does not."""
         return locks.claimant(self.lock) is not None
+
+    def wake(self) -> None:
+        """Let a suspended holder go on. It can answer nothing until then."""
+        if (pid := locks.claimant(self.lock)) and host.condition(pid) == "suspended":
+            with suppress(OSError):
+                os.kill(pid, signal.SIGCONT)
 
     def ask(self, op: str, **details: object) -> Header | None:
         """None if there is no holder. Raises OSError if there is one and it does not answer."""
@@ -92,9 +101,10 @@ class HolderClient:
         header = self.ask("status")
         return None if header is None else HolderStatus.of(header)
 
-    def require_chat(self) -> None:
-        if self.status() is None:
+    def require_chat(self) -> HolderStatus:
+        if (status := self.status()) is None:
             raise ShiftlogError(f"{self.agent} has no chat just now. See `shiftlog status {self.agent}`.")
+        return status
 
     def start(
         self, shift: int, argv: list[str], cwd: Path, env: dict[str, str], *, adopt_orphans: bool = True
@@ -111,17 +121,10 @@ class HolderClient:
             "adopt_orphans": adopt_orphans,
         }
         # The last two arguments are for people reading `ps`, and for the sweep.
-        done = subprocess.run(
-            [*PYTHON, "-m", HOLDER_MODULE, str(self.home.root), self.agent],
-            input=json.dumps(orders).encode(),
-            capture_output=True,
-            cwd="/",
-            env={name: os.environ[name] for name in ("PATH", "HOME", "LANG", "LC_ALL") if name in os.environ},
-            start_new_session=True,
-            timeout=120,
-        )
-        last_words = done.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]
-        answer = json.loads(done.stdout) if done.stdout else {"error": f"its holder died. {last_words}"}
+        finished = _run_holder_module([str(self.home.root), self.agent], json.dumps(orders))
+        answer = json.loads(finished.stdout or "null")
+        if answer is None:
+            raise ShiftlogError(f"its holder died. {_last_words(finished)}")
         if "error" in answer:
             raise ShiftlogError(answer["error"])
         status = self.status()
@@ -136,3 +139,22 @@ class HolderClient:
         while answer and answer["released"] and self.exists() and time.monotonic() < deadline:
             time.sleep(0.002)
         return not self.exists()
+
+
+def rehearse() -> None:
+    """Raise if no holder could be started, as when Python has been upgraded from under us."""
+    try:
+        finished = _run_holder_module(["--rehearse"], "")
+    except OSError as error:
+        raise ShiftlogError(f"shiftlog's own Python cannot be run. {cause(error)}.") from None
+    if finished.code:
+        raise ShiftlogError(f"shiftlog's own Python cannot run a chat's holder. {_last_words(finished)}")
+
+
+def _run_holder_module(arguments: list[str], given: str) -> programs.Finished:
+    env = {name: os.environ[name] for name in ("PATH", "HOME", "LANG", "LC_ALL") if name in os.environ}
+    return programs.run([*PYTHON, "-m", HOLDER_MODULE, *arguments], 120, cwd=Path("/"), given=given, env=env)
+
+
+def _last_words(finished: programs.Finished) -> str:
+    return finished.stderr.decode("utf-8", "replace").strip().rpartition("\n")[2]

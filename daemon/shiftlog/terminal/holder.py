@@ -242,6 +242,7 @@ class Holder:
             "canonical": self.child.is_canonical(),
             "repainting": self.repaint_ends is not None,
             "backlog": len(self.child.pending),
+            "unread_since": self.child.unread_since(),
             "written": self.written,
             "kept": self.kept,
         }

@@ -18,20 +18,30 @@ from shiftlog.terminal.holder import Holder
 
 def main() -> None:
     orders = json.load(sys.stdin)
+    # Locked before the fork, so that a launch which is called off has either a holder to find, or none.
+    if (lock := locks.claim(orders["lock"])) is None:
+        os.write(1, protocol.frame({"taken": True}))
+        return
+    answered, answering = os.pipe()
     if os.fork():  # leave the daemon's family, so that it has nothing to reap
+        os.close(answering)
+        os.write(1, os.read(answered, 65536))
         os._exit(0)
     os.setsid()
+    os.close(answered)
+    locks.sign(lock)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     holder, me = None, os.getpid()
+    answer: dict[str, Any] = {}
     try:
         holder = _start(orders)
-        answer: dict[str, Any] = {} if holder else {"taken": True}
     except Exception as error:
         if os.getpid() != me:  # pexpect can raise inside its forked copy
             os._exit(127)
         answer = {"error": cause(error)}
-    with suppress(OSError):  # the daemon may have died meanwhile
-        os.write(1, protocol.frame(answer))
+    with suppress(OSError):  # the launch may have been called off meanwhile
+        os.write(answering, protocol.frame(answer))
+    os.close(answering)
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
@@ -42,9 +52,7 @@ def main() -> None:
     os._exit(0)  # no finalisers: pexpect's sleep
 
 
-def _start(orders: dict[str, Any]) -> Holder | None:
-    if locks.claim(orders["lock"]) is None:
-        return None
+def _start(orders: dict[str, Any]) -> Holder:
     subreaper = orders.get("adopt_orphans", True) and host.adopt_orphans()
     address = orders["socket"]
     server = protocol.listen(address)
@@ -52,5 +60,12 @@ def _start(orders: dict[str, Any]) -> Holder | None:
     return Holder(child, orders["shift"], address, server, subreaper)
 
 
+def rehearse() -> None:
+    """Fail, with a traceback, if this Python could not run a holder."""
+    import pexpect  # noqa: F401
+
+    os.openpty()
+
+
 if __name__ == "__main__":
-    main()
+    (rehearse if sys.argv[1:] == ["--rehearse"] else main)()

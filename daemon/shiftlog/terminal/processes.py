@@ -1,7 +1,6 @@
 """Finding and ending the processes of one shift, and no others."""
 
 import os
-import re
 import signal
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 
 import psutil
 
+from shiftlog import patterns
 from shiftlog.platform import host
 from shiftlog.terminal.client import HOLDER_MODULE
 
@@ -152,6 +152,12 @@ def _session(pid: int) -> int:
         return 0
 
 
+def wake(pid: int) -> None:
+    """Send SIGCONT to a chat's process group, as a shell's `fg` would."""
+    with suppress(OSError):
+        os.killpg(pid, signal.SIGCONT)
+
+
 def command_of(process: psutil.Process) -> str:
     with suppress(*UNREADABLE):
         return " ".join(process.cmdline()) or process.name()
@@ -161,4 +167,6 @@ def command_of(process: psutil.Process) -> str:
 def _is_spared(process: psutil.Process, keep: Sequence[str]) -> bool:
     """Other agents' holders descend from this shift if its chat once started the daemon."""
     command = command_of(process)
-    return f" -m {HOLDER_MODULE} " in command[:500] or any(re.search(pattern, command) for pattern in keep)
+    return f" -m {HOLDER_MODULE} " in command[:500] or any(
+        patterns.search(pattern, command) for pattern in keep
+    )

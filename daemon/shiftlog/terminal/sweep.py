@@ -78,7 +78,7 @@ def sweep(
     except OSError:
         kill_holder(holder)
         status = None
-    if status and status.exit is None:  # a launch that was called off
+    if status and status.exit is None:  # it was not closed, or that did not work
         holder.ask("signal", shift=status.shift, kill=True)
     # A subreaper's descendants are the whole shift. Without one, every other clue is needed.
     certain = status is not None and status.subreaper

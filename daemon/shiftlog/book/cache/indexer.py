@@ -32,14 +32,14 @@ def update(db: sqlite3.Connection, place: Place, fingerprint: str) -> None:
     db.execute("BEGIN IMMEDIATE")
     try:
         known = {
-            path: (row, fingerprint)
-            for row, path, fingerprint in db.execute("SELECT rowid, path, signature FROM records")
+            path: (row, indexed)
+            for row, path, indexed in db.execute("SELECT rowid, path, signature FROM records")
         }
-        for path, (audience, fingerprint) in _files(place).items():
-            row, old = known.pop(path, (None, None))
-            if old != fingerprint:
+        for path, file in _files(place).items():
+            row, indexed = known.pop(path, (None, None))
+            if indexed != file.fingerprint:
                 _forget(db, row)
-                _add(db, Path(path), audience, fingerprint)
+                _add(db, Path(path), file.audience, file.fingerprint)
         for row, _ in known.values():
             _forget(db, row)
         flags.update(db, place)

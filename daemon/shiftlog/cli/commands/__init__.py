@@ -29,7 +29,9 @@ COMMANDS = {
         "restart": "Hand over to a new chat now",
         "attach": "Sit at a chat",
         "peek": "Print a chat's screen",
-        "send": "Type one message into a chat",
+        "send": "Type one message into a chat, or queue it",
+        "withdraw": "Take a queued message out of an agent's inbox",
+        "dismiss": "Close an incident that tells of something past",
     },
     "For you and the agents": {
         "book": "The project notebook: what is decided, open and learned",

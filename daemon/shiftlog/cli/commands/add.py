@@ -13,7 +13,7 @@ from shiftlog.catchup import cutoff
 from shiftlog.cli import output
 from shiftlog.config import edit, load
 from shiftlog.config.schema import Config
-from shiftlog.control import orders
+from shiftlog.control import api, client
 from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
 from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
     except ShiftlogError as error:
         print("Warning:", str(error).replace("the daemon's PATH", "your PATH"), file=sys.stderr)
     try:
-        orders.ask_daemon(home, "order", order="start", agents=[agent.name])
+        client.order(home, api.Order("start", [agent.name]))
         print(f"The daemon is starting it. Talk to it: shiftlog attach {agent.name}")
     except DaemonDownError:
         print("Next: `shiftlog service install`, or `shiftlog run` to stay in the foreground.")

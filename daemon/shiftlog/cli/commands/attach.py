@@ -40,4 +40,4 @@ def _another_chat_is_coming(home: Home, name: str) -> bool:
         return False
     with Journal(home.journal) as journal:
         state = journal.agent(name).state
-    return state.wanted and state.phase is not Phase.FAILED
+    return state.orders.wanted and state.phase is not Phase.FAILED

@@ -5,7 +5,8 @@ import time
 
 from shiftlog.cli import arguments, output
 from shiftlog.config.load import load
-from shiftlog.report import audit, overview, spreadsheet
+from shiftlog.journal.store import Journal
+from shiftlog.report import audit, audit_text, overview, spreadsheet
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,11 +20,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     config = load()
     since = arguments.read_time(args.since, config.zone, time.time(), ahead=False) if args.since else 0.0
-    rows, missed = overview.audit(config, args.name, since)
+    with Journal(config.home.journal) as journal:
+        if args.name and args.name not in journal.agents():  # an agent that has left keeps its record
+            config.agent(args.name)
+        rows, missed_slots = journal.handovers(args.name, since), journal.missed(args.name, since)
+    handovers = [audit.handover_json(row, config.zone) for row in rows]
+    missed, totals = audit.missed_json(missed_slots, config.zone), audit.summary(rows)
     if args.json:
-        output.print_json(audit.as_json(rows, missed, config.zone))
+        output.print_json({"summary": totals, "handovers": handovers, "missed": missed})
     elif args.csv:
-        print(spreadsheet.render(rows, config.zone), end="")
+        print(spreadsheet.render(handovers), end="")
     else:
-        output.print_lines(output.coloured(audit.as_text(rows, missed, config.zone)))
-    return int(args.check and overview.status(config, args.name).needs_a_person)
+        output.print_lines(output.coloured(audit_text.render(handovers, missed, totals)))
+    return int(args.check and overview.current(config.home, args.name)["needs_a_person"])

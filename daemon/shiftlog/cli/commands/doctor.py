@@ -4,7 +4,7 @@ import argparse
 
 from shiftlog.cli import arguments, output
 from shiftlog.config.load import load
-from shiftlog.control import orders
+from shiftlog.control import client
 from shiftlog.errors import DaemonDownError
 from shiftlog.home import Home
 from shiftlog.report import layout
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
 def _findings(home: Home, *, test_alert: bool) -> list[Finding]:
     """The checks run inside the daemon if there is one: a terminal's permissions are not the service's."""
     try:
-        answer = orders.ask_daemon(home, "doctor", 900, test_alert=test_alert)
+        answer = client.doctor(home, test_alert=test_alert)
     except DaemonDownError:
         return examine(load(home), System(), in_daemon=False, test_alert=test_alert)
-    return [Finding(*fields) for fields in answer["findings"]]
+    return [Finding(*fields) for fields in answer]

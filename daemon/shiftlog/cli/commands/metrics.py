@@ -2,8 +2,9 @@
 
 import argparse
 
-from shiftlog.config.load import load
-from shiftlog.report import metrics
+from shiftlog.home import Home
+from shiftlog.journal.store import Journal
+from shiftlog.report import metrics, overview
 
 MORE_HELP = "With `metrics_file` set, the daemon keeps a file of them current."
 
@@ -13,4 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    print(metrics.render(load()), end="")
+    home = Home.find()
+    status = overview.current(home)
+    with Journal(home.journal) as journal:
+        print(metrics.render(status, journal), end="")

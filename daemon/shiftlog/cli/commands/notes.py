@@ -4,13 +4,16 @@ import argparse
 import gc
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from shiftlog import clock
 from shiftlog.catchup import cutoff
 from shiftlog.cli import arguments, output
 from shiftlog.config.load import load
+from shiftlog.harness import settings
 from shiftlog.home import Home
+from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
 from shiftlog.notes.versions import NotesVersions
 from shiftlog.report import entries
@@ -35,8 +38,8 @@ def run(args: argparse.Namespace) -> None:
         dated = cutoff.place(args.file, tz, {}, time.time())
     elif args.name:
         config = load()
-        tz, path = config.zone, config.agent(args.name).notes
         with Journal(config.home.journal) as journal:
+            tz, path = config.zone, settings.as_running(config, journal, args.name).notes
             dated = cutoff.place(path, tz, journal.sightings(args.name), time.time())
     else:
         args.parser.error("name an agent, or give --file")
@@ -51,6 +54,8 @@ def _restore(args: argparse.Namespace) -> None:
         args.parser.error("--restore needs an agent's name")
     config = load()
     path = config.agent(args.name).notes
+    with suppress(JournalError), Journal(config.home.journal) as journal:
+        path = settings.as_running(config, journal, args.name).notes
     restored = NotesVersions(path, config.home.snapshots(args.name, path), config.zone).restore()
     summary = f"Restored {count(restored, 'entry', 'entries')}." if restored else "No entries are missing."
     output.print_either(args, {"restored": restored}, summary)

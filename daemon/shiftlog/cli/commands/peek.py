@@ -4,7 +4,7 @@ import argparse
 
 from shiftlog.cli import arguments, output
 from shiftlog.config.load import load
-from shiftlog.harness.chat import Chat
+from shiftlog.harness.chat import live_chat
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,11 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    config = load()
-    chat = Chat(config.home, config.agent(args.name))
-    chat.holder.require_chat()
-    with chat.holder.connect() as connection:
-        snapshot = chat.look(connection)
+    snapshot = live_chat(load(), args.name).look_once()
     value = {
         "agent": args.name,
         "activity": snapshot.activity,

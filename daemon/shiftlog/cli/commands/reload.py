@@ -3,15 +3,10 @@
 import argparse
 
 from shiftlog.cli import arguments, output
-from shiftlog.control import orders
+from shiftlog.control import client
 from shiftlog.home import Home
 
 MORE_HELP = "A broken one is reported, and the old one stays."
-_MEANS = {
-    "added": "",
-    "changed": " (how a chat is started changes at its next handover)",
-    "removed": " (handing over and stopping)",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +14,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    changes = orders.ask_daemon(Home.find(), "reload")
-    lines = [f"{kind.title()}: {', '.join(names)}{_MEANS[kind]}" for kind, names in changes.items() if names]
+    changes = client.reload(Home.find())
+    lines = [
+        f"{title}: {', '.join(names)}{meaning}"
+        for title, names, meaning in (
+            ("Added", changes["added"], ""),
+            ("Changed", changes["changed"], " (timeouts and schedules now, the rest at the next handover)"),
+            ("Removed", changes["removed"], " (handing over and stopping)"),
+        )
+        if names
+    ]
     output.print_either(args, changes, "Reloaded.", *lines)

@@ -10,8 +10,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="log to the file only")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the daemon is ready to reload
     from shiftlog.supervisor import main  # only now, since a SIGHUP could come while its libraries load
 
-    main.run(quiet=args.quiet)
+    return main.run(quiet=args.quiet)

@@ -4,9 +4,10 @@ import argparse
 import time
 
 from shiftlog.catchup import cutoff
-from shiftlog.catchup.seed import compose
+from shiftlog.catchup.seed import Occasion, compose
 from shiftlog.cli import arguments, output
 from shiftlog.config.load import load
+from shiftlog.harness import settings
 from shiftlog.harness.launcher import Launcher
 from shiftlog.journal.store import Journal
 from shiftlog.text import size
@@ -21,14 +22,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     config, now = load(), time.time()
-    agent = config.agent(args.name)
     with Journal(config.home.journal) as journal:
-        state = journal.agent(agent.name).state
+        agent, state = settings.as_running(config, journal, args.name), journal.agent(args.name).state
         dated = cutoff.place(agent.notes, config.zone, journal.sightings(agent.name), now)
         # A live chat may still be reading its own catch-up, so the preview has another file.
         overflow = config.home.catch_up_file(agent.name).with_name("catch-up-preview.md")
-        last = state.arrival if state.seed_owed else None
-        seed = compose(config, Launcher(config, agent, state.shift + 1), journal, dated, last, now, overflow)
+        last = state.arrival if state.chat.seed_owed else None
+        launcher = Launcher(config, agent, state.shift + 1)
+        seed = compose(Occasion(config, launcher, journal, dated, last, now, overflow))
     value = {
         "agent": agent.name,
         "seed": seed.text,

@@ -1,18 +1,14 @@
-"""status. A running daemon answers it, which spares this process reading the config and the journal."""
+"""`status`."""
 
 import argparse
-import io
 import sys
 import time
-from contextlib import redirect_stdout, suppress
+from contextlib import suppress
 
-from shiftlog import files
 from shiftlog.cli import arguments, output
-from shiftlog.errors import UsageError
+from shiftlog.control.api import Status
 from shiftlog.home import Home
-from shiftlog.terminal.protocol import Connection, Header
-
-DAEMON_WAIT = 2.0  # after this it is read from the journal
+from shiftlog.report import overview, status_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,55 +19,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not args.watch:
-        return _status(args)
-    if args.check:
+    if args.watch and args.check:
         args.parser.error("--watch never exits, so it cannot take --check")
-    redraw = sys.stdout.isatty() and not args.json
+    if args.watch:
+        _watch(args)
+        return 0
+    status = overview.current(Home.find(), args.name)
+    for incident in status["incidents"]:
+        if incident["kind"] == "bad-config" and (args.json or args.check) and not sys.stdout.isatty():
+            print(f"shiftlog: {incident['message']}", file=sys.stderr)  # a script may show nothing else
+    if args.json:
+        output.print_json(status)
+    else:
+        output.print_lines(_lines(status, args))
+    return int(args.check and status["needs_a_person"])
+
+
+def _lines(status: Status, args: argparse.Namespace) -> list[str]:
+    return output.coloured(status_text.render(status, in_full=bool(args.name)))
+
+
+def _watch(args: argparse.Namespace) -> None:
     with suppress(KeyboardInterrupt):
         while True:
-            if redraw:  # drawn over the last one in a single write, so that it does not flicker
-                with redirect_stdout(_Screen()) as screen:
-                    _status(args)
-                print("\x1b[H" + screen.getvalue().replace("\n", "\x1b[K\n") + "\x1b[J", end="")
+            status = overview.current(Home.find(), args.name)
+            if args.json:
+                output.print_json(status)
+            elif (
+                sys.stdout.isatty()
+            ):  # drawn over the last one in a single write, so that it does not flicker
+                print(
+                    "\x1b[H" + "".join(f"{line}\x1b[K\n" for line in _lines(status, args)) + "\x1b[J", end=""
+                )
             else:
-                _status(args)
+                output.print_lines(_lines(status, args))
             sys.stdout.flush()
             time.sleep(1)
-    return 0
-
-
-class _Screen(io.StringIO):
-    def isatty(self) -> bool:
-        return True
-
-
-def _status(args: argparse.Namespace) -> int:
-    home = Home.find()
-    answer = _from_the_daemon(home, args)
-    if answer is None or answer["config"] != files.fingerprint(home.config):
-        from shiftlog.config.load import load
-
-        try:
-            config = load()
-        except UsageError as mistake:
-            if answer is None:
-                raise
-            print(f"shiftlog: {mistake} The daemon is still using the old config.", file=sys.stderr)
-            answer["needs_a_person"] = True
-        else:
-            from shiftlog.report import overview
-
-            answer = overview.shown(config, args.name, as_json=args.json)
-    if args.json:
-        output.print_json(answer["shown"])
-    else:
-        output.print_lines(output.coloured(answer["shown"]))
-    return int(args.check and answer["needs_a_person"])
-
-
-def _from_the_daemon(home: Home, args: argparse.Namespace) -> Header | None:
-    with suppress(OSError, ValueError), Connection(home.daemon_socket(), DAEMON_WAIT) as connection:
-        answer = connection.ask("status", name=args.name, json=args.json)[0]
-        return answer if "shown" in answer else None
-    return None

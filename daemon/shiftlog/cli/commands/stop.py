@@ -2,10 +2,12 @@
 
 import argparse
 import time
+from functools import partial
 
 from shiftlog.cli import arguments, ordering
 from shiftlog.config.load import load
 from shiftlog.errors import UsageError
+from shiftlog.supervisor import offline
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,4 +22,5 @@ def run(args: argparse.Namespace) -> int:
     now, until = time.time(), None
     if args.until and (until := arguments.read_time(args.until, load().zone, now, ahead=True)) <= now:
         raise UsageError(f"--until {args.until} is in the past.")
-    return ordering.give("stop", args, now=args.now, until=until)
+    without_daemon = partial(offline.stop, until=until) if args.now else None
+    return ordering.give("stop", args, now=args.now, until=until, without_daemon=without_daemon)

@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta, tzinfo
 from html import escape
 
-from shiftlog.report import audit, layout
+from shiftlog.report import audit, audit_text, layout
 from shiftlog.report.page.period import Period
 from shiftlog.shift.model import Ending, Handover, NotesOutcome, Receipt
 from shiftlog.text import printable
@@ -69,7 +69,7 @@ def timeline(period: Period, since: float, now: float, tz: tzinfo) -> str:
         title = f"<title>{layout.minute(at, tz)} {escape(printable(text))}</title>"
         return f'<line class="{lane.lower()}" {position}>{title}</line>'
 
-    name, parts = period.status.name, []
+    name, parts = period.name, []
     label_format = "%d %b" if now - since > _HOURS_SHOWN_UP_TO else "%H:%M"
     for step, alignment in enumerate(_GRID_ALIGNMENTS):
         at = since + (now - since) * step / (len(_GRID_ALIGNMENTS) - 1)
@@ -81,10 +81,12 @@ def timeline(period: Period, since: float, now: float, tz: tzinfo) -> str:
     parts += [
         tick("Commits", commit.at, commit.subject) for commit in period.commits if since <= commit.at <= now
     ]
-    for _, handover, _ in period.handovers:
+    for row in period.handovers:
+        handover = row.handover
         if handover.notes is NotesOutcome.NONE and handover.last_note_at and handover.stopped_at:
             parts.append(bar("gap", min(handover.last_note_at, handover.stopped_at), handover.stopped_at))
-        title = f"<title>{layout.minute(handover.begun_at, tz)} {audit.outcome(handover)}</title>"
+        outcome = audit_text.outcome(audit.handover_json(row, tz))
+        title = f"<title>{layout.minute(handover.begun_at, tz)} {outcome}</title>"
         mark = f'<svg x="{x(handover.begun_at)}%" y="10">{SHAPES[_shape_name(handover)]}</svg>'
         parts.append(f'<a href="#{anchor(name, handover)}">{title}{mark}</a>')
     lanes = "".join(f"<span>{lane}</span>" for lane in _LANES)
@@ -123,7 +125,7 @@ def calendar(period: Period, since: float, now: float, tz: tzinfo) -> str:
         rows.append(f"<tr>{''.join(cell(monday + timedelta(offset)) for offset in range(7))}</tr>")
         monday += timedelta(7)
     heading = "".join(f"<th>{day}</th>" for day in ("Mo", "Tu", "We", "Th", "Fr", "Sa", "Su"))
-    caption = f"<caption>{period.status.name}</caption>"
+    caption = f"<caption>{period.name}</caption>"
     return f'<table class="calendar">{caption}<tr>{heading}</tr>{"".join(rows)}</table>'
 
 

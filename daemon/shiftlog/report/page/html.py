@@ -1,13 +1,14 @@
 """Puts the page together. All that came from a chat, a commit or a person is escaped."""
 
 import re
+import time
 from datetime import tzinfo
 from html import escape
 from pathlib import Path
 
 from shiftlog.config.schema import Config
 from shiftlog.journal.store import HandoverRow, Journal
-from shiftlog.report import audit, layout, overview
+from shiftlog.report import audit, audit_text, layout, overview, status_text
 from shiftlog.report.page import charts, period
 from shiftlog.text import printable
 
@@ -15,22 +16,22 @@ DETAILED = 500  # handovers of each agent
 
 
 def render(config: Config, since: float) -> str:
-    found = overview.status(config, None)
-    now, tz = found.now, found.tz
+    status, now, tz = overview.current(config.home), time.time(), config.zone
     with Journal(config.home.journal) as journal:
-        periods = [period.read(config, journal, agent, since, now) for agent in found.agents]
+        periods = [
+            period.read(config, journal, agent, since, now)
+            for agent in status["agents"]
+            if agent["name"] in config.agents
+        ]
         rows = {
-            one.status.name: [_handover(journal, row, tz) for row in one.handovers[::-1][:DETAILED]]
-            for one in periods
+            span.name: [_handover(journal, row, tz) for row in span.handovers[::-1][:DETAILED]]
+            for span in periods
         }
     # A new installation would otherwise be a sliver at the right of an empty month.
-    since = max(since, min((start for one in periods for start, _ in one.shifts), default=since) - 60)
-    needs = (
-        [] if found.daemon_pid is not None else ["The daemon is not running, so nothing will be restarted."]
-    )
-    needs += found.warnings
-    needs += [problem for one in periods for problem in (*one.status.problems, *one.unread)]
-    totals = audit.summary([row for one in periods for row in one.handovers])
+    since = max(since, min((start for span in periods for start, _ in span.shifts), default=since) - 60)
+    needs = status_text.needs(status) + [problem for span in periods for problem in span.unread]
+    totals = audit.summary([row for span in periods for row in span.handovers])
+    missed = sum(len(span.missed) for span in periods)
     signs = [
         *(f"{sign} {receipt.replace('-', ' ')}" for receipt, sign in charts.SIGNS.items()),
         "∅ slot missed",
@@ -41,22 +42,21 @@ def render(config: Config, since: float) -> str:
         f'<section class="attention {"needed" * bool(needs)}">',
         f"<h2>{'Needs a person' if needs else 'Nothing needs a person'}</h2>",
         "<ul>" + "".join(f"<li>{_with_code(need)}</li>" for need in needs) + "</ul>" if needs else "",
-        f"</section><p>{' '.join(audit.sentences(totals, sum(len(one.missed) for one in periods)))}</p>",
+        f"</section><p>{' '.join(audit_text.sentences(totals, missed))}</p>",
         f"<h2>Timelines</h2>{charts.legend()}",
         *(
-            f"<h3>{one.status.name} <small>{one.status.state.public}</small></h3>"
-            f"{charts.timeline(one, since, now, tz)}"
-            for one in periods
+            f"<h3>{span.name} <small>{span.state}</small></h3>" + charts.timeline(span, since, now, tz)
+            for span in periods
         ),
         '<h2>Receipts</h2><p class="legend">' + "".join(f"<span>{sign}</span>" for sign in signs) + "</p>",
         '<div class="calendars">'
-        + "".join(charts.calendar(one, since, now, tz) for one in periods)
+        + "".join(charts.calendar(span, since, now, tz) for span in periods)
         + "</div>",
         "<h2>Handovers</h2>",
     ]
-    for one in periods:
-        older = len(one.handovers) - DETAILED
-        body += [f"<h3>{one.status.name}</h3>", *(rows[one.status.name] or ["<p>None in this period.</p>"])]
+    for span in periods:
+        older = len(span.handovers) - DETAILED
+        body += [f"<h3>{span.name}</h3>", *(rows[span.name] or ["<p>None in this period.</p>"])]
         if older > 0:
             body.append(f"<p>{older:,} older ones are in <code>shiftlog audit</code>.</p>")
     style = Path(__file__).with_name("style.css").read_text(encoding="utf-8")
@@ -72,19 +72,19 @@ def render(config: Config, since: float) -> str:
 
 
 def _handover(journal: Journal, row: HandoverRow, tz: tzinfo) -> str:
-    handover = row.handover
+    handover, fields = row.handover, audit.handover_json(row, tz)
     request, seed, screen = (
         journal.kept_text(row.agent, handover.number, kind) for kind in period.KEPT_TEXTS
     )
     gone = "Not kept."
     texts = {
-        "What happened": "\n".join(line[2:] for line in audit.describe(row, tz)[1:]),
+        "What happened": "\n".join(line[2:] for line in audit_text.describe(fields)[1:]),
         "The request": request or (gone if handover.request_delivered else "None was typed."),
         "The last screen": screen or gone,
         "The seed": seed or (gone if handover.started_at else "None yet."),
     }
     summary = (
-        f"<time>{layout.minute(handover.begun_at, tz)}</time> <b>{audit.outcome(handover)}</b> "
+        f"<time>{layout.minute(handover.begun_at, tz)}</time> <b>{audit_text.outcome(fields)}</b> "
         f"<span>{handover.reason}; receipt {handover.receipt.replace('-', ' ')} "
         f"{charts.SIGNS[handover.receipt]}</span>"
     )

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from shiftlog.catchup import gather
 from shiftlog.catchup.repository import Commit, Repository
 from shiftlog.config.schema import Agent, Config
+from shiftlog.control import api
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.store import HandoverRow, Journal
 from shiftlog.notes import archive, file, reader
-from shiftlog.report.status import AgentStatus
 from shiftlog.shift.model import Reason
 from shiftlog.text import one_line
 
@@ -19,7 +19,8 @@ KEPT_TEXTS = ("request", "seed", "screen")
 
 @dataclass
 class Period:
-    status: AgentStatus
+    name: str
+    state: str
     handovers: list[HandoverRow]
     shifts: list[tuple[float, float]] = field(default_factory=list)
     entries: list[tuple[float, str]] = field(default_factory=list)
@@ -28,10 +29,12 @@ class Period:
     unread: list[str] = field(default_factory=list)
 
 
-def read(config: Config, journal: Journal, status: AgentStatus, since: float, now: float) -> Period:
-    agent = config.agents[status.name]
+def read(config: Config, journal: Journal, status: api.Agent, since: float, now: float) -> Period:
+    agent = config.agents[status["name"]]
     inside = journal.handovers(agent.name, since)
-    period = Period(status, inside, missed=[slot for _, slot, _ in journal.missed(agent.name, since)])
+    period = Period(
+        agent.name, status["state"], inside, missed=[slot for _, slot, _ in journal.missed(agent.name, since)]
+    )
     began = None
     for _, handover, _ in journal.latest_handovers(agent.name, len(inside) + 1):
         if began is not None and handover.reason is not Reason.FIRST:
@@ -45,16 +48,16 @@ def read(config: Config, journal: Journal, status: AgentStatus, since: float, no
         period.unread.append(f"The notes could not be read: {cause(error)}")
     for folder, tips in gather.read_tips(agent).items():
         with suppress(ShiftlogError):
-            found = Repository(agent.cwd / folder)
-            period.commits += found.describe(found.dated_from(tips, since)[:MARK_LIMIT])
+            repository = Repository(agent.cwd / folder)
+            period.commits += repository.describe(repository.dated_from(tips, since)[:MARK_LIMIT])
     return period
 
 
 def _entries(config: Config, agent: Agent, since: float, now: float) -> list[tuple[float, str]]:
-    found = []
+    marks = []
     for path in (agent.notes, *archive.months(agent.notes)):
         content = file.read(path)
         if (content.modified_at or 0) >= since:
             entries = reader.parse(content.text, config.zone, content.modified_at or now, path.name).entries
-            found += [(entry.at, one_line(entry.text, 100)) for entry in entries if since <= entry.at <= now]
-    return sorted(found)
+            marks += [(entry.at, one_line(entry.text, 100)) for entry in entries if since <= entry.at <= now]
+    return sorted(marks)

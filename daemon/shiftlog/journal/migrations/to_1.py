@@ -1,7 +1,10 @@
-"""The journal's tables. A change adds a step to MIGRATIONS; released steps are never edited."""
+"""Version 1: agents, handovers, entries, git tips and alerts."""
 
-MIGRATIONS = (
-    """
+import sqlite3
+
+from shiftlog.journal.migrations import script
+
+TABLES = """
     CREATE TABLE agents (
         name TEXT PRIMARY KEY,
         state TEXT,                 -- shift.model.State as JSON
@@ -63,6 +66,8 @@ MIGRATIONS = (
         cleared INTEGER NOT NULL
     );
     CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    """,
-)
-VERSION = len(MIGRATIONS)
+    """
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    script.execute(db, TABLES)

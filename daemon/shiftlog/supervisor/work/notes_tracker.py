@@ -3,21 +3,22 @@
 import secrets
 import time
 from collections.abc import Callable
-from datetime import tzinfo
+from math import inf
 from pathlib import Path
 
 import structlog
 
-from shiftlog import files
+from shiftlog import cancelling, files
 from shiftlog.catchup import cutoff, gather
 from shiftlog.catchup.cutoff import DatedNotes
-from shiftlog.config.schema import Agent
+from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
 from shiftlog.notes import archive, marks, receipts, versions, writer
-from shiftlog.shift.effects import Alert
+from shiftlog.notes.reader import Entry, Notes
 from shiftlog.shift.events import NotesReading, SignedReceipt
+from shiftlog.shift.incidents import IncidentKind
 from shiftlog.shift.model import Handover, NotesOutcome, Reason
 from shiftlog.text import count
 
@@ -31,17 +32,17 @@ log = structlog.get_logger("shiftlog")
 
 
 class NotesTracker:
-    def __init__(
-        self, agent: Agent, journal: Journal, tz: tzinfo, snapshots: Path, alerted: Callable[[], object]
-    ) -> None:
+    def __init__(self, config: Config, agent: Agent, journal: Journal, alerted: Callable[[], object]) -> None:
         self.agent = agent
         self.journal = journal
-        self.tz = tz
-        self.versions = versions.NotesVersions(agent.notes, snapshots, tz)
+        self.tz = config.zone
+        self.home = config.home
+        self.versions = self._versions_of(agent.notes)
+        self.moving_to = agent.notes  # where the config says that they are now
         self.wrote_at: float | None = None  # when the agent's own newest entry was written
         self._alerted = alerted
         self._reading = NotesReading(entries=journal.agent(agent.name).entries_seen)
-        self._read: tuple[str, int | None] | None = None
+        self._read: tuple[str, int | None, Path] | None = None  # what the latest reading depended on
         self._problem = ""
 
     def is_behind(self) -> bool:
@@ -50,7 +51,7 @@ class NotesTracker:
     def reading(self, arrival: Handover | None) -> NotesReading:
         """While the file cannot be read, the last reading stands."""
         number = arrival.number if arrival else None
-        if self._read != (files.fingerprint(self.agent.notes), number):
+        if self._read != (files.fingerprint(self.agent.notes), number, self.moving_to):
             try:
                 self.read(arrival)
                 self._problem = ""
@@ -77,11 +78,7 @@ class NotesTracker:
                 break
         if dated.unseen:
             self._take_in(dated, is_first_look=not sightings)
-        if vanished:
-            self.versions.keep_lost(*vanished)
-            self._report_loss(len(vanished[1]))
-        elif journal.setting(f"lost/{agent.name}") and not self.versions.still_lost(dated.notes)[1]:
-            self._alert(Alert("notes-lost", "The entries are back in the notes.", cleared=True))
+        self._account_for_losses(dated, vanished)
         self.versions.snapshot(dated.raw)
         present = {entry.key for entry in dated.notes.entries}
         journal.forget_sightings(
@@ -94,7 +91,7 @@ class NotesTracker:
             self.wrote_at = min((dated.unseen | sightings)[newest.key], newest.at + _SPAN[newest.precision])
         entries = journal.agent(agent.name).entries_seen
         self._reading = NotesReading(entries, dated.cutoff, self._receipt(dated, arrival))
-        self._read = (fingerprint, arrival.number if arrival else None)
+        self._read = (fingerprint, arrival.number if arrival else None, self.moving_to)
         return dated
 
     def make_ready(self, arrival: Handover) -> DatedNotes:
@@ -123,7 +120,7 @@ class NotesTracker:
         name, journal = self.agent.name, self.journal
         tips = None
         if dated.newest and dated.newest.key in dated.unseen and time.time() - dated.written_by < PROMPTLY:
-            tips = gather.read_tips(self.agent)
+            tips = cancelling.Scope(PROMPTLY).call(lambda: gather.read_tips(self.agent))
         fresh = [entry for entry in dated.notes.entries if entry.key in dated.unseen]
         imported = is_first_look or len(fresh) > 3  # old stamps are no surprise then
         with journal.db.transaction():
@@ -135,20 +132,43 @@ class NotesTracker:
                 if ahead > cutoff.CLOCK_SLACK or (ahead < -WRONG_YEAR and not imported):
                     journal.add_flag(name, "stamp", cutoff.doubt(entry, dated.unseen[entry.key], self.tz))
 
-    def _report_loss(self, number: int) -> None:
-        name = self.agent.name
-        message = (
-            f"{count(number, 'entry', 'entries')} vanished from the notes. A copy is in "
-            f"{versions.lost_file(self.agent.notes)}, and `shiftlog notes {name} --restore` brings it back."
+    def bring_over(self, old_notes: Path, shift_began_at: float) -> None:
+        """Copy to these notes what the last chat wrote to its old ones; or all of them, if these are new."""
+        sightings = self.journal.sightings(self.agent.name)
+        self.versions.bring_over(
+            self._versions_of(old_notes), lambda entry: sightings.get(entry.key, inf) >= shift_began_at
         )
-        self.journal.add_flag(name, "lost", message)
-        self._alert(Alert("notes-lost", f"{message} The file as it was: {self.versions.versions()[-1]}"))
 
-    def _alert(self, alert: Alert) -> None:
-        with self.journal.db.transaction():
-            self.journal.add_alert(self.agent.name, alert, time.time())
-            self.journal.set_setting(f"lost/{self.agent.name}", "" if alert.cleared else "yes")
-        (log.info if alert.cleared else log.warning)(alert.message, agent=self.agent.name, alert=alert.kind)
+    def _versions_of(self, notes: Path) -> versions.NotesVersions:
+        return versions.NotesVersions(notes, self.home.snapshots(self.agent.name, notes), self.tz)
+
+    def _account_for_losses(self, dated: DatedNotes, vanished: tuple[Notes, list[Entry]] | None) -> None:
+        """Entries that are in the file to which the notes are moving are not lost."""
+        name, incidents = self.agent.name, self.journal.incidents
+        was_lost = IncidentKind.NOTES_LOST in incidents.open_kinds(name)
+        if not vanished and not was_lost:
+            return
+        elsewhere = self._versions_of(self.moving_to) if self.moving_to != self.agent.notes else None
+        if vanished and (lost := elsewhere.lacks(*vanished) if elsewhere else vanished[1]):
+            self.versions.keep_lost(vanished[0], lost)
+            text = (
+                f"{count(len(lost), 'entry', 'entries')} vanished from the notes. "
+                f"A copy is in {versions.lost_file(self.agent.notes)}."
+            )
+            with self.journal.db.transaction():
+                self.journal.add_flag(
+                    name, "lost", f"{text} `shiftlog notes {name} --restore` brings it back."
+                )
+                incidents.close(name, IncidentKind.NOTES_LOST, None, time.time())
+                as_it_was = f"The file as it was: {self.versions.versions()[-1]}"
+                incidents.open(name, IncidentKind.NOTES_LOST, f"{text}\n{as_it_was}", time.time())
+            log.warning(text, agent=name, alert=IncidentKind.NOTES_LOST.value)
+        elif was_lost:
+            kept, lost = self.versions.still_lost(dated.notes)
+            if not (elsewhere.lacks(kept, lost) if elsewhere else lost):
+                incidents.close(
+                    name, IncidentKind.NOTES_LOST, "The entries are back in the notes.", time.time()
+                )
         self._alerted()
 
     def _receipt(self, dated: DatedNotes, arrival: Handover | None) -> SignedReceipt | None:

@@ -1,0 +1,98 @@
+"""Asking the daemon."""
+
+import json
+import socket
+import time
+from contextlib import suppress
+from typing import Any
+
+from shiftlog import locks
+from shiftlog.control import api
+from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
+from shiftlog.home import Home
+from shiftlog.platform import host
+
+START_UP_WAIT = 20.0  # a daemon holds its lock a moment before it listens
+STATUS_WAIT = 5.0
+_CHECK_EVERY = 0.5
+
+
+class NoAnswerError(ShiftlogError):
+    pass
+
+
+def status(home: Home, name: str | None) -> api.Status:
+    answer: api.Status = _ask(home, api.GetStatus(name), STATUS_WAIT)
+    return answer
+
+
+def order(home: Home, request: api.Order) -> api.OrderTaken:
+    """Returns once the order is in the journal."""
+    answer: api.OrderTaken = _ask(home, request, 45.0)
+    return answer
+
+
+def reload(home: Home) -> api.Changes:
+    answer: api.Changes = _ask(home, api.Reload(), 45.0)
+    return answer
+
+
+def doctor(home: Home, *, test_alert: bool) -> list[list[Any]]:
+    """The fields of each finding."""
+    return list(_ask(home, api.Doctor(test_alert), 900.0)["findings"])
+
+
+def notify(home: Home, agent: str | None) -> bool:
+    """Returns whether a daemon heard. One that did not finds the change by itself."""
+    with suppress(ShiftlogError):
+        _ask(home, api.Notify(agent), 2.0)
+        return True
+    return False
+
+
+def _ask(home: Home, request: api.Request, timeout: float) -> Any:
+    deadline = time.monotonic() + timeout
+    with _connect(home, min(timeout, START_UP_WAIT)) as connection:
+        received = bytearray()
+        try:
+            connection.sendall(api.encode(request))
+            while not received.endswith(b"\n"):
+                with suppress(TimeoutError):
+                    received += (chunk := connection.recv(1 << 20))
+                    if not chunk:
+                        raise NoAnswerError("the daemon stopped before it answered. See `shiftlog status`.")
+                    continue
+                if time.monotonic() > deadline or (
+                    isinstance(request, api.GetStatus) and _is_suspended(home)
+                ):
+                    raise NoAnswerError(
+                        "the daemon did not answer. See `shiftlog status` and `shiftlog logs`."
+                    )
+        except OSError:
+            raise NoAnswerError("the daemon stopped before it answered. See `shiftlog status`.") from None
+    answer = json.loads(received)
+    if "error" in answer:
+        raise (UsageError if answer["exit_code"] == UsageError.exit_code else ShiftlogError)(answer["error"])
+    return answer
+
+
+def _connect(home: Home, patience: float) -> socket.socket:
+    deadline = time.monotonic() + patience
+    while locks.claimant(home.daemon_lock) is not None:
+        connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(_CHECK_EVERY)
+        try:
+            connection.connect(str(home.daemon_socket()))
+        except OSError:
+            connection.close()
+            if time.monotonic() > deadline:
+                raise NoAnswerError("the daemon is running but does not listen. Restart it.") from None
+            time.sleep(0.05)
+        else:
+            return connection
+    raise DaemonDownError
+
+
+def _is_suspended(home: Home) -> bool:
+    pid = locks.claimant(home.daemon_lock)
+    return bool(pid and host.condition(pid) == "suspended")

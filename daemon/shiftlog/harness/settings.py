@@ -1,0 +1,173 @@
+"""A shift's settings, frozen at its launch. The config may change, but a live chat cannot follow it."""
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
+from pathlib import Path
+
+import psutil
+
+from shiftlog import files
+from shiftlog.config.keys import read_text
+from shiftlog.config.load import profile_path
+from shiftlog.config.schema import Agent, Config
+from shiftlog.errors import ShiftlogError
+from shiftlog.harness import environment, profile
+from shiftlog.harness.profile import Profile
+from shiftlog.journal import codec
+from shiftlog.journal.store import Journal
+from shiftlog.terminal.processes import UNREADABLE
+
+
+@dataclass(frozen=True)
+class ShiftSettings:
+    began_at: float
+    cwd: Path
+    notes: Path
+    repos: tuple[Path, ...] | None
+    ready: str | None
+    profile_path: Path
+    status_file: str | None = None
+    transcripts: str | None = None  # a glob
+    credential_files: tuple[Path, ...] = ()
+    credentials: str = ""  # a digest of those files' times, and of the agent's own variables
+    digests: dict[str, str] = field(default_factory=dict)  # of all that a chat is started with, by name
+    notes_moved_from: Path | None = None
+    earlier_began_at: float = 0.0  # of the shift that wrote to those notes
+
+    def applied_to(self, agent: Agent) -> Agent:
+        """The agent as its live chat knows it. Timeouts and schedules are still the config's."""
+        return replace(agent, cwd=self.cwd, notes=self.notes, repos=self.repos, ready=self.ready)
+
+    def changes(self, config: Config, agent: Agent) -> list[str]:
+        """The names of the settings that a new chat would get differently."""
+        return [
+            name
+            for name, digest in _digests(config, agent).items()
+            if self.digests.get(name, digest) != digest
+        ]
+
+    def has_new_credentials(self, agent: Agent) -> bool:
+        with suppress(ShiftlogError):  # an env_file that is half mended
+            return _credentials(environment.own_values(agent), self.credential_files) != self.credentials
+        return False
+
+
+@dataclass(frozen=True)
+class Frozen:
+    settings: ShiftSettings
+    profile: Profile
+
+
+def freeze(config: Config, agent: Agent, harness: Profile, env: dict[str, str], at: float) -> Frozen:
+    """The settings of a chat that starts with `env`."""
+    own = {name: env.get(name, "") for name in environment.own_values(agent)}
+    login = environment.first_path(harness.credential_file, env)
+    credential_files = (Path(login),) if login else ()
+    settings = ShiftSettings(
+        began_at=at,
+        cwd=agent.cwd,
+        notes=agent.notes,
+        repos=agent.repos,
+        ready=agent.ready,
+        profile_path=harness.path,
+        status_file=environment.first_path(harness.status_file, env),
+        transcripts=environment.first_path(harness.transcripts, env),
+        credential_files=credential_files,
+        credentials=_credentials(own, credential_files),
+        digests=_digests(config, agent),
+    )
+    return Frozen(settings, harness)
+
+
+def save(journal: Journal, agent: str, shift: int, frozen: Frozen) -> None:
+    notes = os.path.realpath(frozen.settings.notes)
+    journal.shifts.open(agent, shift, notes, codec.dump(frozen.settings), frozen.profile.source)
+
+
+def latest(journal: Journal, agent: str) -> ShiftSettings | None:
+    stored = journal.shifts.latest(agent)
+    return codec.load(ShiftSettings, stored.settings) if stored else None
+
+
+def stored(journal: Journal, agent: str, shift: int) -> Frozen | None:
+    row = journal.shifts.latest(agent)
+    if row is None or row.number != shift:
+        return None
+    settings = codec.load(ShiftSettings, row.settings)
+    return Frozen(settings, profile.parse(journal.shifts.profile(agent), settings.profile_path))
+
+
+def as_running(config: Config, journal: Journal, name: str) -> Agent:
+    """The agent as its live chat knows it, or as the config has it if there is no chat."""
+    agent, row = config.agent(name), journal.shifts.latest(name)
+    return codec.load(ShiftSettings, row.settings).applied_to(agent) if row and row.is_open else agent
+
+
+def work_out(config: Config, agent: Agent, shift: int, pid: int | None, began_at: float) -> Frozen:
+    """The settings of a chat that the journal has none for: it was replaced, or is of version 1.
+
+    The chat's own environment says what it was started with. Where that is hidden, the config stands in.
+    """
+    harness = None
+    with suppress(OSError, ValueError, KeyError, ShiftlogError):  # left by the releases of journal 1
+        launch = json.loads(config.home.old_launch_record(agent.name).read_bytes())
+        harness = profile.load(Path(launch["profile"]))
+    harness = harness or profile.for_agent(agent, config.home)
+    try:
+        environment.own_values(agent)
+    except ShiftlogError:
+        agent = replace(agent, env_file=None)
+    env = environment.for_chat(config, agent, harness, shift)
+    with suppress(*UNREADABLE):
+        if pid and (own := psutil.Process(pid).environ()).get("SHIFTLOG_SHIFT") == str(shift):
+            env = own
+    agent = replace(agent, notes=Path(env["SHIFTLOG_NOTES"]), cwd=Path(env.get("PWD") or agent.cwd))
+    return freeze(config, agent, harness, env, began_at)
+
+
+def _digests(config: Config, agent: Agent) -> dict[str, str]:
+    """Digests, since commands and variables may hold secrets."""
+    try:
+        profile_text = _text_digest(profile_path(agent.harness, config.home))
+    except ValueError:
+        profile_text = ""
+    values = {
+        "harness": profile_text,
+        "command": agent.command,
+        "cwd": agent.cwd,
+        "notes": agent.notes,
+        "repos": agent.repos,
+        "ready": agent.ready,
+        "hooks": agent.hooks,
+        "instructions": _text_digest(agent.instructions),
+        "env": sorted(agent.env.items()),
+        "env_file": agent.env_file and _text_digest(agent.env_file),
+        "board": config.board,
+    }
+    return {name: _digest(value) for name, value in values.items()}
+
+
+_text_digests: dict[Path, tuple[str, str]] = {}  # by file: its fingerprint, and the digest at that time
+
+
+def _text_digest(path: Path) -> str:
+    """`status` asks this of every agent each time, so a file is read only when it has changed."""
+    fingerprint = files.fingerprint(path)
+    if _text_digests.get(path, (None,))[0] != fingerprint:
+        text = ""
+        with suppress(ShiftlogError):
+            text = read_text(path) if path.is_file() else ""
+        _text_digests[path] = (fingerprint, _digest(text))
+    return _text_digests[path][1]
+
+
+def _credentials(variables: dict[str, str], credential_files: tuple[Path, ...]) -> str:
+    """The files are never opened. That one has been written again is enough."""
+    return _digest((sorted(variables.items()), [files.fingerprint(path) for path in credential_files]))
+
+
+def _digest(value: object) -> str:
+    return sha256(ascii(value).encode()).hexdigest()[:12]

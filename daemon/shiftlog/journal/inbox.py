@@ -1,0 +1,129 @@
+"""Each agent's queue of messages. Commands add to it and withdraw from it; the daemon delivers."""
+
+import os
+from typing import NamedTuple
+
+from shiftlog.errors import ShiftlogError
+from shiftlog.journal.database import Database
+from shiftlog.shift.inbox import Message, MessageKind, Outcome, Route
+from shiftlog.text import one_line
+
+MESSAGE_LIMIT = 100  # waiting for one agent
+CHARACTER_LIMIT = 1_000_000  # in all of them
+
+
+class Waiting(NamedTuple):
+    """A message as `status` shows it."""
+
+    id: int
+    agent: str
+    kind: str
+    sender: str
+    text: str
+    queued_at: float
+    expires_at: float | None
+
+
+class Inbox:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(
+        self,
+        agent: str,
+        kind: MessageKind,
+        at: float,
+        *,
+        sender: str = "shiftlog",
+        text: str = "",
+        expires_at: float | None = None,
+    ) -> int:
+        """Returns the message's id. shiftlog's own messages are taken even when the inbox is full."""
+        with self._db.transaction():
+            if not kind.is_own:
+                self._check_room(agent, text)
+            # The key is random, since a holder outlives a journal that is replaced, and ids would repeat.
+            rows = self._db.write(
+                "INSERT INTO inbox (agent, kind, sender, key, queued_at, expires_at, excerpt, text)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                *(agent, kind, sender, f"{kind}-{os.urandom(6).hex()}", at, expires_at),
+                *(one_line(text[:1000], 200), text),
+            )
+        return int(rows[0][0])
+
+    def _check_room(self, agent: str, text: str) -> None:
+        ((messages, characters),) = self._db.read(
+            "SELECT count(*), total(length(text)) FROM inbox WHERE agent = ? AND outcome IS "
+            "NULL AND text != ''",
+            agent,
+        )
+        if messages >= MESSAGE_LIMIT or characters + len(text) > CHARACTER_LIMIT:
+            raise ShiftlogError(
+                f"{agent}'s inbox is full: its limit is {MESSAGE_LIMIT} messages, and {CHARACTER_LIMIT:,} "
+                f"characters in all. Nothing was queued. See what waits with `shiftlog status {agent}`."
+            )
+
+    def messages(self, agent: str, shift: int) -> list[Message]:
+        """What waits for an agent, oldest first."""
+        rows = self._db.read(
+            "SELECT id, kind, key, excerpt, expires_at, CASE WHEN handed_to = ? THEN route END FROM inbox"
+            " WHERE agent = ? AND outcome IS NULL ORDER BY id",
+            *(shift, agent),
+        )
+        return [
+            Message(number, MessageKind(kind), key, excerpt, expires_at, route and Route(route))
+            for number, kind, key, excerpt, expires_at, route in rows
+        ]
+
+    def all_waiting(self) -> list[Waiting]:
+        columns = ", ".join(Waiting._fields)
+        rows = self._db.read(f"SELECT {columns} FROM inbox INDEXED BY waiting_messages WHERE outcome IS NULL")
+        return sorted(Waiting(*row) for row in rows)
+
+    def agents_with_mail(self) -> list[str]:
+        return [agent for (agent,) in self._db.read("SELECT DISTINCT agent FROM inbox WHERE outcome IS NULL")]
+
+    def text(self, number: int) -> str:
+        return str(self._db.read("SELECT text FROM inbox WHERE id = ?", number)[0][0])
+
+    def outcome(self, agent: str, number: int) -> Outcome | None:
+        """How a message ended, or None while it waits."""
+        rows = self._db.read("SELECT outcome FROM inbox WHERE id = ? AND agent = ?", number, agent)
+        if not rows:
+            raise ShiftlogError(
+                f"{agent} has no message {number}. See what waits with `shiftlog status {agent}`."
+            )
+        return None if rows[0][0] is None else Outcome(rows[0][0])
+
+    def hand_over(self, number: int, shift: int, route: Route) -> bool:
+        """Record that the chat is about to get a message. False if it has been withdrawn meanwhile."""
+        return bool(
+            self._db.write(
+                "UPDATE inbox SET handed_to = ?, route = ? WHERE id = ? AND outcome IS NULL RETURNING id",
+                *(shift, route, number),
+            )
+        )
+
+    def take_back(self, number: int) -> None:
+        """The chat did not get it after all."""
+        self._db.write("UPDATE inbox SET handed_to = NULL, route = NULL WHERE id = ?", number)
+
+    def withdraw(self, number: int, shift: int, at: float) -> bool:
+        """Take a message out, unless the chat of `shift` has been handed it.
+
+        Returns whether that was done.
+        """
+        with self._db.transaction():
+            waits = self._db.read(
+                "SELECT 1 FROM inbox WHERE id = ? AND outcome IS NULL AND coalesce(handed_to, -1) < ?",
+                *(number, shift),
+            )
+            if waits:
+                self.end(number, Outcome.WITHDRAWN, at)
+        return bool(waits)
+
+    def end(self, number: int, outcome: Outcome, at: float) -> None:
+        self._db.write(
+            "UPDATE inbox SET outcome = ?, ended_at = ?, text = '' WHERE id = ? AND outcome IS NULL",
+            *(outcome, at, number),
+        )

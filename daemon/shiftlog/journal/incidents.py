@@ -1,0 +1,145 @@
+"""The one list of incidents. Alerts are its openings and closings, each numbered with a turn."""
+
+from typing import NamedTuple
+
+from shiftlog.journal.database import Database
+from shiftlog.shift.incidents import TRAITS, Incident, IncidentKind, Severity
+
+_COLUMNS = "id, agent, kind, severity, opened_at, text"
+
+
+class Alert(NamedTuple):
+    incident: Incident
+    at: float
+    all_clear: str | None = None  # if this tells of the incident's end
+    turn: int = 0
+
+
+class Incidents:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def all_open(self) -> list[Incident]:
+        rows = self._db.read(
+            f"SELECT {_COLUMNS} FROM incidents INDEXED BY open_incidents WHERE closed_at IS NULL"
+        )
+        return sorted((_incident(*row) for row in rows), key=lambda incident: incident.id or 0)
+
+    def open_kinds(self, agent: str | None) -> dict[IncidentKind, bool]:
+        """The kinds that are open for an agent, and whether each has had its alert."""
+        rows = self._db.read(
+            "SELECT kind, alert_turn FROM incidents WHERE agent IS ? AND closed_at IS NULL", agent
+        )
+        return {IncidentKind(kind): turn is not None for kind, turn in rows}
+
+    def open(
+        self,
+        agent: str | None,
+        kind: IncidentKind,
+        text: str,
+        at: float,
+        *,
+        alert: bool = True,
+        severity: Severity | None = None,
+    ) -> None:
+        """Open an incident. One of this kind that has had no alert yet is brought up to date instead."""
+        with self._db.transaction():
+            values = (
+                agent,
+                kind,
+                severity or TRAITS[kind].severity,
+                text,
+                self._next_turn() if alert else None,
+            )
+            if not self._db.write(
+                "UPDATE incidents SET severity = ?3, text = ?4, alert_turn = ?5"
+                " WHERE agent IS ?1 AND kind = ?2 AND closed_at IS NULL AND alert_turn IS NULL RETURNING id",
+                *values,
+            ):
+                self._db.write(
+                    "INSERT INTO incidents (agent, kind, severity, text, alert_turn, opened_at)"
+                    " VALUES (?, ?, ?, ?, ?, ?)",
+                    *(*values, at),
+                )
+
+    def add_late(self, incident: Incident) -> None:
+        """Record one whose alert went out while the journal could not be written.
+
+        It needs only an all-clear.
+        """
+        with self._db.transaction():
+            self._db.write(
+                "INSERT INTO incidents (agent, kind, severity, opened_at, text, alert_turn) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
+                *(*incident[1:], -self._next_turn()),  # a turn that every channel is past
+            )
+
+    def close(self, agent: str | None, kind: IncidentKind, all_clear: str | None, at: float) -> None:
+        with self._db.transaction():
+            for (number,) in self._db.read(
+                "SELECT id FROM incidents WHERE agent IS ? AND kind = ? AND closed_at IS NULL", agent, kind
+            ):
+                self.close_one(number, all_clear, at)
+
+    def close_one(self, number: int, all_clear: str | None, at: float) -> None:
+        """An all-clear goes out only for an incident that had an alert."""
+        with self._db.transaction():
+            closed = self._db.write(
+                "UPDATE incidents SET closed_at = ?, all_clear = ? WHERE id = ? AND closed_at IS NULL"
+                " RETURNING alert_turn",
+                *(at, all_clear, number),
+            )
+            if all_clear and closed and closed[0][0] is not None:
+                self._db.write(
+                    "UPDATE incidents SET all_clear_turn = ? WHERE id = ?", self._next_turn(), number
+                )
+
+    # Alerts
+
+    def next_alert(self, after_turn: int) -> Alert | None:
+        rows = self._db.read(
+            f"SELECT alert_turn, opened_at, NULL, {_COLUMNS} FROM incidents WHERE alert_turn > ?1 UNION ALL"
+            f" SELECT all_clear_turn, closed_at, all_clear, {_COLUMNS} FROM incidents WHERE "
+            "all_clear_turn > ?1"
+            " ORDER BY 1 LIMIT 1",
+            after_turn,
+        )
+        if not rows:
+            return None
+        turn, at, all_clear, *incident = rows[0]
+        return Alert(_incident(*incident), at, all_clear, turn)
+
+    def last_turn(self) -> int:
+        return int(self._db.read("SELECT value FROM settings WHERE name = 'last-turn'")[0][0])
+
+    def _next_turn(self) -> int:
+        rows = self._db.write(
+            "UPDATE settings SET value = value + 1 WHERE name = 'last-turn' RETURNING value"
+        )
+        return int(rows[0][0])
+
+    def cursors(self, names: list[str]) -> dict[str, int]:
+        """The turn that each of these channels has got to.
+
+        A new channel takes over from one that has gone, as when a typing mistake in a URL is mended.
+        If none has gone, it starts with the next alert.
+        """
+        known = dict(self._db.read("SELECT name, turn FROM channels"))
+        start = min((turn for name, turn in known.items() if name not in names), default=self.last_turn())
+        return {name: known.get(name, start) for name in names}
+
+    def set_channels(self, names: list[str]) -> dict[str, int]:
+        """Keep a cursor for these channels alone, and return the cursors."""
+        turns = self.cursors(names)
+        if turns != dict(self._db.read("SELECT name, turn FROM channels")):
+            with self._db.transaction():
+                self._db.write("DELETE FROM channels")
+                self._db.write_many("INSERT INTO channels VALUES (?, ?)", list(turns.items()))
+        return turns
+
+    def move_cursor(self, channel: str, turn: int) -> None:
+        self._db.write("UPDATE channels SET turn = ? WHERE name = ?", turn, channel)
+
+
+def _incident(number: int, agent: str | None, kind: str, severity: str, since: float, text: str) -> Incident:
+    return Incident(number, agent, IncidentKind(kind), Severity(severity), since, text)

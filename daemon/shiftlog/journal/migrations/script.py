@@ -1,0 +1,13 @@
+"""Running several statements inside a transaction."""
+
+import sqlite3
+
+
+def execute(db: sqlite3.Connection, script: str) -> None:
+    """Like `executescript`, which would commit."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            db.execute(statement)
+            statement = ""

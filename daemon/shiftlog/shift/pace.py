@@ -1,0 +1,30 @@
+"""How soon the machine needs another look at a chat that prints nothing."""
+
+from shiftlog.shift.health import STEADY
+from shiftlog.shift.inbox import Route
+from shiftlog.shift.incidents import IncidentKind
+from shiftlog.shift.model import Activity, Limits, Phase
+from shiftlog.shift.state import State
+
+IDLE_PAUSE = 600.0  # a last backstop: the holder and the file watcher say when to look
+
+
+def is_settled(state: State) -> bool:
+    """Whether nothing is under way, so that nobody is waiting on the next look."""
+    return state.phase is Phase.RUNNING and all(message.handed_over is Route.HOOK for message in state.inbox)
+
+
+def next_look(state: State, awake: float, limits: Limits) -> float:
+    """Seconds from now."""
+    chat = state.chat
+    if state.phase is Phase.STARTING and chat.activity is not Activity.BLOCKED:
+        return 0.25
+    if not is_settled(state) or chat.activity is Activity.BUSY or awake - chat.activity_since < STEADY + 1:
+        return 1.0
+    if chat.activity is Activity.BLOCKED:  # until its alert has gone out, the person there may leave
+        return IDLE_PAUSE if state.incidents.get(IncidentKind.BLOCKED) else 5.0
+    if chat.activity is not Activity.IDLE:
+        return 2.0
+    if state.crashes.count:
+        return max(1.0, chat.began + limits.healthy_after - awake)
+    return IDLE_PAUSE

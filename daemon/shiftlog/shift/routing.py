@@ -1,0 +1,49 @@
+"""Which message in the inbox goes next, and by which route."""
+
+from shiftlog.clock import Now
+from shiftlog.shift.effects import Deliver
+from shiftlog.shift.events import Seen
+from shiftlog.shift.inbox import Message, MessageKind, Route
+from shiftlog.shift.model import Activity, Limits, Phase
+from shiftlog.shift.state import State
+
+TYPING_PAUSE = 2.0  # a person whose last key is newer than this is in the middle of something
+_ORDER = list(MessageKind)
+
+
+def choose(state: State, seen: Seen, now: Now, limits: Limits) -> Deliver | None:
+    """The first message that can go now. Of each kind only the oldest is tried, so none overtakes."""
+    for kind in _ORDER:
+        message = next((message for message in state.inbox if message.kind is kind), None)
+        if message is None or message.id is None:
+            continue
+        route = _route(message, state, seen, limits) if kind.is_own or _is_staying(state, now) else None
+        if route is Route.TYPED or (route is Route.HOOK and message.handed_over is None):
+            return Deliver(message, route)
+    return None
+
+
+def _is_staying(state: State, now: Now) -> bool:
+    """Whether the chat has taken its seed, and is not about to close."""
+    if state.is_changing_chats:
+        return False
+    on_hold = (state.due.held_until or 0.0) > now.wall
+    return state.phase is Phase.RUNNING or on_hold or state.due.new_version is not None
+
+
+def _route(message: Message, state: State, seen: Seen, limits: Limits) -> Route | None:
+    kind, typed_ago = message.kind, float("inf") if seen.typed_ago is None else seen.typed_ago
+    if seen.hooked and (
+        kind is MessageKind.NOTE or (kind is MessageKind.SIGN and seen.activity is Activity.BUSY)
+    ):
+        return Route.HOOK  # which is in nobody's way, and wakes no idle chat
+    if kind is MessageKind.NOTE:
+        may_type = not seen.draft_in_box and typed_ago >= limits.quiet_for
+    elif kind is MessageKind.TRY_AGAIN:
+        may_type = not seen.draft_in_box and typed_ago >= TYPING_PAUSE
+    elif kind is MessageKind.SEND:
+        # Not during a turn: a harness would keep it in a queue of its own, which dies with the chat.
+        may_type = seen.at_rest and typed_ago >= TYPING_PAUSE
+    else:
+        may_type = True
+    return Route.TYPED if may_type and seen.can_type else None

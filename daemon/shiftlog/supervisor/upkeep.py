@@ -1,0 +1,113 @@
+"""What the daemon does by the clock, apart from handovers: heartbeat, digest, metrics and pruning."""
+
+import os
+import time
+from collections.abc import Callable
+from functools import partial
+
+import structlog
+
+from shiftlog import files
+from shiftlog.config.schema import Config
+from shiftlog.control.api import Status
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.journal import retention
+from shiftlog.journal.store import Journal
+from shiftlog.report import audit, audit_text, metrics, status_text
+from shiftlog.service import channels, system
+from shiftlog.shift.incidents import IncidentKind
+from shiftlog.supervisor import slots
+from shiftlog.supervisor.scheduler import Scheduler
+from shiftlog.supervisor.threads import in_thread
+
+DIGEST_REVIEW_EVERY = 60.0  # to try again after a failure, and to notice that the clock was set back
+FILE_LIMIT = 60.0  # for a write to a folder that may be on the network
+
+log = structlog.get_logger("shiftlog")
+
+
+class Upkeep:
+    def __init__(
+        self,
+        scheduler: Scheduler,
+        journal: Journal,
+        status: Callable[[], Status],
+        changed: Callable[[], None],
+    ) -> None:
+        """`status` blocks."""
+        self._scheduler = scheduler
+        self._journal = journal
+        self._status = status
+        self._changed = changed
+        self._complaints: dict[str, str | None] = {}
+
+    def plan(self, config: Config) -> None:
+        """Call this again after each reload."""
+        self._config = config
+        every, alerts = self._scheduler.every, config.alerts
+        every(system.watchdog_interval(), "answer systemd's watchdog", self._answer_watchdog)
+        every(alerts.heartbeat_every if alerts.heartbeat_url else None, "send the heartbeat", self._heartbeat)
+        every(60 if config.metrics_file else None, "write the metrics", self._write_metrics)
+        every(6 * 3600, "prune the journal", self._prune)
+        every(3600, "keep the socket fresh", self._touch_socket)
+        self._scheduler.cancel("plan the digest")
+        every(DIGEST_REVIEW_EVERY if alerts.digest_at else None, "plan the digest", self._digest)
+
+    async def _answer_watchdog(self) -> None:
+        system.notify("WATCHDOG=1")
+
+    async def _heartbeat(self) -> None:
+        """A daemon that cannot write its journal falls silent, since its alerts may not get out either."""
+        if not self._journal.db.failure:
+            await self._outside("heartbeat", partial(channels.beat, self._config), None)
+
+    async def _write_metrics(self) -> None:
+        if path := self._config.metrics_file:
+            await self._outside(
+                "metrics",
+                lambda: files.write(path, metrics.render(self._status(), self._journal), 0o644),
+                FILE_LIMIT,
+            )
+
+    async def _outside(self, name: str, work: Callable[[], None], limit: float | None) -> None:
+        """Work for another monitor, which notices for itself when it fails. So it is only logged, once."""
+        complaint = None
+        try:
+            await in_thread(work, limit)
+        except (OSError, ShiftlogError) as error:
+            complaint = cause(error)
+        if complaint and complaint != self._complaints.get(name):
+            log.warning(f"{name} failed", why=complaint)
+        self._complaints[name] = complaint
+
+    async def _prune(self) -> None:
+        await in_thread(partial(retention.prune, self._journal.db, time.time() - self._config.keep_history))
+
+    async def _touch_socket(self) -> None:
+        """Cleaners of /tmp remove old sockets."""
+        await self._outside("touching the socket", lambda: os.utime(self._config.home.daemon_socket()), None)
+
+    async def _digest(self) -> None:
+        self._scheduler.at(await in_thread(self._send_digest_if_due), "send the digest", self._digest)
+        self._changed()
+
+    def _send_digest_if_due(self) -> float | None:
+        """Returns when the next is due."""
+        config, journal, now = self._config, self._journal, time.time()
+        rules = config.alerts.digest_at
+        last = journal.setting("digest-sent")
+        if last is None or float(last) > now:
+            journal.set_setting("digest-sent", str(now))
+        elif next(slots.following(rules, config.zone, float(last)), now + 1) <= now:
+            text = self._digest_text(min(float(last), now - 86400))
+            with journal.db.transaction():
+                if journal.setting("digest-sent") == last:
+                    journal.set_setting("digest-sent", str(now))
+                    journal.incidents.open(None, IncidentKind.DIGEST, text, now)
+                    journal.incidents.close(None, IncidentKind.DIGEST, None, now)
+        return next(slots.following(rules, config.zone, now), None)
+
+    def _digest_text(self, since: float) -> str:
+        totals = audit.summary(self._journal.handovers(None, since))
+        needs = status_text.needs(self._status()) or ["Nothing needs a person."]
+        return "\n".join([*audit_text.sentences(totals, len(self._journal.missed(None, since))), *needs])

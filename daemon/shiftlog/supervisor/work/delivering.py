@@ -1,0 +1,82 @@
+"""Deliver: one message from the inbox, typed or left for a hook."""
+
+from functools import partial
+from pathlib import Path
+
+import structlog
+
+from shiftlog import data, files
+from shiftlog.errors import cause
+from shiftlog.harness import delivery, hook_mail
+from shiftlog.harness.chat import Chat
+from shiftlog.shift.effects import Deliver
+from shiftlog.shift.events import Delivered
+from shiftlog.shift.inbox import Message, MessageKind, Route
+from shiftlog.shift.state import State
+from shiftlog.supervisor.work.context import ShiftContext
+
+DELIVERY_LIMIT = 3 * delivery.TIME_LIMIT
+
+log = structlog.get_logger("shiftlog")
+
+
+async def deliver(shift: ShiftContext, state: State, work: Deliver) -> Delivered | None:
+    by_route = _leave_for_hook if work.route is Route.HOOK else _type
+    taken = await shift.chat_lane.run(partial(by_route, shift, state, work.message), DELIVERY_LIMIT)
+    return Delivered(state.shift, work.message) if taken else None
+
+
+def _leave_for_hook(shift: ShiftContext, state: State, message: Message) -> bool:
+    """A later look finds that a hook has carried it."""
+    chat, folder = shift.chat(), shift.config.home.hook_mail(shift.name)
+    assert chat and message.id
+    text = _text(shift, chat, message)
+    # In this order, a daemon that is killed in between leaves a file that the next one writes again.
+    if not hook_mail.was_carried(folder, message.key):
+        files.write(Path(hook_mail.file_for(folder, message.key)), text)
+    shift.journal.inbox.hand_over(message.id, state.shift, Route.HOOK)
+    return False
+
+
+def _type(shift: ShiftContext, state: State, message: Message) -> bool:
+    chat, inbox = shift.chat(), shift.journal.inbox
+    assert chat and message.id
+    if not hook_mail.take_back(shift.config.home.hook_mail(shift.name), message.key):
+        return True
+    text = _text(shift, chat, message)
+    if message.kind is MessageKind.REQUEST and state.departure:
+        shift.journal.keep_text(shift.name, state.departure.number, "request", text)
+    if not text:  # withdrawn since it was chosen
+        return False
+    may_enter = partial(inbox.hand_over, message.id, state.shift, Route.TYPED)
+    try:
+        delivery.deliver(chat, message.key, text, take_draft=state.departure is not None, may_enter=may_enter)
+    except (OSError, delivery.NotDeliveredError) as error:
+        if shift.refusal != (refusal := f"{message.key} {cause(error)}"):
+            log.info("not typed yet", agent=shift.name, message=message.kind.value, why=cause(error))
+        shift.refusal = refusal
+        if isinstance(error, delivery.NotDeliveredError) and _surely_lacks_it(chat, message):
+            inbox.take_back(message.id)
+        return False
+    if message.kind is MessageKind.NOTE:
+        shift.busy_timer.reminded(chat.look_once())
+    return True
+
+
+def _surely_lacks_it(chat: Chat, message: Message) -> bool:
+    """Whether Enter was never pressed, or was read and ignored. An unread one may yet take effect."""
+    snapshot = chat.look_once()
+    ignored = delivery.was_read(snapshot.status, message.key) and delivery.is_in_box(snapshot, message.key)
+    return ignored or not delivery.was_entered(snapshot.status, message.key)
+
+
+def _text(shift: ShiftContext, chat: Chat, message: Message) -> str:
+    seed_file = shift.config.home.seed_file(shift.name)
+    if not message.kind.is_own:
+        return shift.journal.inbox.text(message.id or 0)
+    if message.kind is MessageKind.SEED:
+        return seed_file.read_text(encoding="utf-8")
+    text = chat.profile.message(message.kind, notes=str(chat.settings.notes), seed_file=str(seed_file))
+    if chat.profile.reads_by_command and message.kind in (MessageKind.SIGN, MessageKind.SEED_AGAIN):
+        text += f" {data.message('read-by-command')}"
+    return text

@@ -1,0 +1,164 @@
+"""Check, Close and Sweep. The signals go out whatever else fails or hangs."""
+
+import asyncio
+import re
+import time
+from collections.abc import Awaitable
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import structlog
+
+from shiftlog import cancelling
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.harness import preflight
+from shiftlog.harness.launcher import Launcher
+from shiftlog.shift.due import CHECK_LIMIT
+from shiftlog.shift.events import Checked, Exited, Rechecked, Swept
+from shiftlog.shift.state import State
+from shiftlog.supervisor.threads import in_thread
+from shiftlog.supervisor.work import looking
+from shiftlog.supervisor.work.context import ShiftContext
+from shiftlog.terminal import sweep as sweeping
+
+T = TypeVar("T")
+
+PATIENCE = 1.5  # for each thing that is worth having, but not worth keeping a stop waiting
+LAST_READING_PATIENCE = 30.0  # for the notes and the transcript, when a new chat will be told of them
+SCREEN_LINES_KEPT = 15
+
+log = structlog.get_logger("shiftlog")
+
+
+async def check(shift: ShiftContext, state: State) -> Checked:
+    problem = version = None
+    if state.orders.wanted:
+        if await in_thread(shift.services.installation.restart_would_help):
+            await asyncio.Future()  # the daemon is about to exit, and the next one carries on from here
+        problem, version = await in_thread(partial(_could_start, shift))
+    shift.next_version = version
+    notes = await shift.read_notes(state, CHECK_LIMIT / 3)
+    rested = unused = False
+    if notes:
+        resting = shift.chat_lane.run(partial(_has_rested, shift, state), looking.LOOK_LIMIT)
+        rested, unused = await _if_possible(shift, resting) or (False, False)
+    return Checked(state.shift, problem, notes, rested, unused, version)
+
+
+async def recheck(shift: ShiftContext, state: State) -> Rechecked:
+    problem, _ = await in_thread(partial(_could_start, shift), CHECK_LIMIT)
+    return Rechecked(state.shift, problem)
+
+
+def _could_start(shift: ShiftContext) -> tuple[str | None, str | None]:
+    """Why no new chat could start; or else the version of the harness that it would run."""
+    config, agent = shift.config, shift.configured
+    problem = shift.services.installation.fault() or preflight.problem(config, agent)
+    return problem, None if problem else Launcher(config, agent, 0).version()
+
+
+def _has_rested(shift: ShiftContext, state: State) -> tuple[bool, bool]:
+    """Whether the chat has had no turn since it last wrote, and whether it has had none since it signed."""
+    snapshot, chat = looking.snapshot_of(shift), shift.chat()
+    if snapshot is None or chat is None:
+        return False, False
+    signed_at = (state.arrival and state.arrival.receipt_at) or 0.0
+    wrote_at = max(shift.tracker().wrote_at or 0.0, signed_at)
+    return chat.has_rested(snapshot, wrote_at), chat.has_rested(snapshot, signed_at)
+
+
+async def close(shift: ShiftContext, state: State, *, kill: bool) -> Exited:
+    if not kill:
+        screen = shift.chat_lane.run(
+            partial(_keep_screen, shift, state), looking.LOOK_LIMIT, patience=PATIENCE
+        )
+        await asyncio.gather(
+            _if_possible(shift, screen), _if_possible(shift, in_thread(partial(_name_jobs, shift), PATIENCE))
+        )
+    return await in_thread(partial(_signal_and_wait, shift, state, kill))
+
+
+def _name_jobs(shift: ShiftContext) -> None:
+    if (status := shift.holder.status()) and status.shift == shift.number:
+        sweeping.record_processes(shift.holder, status, shift.configured.keep_processes, shift.redact)
+
+
+def _signal_and_wait(shift: ShiftContext, state: State, kill: bool) -> Exited:
+    shift.holder.ask("signal", shift=state.shift, kill=kill)
+    pause = 0.002
+    while (exited := looking.exit_of(shift, state)) is None:
+        cancelling.check()
+        time.sleep(pause := min(2 * pause, 0.05))
+    return exited
+
+
+def _keep_screen(shift: ShiftContext, state: State) -> str:
+    """Journal the chat's last screen.
+
+    It is taken before TERM where possible, as many clear it as they leave.
+    """
+    handover = state.departure
+    if handover and (kept := shift.journal.kept_text(shift.name, handover.number, "screen")):
+        return kept
+    earlier = shift.snapshot
+    snapshot = looking.snapshot_of(shift)
+    screen = shift.redact((snapshot and snapshot.screen) or (earlier and earlier.screen) or "")
+    if handover:
+        shift.journal.keep_text(shift.name, handover.number, "screen", screen)
+    return screen
+
+
+async def sweep(shift: ShiftContext, state: State) -> Swept | None:
+    """None if something is still there."""
+    keeping = shift.chat_lane.run(partial(_keep_screen, shift, state), looking.LOOK_LIMIT, patience=PATIENCE)
+    screen = await _if_possible(shift, keeping) or ""
+    if (ended := await in_thread(partial(end_processes, shift))) is None:
+        return None
+    patience = LAST_READING_PATIENCE if state.orders.wanted else PATIENCE
+    noting = shift.chat_lane.run(
+        partial(_note_transcript, shift, state), LAST_READING_PATIENCE, patience=patience
+    )
+    notes, _ = await asyncio.gather(shift.read_notes(state, patience), _if_possible(shift, noting))
+    jobs = tuple(command for command in ended if not _is_the_harness(shift, command))
+    foot = [line for line in screen.split("\n") if line.strip()][-SCREEN_LINES_KEPT:]
+    return Swept(state.shift, jobs, notes, "\n".join(foot))
+
+
+def end_processes(shift: ShiftContext) -> tuple[str, ...] | None:
+    agent = shift.configured
+    return sweeping.sweep(shift.holder, shift.number, agent.keep_processes, agent.stop_timeout, shift.redact)
+
+
+def _is_the_harness(shift: ShiftContext, command: str) -> bool:
+    """Some harnesses run as two processes, and the second is no job that was cut short."""
+    program = shift.frozen and shift.frozen.profile.command
+    return bool(
+        program and re.match(rf"(\S*node (-\S+ )*)?\S*/{re.escape(Path(program[0]).name)}\b", command)
+    )
+
+
+def _note_transcript(shift: ShiftContext, state: State) -> None:
+    if not state.departure or (chat := shift.chat()) is None:
+        return
+    chat.events.catch_up()
+    if transcript := chat.follow_transcript(now=True):
+        add_facts = partial(shift.journal.add_facts, shift.name, state.departure.number)
+        add_facts(transcript=[transcript.path, chat.profile.transcript_format])
+        if context := chat.context():
+            add_facts(
+                tokens={
+                    "input": transcript.tokens_read,
+                    "output": transcript.tokens_written,
+                    "context": context[0],
+                }
+            )
+
+
+async def _if_possible(shift: ShiftContext, work: Awaitable[T]) -> T | None:
+    try:
+        return await work
+    except Exception as error:
+        is_a_bug = not isinstance(error, OSError | ShiftlogError)
+        log.warning("went on without a look", agent=shift.name, why=cause(error), exc_info=is_a_bug)
+        return None
