@@ -24,11 +24,13 @@ def model():
 def hire(office, model):
     hired = []
 
-    def make(harness, *, trusted=True, env=None, **keys):
+    def make(harness, *, trusted=True, env=None, few_retries=False, **keys):
         agent = office.hire(harness=harness, **keys)
         command, account = getattr(accounts, harness)(
             Path(office.env["HOME"]), agent.repo.path, model.url, trusted
         )
+        if few_retries:
+            account |= accounts.give_up_soon(harness, Path(office.env["HOME"]))
         office.config["agents"]["dray"] |= {"command": command, "env": account | (env or {})}
         office.save()
         hired.append(agent)
@@ -37,3 +39,19 @@ def hire(office, model):
     yield make
     for agent in hired:  # shown when a test fails
         print(office.run("peek", agent.name, code=None).stdout)
+
+
+@pytest.fixture(params=["claude", "codex", "gemini"])
+def harness(request):
+    return request.param
+
+
+@pytest.fixture
+def running(office, hire, harness):
+    def start(**keys):
+        agent = hire(harness, **keys)
+        office.start()
+        agent.wait(receipt="verified", activity="idle")
+        return agent
+
+    return start

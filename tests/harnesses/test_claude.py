@@ -91,13 +91,16 @@ def test_a_reminder_goes_through_a_hook(office, model, hire, harness):
     model.requests.clear()
     model.answering.clear()
     office.run("send", "dray", "hello")
-    until((office.home / "state/agents/dray/reminder.txt").exists)
+    until(lambda: list(office.home.glob("state/agents/dray/hook-mail/*.waiting")))
     model.answering.set()
     dray.settled()
     before = max(json.dumps(request).count("a good deal") for request in model.requests)
-    assert (office.home / "state/agents/dray/reminder.txt").exists()  # an idle chat is not woken for it
+    assert [message["kind"] for message in dray.status()["inbox"]] == [
+        "note"
+    ]  # an idle chat is not woken for it
     office.run("send", "dray", "hello again")
     until(lambda: any(json.dumps(request).count("a good deal") > before for request in model.requests))
+    dray.wait(inbox=[])
     assert not [
         name for name in HolderClient(Home(office.home), "dray").status().written if name.startswith("note")
     ]

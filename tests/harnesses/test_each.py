@@ -6,6 +6,8 @@ import psutil
 import pytest
 
 from shiftlog.home import Home
+from shiftlog.journal.store import Journal
+from shiftlog.shift.inbox import MessageKind
 from shiftlog.terminal.client import HolderClient
 from support.office import until
 from support.seat import Seat
@@ -16,22 +18,6 @@ QUESTIONS = {
     "codex": "Would you like to run",
     "gemini": "Allow execution of",
 }
-
-
-@pytest.fixture(params=QUESTIONS)
-def harness(request):
-    return request.param
-
-
-@pytest.fixture
-def running(office, hire, harness):
-    def start(**keys):
-        agent = hire(harness, **keys)
-        office.start()
-        agent.wait(receipt="verified", activity="idle")
-        return agent
-
-    return start
 
 
 def approve(office, dray):
@@ -70,8 +56,9 @@ def test_a_permission_prompt_is_never_approved(office, model, running, harness):
     assert QUESTIONS[harness] in until(lambda: office.alerts("blocked"))[0]["message"]
     assert QUESTIONS[harness] in dray.wait(activity="blocked")["question"]
     assert "asking a question" in office.run("send", "dray", "yes 1", code=1).stderr
-    office.stop()  # put a reminder in its outbox now, while the prompt is up
-    office.sql("UPDATE agents SET state = json_set(state, '$.outbox', 'sign')")
+    office.stop()  # put a reminder in its inbox now, while the prompt is up
+    with Journal(Home(office.home).journal) as journal:
+        journal.inbox.add("dray", MessageKind.SIGN, 0)
     office.start()
     dray.wait(activity="blocked")
     dray.restart()

@@ -117,3 +117,29 @@ def test_a_broken_config_is_reported_and_the_old_one_stays(office):
     office.save()
     office.daemon.send_signal(signal.SIGHUP)
     until(lambda: office.alerts("cleared"))
+
+
+@pytest.mark.parametrize("daemon", ["stays", "is killed"])
+def test_alerts_stay_in_order_when_a_channel_fails(office, daemon):
+    script = 'touch "$0/tried"; [ -e "$0/works" ] && cat >> "$0/alerts.jsonl"'
+    office.config["alerts"]["command"] = ["sh", "-c", script, str(office.root)]
+    dray = office.running(habits={"on_request": "ignore"}, flush_timeout="1s")
+    dray.restart()
+    until((office.root / "tried").exists)
+    dray.habits()
+    office.config["agents"]["dray"]["flush_timeout"] = "1m"
+    office.save()
+    office.run("reload")
+    dray.restart()
+    if daemon == "is killed":
+        until(lambda: "alerts-failing" in dray.incidents())
+        office.stop(signal.SIGKILL)
+    (office.root / "works").touch()
+    if daemon == "is killed":
+        office.start()
+    until(lambda: office.alerts("cleared"))
+    assert [(alert["kind"], alert["clears"]) for alert in office.alerts()] == [
+        ("forced", None),
+        ("cleared", "forced"),
+    ]
+    until(lambda: dray.incidents() == {})

@@ -3,6 +3,7 @@
 import json
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ import toon_format
 from hypothesis import given
 
 from shiftlog import text
+from shiftlog.book import place
+from shiftlog.book.cache import database, indexer
 from shiftlog.book.records import parsing
 from shiftlog.book.records.record import Record
 from support.awkward import awkward
@@ -300,3 +303,12 @@ def test_import_keeps_everything_and_merges_three_ways(book, office):
 def test_a_bad_ledger_imports_nothing(book, office, content, expected):
     (office.root / "ledger.yaml").write_text(content)
     assert expected in book.refuses("import", office.root / "ledger.yaml") and book.ids("list") == []
+
+
+def test_a_notebook_that_has_not_changed_is_not_indexed_again(book, monkeypatch):
+    book.add("decision", "Ship on Fridays")
+    notebook = place.find_place(str(book.repo.path), str(book.office.home))
+    database.open_fresh(notebook).close()
+    monkeypatch.setattr(indexer, "update", lambda *_: pytest.fail("it was indexed again"))
+    with closing(database.open_fresh(notebook)) as cache:
+        assert "Ship on Fridays" in [title for (title,) in cache.execute("SELECT title FROM records")]

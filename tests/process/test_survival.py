@@ -13,6 +13,7 @@ import pytest
 
 from support.office import SHIFTLOG, alive, until
 
+FULL_DISK = [sys.executable, str(Path(__file__).parents[1] / "support/full_disk.py")]
 DOOMED = [sys.executable, str(Path(__file__).parents[1] / "support/doomed_daemon.py")]
 
 
@@ -155,28 +156,9 @@ def test_a_damaged_journal(office, damage):
     dray.handover()
 
 
-FULL_DISK = """
-import errno, os, sqlite3, sys
-from shiftlog.cli.main import main
-flag = os.environ["SHIFTLOG_HOME"] + "/full"
-class Connection(sqlite3.Connection):
-    def execute(self, sql, *values):
-        if os.path.exists(flag) and sql.startswith(("INSERT", "UPDATE", "DELETE")):
-            raise sqlite3.OperationalError("database or disk is full")
-        return super().execute(sql, *values)
-connect, fsync = sqlite3.connect, os.fsync
-def full_fsync(descriptor):
-    if os.path.exists(flag):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-sqlite3.connect = lambda *a, **k: connect(*a, factory=Connection, **k)
-os.fsync = full_fsync
-sys.exit(main(sys.argv[1:]))
-"""
-
-
 def test_a_full_disk_stops_no_chat(office):
     dray = office.hire()
-    office.start([sys.executable, "-c", FULL_DISK])
+    office.start(FULL_DISK)
     pid = dray.wait(receipt="verified", activity="idle")["pid"]
     (office.home / "full").touch()
     assert "disk is full" in office.run("restart", "dray", code=1).stderr

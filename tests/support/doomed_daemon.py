@@ -1,6 +1,6 @@
-"""The real daemon, which sends itself SIGKILL at the Nth step after a restart order.
+"""The real daemon, which sends itself SIGKILL at the Nth step after a restart order, or after it starts.
 
-usage: doomed_daemon.py before|after|key N run
+usage: doomed_daemon.py before|after|key|inbox N [at-once] run
 """
 
 import os
@@ -10,10 +10,11 @@ from types import SimpleNamespace
 
 from shiftlog.cli.main import main
 from shiftlog.harness.delivery import _Typist
+from shiftlog.journal.inbox import Inbox
 from shiftlog.journal.store import Journal
 
 WHEN = sys.argv[1]
-fuse = SimpleNamespace(steps=int(sys.argv[2]), lit=False)
+fuse = SimpleNamespace(steps=int(sys.argv[2]), lit="at-once" in sys.argv)
 save, write = Journal.save, _Typist._write
 
 
@@ -38,5 +39,16 @@ def doomed_write(self, *arguments):
     return written
 
 
+def doomed(change):
+    def doomed_change(self, *arguments):
+        count("inbox")
+        answer = change(self, *arguments)
+        count("inbox")
+        return answer
+
+    return doomed_change
+
+
+Inbox.hand_over, Inbox.end = doomed(Inbox.hand_over), doomed(Inbox.end)
 Journal.save, _Typist._write = doomed_save, doomed_write
-sys.exit(main(sys.argv[3:]))
+sys.exit(main(["run"]))

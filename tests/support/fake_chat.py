@@ -114,6 +114,20 @@ def ask_question():
     log("answer", input("Do you want to run the installer? [y/N] > "))
 
 
+def is_refused():
+    """Show an error, as a chat does whose model's service refuses the turn."""
+    why = (
+        habit("refuses")
+        if habit("refuses_in_shift") in (None, int(os.environ.get("SHIFTLOG_SHIFT", "0")))
+        else None
+    )
+    if habit("wants_key") not in (None, os.environ.get("CHAT_KEY")):
+        why = "key"
+    if why:
+        say(f"Error: {why}\n")
+    return bool(why)
+
+
 def main():
     if habit("ignores_term"):
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
@@ -124,6 +138,7 @@ def main():
     except BlockingIOError:
         log("duplicate")
     log("start")
+    (FOLDER / "pid").write_text(str(os.getpid()))
     if habit("leaves_a_job"):
         subprocess.run("sleep 600 > /dev/null 2>&1 &", shell=True, start_new_session=True)
     if habit("exits_at_once") is not None:
@@ -133,7 +148,8 @@ def main():
         ask_question()
     if len(sys.argv) > 2:
         log("message", sys.argv[2])
-        pick_up()
+        if not is_refused():
+            pick_up()
     asked, hoard = 0, []
     while True:
         try:
@@ -143,7 +159,9 @@ def main():
                 time.sleep(1)
             return
         log("message", message)
-        if message.startswith("[shiftlog:pickup]"):
+        if is_refused():
+            pass
+        elif message.startswith("[shiftlog:pickup]"):
             pick_up()
         elif message.startswith("[shiftlog:handover]"):
             hand_over(asked := asked + 1)
@@ -155,9 +173,16 @@ def main():
             work_until("finished")
         elif message == "dialog":
             ask_question()
-        elif message == "grow":
+        elif message.startswith("grow"):
             hoard.append(b"x" * 150_000_000)
+            if message.endswith("work"):
+                work_until("finished")
         log("done", message)
+        if message == habit("deaf_after"):
+            say("\r> ")
+            while not (FOLDER / "finished").exists():
+                time.sleep(0.1)
+            say("\r")
 
 
 main()

@@ -94,13 +94,12 @@ class Agent:
         with self.notes.open("a") as file:
             file.write(f"\n## {stamp} [{self.name}] {text}\n")
 
-    def heard(self, kind="message", start=""):
+    def records(self, kind, start=""):
         records = json_lines(self.folder / "heard.jsonl")
-        return [
-            record["text"]
-            for record in records
-            if record["kind"] == kind and record["text"].startswith(start)
-        ]
+        return [record for record in records if record["kind"] == kind and record["text"].startswith(start)]
+
+    def heard(self, kind="message", start=""):
+        return [record["text"] for record in self.records(kind, start)]
 
     def seeds(self):
         return self.heard(start="[shiftlog:pickup]")
@@ -162,6 +161,7 @@ class Office:
         self.home.mkdir()
         self.env = clean_environment(root) | {"SHIFTLOG_HOME": str(self.home)}
         self.daemon = None
+        self.command = SHIFTLOG
         self.expects_tracebacks = False
         self.config = {
             "alerts": {"command": ["sh", "-c", 'cat >> "$0"', str(root / "alerts.jsonl")]},
@@ -217,7 +217,7 @@ class Office:
 
     def run(self, *arguments, code=0, given=None, env=None, cwd=None):
         done = subprocess.run(
-            [*SHIFTLOG, *map(str, arguments)],
+            [*self.command, *map(str, arguments)],
             env=self.env | (env or {}),
             cwd=cwd or self.root,
             input=given or "",
@@ -232,13 +232,13 @@ class Office:
     def json(self, *arguments, **named):
         return json.loads(self.run(*arguments, "--json", **named).stdout)
 
-    def spawn(self, command=SHIFTLOG):
+    def spawn(self, command=None):
         with open(self.root / "daemon.err", "a") as errors:
             self.daemon = subprocess.Popen(
-                [*command, "run"], env=self.env, stdin=subprocess.DEVNULL, stderr=errors
+                [*(command or self.command), "run"], env=self.env, stdin=subprocess.DEVNULL, stderr=errors
             )
 
-    def start(self, command=SHIFTLOG):
+    def start(self, command=None):
         from shiftlog.home import Home
         from shiftlog.terminal.protocol import Connection
 

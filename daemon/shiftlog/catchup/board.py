@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from shiftlog import clock
 from shiftlog.budget import Section
-from shiftlog.errors import ShiftlogError, cause
 from shiftlog.notes import file, reader
 from shiftlog.notes.quoting import quote
 from shiftlog.text import one_line
@@ -54,11 +53,7 @@ def news(
     A post is new if it is not among `covered`, whatever its stamp says. With no such record, it is new if
     it is stamped from `since` on.
     """
-    try:
-        posts = read(path, tz)
-    except (OSError, ShiftlogError) as error:
-        remark = quote(f"It could not be read. {cause(error)}")
-        return Section("About the board:", "remark", [remark]), list(covered or ())
+    posts = read(path, tz)
     if covered is None:
         new = [post for post in posts if post.at >= since // 1]  # stamps have whole seconds
     else:

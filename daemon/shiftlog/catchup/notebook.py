@@ -11,7 +11,6 @@ from shiftlog.book.place import find_place
 from shiftlog.book.reading import brief
 from shiftlog.budget import Section
 from shiftlog.config.schema import Agent
-from shiftlog.errors import ShiftlogError, cause
 from shiftlog.home import Home
 from shiftlog.notes.quoting import quote
 from shiftlog.text import one_line
@@ -25,22 +24,19 @@ class NotebookNews(NamedTuple):
 
 
 def news(home: Home, agent: Agent, since: float, tz: tzinfo) -> NotebookNews:
-    """The agent's brief, and the log entries since a time. A fault is told in place of the brief."""
+    """The agent's brief, and the log entries since a time."""
     entries = Section("Notebook entries, newest first:", "notebook line", [])
     place = find_place(str(agent.cwd), str(home.root))
     if place is None:
         return NotebookNews("", entries)
-    try:
-        with closing(database.open_fresh(place)) as db:
-            for row in queries.entries_since(db, since // 1):  # entries are stamped in whole seconds
-                entries.items.append(_entry_line(db, row, tz))
-            room = min(brief.BUDGET, agent.seed_budget // 3)
-            if room < _SMALLEST_BRIEF:
-                text = "Run `shiftlog book brief` for the project's rules.\n"
-            else:
-                text = f"\n{brief.compose(db, place, f'agent {agent.name}', room).text}\n"
-    except (OSError, sqlite3.Error, ShiftlogError) as error:
-        text = f"\nThe project notebook could not be read: {one_line(cause(error), 200)}\n"
+    with closing(database.open_fresh(place)) as db:
+        for row in queries.entries_since(db, since // 1):  # entries are stamped in whole seconds
+            entries.items.append(_entry_line(db, row, tz))
+        room = min(brief.BUDGET, agent.seed_budget // 3)
+        if room < _SMALLEST_BRIEF:
+            text = "Run `shiftlog book brief` for the project's rules.\n"
+        else:
+            text = f"\n{brief.compose(db, place, f'agent {agent.name}', room).text}\n"
     return NotebookNews(text, entries)
 
 

@@ -1,5 +1,6 @@
 """The parts of a catch-up run side by side. One that fails or overruns costs only itself."""
 
+import sqlite3
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
@@ -38,6 +39,6 @@ class Part(Generic[T]):
         try:
             return self._future.result()
         except Exception as error:
-            if not isinstance(error, OSError | ShiftlogError):
+            if not isinstance(error, OSError | sqlite3.Error | ShiftlogError):
                 log.error("a part of the catch-up failed", exc_info=error)
             raise PartFailedError(cause(error).rstrip(".")) from error

@@ -79,7 +79,7 @@ def compose(occasion: Occasion) -> Seed:
         try:
             return part.result()
         except PartFailedError as error:
-            missing.append(f"{what} could not be had: {error}.")
+            missing.append(f"{what} could not be read: {error}.")
             return otherwise
 
     patience = agent.catch_up_timeout
@@ -101,7 +101,7 @@ def compose(occasion: Occasion) -> Seed:
     missing += [f"{news.folder}: {failure}" for news in gathered for failure in news.failures]
     nothing = Section("", "", [])
     posts, tips[board.TIPS_KEY] = result("The board", from_board, (nothing, covered or []))
-    brief, logged = result("The project notebook", from_notebook, ("", nothing))
+    brief, logged = result("The project notebook", from_notebook, notebook.NotebookNews("", nothing))
     actions = result("The last chat's transcript", from_transcripts, last_moves.ChatActions(agent, []))
     own_sections, failed_extras = [], []  # such a failure is told where the output is
     for extra, part in zip(agent.catch_up, from_extras, strict=True):

@@ -7,12 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from shiftlog import patterns
 from shiftlog.config.schema import Config
-from shiftlog.harness import box, settings, transcript
+from shiftlog.harness import box, settings, signs, transcript
 from shiftlog.harness.hooks import HookEvents
-from shiftlog.harness.profile import Sign
 from shiftlog.harness.settings import Frozen
+from shiftlog.harness.signs import Showing
 from shiftlog.harness.transcript import Transcript
 from shiftlog.home import Home
 from shiftlog.journal.database import JournalError
@@ -42,7 +41,11 @@ class ChatSnapshot:
     can_type: bool
     at_rest: bool
     turn_begun: bool
-    screen: str
+    showing: Showing
+
+    @property
+    def screen(self) -> str:
+        return self.showing.screen
 
     @property
     def foot(self) -> str:
@@ -81,15 +84,16 @@ class Chat:
         before, after = self._screen.around_cursor()
         screen = self._screen.text()
         entry_box = box.read(self.profile, self.ready, status, before, after)
-        sources = {
-            "screen": screen,
-            "before": before,
-            "title": status.title,
-            "signal": status.signal,
-            "status": self._own_status(status.pid),
-            "event": self.events.latest,
-        }
-        sign = next((sign for sign in self.profile.signs if _holds(sign, sources, entry_box.shown)), None)
+        showing = Showing(
+            screen=screen,
+            before=before,
+            title=status.title,
+            signal=status.signal,
+            status=self._own_status(status.pid),
+            event=self.events.latest,
+            prompt=entry_box.shown,
+        )
+        sign = signs.first_that_holds(self.profile, showing)
         activity = Activity(sign.activity) if sign else self._plain_activity(status, entry_box)
         if self._has_hung(status, activity):
             activity, sign = Activity.UNKNOWN, None
@@ -113,7 +117,7 @@ class Chat:
             can_type=can_type,
             at_rest=activity is Activity.IDLE and not just_typed_to,
             turn_begun=begun,
-            screen=screen,
+            showing=showing,
         )
 
     def look_once(self) -> ChatSnapshot:
@@ -211,10 +215,3 @@ def live_chat(config: Config, name: str) -> Chat:
         frozen = settings.stored(journal, name, status.shift)
     frozen = frozen or settings.work_out(config, agent, status.shift, status.pid, status.started_at)
     return Chat(config.home, name, frozen)
-
-
-def _holds(sign: Sign, sources: dict[str, str], prompt: bool) -> bool:
-    conditions = ((getattr(sign, name), text) for name, text in sources.items())
-    return sign.prompt in (None, prompt) and all(
-        patterns.search(pattern, text) for pattern, text in conditions if pattern
-    )

@@ -200,7 +200,8 @@ def _month_number(month: str) -> int:
 
 
 def _set_weekday(stamp: Stamp, match: re.Match[str]) -> None:
-    stamp.weekday, stamp.end = WEEKDAYS.index(match[1][:3].casefold()), match.end()
+    short = match[1][:3].casefold()  # the pattern takes a Turkish İ or ı for an i, and this does not
+    stamp.weekday, stamp.end = WEEKDAYS.index(short) if short in WEEKDAYS else None, match.end()
 
 
 def _read_time(text: str, stamp: Stamp, start: int, *, dated: bool) -> bool:

@@ -127,6 +127,7 @@ def rechecked(step: Transition, event: Rechecked) -> None:
         return
     state.timers.recheck = None
     if state.phase in PAUSED:
+        state.crashes.count = 0
         begin_shift(step)
     else:
         state.detail = None if state.phase is Phase.RUNNING else state.detail

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from apscheduler.triggers.base import BaseTrigger
+from apscheduler.triggers.date import DateTrigger
 
 from shiftlog.supervisor.faults import Faults
 
@@ -62,7 +63,7 @@ class Scheduler:
         if wall_time is None:
             self.cancel(doing)
         else:
-            self._add(doing, job, "date", run_date=datetime.fromtimestamp(wall_time, UTC))
+            self._add(doing, job, DateTrigger(datetime.fromtimestamp(wall_time, UTC), UTC))
 
     def cancel(self, doing: str) -> None:
         self._intervals.pop(doing, None)
@@ -73,7 +74,7 @@ class Scheduler:
     def stop(self) -> None:
         self._scheduler.shutdown(wait=False)
 
-    def _add(self, doing: str, job: Job, trigger: BaseTrigger | str, **when: datetime) -> None:
+    def _add(self, doing: str, job: Job, trigger: BaseTrigger, **when: datetime) -> None:
         self._scheduler.add_job(self._run, trigger, (doing, job), id=doing, replace_existing=True, **when)
 
     async def _run(self, doing: str, job: Job) -> None:

@@ -32,7 +32,7 @@ class Staff:
         self.runners: dict[str, Runner] = {}
         self._services = services
         self._loop = asyncio.get_running_loop()
-        self._file_watcher = FileWatcher(self._file_changed)
+        self._file_watcher: FileWatcher | None = None
         self._folder_lane = Lane()
         self._watched: Mapping[str, Path] = {}
 
@@ -78,7 +78,8 @@ class Staff:
     def stop(self) -> None:
         for runner in self.runners.values():
             runner.stop()
-        self._file_watcher.stop()
+        if self._file_watcher:
+            self._file_watcher.stop()
 
     async def review(self) -> None:
         """Do what follows from the agents' states taken together."""
@@ -116,6 +117,7 @@ class Staff:
         shifts = [runner.shift for runner in self.runners.values()]
 
         def watch() -> None:
+            self._file_watcher = self._file_watcher or FileWatcher(self._file_changed)
             self._file_watcher.watch(
                 {file: name for name, path in notes.items() for file in (path, hold.path(path, name))}
             )

@@ -91,14 +91,9 @@ def _type_now(config: Config, name: str, text: str) -> bool:
     try:
         _wait_for_prompt(chat)
         delivery.deliver(chat, key, text, may_enter=lambda: not _is_changing_chats(config, name))
-    except (OSError, delivery.NotDeliveredError) as error:
-        with suppress(OSError):
-            if (status := chat.holder.status()) and delivery.was_entered(status, key) and status.unread_since:
-                raise ShiftlogError(
-                    f"it was typed, but {name}'s chat is not reading its input. It may get it "
-                    "later, so do not "
-                    f"send it again. See `shiftlog status {name}`."
-                ) from None
+    except (OSError, ShiftlogError) as error:
+        if _is_in_all_the_same(chat, key, error):
+            return True
         if isinstance(error, delivery.NotDeliveredError) and _is_changing_chats(config, name):
             return False
         why = (
@@ -106,6 +101,20 @@ def _type_now(config: Config, name: str, text: str) -> bool:
         )
         raise ShiftlogError(f"not delivered: {why} Look with `shiftlog attach {name}`.") from None
     return True
+
+
+def _is_in_all_the_same(chat: Chat, key: str, error: Exception) -> bool:
+    """Whether the chat has the message, though looking at it failed. Raises if it may yet get it."""
+    with suppress(OSError):
+        status = chat.holder.status()
+        if status and delivery.was_entered(status, key) and status.exit is None:
+            if not delivery.was_read(status, key):
+                raise ShiftlogError(
+                    "it was typed, but the chat is not reading its input. It may get it later, so do not "
+                    f"send it again. See `shiftlog status {chat.holder.agent}`."
+                ) from None
+            return not isinstance(error, delivery.NotDeliveredError)
+    return False
 
 
 def _is_changing_chats(config: Config, name: str) -> bool:

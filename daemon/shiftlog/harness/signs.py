@@ -1,0 +1,36 @@
+"""What a chat is doing, from what it shows. This is pure, so it can be tried on recorded screens."""
+
+from typing import NamedTuple
+
+from shiftlog import patterns
+from shiftlog.harness.profile import Profile, Sign
+
+
+class Showing(NamedTuple):
+    """All that a profile's signs can look at. Each field is named for the key that matches it."""
+
+    screen: str
+    before: str
+    title: str
+    signal: str
+    status: str
+    event: str
+    prompt: bool
+
+
+def first_that_holds(profile: Profile, showing: Showing) -> Sign | None:
+    return next((sign for sign in profile.signs if _holds(sign, showing)), None)
+
+
+def _holds(sign: Sign, showing: Showing) -> bool:
+    if sign.prompt not in (None, showing.prompt):
+        return False
+    conditions = (  # the short texts first
+        (sign.status, showing.status),
+        (sign.event, showing.event),
+        (sign.signal, showing.signal),
+        (sign.title, showing.title),
+        (sign.before, showing.before),
+        (sign.screen, showing.screen),
+    )
+    return all(patterns.search(pattern, text) for pattern, text in conditions if pattern)

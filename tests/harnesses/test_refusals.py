@@ -1,0 +1,88 @@
+"""Real chats whose turns are refused, that are suspended, or that the last release started."""
+
+import json
+
+import pytest
+
+from harnesses.accounts import KEY
+from support.office import SHIFTLOG, until
+from support.seat import Seat
+
+pytestmark = pytest.mark.timeout(400)
+
+
+def test_a_history_that_fails_every_turn_is_cured_by_one_handover(office, model, running):
+    dray = running()
+    model.refuses = lambda body, _: (
+        "request" if "hello POISON" in json.dumps(body).replace(": hello", "") else None
+    )
+    office.run("send", "dray", "hello POISON")
+    until(lambda: "failing" in dray.incidents())
+    assert dray.handover()["reason"] == "failing"
+    until(lambda: "failing" not in dray.incidents())
+    assert office.alerts("failing") == [] and len(dray.handovers()) == 1
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex"])
+def test_turns_that_fail_in_a_new_chat_too_are_urgent(office, model, running, harness):
+    dray = running()
+    model.refuses = "request"
+    office.run("send", "dray", "hello")
+    (alert,) = until(lambda: office.alerts("failing"), patience=120)
+    assert alert["severity"] == "urgent" and "An image could" in alert["message"]
+    assert [row["reason"] for row in dray.handovers()] == ["failing"] and not dray.is_green()
+
+
+def test_an_account_with_no_credit(office, model, running):
+    dray = running(few_retries=True)
+    model.refuses = "credit"
+    office.run("send", "dray", "hello")
+    assert until(lambda: office.alerts("out-of-credit"))[0]["severity"] == "urgent"
+    assert not dray.is_green() and dray.handovers() == []
+
+
+def test_a_key_that_is_mended_in_the_env_file(office, model, hire):
+    env_file = office.root / "keys"
+    env_file.write_text("ANTHROPIC_AUTH_TOKEN=dummy-first-token\n")
+    dray = hire("claude", env_file=str(env_file), few_retries=True)
+    del office.config["agents"]["dray"]["env"]["ANTHROPIC_API_KEY"]
+    office.save()
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
+    model.refuses = lambda _, headers: None if "second" in headers.get("authorization", KEY) else "key"
+    office.run("send", "dray", "hello")
+    until(lambda: office.alerts("logged-out"))
+    env_file.write_text("ANTHROPIC_AUTH_TOKEN=dummy-second-token\n")
+    assert dray.handover()["reason"] == "settings"
+    until(lambda: "logged-out" not in dray.incidents())
+    assert len(dray.handovers()) == 1
+
+
+def test_a_chat_comes_back_after_ctrl_z_and_takes_its_mail(office, model, running):
+    dray = running()
+    with Seat(office, "dray") as seat:
+        seat.sees("That is all for now")
+        before = len(seat.output)
+        seat.types("\x1a")
+        until(lambda: seat.read() is not None and len(seat.output) > before)
+    dray.queue("hello after the pause")
+    until(lambda: "hello after the pause" in model.heard())
+    dray.wait(inbox=[], activity="idle")
+    assert max(json.dumps(request).count("hello after the pause") for request in model.requests) == 1
+
+
+def test_a_chat_that_the_release_started_is_adopted_with_its_hooks(office, model, hire, release):
+    office.command = release.command
+    dray = hire("claude")
+    office.start()
+    pid = dray.wait(receipt="verified", activity="idle")["pid"]
+    office.stop()
+    office.command = SHIFTLOG
+    office.start()
+    assert dray.settled()["pid"] == pid
+    model.refuses = "credit"
+    dray.queue("hello")
+    dray.wait(activity="limited")  # as its own hooks and its old profile have it
+    model.refuses = None
+    dray.restart()
+    assert (dray.handover()["notes"], dray.handover()["stop"]) == ("written", "clean")

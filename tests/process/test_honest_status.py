@@ -1,0 +1,208 @@
+"""`status` is never falsely green, and says what takes effect when."""
+
+import os
+import signal
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import psutil
+import pytest
+
+from support.office import alive, until
+
+FULL_DISK = [sys.executable, str(Path(__file__).parents[1] / "support/full_disk.py")]
+ERRORS = """
+ready = '> $'
+[[signs]]
+activity = "failing"
+before = 'Error: request\\n> \\Z'
+[[signs]]
+activity = "out-of-credit"
+before = 'Error: credit\\n> \\Z'
+[[signs]]
+activity = "logged-out"
+before = 'Error: key\\n> \\Z'
+"""
+
+
+@pytest.fixture
+def errors_profile(office):
+    (office.root / "errors.toml").write_text(ERRORS)
+    return str(office.root / "errors.toml")
+
+
+def metrics(office):
+    lines = (line.rpartition(" ") for line in office.run("metrics").stdout.splitlines() if line[0] != "#")
+    return {name: float(value) for name, _, value in lines}
+
+
+@pytest.mark.parametrize("trouble", ["suspended", "full disk"])
+def test_a_chat_dies_while_the_daemon_can_do_nothing(office, trouble):
+    dray = office.hire()
+    office.start(FULL_DISK)
+    pid = dray.wait(receipt="verified", activity="idle")["pid"]
+    assert dray.is_green() and metrics(office)["shiftlog_daemon_up"] == 1
+    if trouble == "suspended":
+        office.daemon.send_signal(signal.SIGSTOP)
+    else:
+        (office.home / "full").touch()
+    os.kill(pid, signal.SIGKILL)
+    until(lambda: not alive(pid))
+    assert not dray.is_green()
+    until(lambda: {"no-chat", "daemon-stuck"} <= dray.incidents().keys())
+    status = office.json("status", "--check", code=1)
+    assert status["daemon"]["answering"] == (trouble != "suspended")
+    assert (status["agents"][0]["activity"], status["agents"][0]["pid"]) == ("unknown", None)
+    assert " gone " in office.run("status").stdout
+    figures = metrics(office)
+    assert (figures["shiftlog_daemon_up"], figures['shiftlog_needs_person{agent="dray"}']) == (0, 1)
+    assert "has died" in office.run("report", "--output", "-").stdout
+    office.run("audit", "--check", code=1)
+
+    office.daemon.send_signal(signal.SIGCONT)
+    (office.home / "full").unlink(missing_ok=True)
+    assert dray.handover()["reason"] == "crash"
+    until(lambda: list(dray.incidents()) == ["ended-badly"])
+    office.run("dismiss", dray.incidents()["ended-badly"]["id"])
+    assert dray.is_green()
+
+
+def test_lost_entries_are_one_incident_that_is_seen_everywhere(office):
+    dray = office.running()
+    dray.wait(receipt="verified")
+    dray.notes.write_text("")
+    (alert,) = until(office.alerts)
+    incident = office.json("status", "--check", code=1)["incidents"][0]
+    assert (alert["id"], alert["severity"], alert["message"]) == (
+        incident["id"],
+        "urgent",
+        incident["message"],
+    )
+    assert "--restore" in incident["message"] and "vanished" in office.run("report", "--output", "-").stdout
+    assert metrics(office)['shiftlog_incidents{agent="dray",severity="urgent"}'] == 1
+    office.stop()
+    office.start()
+    assert dray.incidents() == {"notes-lost": incident}
+    office.run("notes", "dray", "--restore")
+    until(dray.is_green)
+    assert until(lambda: office.alerts("cleared"))[0]["id"] == incident["id"]
+
+
+def test_a_locked_journal_holds_up_only_writes(office):
+    dray = office.running()
+    dray.wait(receipt="verified")
+    with closing(sqlite3.connect(office.home / "state/journal.db", isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        dray.tell("sh shiftlog note written under the lock")
+        assert "locked" in until(lambda: office.alerts("daemon-stuck"))[0]["message"]
+        status = office.json("status", "--check", code=1)
+        assert status["daemon"]["answering"] and status["incidents"][0]["kind"] == "daemon-stuck"
+        assert office.json("reload")["changed"] == []
+    dray.restart()
+    assert dray.handover()["notes"] == "written"
+    until(dray.is_green)
+    until(lambda: office.alerts("cleared"))
+    assert [alert["clears"] or alert["kind"] for alert in office.alerts()] == ["daemon-stuck"] * 2
+
+
+@pytest.mark.parametrize("victim", ["chat", "holder"])
+def test_what_is_suspended_is_woken(office, victim):
+    dray = office.running()
+    chat = psutil.Process(dray.status()["pid"])
+    process = chat if victim == "chat" else chat.parent()
+    process.suspend()
+    until(lambda: process.status() != psutil.STATUS_STOPPED)
+    dray.tell("hello")
+    assert dray.settled()["pid"] == chat.pid and office.alerts() == []
+
+
+@pytest.mark.parametrize("how", ["shows no prompt", "shows a prompt and reads nothing"])
+def test_a_chat_that_does_not_respond(office, how):
+    dray = office.running(unresponsive_after="2s", habits={"deaf_after": "nap"})
+    if how == "shows no prompt":
+        office.run(
+            "send", "dray", f"sh echo Stuck here; while [ ! -e {dray.folder}/finished ]; do sleep .1; done"
+        )
+    else:
+        dray.tell("nap")
+        dray.queue("Stuck here")
+    (alert,) = until(office.alerts)
+    assert (alert["kind"], alert["severity"]) == ("unresponsive", "urgent") and "Stuck here" in alert[
+        "message"
+    ]
+    assert "Stuck here" in office.run("status", "dray", "--check", code=1).stdout
+    assert "closes by itself" in office.run("dismiss", alert["id"], code=1).stderr
+    (dray.folder / "finished").touch()
+    until(lambda: office.alerts("cleared"))
+    assert dray.is_green()
+
+
+@pytest.mark.parametrize("cured", [True, False])
+def test_failing_turns_get_one_handover(office, errors_profile, cured):
+    dray = office.running(harness=errors_profile)
+    dray.wait(receipt="verified")
+    dray.habits(refuses="request", refuses_in_shift=1 if cured else None)
+    dray.tell("hello")
+    until(lambda: "failing" in dray.incidents())
+    if cured:
+        assert dray.handover()["reason"] == "failing"
+        until(lambda: "failing" not in dray.incidents())
+    else:
+        (alert,) = until(lambda: office.alerts("failing"))
+        assert alert["severity"] == dray.incidents()["failing"]["severity"] == "urgent"
+    assert len(dray.handovers()) == 1 and bool(office.alerts("failing")) != cured
+
+
+def test_out_of_credit_is_urgent(office, errors_profile):
+    dray = office.running(harness=errors_profile)
+    dray.habits(refuses="credit")
+    dray.tell("hello")
+    assert until(lambda: office.alerts("out-of-credit"))[0]["severity"] == "urgent"
+    assert "Add credit" in office.run("status", "--check", code=1).stdout
+    dray.habits()
+    dray.tell("hello")
+    until(dray.is_green)
+
+
+def test_a_mended_key_leads_to_one_handover(office, errors_profile):
+    env_file = office.root / "keys"
+    env_file.write_text("CHAT_KEY=first-key\n")
+    dray = office.running(harness=errors_profile, env_file=str(env_file))
+    dray.wait(receipt="verified")
+    dray.habits(wants_key="second-key")
+    dray.tell("hello")
+    assert "env_file" in until(lambda: office.alerts("logged-out"))[0]["message"]
+    env_file.write_text("CHAT_KEY=second-key\n")
+    assert dray.handover()["reason"] == "settings"
+    until(lambda: "logged-out" not in dray.incidents())
+    assert len(dray.handovers()) == 1
+
+
+def test_it_says_what_takes_effect_when(office):
+    dray = office.running()
+    assert dray.status()["remarks"] == []
+    dray.notes.with_name("instructions.md").write_text("Be brief.")
+    assert "instructions changed after its chat began" in dray.status()["remarks"][0]
+    dray.restart()
+    assert dray.status()["remarks"] == []
+
+    late = office.hire("late")
+    assert "shiftlog reload" in office.json("status")["remarks"][0] and not late.is_green()
+    office.run("reload")
+    late.settled()
+    assert office.json("status", "--check")["remarks"] == []
+
+
+@pytest.mark.parametrize("has_chat", [True, False])
+def test_a_warning_goes_when_its_folder_comes_back(office, has_chat):
+    dray = office.running(max_crashes=1)
+    if not has_chat:
+        office.run("stop", "dray", "--wait")
+    dray.repo.path.rename(office.root / "away")
+    office.run("restart", "dray", "--wait", code=1)
+    assert "folder cannot be used" in dray.incidents()["cannot-start"]["message"]
+    (office.root / "away").rename(dray.repo.path)
+    until(dray.is_green)
+    assert dray.settled()["detail"] is None
