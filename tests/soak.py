@@ -119,6 +119,9 @@ class Soak:
         process.kill()
         self.kills.append((name, time.time()))
 
+    def suspend(self, part):
+        self.victim(part)[1].suspend()
+
     def kill_daemon(self):
         self.office.stop(signal.SIGKILL)
         self.office.start()
@@ -171,13 +174,14 @@ class Soak:
             "kill daemon": self.kill_daemon,
             "kill chat": partial(self.kill, "chat"),
             "kill holder": partial(self.kill, "holder"),
-            "suspend chat": lambda: self.victim("chat")[1].suspend(),
-            "suspend holder": lambda: self.victim("holder")[1].suspend(),
+            "suspend chat": partial(self.suspend, "chat"),
+            "suspend holder": partial(self.suspend, "holder"),
             "suspend daemon": self.suspend_daemon,
             "move notes": self.move_notes,
             "remove and put back": self.remove_and_put_back,
         }
         turns, struck_at, began = itertools.cycle(blows), 0, time.monotonic()
+        blow = next(turns)
         self.rest()
         while (done := self.handovers()) < target:
             assert time.monotonic() - began < 300 + 3 * target, "the soak has stalled"
@@ -185,12 +189,13 @@ class Soak:
                 self.rest()
             self.stir()
             time.sleep(self.dice.uniform(0.05, 0.4))
+            if blow == "kill daemon" and done > target / 2:
+                blow = next(turns)
             if done - struck_at >= self.dice.uniform(2, 8):
-                struck_at, blow = done, next(turns)
-                if blow != "kill daemon" or done < target / 2:
-                    with suppress(psutil.Error, IndexError, StopIteration):  # the victim has just gone
-                        blows[blow]()
-                        self.blows[blow] += 1
+                with suppress(psutil.Error, IndexError, StopIteration):  # the victim has just gone
+                    blows[blow]()
+                    self.blows[blow] += 1
+                    struck_at, blow = done, next(turns)
         self.rest()
         until(lambda: len(self.office.processes()) == 3 * len(self.agents), "a holder, chat and job each")
 

@@ -13,6 +13,11 @@ groups:
         for: 10m
         annotations:
           summary: "{{ $labels.agent }} on {{ $labels.instance }} needs a person"
+      - alert: ShiftlogCheckFails
+        expr: shiftlog_check_fails == 1
+        for: 10m
+        annotations:
+          summary: "`shiftlog status --check` fails on {{ $labels.instance }}"
       - alert: ShiftlogReceiptMissing
         expr: shiftlog_day_receipts{receipt="missing"} > 0
         annotations:

@@ -58,12 +58,3 @@ def gemini(home: Path, cwd: Path, url: str, trusted: bool):
         json.dumps({str(cwd): "TRUST_FOLDER"} if trusted else {})
     )
     return ["gemini", "-m", "gemini-2.5-pro"], {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url}
-
-
-def give_up_soon(harness: str, home: Path):
-    """Make a harness report a refused request after a try or two. Returns variables for the chat."""
-    if harness == "gemini":
-        settings = json.loads((home / ".gemini/settings.json").read_text())
-        settings["general"]["maxAttempts"] = 1
-        (home / ".gemini/settings.json").write_text(json.dumps(settings))
-    return {"CLAUDE_CODE_MAX_RETRIES": "2"}

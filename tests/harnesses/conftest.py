@@ -24,13 +24,11 @@ def model():
 def hire(office, model):
     hired = []
 
-    def make(harness, *, trusted=True, env=None, few_retries=False, **keys):
+    def make(harness, *, trusted=True, env=None, **keys):
         agent = office.hire(harness=harness, **keys)
         command, account = getattr(accounts, harness)(
             Path(office.env["HOME"]), agent.repo.path, model.url, trusted
         )
-        if few_retries:
-            account |= accounts.give_up_soon(harness, Path(office.env["HOME"]))
         office.config["agents"]["dray"] |= {"command": command, "env": account | (env or {})}
         office.save()
         hired.append(agent)

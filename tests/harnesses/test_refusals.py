@@ -11,7 +11,8 @@ from support.seat import Seat
 pytestmark = pytest.mark.timeout(400)
 
 
-def test_a_history_that_fails_every_turn_is_cured_by_one_handover(office, model, running):
+@pytest.mark.parametrize("harness", ["claude", "codex"])  # Gemini drops a message that was refused
+def test_a_history_that_fails_every_turn_is_cured_by_one_handover(office, model, running, harness):
     dray = running()
     model.refuses = lambda body, _: (
         "request" if "hello POISON" in json.dumps(body).replace(": hello", "") else None
@@ -23,18 +24,18 @@ def test_a_history_that_fails_every_turn_is_cured_by_one_handover(office, model,
     assert office.alerts("failing") == [] and len(dray.handovers()) == 1
 
 
-@pytest.mark.parametrize("harness", ["claude", "codex"])
 def test_turns_that_fail_in_a_new_chat_too_are_urgent(office, model, running, harness):
     dray = running()
     model.refuses = "request"
     office.run("send", "dray", "hello")
     (alert,) = until(lambda: office.alerts("failing"), patience=120)
-    assert alert["severity"] == "urgent" and "An image could" in alert["message"]
+    assert alert["severity"] == "urgent" and "processed" in alert["message"]
     assert [row["reason"] for row in dray.handovers()] == ["failing"] and not dray.is_green()
 
 
-def test_an_account_with_no_credit(office, model, running):
-    dray = running(few_retries=True)
+@pytest.mark.parametrize("harness", ["claude", "codex"])  # Gemini takes it for a limit, and retries
+def test_an_account_with_no_credit(office, model, running, harness):
+    dray = running()
     model.refuses = "credit"
     office.run("send", "dray", "hello")
     assert until(lambda: office.alerts("out-of-credit"))[0]["severity"] == "urgent"
@@ -44,7 +45,7 @@ def test_an_account_with_no_credit(office, model, running):
 def test_a_key_that_is_mended_in_the_env_file(office, model, hire):
     env_file = office.root / "keys"
     env_file.write_text("ANTHROPIC_AUTH_TOKEN=dummy-first-token\n")
-    dray = hire("claude", env_file=str(env_file), few_retries=True)
+    dray = hire("claude", env_file=str(env_file), env={"CLAUDE_CODE_MAX_RETRIES": "2"})
     del office.config["agents"]["dray"]["env"]["ANTHROPIC_API_KEY"]
     office.save()
     office.start()

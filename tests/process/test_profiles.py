@@ -45,7 +45,7 @@ def test_a_harness_is_added_with_toml_alone(office, my_chat):
     dray.wait(receipt="verified", activity="idle")
     assert "[shiftlog:handover]" in (office.root / "rules").read_text()
     dray.tell("sh echo Out of credit until 09:00")
-    dray.wait(activity="limited")
+    dray.wait(activity="out-of-credit")
     dray.tell("hello")
     dray.restart()
     assert dray.handover()["notes"] == "written"

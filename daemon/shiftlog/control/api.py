@@ -156,7 +156,8 @@ class Agent(TypedDict):
     receipt: str | None
     receipt_at: str | None
     last_handover: Handover | None
-    first_start: Handover | None
+    started_at: str | None
+    found: str | None
     hold: Hold | None
     stopped_until: str | None
     context_tokens: int | None

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from shiftlog import durations
-from shiftlog.control.api import Handover
+from shiftlog.control.api import Agent, Handover
 from shiftlog.report import layout
 from shiftlog.text import count, printable
 
@@ -74,9 +74,9 @@ def _found(handover: Handover) -> str:
     )
 
 
-def receipt(handover: Handover) -> str:
+def receipt(handover: Handover | Agent) -> str:
     if handover["receipt_at"] is None or handover["started_at"] is None:
-        return handover["receipt"].replace("-", " ")
+        return (handover["receipt"] or "").replace("-", " ")
     took = datetime.fromisoformat(handover["receipt_at"]) - datetime.fromisoformat(handover["started_at"])
     return (
         f"{handover['receipt']} after {durations.spell(max(0.0, took.total_seconds()))}: {handover['found']}"

@@ -160,11 +160,10 @@ class _Inspection:
         activity = state.chat.activity if is_watched and condition == "running" else Activity.UNKNOWN
         last_note_at, held = self._last_note_at(running), hold.current(running.notes, name, time.time())
         latest, handover = state.departure or state.arrival, None
-        if latest:
+        if latest and latest.reason is not Reason.FIRST:
             handover = audit.handover_json(
                 HandoverRow(name, latest, self.journal.facts(name, latest.number)), tz
             )
-        is_first = latest is not None and latest.reason is Reason.FIRST
         tokens, window = (self.row.context_tokens, self.row.context_window) if pid else (None, None)
         return api.Agent(
             name=name,
@@ -178,8 +177,9 @@ class _Inspection:
             next_restart_at=clock.iso(self.row.next_slot if state.orders.wanted else None, tz),
             receipt=state.arrival.receipt if state.arrival else None,
             receipt_at=clock.iso(state.arrival.receipt_at if state.arrival else None, tz),
-            last_handover=None if is_first else handover,
-            first_start=handover if is_first else None,
+            last_handover=handover,
+            started_at=clock.iso(state.arrival.started_at if state.arrival else None, tz),
+            found=state.arrival.found if state.arrival else None,
             hold=api.Hold(until=clock.iso(held.until, tz), reason=held.reason) if held else None,
             stopped_until=clock.iso(state.orders.resume_at, tz),
             context_tokens=tokens,

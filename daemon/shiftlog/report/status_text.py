@@ -62,8 +62,8 @@ def _details(agent: api.Agent, incidents: list[api.Incident], now: datetime) -> 
             lines.append(start + one_line(message["text"][:1000], layout.WIDTH - len(start)))
     if agent["last_handover"]:
         lines += ["", *audit_text.describe(agent["last_handover"])]
-    elif agent["first_start"]:
-        lines += ["", *layout.paragraph(f"First start. Receipt {audit_text.receipt(agent['first_start'])}")]
+    elif agent["receipt"]:
+        lines += ["", *layout.paragraph(f"First start. Receipt {audit_text.receipt(agent)}")]
     return lines
 
 
