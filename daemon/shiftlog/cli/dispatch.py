@@ -7,6 +7,7 @@ Only the command that was named is imported, so each pays for its own libraries 
 
 import argparse
 import keyword
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -56,9 +57,17 @@ def parser_for(path: Sequence[str]) -> argparse.ArgumentParser:
     command = module(path)
     description = f"{summaries(path[:-1])[path[-1]]}. {getattr(command, 'MORE_HELP', '')}"
     # No abbreviations: a flag added later would break a script that relied on one.
-    parser = argparse.ArgumentParser(_spelled(path), description=description, allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        _spelled(path), description=description, allow_abbrev=False, formatter_class=_formatter
+    )
     command.add_arguments(parser)
     return parser
+
+
+def _formatter(prog: str) -> argparse.HelpFormatter:
+    """argparse would import shutil, and its compression libraries, just to ask for the width."""
+    columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
+    return argparse.HelpFormatter(prog, width=(columns or 80) - 2)
 
 
 def _spelled(path: Sequence[str]) -> str:

@@ -1,5 +1,6 @@
 """The entry point: runs one command, and turns errors into exit codes."""
 
+import gc
 import os
 import sys
 
@@ -22,6 +23,7 @@ def main(arguments: list[str] | None = None) -> int:
         return error.exit_code if isinstance(error, ShiftlogError) else 1
     except KeyboardInterrupt:
         return 130
+    gc.freeze()  # the process is about to end, and a last collection would only slow that
     return code
 
 

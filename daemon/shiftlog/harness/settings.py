@@ -11,7 +11,6 @@ import psutil
 
 from shiftlog import files
 from shiftlog.config.keys import read_text
-from shiftlog.config.load import profile_path
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError
 from shiftlog.harness import environment, profile
@@ -45,7 +44,7 @@ class ShiftSettings:
         """The names of the settings that a new chat would get differently."""
         return [
             name
-            for name, digest in _digests(config, agent).items()
+            for name, digest in _digests(config, agent, self.profile_path).items()
             if self.digests.get(name, digest) != digest
         ]
 
@@ -77,7 +76,7 @@ def freeze(config: Config, agent: Agent, harness: Profile, env: dict[str, str], 
         transcripts=environment.first_path(harness.transcripts, env),
         credential_files=credential_files,
         credentials=_credentials(own, credential_files),
-        digests=_digests(config, agent),
+        digests=_digests(config, agent, harness.path),
     )
     return Frozen(settings, harness)
 
@@ -128,26 +127,21 @@ def work_out(config: Config, agent: Agent, shift: int, pid: int | None, began_at
     return freeze(config, agent, harness, env, began_at)
 
 
-def _digests(config: Config, agent: Agent) -> dict[str, str]:
-    """Digests, since commands and variables may hold secrets."""
-    try:
-        profile_text = _text_digest(profile_path(agent.harness, config.home))
-    except ValueError:
-        profile_text = ""
-    values = {
-        "harness": profile_text,
-        "command": agent.command,
-        "cwd": agent.cwd,
-        "notes": agent.notes,
-        "repos": agent.repos,
-        "ready": agent.ready,
-        "hooks": agent.hooks,
+def _digests(config: Config, agent: Agent, profile_file: Path) -> dict[str, str]:
+    """A short text for each setting, which changes when it does. Commands and variables may hold secrets."""
+    return {
+        "harness": f"{agent.harness} {_text_digest(profile_file)}",
+        "command": _digest(agent.command),
+        "cwd": str(agent.cwd),
+        "notes": str(agent.notes),
+        "repos": str(agent.repos),
+        "ready": str(agent.ready),
+        "hooks": str(agent.hooks),
         "instructions": _text_digest(agent.instructions),
-        "env": sorted(agent.env.items()),
-        "env_file": agent.env_file and _text_digest(agent.env_file),
-        "board": config.board,
+        "env": _digest(sorted(agent.env.items())),
+        "env_file": _text_digest(agent.env_file) if agent.env_file else "",
+        "board": str(config.board),
     }
-    return {name: _digest(value) for name, value in values.items()}
 
 
 _text_digests: dict[Path, tuple[str, str]] = {}  # by file: its fingerprint, and the digest at that time

@@ -5,7 +5,7 @@ import typing
 from collections.abc import Callable
 from dataclasses import asdict, is_dataclass, replace
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, TypeVar
@@ -23,8 +23,15 @@ def dump(record: Any) -> str:
 
 
 def load(kind: type[T], stored: str) -> T:
-    record: T = _reader(kind)(json.loads(stored))  # type: ignore[arg-type]
+    """The record may be shared with other callers, so it must not be changed."""
+    record: T = _load(kind, stored)  # type: ignore[arg-type]
     return record
+
+
+@lru_cache(maxsize=1024)
+def _load(kind: Any, stored: str) -> Any:
+    """`status` reads every agent's state each time, and few have changed."""
+    return _reader(kind)(json.loads(stored))
 
 
 @cache

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import signal
 from contextlib import suppress
 from typing import Literal
 
@@ -66,6 +65,8 @@ def has_writers(descriptor: int) -> bool | None:
 
     The kernel grants a read lease only on a file that nobody has.
     """
+    import signal
+
     try:
         fcntl.fcntl(descriptor, _F_SETSIG, signal.SIGURG)  # a broken lease would otherwise kill us
         fcntl.fcntl(descriptor, _F_SETLEASE, fcntl.F_RDLCK)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
+from pathlib import Path
 from typing import NamedTuple
 
 from shiftlog import __version__, clock, durations, files, locks
@@ -155,10 +156,10 @@ class _Inspection:
     def describe(self, waiting: list[Waiting], is_watched: bool) -> api.Agent:
         condition = self._check_chat()
         state, tz, name = self.row.state, self.config.zone, self.agent.name
-        running = self.frozen.applied_to(self.agent) if self.frozen else self.agent
+        notes = (self.frozen or self.agent).notes
         pid = None if condition == "gone" else state.chat.pid
         activity = state.chat.activity if is_watched and condition == "running" else Activity.UNKNOWN
-        last_note_at, held = self._last_note_at(running), hold.current(running.notes, name, time.time())
+        last_note_at, held = self._last_note_at(notes), hold.current(notes, name, time.time())
         latest, handover = state.departure or state.arrival, None
         if latest and latest.reason is not Reason.FIRST:
             handover = audit.handover_json(
@@ -242,13 +243,13 @@ class _Inspection:
         if all(incident.kind is not kind for incident in self.incidents):
             self.incidents.append(unrecorded(self.agent.name, kind, time.time() - age, text))
 
-    def _last_note_at(self, running: Agent) -> float | None:
+    def _last_note_at(self, notes: Path) -> float | None:
         """The journal's answer, if the file is as it was then."""
-        if self.row.notes_fingerprint and self.row.notes_fingerprint == files.fingerprint(running.notes):
+        if self.row.notes_fingerprint and self.row.notes_fingerprint == files.fingerprint(notes):
             return self.row.last_note_at
         try:
-            sightings = self.journal.sightings(running.name)
-            return cutoff.place(running.notes, self.config.zone, sightings, time.time()).cutoff
+            sightings = self.journal.sightings(self.agent.name)
+            return cutoff.place(notes, self.config.zone, sightings, time.time()).cutoff
         except (OSError, ShiftlogError) as error:
             self._add(IncidentKind.NOTES_UNREADABLE, f"Its notes cannot be read. {cause(error).rstrip('.')}.")
             return self.row.last_note_at

@@ -3,7 +3,7 @@
 import argparse
 import time
 
-from shiftlog.cli import arguments, output
+from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
 from shiftlog.journal.store import Journal
 from shiftlog.report import audit, audit_text, overview, spreadsheet
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     config = load()
-    since = arguments.read_time(args.since, config.zone, time.time(), ahead=False) if args.since else 0.0
+    since = times.read_time(args.since, config.zone, time.time(), ahead=False) if args.since else 0.0
     with Journal(config.home.journal) as journal:
         if args.name and args.name not in journal.agents():  # an agent that has left keeps its record
             config.agent(args.name)

@@ -5,7 +5,7 @@ import time
 
 from shiftlog import clock
 from shiftlog.catchup import board
-from shiftlog.cli import arguments, output, own_files
+from shiftlog.cli import arguments, output, own_files, times
 from shiftlog.text import count, printable
 
 POSTS_SHOWN = 20
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     path, tz = own_files.board()
-    since = arguments.read_time(args.since, tz, time.time(), ahead=False) if args.since else 0.0
+    since = times.read_time(args.since, tz, time.time(), ahead=False) if args.since else 0.0
     posts = [
         post
         for post in board.read(path, tz)

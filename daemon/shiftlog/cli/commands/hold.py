@@ -4,7 +4,7 @@ import argparse
 import time
 
 from shiftlog import clock
-from shiftlog.cli import arguments, own_files
+from shiftlog.cli import arguments, own_files, times
 from shiftlog.notes import hold
 
 MORE_HELP = "A hold lasts at most 24h. `restart` and `stop` still work."
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    seconds = arguments.read_duration(args.length or "0")
+    seconds = times.read_duration(args.length or "0")
     notes = own_files.notes_of(args.agent)
     if not seconds:
         hold.path(notes.path, notes.agent).unlink(missing_ok=True)

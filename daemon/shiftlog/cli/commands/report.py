@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from shiftlog import files
-from shiftlog.cli import arguments, output
+from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
 from shiftlog.errors import UsageError
 from shiftlog.report.page import html
@@ -21,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     config, now = load(), time.time()
-    if (since := arguments.read_time(args.since, config.zone, now, ahead=False)) >= now:
+    if (since := times.read_time(args.since, config.zone, now, ahead=False)) >= now:
         raise UsageError(f"--since {args.since} is not in the past.")
     page, path = html.render(config, since), Path(args.output).absolute()
     if args.output == "-":

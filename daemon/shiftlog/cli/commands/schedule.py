@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import islice
 
 from shiftlog import clock
-from shiftlog.cli import arguments, output
+from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
 from shiftlog.supervisor import slots
 
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> None:
         args.parser.error("--count takes 1 to 10000")
     config, now = load(), time.time()
     tz = config.zone
-    start = arguments.read_time(args.start, tz, now, ahead=True) if args.start else now
+    start = times.read_time(args.start, tz, now, ahead=True) if args.start else now
     coming = list(islice(slots.following(config.agent(args.name).restart_at, tz, start), args.count))
     lines = [f"{datetime.fromtimestamp(slot, tz):%a} {clock.stamp(slot, tz)}" for slot in coming]
     value = {"slots": [clock.iso(slot, tz) for slot in coming]}

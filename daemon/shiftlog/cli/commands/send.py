@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 
 from shiftlog import locks
-from shiftlog.cli import arguments, ordering, output
+from shiftlog.cli import arguments, ordering, output, times
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.control import client
@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _queue(config: Config, name: str, text: str, args: argparse.Namespace) -> None:
-    lasts = arguments.read_duration(args.expires) if args.expires else None
+    lasts = times.read_duration(args.expires) if args.expires else None
     if lasts == 0:
         raise UsageError("--expires must be longer than zero.")
     with open_for_command(config.home) as journal:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from shiftlog.cli import arguments, output
 from shiftlog.control.api import Status
 from shiftlog.home import Home
-from shiftlog.report import overview, status_text
+from shiftlog.report import overview
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +36,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _lines(status: Status, args: argparse.Namespace) -> list[str]:
+    from shiftlog.report import status_text  # --json, which scripts run often, does without it
+
     return output.coloured(status_text.render(status, in_full=bool(args.name)))
 
 

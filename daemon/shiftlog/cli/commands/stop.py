@@ -4,7 +4,7 @@ import argparse
 import time
 from functools import partial
 
-from shiftlog.cli import arguments, ordering
+from shiftlog.cli import ordering, times
 from shiftlog.config.load import load
 from shiftlog.errors import UsageError
 from shiftlog.supervisor import offline
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     now, until = time.time(), None
-    if args.until and (until := arguments.read_time(args.until, load().zone, now, ahead=True)) <= now:
+    if args.until and (until := times.read_time(args.until, load().zone, now, ahead=True)) <= now:
         raise UsageError(f"--until {args.until} is in the past.")
     without_daemon = partial(offline.stop, until=until) if args.now else None
     return ordering.give("stop", args, now=args.now, until=until, without_daemon=without_daemon)

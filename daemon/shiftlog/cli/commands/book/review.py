@@ -4,7 +4,7 @@ import argparse
 
 from shiftlog.book.claims import fresh_review, reviewing
 from shiftlog.book.notebook import Notebook
-from shiftlog.cli import arguments
+from shiftlog.cli import times
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.report import layout
 
@@ -42,7 +42,7 @@ def run_fresh(
     # At the top, this would make every `add` and `review` load the harness package.
     from shiftlog.cli.commands.book import reviewer_choice
 
-    reviewer = reviewer_choice.choose(agent, arguments.read_duration(timeout))
+    reviewer = reviewer_choice.choose(agent, times.read_duration(timeout))
     opinion = fresh_review.run(book, name, reviewer)
     lines = [*layout.paragraph(opinion.reasons), f"Verdict: {opinion.verdict}"]
     printing.print_change(args, book, name, "Reviewed", {"verdict": opinion.verdict}, lines)
