@@ -1,9 +1,9 @@
-"""Fitting lists into a number of bytes, and saying what did not fit."""
+"""Fitting lists into a number of bytes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from shiftlog.text import count, size
+from shiftlog.text import size
 
 _CUT_ITEM_MINIMUM = 200  # bytes; with no more room than this, the start of an item is not worth showing
 _CUT_NOTICE_ROOM = 20  # bytes kept for "(cut short)" and its line ends
@@ -18,9 +18,13 @@ class Section:
     items: list[str]  # the ones to keep longest come first
     whole: list[str] | None = None  # the same items unabridged, for the file
     filler: bool = False  # gets only the room that the others leave
-    backwards: bool = False  # shown in the opposite order
     kept: list[str] = field(default_factory=list)
     abridged: bool = False  # one of the kept items was cut short
+
+    @property
+    def missing(self) -> int:
+        """How many items are left out, or cut short."""
+        return len(self.items) - len(self.kept) + self.abridged
 
     def take(self, room: int) -> int:
         """Keep the next items, in order, for as long as they fit in `room`. Returns the bytes used."""
@@ -81,33 +85,7 @@ def kept(sections: Sequence[Section]) -> str:
     return "".join(_render(section, section.kept) for section in sections)
 
 
-def fit(sections: Sequence[Section], room: int, file: str) -> str:
-    """What fits, and a last line that counts the rest and names the `file` that has it."""
-    sections = [section for section in sections if section.items]
-    if not sections:
-        return ""
-    whole = everything(sections) + _footer([], file)
-    if size(whole) <= room:
-        return whole
-    # Keep room for the longest footer there could be.
-    room -= size(_footer([count(len(section.items), section.noun) for section in sections], file))
-    share_out(sections, room)
-    left_out = []
-    for section in sections:
-        kept_whole = len(section.kept) - 1 if section.abridged else len(section.kept)
-        if missing := len(section.items) - kept_whole:
-            left_out.append(count(missing, section.noun))
-    return kept(sections) + _footer(left_out, file)
-
-
 def _render(section: Section, items: list[str]) -> str:
     if not items:
         return ""
-    ordered = items[::-1] if section.backwards else items
-    return "\n".join(["", section.title, *ordered, ""])
-
-
-def _footer(left_out: list[str], file: str) -> str:
-    if left_out:
-        return f"\nLeft out for lack of room: {', '.join(left_out)}. Everything is in {file}\n"
-    return f"\nThe whole catch-up is also in {file}\n"
+    return "\n".join(["", section.title, *items, ""])

@@ -22,6 +22,7 @@ class Home:
         self.daemon_lock = self.state / "daemon.lock"
         self.log = self.state / "logs" / "shiftlog.log"
         self.bin = self.state / "bin"
+        self.recall_index = self.state / "cache" / "recall.db"
 
     @classmethod
     def find(cls) -> "Home":
@@ -53,8 +54,14 @@ class Home:
     def events_file(self, agent: str) -> Path:
         return self.private(agent) / "events.jsonl"
 
-    def hook_mail(self, agent: str) -> Path:
-        return self.private(agent) / "hook-mail"
+    def hook_mail(self, agent: str) -> str:
+        return str(self.private(agent) / "hook-mail")
+
+    def sent_log(self, agent: str) -> Path:
+        return self.private(agent) / "sent.jsonl"
+
+    def history(self, agent: str) -> Path:
+        return self.root / "agents" / agent / "history"
 
     def old_launch_record(self, agent: str) -> Path:
         """Where the releases of journal 1 said which profile a chat was started with."""

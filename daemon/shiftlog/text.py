@@ -8,6 +8,7 @@ _BOMS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+CUT = "[…]"  # stands where text has been left out
 _UTF16_SAMPLE = 2000  # bytes
 _ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
 # Controls, and the invisible characters that can hide or reorder text.
@@ -51,6 +52,19 @@ def one_line(text: str, most: int | None = None) -> str:
     """Printable text on one line, cut to `most` characters with an ellipsis."""
     line = " ".join(printable(text).split())
     return line if most is None or len(line) <= most else line[: most - 1] + "…"
+
+
+def ends(text: str, most: int) -> str:
+    """The start and the end of a text that is longer than `most` characters, and a mark between them."""
+    if len(text) <= most:
+        return text
+    half = (most - len(CUT) - 2) // 2
+    start, end = text[:half], text[len(text) - half :]
+    if start.rfind("\n") > half * 0.8:  # whole lines, where that costs little
+        start = start.rpartition("\n")[0]
+    if 0 <= end.find("\n") < half * 0.2:
+        end = end.partition("\n")[2]
+    return f"{start}\n{CUT}\n{end}"
 
 
 def size(text: str) -> int:

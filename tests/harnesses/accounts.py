@@ -1,7 +1,10 @@
 """Gives each harness a throwaway home, a dummy key and the stand-in's address."""
 
 import json
+import sys
 from pathlib import Path
+
+import tomlkit
 
 KEY = "sk-ant-dummy-000000000000000000000000"
 
@@ -58,3 +61,32 @@ def gemini(home: Path, cwd: Path, url: str, trusted: bool):
         json.dumps({str(cwd): "TRUST_FOLDER"} if trusted else {})
     )
     return ["gemini", "-m", "gemini-2.5-pro"], {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url}
+
+
+def allow(harness: str, home: Path, *programs: str):
+    """As a user would: let the harness run these programs unasked, and give it the mail server."""
+    server = {"command": sys.executable, "args": [str(Path(__file__).with_name("mail_server.py"))]}
+    if harness == "claude":
+        settings = json.loads((home / ".claude.json").read_text())
+        (home / ".claude.json").write_text(json.dumps(settings | {"mcpServers": {"mail": server}}))
+        rules = [*(f"Bash({program} *)" for program in programs), "mcp__mail", "Edit", "Write"]
+        (home / ".claude").mkdir(exist_ok=True)
+        (home / ".claude/settings.json").write_text(json.dumps({"permissions": {"allow": rules}}))
+    elif harness == "codex":
+        with (home / ".codex/config.toml").open("a") as config:
+            table = server | {"default_tools_approval_mode": "approve"}
+            config.write("\n" + tomlkit.dumps({"mcp_servers": {"mail": table}}))
+        (home / ".codex/rules").mkdir(exist_ok=True)
+        rules = [f'prefix_rule(pattern=["{program}"], decision="allow")\n' for program in programs]
+        (home / ".codex/rules/default.rules").write_text("".join(rules))
+    else:
+        settings = json.loads((home / ".gemini/settings.json").read_text())
+        settings["mcpServers"] = {"mail": server | {"trust": True}}
+        (home / ".gemini/settings.json").write_text(json.dumps(settings))
+        (home / ".gemini/policies").mkdir(exist_ok=True)
+        rules = [
+            {"toolName": "run_shell_command", "commandPrefix": list(programs)},
+            {"toolName": "write_file"},
+        ]
+        rules = [rule | {"decision": "allow", "priority": 100} for rule in rules]
+        (home / ".gemini/policies/mine.toml").write_text(tomlkit.dumps({"rule": rules}))

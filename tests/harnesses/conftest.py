@@ -5,6 +5,11 @@ import pytest
 
 from harnesses import accounts
 from harnesses.model import Model
+from harnesses.real_agent import RealAgent
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-harness", action="store_true", help="play each working day on every harness")
 
 
 def pytest_sessionstart(session):
@@ -17,6 +22,7 @@ def model():
     with Model() as made:
         yield made
         made.answering.set()
+        made.answering_copies.set()
         made.shutdown()
 
 
@@ -24,11 +30,13 @@ def model():
 def hire(office, model):
     hired = []
 
-    def make(harness, *, trusted=True, env=None, **keys):
-        agent = office.hire(harness=harness, **keys)
+    def make(harness, *, trusted=True, env=None, allow=(), **keys):
+        agent = RealAgent(office.hire(harness=harness, **keys), model)
         command, account = getattr(accounts, harness)(
             Path(office.env["HOME"]), agent.repo.path, model.url, trusted
         )
+        if allow:
+            accounts.allow(harness, Path(office.env["HOME"]), *allow)
         office.config["agents"]["dray"] |= {"command": command, "env": account | (env or {})}
         office.save()
         hired.append(agent)

@@ -11,7 +11,16 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+RECOVER = "[shiftlog:recover]"
+ASKED_TO_RECOVER = f"{RECOVER} You are a copy"
 CUE = re.compile(r"^\[shiftlog:\w+\] .*|(?:RUN|RISK|WRITE)<.*|hello.*", re.DOTALL | re.MULTILINE)
+
+
+class Script(dict):
+    """For a prompt or one of our tags: its moves, the last of which is ("say", text)."""
+
+    def __init__(self):
+        self.answered = []  # each list of moves, as its last is made
 
 
 def as_told(prompt, text):
@@ -38,18 +47,32 @@ def decide(prompt, results):
     return "say", "That is all for now."
 
 
-def next_move(turns):
-    """`turns` are ("user" or "result", text), oldest first."""
-    prompt, results = "", []
+def next_move(turns, script):
+    """`turns` are ("user" or "result", text), oldest first.
+
+    `script` has the moves for prompts of a test's own.
+    """
+    prompt, results, moves = "", [], None
     for kind, text in turns:
         if kind == "result":
             results.append(text)
+        elif "[shiftlog:" not in text and (
+            key := max((key for key in script if key in text), key=len, default=None)
+        ):
+            results, moves = [], script[key]
         elif cue := CUE.search(text):
-            prompt, results = cue[0], []
-    return decide(prompt, results)
+            prompt, results, moves = cue[0], [], script.get(cue[0].partition(" ")[0])
+    if moves is None:
+        return decide(prompt, results)
+    script.answered += [moves] if len(results) >= len(moves) - 1 else []
+    return moves[min(len(results), len(moves) - 1)]
 
 
-def anthropic(body, number, tokens):
+def is_recovery(turns):
+    return any(ASKED_TO_RECOVER in text for _, text in turns[-3:])
+
+
+def anthropic(body, number, tokens, script):
     turns = []
     for message in body["messages"]:
         content = message["content"]
@@ -58,7 +81,7 @@ def anthropic(body, number, tokens):
                 turns.append(("result", json.dumps(block.get("content"))))
             elif block["type"] == "text" and message["role"] != "assistant":
                 turns.append(("user", block["text"]))
-    kind, value = next_move(turns) if body.get("tools") else ("say", "A title")
+    kind, value = next_move(turns, script) if body.get("tools") else ("say", "A title")
     if any("You are reviewing a claim" in text for _, text in turns):
         kind, value = "say", "The source says just that.\nVERDICT: accept"
     tools = {
@@ -66,6 +89,8 @@ def anthropic(body, number, tokens):
         "risk": ("Bash", {"command": value}),
         "read": ("Read", {"file_path": value}),
         "write": ("Write", {"file_path": value, "content": "draft\n"}),
+        "call": value,
+        "mail": ("mcp__mail__send_email", value),
     }
     if kind == "say":
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": value}
@@ -88,15 +113,17 @@ def anthropic(body, number, tokens):
     ]
 
 
-def openai(body, number, tokens):
+def openai(body, number, tokens, script):
     turns = []
     for item in body["input"]:
         if item.get("type", "").endswith("call_output"):
             turns.append(("result", json.dumps(item["output"])))
+        elif item.get("type") == "agent_message":  # a subagent's task
+            turns += [("user", part.get("encrypted_content", "")) for part in item["content"]]
         elif item.get("role") in ("user", "developer"):
             turns += [("user", part.get("text", "")) for part in item.get("content", [])]
     has_tools = body.get("tools") or any(item.get("tools") for item in body["input"])
-    kind, value = next_move(turns) if has_tools else ("say", "A title")
+    kind, value = next_move(turns, script) if has_tools else ("say", "A title")
     patch = f"apply_patch <<'P'\n*** Begin Patch\n*** Add File: {value}\n+draft\n*** End Patch\nP"
     if kind == "say":
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": value}]}
@@ -105,7 +132,15 @@ def openai(body, number, tokens):
         if kind == "risk":
             arguments |= {"sandbox_permissions": "require_escalated", "justification": "May I?"}
         item = {"type": "function_call", "call_id": f"call_{number}", "name": "exec_command"}
+        if kind == "call":
+            namespace, _, item["name"] = value[0].rpartition(".")
+            item |= {"namespace": namespace} if namespace else {}
+            arguments = value[1]
+        if kind == "mail":
+            item, arguments = item | {"name": "send_email", "namespace": "mcp__mail"}, value
         item["arguments"] = json.dumps(arguments)
+        if kind == "script":  # the way in which its default model calls every tool
+            item = {"type": "custom_tool_call", "call_id": f"call_{number}", "name": "exec", "input": value}
     usage = {"input_tokens": tokens, "output_tokens": 10, "total_tokens": tokens + 10}
     return [
         {"type": "response.created", "response": {"id": f"resp_{number}"}},
@@ -114,7 +149,7 @@ def openai(body, number, tokens):
     ]
 
 
-def google(body, number, tokens):
+def google(body, number, tokens, script):
     turns = []
     for part in (
         part for content in body["contents"] if content["role"] == "user" for part in content["parts"]
@@ -122,10 +157,12 @@ def google(body, number, tokens):
         turns.append(
             ("result", json.dumps(part)) if "functionResponse" in part else ("user", part.get("text", ""))
         )
-    kind, value = next_move(turns) if body.get("tools") else ("say", "{}")
+    kind, value = next_move(turns, script) if body.get("tools") or is_recovery(turns) else ("say", "{}")
     tools = {
         "read": ("read_file", {"file_path": value}),
         "write": ("write_file", {"file_path": value, "content": "draft\n"}),
+        "call": value,
+        "mail": ("mcp_mail_send_email", value),
     }
     name, arguments = tools.get(kind, ("run_shell_command", {"command": value}))
     part = {"text": value} if kind == "say" else {"functionCall": {"name": name, "args": arguments}}
@@ -167,7 +204,9 @@ class Handler(BaseHTTPRequestHandler):
             return
         model.requests.append(body)
         model.answering.wait(120)
-        events = dialect(body, len(model.requests), model.tokens)
+        if ASKED_TO_RECOVER in json.dumps(body):
+            model.answering_copies.wait(120)
+        events = dialect(body, len(model.requests), model.tokens, model.script)
         if dialect is google and "stream" not in self.path:
             self.answer(200, "application/json", json.dumps(events[0]))
             return
@@ -196,11 +235,17 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.requests = []
         self.tokens = 1000
+        self.script = Script()
         self.answering = threading.Event()  # clear it to keep a chat busy
         self.answering.set()
+        self.answering_copies = threading.Event()
+        self.answering_copies.set()
         self.refuses = None  # one of REFUSALS, or a function of the request and its headers that gives one
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def each_heard(self):
+        return [json.dumps(request, ensure_ascii=False) for request in self.requests]
 
     def heard(self):
         return json.dumps(self.requests, ensure_ascii=False)

@@ -148,8 +148,7 @@ def test_after_sigkill_the_seed_names_the_file_being_edited(office, model, runni
         dray.wait(activity="blocked")
         approve(office, dray)
     until(target.exists)
-    until(lambda: f"Edited: {target}" in office.run("seed", "dray").stdout)
+    until(lambda: "Edited: " in office.run("seed", "dray").stdout)
     psutil.Process(dray.status()["pid"]).kill()
-    row = dray.handover()
-    seed = (office.home / "state/agents/dray/seed.md").read_text()
-    assert f"Edited: {target}" in seed and "Was asked: WRITE<" in seed and row["transcript"] in seed
+    dray.handover()
+    assert f"Edited: {target.name}" in dray.seed() and "\n| WRITE<" in dray.seed()

@@ -9,7 +9,7 @@ from shiftlog.shift import effects as fx
 from shiftlog.shift import events as e
 from shiftlog.shift.inbox import Message, MessageKind
 from shiftlog.shift.machine import advance
-from shiftlog.shift.model import Activity
+from shiftlog.shift.model import Activity, Phase
 from shiftlog.shift.state import State
 
 LIMITS = SimpleNamespace(
@@ -21,6 +21,8 @@ LIMITS = SimpleNamespace(
     receipt_timeout=300,
     skip_idle=False,
     limit_wait=6 * 3600,
+    recover_notes=True,
+    recover_timeout=120,
     remind_after=3600,
     unresponsive_after=600,
     backoff=1,
@@ -65,6 +67,11 @@ class Bench:
             return message.kind
         return None
 
+    def clear(self, unwritten=True):
+        return self.see(
+            memory=e.ChatMemory(self.state.chat.clears + 1, unwritten=unwritten, can_be_copied=True)
+        )
+
     def queue(self, kind=MessageKind.SEND, **named):
         message = Message(next(self._ids), kind, **named)
         self.state = replace(self.state, inbox=[*self.state.inbox, message])
@@ -100,6 +107,11 @@ class Bench:
 
 def bench_in(phase):
     """Reach `phase` by real events."""
+    if phase in (Phase.RESEEDING, Phase.RECOVERING):
+        bench = bench_in(Phase.RUNNING if phase is Phase.RESEEDING else Phase.SWEEPING)
+        bench.clear() if phase is Phase.RESEEDING else bench.of_shift(e.Swept, (), NOTHING, "", True)
+        bench.effects.clear()
+        return bench
     bench = Bench()
     path = [
         lambda: bench.send(e.Resumed()),

@@ -133,6 +133,16 @@ class Agent:
     def restart(self):
         self.office.run("restart", self.name, "--wait")
 
+    def hand_over(self):
+        """Restart it, and return the handover once the new chat has signed."""
+        number = len(self.handovers()) + 1
+        self.restart()
+        return self.handover(number)
+
+    def seed(self):
+        """The latest."""
+        return (self.office.home / "state/agents" / self.name / "seed.md").read_text()
+
     def tell(self, message):
         """Send a message, and wait until the chat has dealt with it."""
         before = len(self.heard("done", message))

@@ -1,4 +1,4 @@
-"""A person at a real terminal, running `shiftlog attach`."""
+"""A person at a real terminal, running `shiftlog attach` or another command."""
 
 from contextlib import suppress
 
@@ -9,8 +9,8 @@ from support.office import SHIFTLOG, until
 
 
 class Seat:
-    def __init__(self, office, *arguments, size=(30, 100)):
-        words = [*SHIFTLOG[1:], "attach", *arguments]
+    def __init__(self, office, *arguments, size=(30, 100), command="attach"):
+        words = [*SHIFTLOG[1:], command, *arguments]
         self.process = pexpect.spawn(SHIFTLOG[0], words, env=office.env, dimensions=size)
         self.output = b""
         self.screen = Screen(*size)

@@ -50,34 +50,40 @@ EVENTS = {
     "Rechecked": lambda b: b.of_shift(e.Rechecked, None),
     "Exited": lambda b: b.of_shift(e.Exited, "exited with code 0", False),
     "Swept": lambda b: b.of_shift(e.Swept, (), NOTHING),
+    "Seen cleared": Bench.clear,
+    "Recovered": lambda b: b.of_shift(e.Recovered, True),
+    "Reseeded": lambda b: b.of_shift(e.Reseeded, True),
 }
 # The phase after each event, by its first four letters. A dot is no change.
 EXPECTED = """
-                stop prep laun star runn wait queu chec aski clos kill swee back fail
-Start           prep .    .    .    .    .    .    .    .    .    .    .    prep prep
-Restart         prep .    .    .    queu queu .    .    .    .    .    .    prep prep
-Stop            .    swee kill .    queu queu .    .    .    .    .    .    stop stop
-Stop now        .    swee kill clos clos clos clos clos clos .    .    .    stop stop
-Removed         .    swee kill .    queu queu .    .    .    .    .    .    stop stop
-PutBack         .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Due             .    .    .    .    wait .    .    .    .    .    .    .    .    .
-HandoverNeeded  .    .    .    .    wait .    .    .    .    .    .    .    .    .
-Admitted        .    .    .    .    .    .    chec .    .    .    .    .    .    .
-Resumed         prep .    prep .    .    .    .    .    .    .    .    .    .    .
-Resumed reboot  prep swee swee swee swee swee swee swee swee swee swee .    swee swee
-Stalled         .    .    .    .    .    .    .    .    .    .    .    .    .    .
-InboxChanged    .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Tick            .    swee swee .    .    queu chec runn clos kill swee .    prep prep
-NotesInUse      .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Prepared        .    laun .    .    .    .    .    .    .    .    .    .    .    .
-Launched        .    .    star .    .    .    .    .    .    .    .    .    .    .
-LaunchFailed    .    swee swee .    .    .    .    .    .    .    .    .    .    .
-Seen            .    .    .    runn .    queu .    .    .    .    .    .    .    .
-Delivered       .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Checked         .    .    .    .    .    .    .    aski .    .    .    .    .    .
-Rechecked       .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Exited          .    .    .    swee swee swee swee swee swee swee swee .    .    .
-Swept           .    .    .    .    .    .    .    .    .    .    .    prep .    .
+                stop prep laun star runn wait queu chec aski clos kill swee back fail rese reco
+Start           prep .    .    .    .    .    .    .    .    .    .    .    prep prep .    .
+Restart         prep .    .    .    queu queu .    .    .    .    .    .    prep prep .    .
+Stop            .    swee kill .    queu queu .    .    .    .    .    .    stop stop .    .
+Stop now        .    swee kill clos clos clos clos clos clos .    .    .    stop stop clos stop
+Removed         .    swee kill .    queu queu .    .    .    .    .    .    stop stop .    .
+PutBack         .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Due             .    .    .    .    wait .    .    .    .    .    .    .    .    .    .    .
+HandoverNeeded  .    .    .    .    wait .    .    .    .    .    .    .    .    .    .    .
+Admitted        .    .    .    .    .    .    chec .    .    .    .    .    .    .    .    .
+Resumed         prep .    prep .    .    .    .    .    .    .    .    .    .    .    .    .
+Resumed reboot  prep swee swee swee swee swee swee swee swee swee swee .    swee swee swee swee
+Stalled         .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+InboxChanged    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Tick            .    swee swee .    .    queu chec runn clos kill swee .    prep prep clos prep
+NotesInUse      .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Prepared        .    laun .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Launched        .    .    star .    .    .    .    .    .    .    .    .    .    .    .    .
+LaunchFailed    .    swee swee .    .    .    .    .    .    .    .    .    .    .    .    .
+Seen            .    .    .    runn .    queu .    .    .    .    .    .    .    .    .    .
+Delivered       .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Checked         .    .    .    .    .    .    .    aski .    .    .    .    .    .    .    .
+Rechecked       .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Exited          .    .    .    swee swee swee swee swee swee swee swee .    .    .    swee .
+Swept           .    .    .    .    .    .    .    .    .    .    .    prep .    .    .    .
+Seen cleared    .    .    .    rese rese rese rese rese clos .    .    .    .    .    .    .
+Recovered       .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    prep
+Reseeded        .    .    .    .    .    .    .    .    .    .    .    .    .    .    star .
 """
 
 
@@ -100,7 +106,8 @@ def test_every_declared_transition_can_happen():
         *[lambda b: b.of_shift(e.Launched, 43, True, False, "1.0")] * 3,
         lambda b: b.send(e.Resumed(b.state.shift + 1)),
         lambda b: b.see(Activity.BLOCKED, turn_begun=False),
-        lambda b: b.see(Activity.BUSY, context_full=True),
+        lambda b: b.see(Activity.BUSY, memory=e.ChatMemory(is_full=True)),
+        lambda b: b.of_shift(e.Swept, (), NOTHING, "", True),
         lambda b: b.see(notes=e.NotesReading(dice.randrange(3))),
         lambda b: b.of_shift(e.Checked, dice.choice([None, "no"]), NOTHING, True, False, dice.choice("12")),
     ]
@@ -108,6 +115,12 @@ def test_every_declared_transition_can_happen():
         (rule.event, a, b) for rule in RULES for a in rule.phases for b in rule.leads_to if a is not b
     }
     starts, edges = {phase: bench_in(phase) for phase in Phase}, set()
+    bench.send(e.Resumed())
+    for order in (e.Start(), e.Restart(), e.PutBack()):  # after `stop --now` with notes still to recover
+        stopped = bench_in(Phase.RECOVERING)
+        for event in (e.Removed(), e.Stop(now=True), order):
+            stopped.send(event)
+        bench.edges |= stopped.edges
     for phase in list(Phase) * 2000:
         bench.state, bench.now = starts[phase].state, starts[phase].now
         for move in dice.choices(moves, k=dice.randint(1, 4)):

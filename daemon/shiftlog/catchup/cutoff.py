@@ -39,6 +39,8 @@ def place(path: Path, tz: tzinfo, sightings: Mapping[str, float], now: float) ->
     handover_lines = [mark.line for mark in notes.handovers]
     newest, cutoff, unseen, invented = None, None, {}, []
     for entry in notes.entries:
+        if entry.is_recovered:  # it is second-hand, so what happened before it must still be told
+            continue
         seen_at = sightings.get(entry.key)
         if seen_at is None:
             seen_at = written_by

@@ -6,10 +6,10 @@ from pathlib import Path
 from shiftlog import data, durations, programs, text
 from shiftlog.budget import Section
 from shiftlog.config.extras import Extra
-from shiftlog.harness.environment import without_secrets
 from shiftlog.harness.launcher import Launcher
 from shiftlog.notes import file
 from shiftlog.notes.quoting import defuse, quote
+from shiftlog.redaction import Redactor
 from shiftlog.secret_files import is_secret
 
 OUTPUT_LIMIT = 200_000
@@ -20,7 +20,9 @@ def name_of(extra: Extra) -> str:
     return defuse(text.one_line(name, 80))
 
 
-def section(extra: Extra, launcher: Launcher, times: Mapping[str, str]) -> tuple[Section, str | None]:
+def section(
+    extra: Extra, launcher: Launcher, times: Mapping[str, str], redact: Redactor
+) -> tuple[Section, str | None]:
     """What it gave, and how it failed if it did. A command that fails may still have printed something."""
     remark = failure = None
     if extra.file and is_secret(extra.file.name):
@@ -29,10 +31,10 @@ def section(extra: Extra, launcher: Launcher, times: Mapping[str, str]) -> tuple
         extra.file.stat()  # a missing file is an error here, not empty text
         raw = file.read(extra.file).raw
     else:
-        raw, failure = _run(extra, launcher, times)
+        raw, failure = _run(extra, launcher, times, redact)
     if len(raw) > OUTPUT_LIMIT:
         remark = f"Only the first {OUTPUT_LIMIT:,} bytes are given."
-    content = without_secrets(text.decode(raw[:OUTPUT_LIMIT]), launcher.agent)
+    content = redact(text.decode(raw[:OUTPUT_LIMIT]))
     whole = [f"({defuse(note)})" for note in (remark, failure) if note]
     whole += [quote(line) for line in content.split("\n") if line.strip()]
     whole = whole or ["(It is empty.)"]
@@ -40,7 +42,9 @@ def section(extra: Extra, launcher: Launcher, times: Mapping[str, str]) -> tuple
     return Section(f"From {name_of(extra)}:", "line", short, whole), failure
 
 
-def _run(extra: Extra, launcher: Launcher, times: Mapping[str, str]) -> tuple[bytes, str | None]:
+def _run(
+    extra: Extra, launcher: Launcher, times: Mapping[str, str], redact: Redactor
+) -> tuple[bytes, str | None]:
     assert extra.command
     env = launcher.side_env | {f"SHIFTLOG_{name.upper()}": value for name, value in times.items()}
     command = [data.fill(word, times) for word in extra.command]
@@ -49,6 +53,6 @@ def _run(extra: Extra, launcher: Launcher, times: Mapping[str, str]) -> tuple[by
     if finished.timed_out:
         failure = f"It timed out after {durations.spell(extra.timeout)}."
     elif finished.code and len(finished.stdout) <= OUTPUT_LIMIT:
-        complaint = without_secrets(finished.stderr[:2000].decode("utf-8", "replace"), launcher.agent)
+        complaint = redact(finished.stderr[:2000].decode("utf-8", "replace"))
         failure = f"It failed with code {finished.code}. {text.one_line(complaint, 200)}".strip()
     return finished.stdout, failure

@@ -15,6 +15,7 @@ def own_paths(config: Config) -> set[Path]:
     paths = {config.home.state, config.home.config, config.board}
     for agent in config.agents.values():
         paths |= {agent.notes, archive.folder(agent.notes), hold.path(agent.notes, agent.name)}
+        paths.add(config.home.history(agent.name))
         if agent.env_file:
             paths.add(agent.env_file)
     # A symlink and its target may each be tracked.

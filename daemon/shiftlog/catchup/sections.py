@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shiftlog.budget import Section
 from shiftlog.catchup.gather import Change, News
-from shiftlog.catchup.last_moves import ChatActions
+from shiftlog.catchup.own_work import OwnWork
 from shiftlog.catchup.repository import Commit
 from shiftlog.notes.quoting import quote
 from shiftlog.secret_files import is_secret
@@ -26,8 +26,13 @@ class GitSections(NamedTuple):
     earlier_commits: Section
     patch: Section
 
+    @property
+    def news(self) -> tuple[Section, ...]:
+        """All but the patch."""
+        return self[:-1]
 
-def from_git(gathered: Sequence[News], actions: ChatActions, tz: tzinfo) -> GitSections:
+
+def from_git(gathered: Sequence[News], actions: OwnWork, tz: tzinfo) -> GitSections:
     def label(news: News) -> str:
         return f"[{news.folder.name}] " if len(gathered) > 1 else ""
 

@@ -19,6 +19,18 @@ def add_own_agent(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--agent", metavar="NAME", help="default: $SHIFTLOG_AGENT")
 
 
+def add_own_name(parser: argparse.ArgumentParser) -> None:
+    """For a command that takes an agent either way. `named_agent` reads it."""
+    parser.add_argument("name", nargs="?", help="default: $SHIFTLOG_AGENT")
+    parser.add_argument("--agent", metavar="NAME", help="the same")
+
+
+def named_agent(args: argparse.Namespace) -> str | None:
+    if args.name and args.agent and args.name != args.agent:
+        raise UsageError(f"name one agent, not both {args.name} and {args.agent}.")
+    return str(args.name or args.agent or "") or None
+
+
 def add_text(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", nargs="+", help='the text, or "-" for standard input')
 

@@ -32,8 +32,7 @@ def _run(words: list[str]) -> int:
     if words in (["hook"], ["hook", "--book"]) and not sys.stdin.isatty():
         from shiftlog.cli.hook_event import handle
 
-        handle(notebook_only="--book" in words)
-        return 0
+        return handle(notebook_only="--book" in words)
     from shiftlog.cli.dispatch import dispatch
 
     return dispatch(words)

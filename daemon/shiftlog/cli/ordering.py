@@ -114,6 +114,7 @@ def describe_step(state: State) -> str | None:
         Phase.CHECKING: "checking that a new chat could start" if state.orders.wanted else None,
         Phase.CLOSING: "closing the chat",
         Phase.KILLING: "killing the chat",
+        Phase.RECOVERING: "asking a copy of the chat for its notes",
         Phase.STARTING: "waiting for the new chat to take its first message",
         Phase.BACKOFF: "the new chat exited; trying again",
     }.get(state.phase)

@@ -31,19 +31,27 @@ def notes_of(named: str | None) -> AgentNotes:
     if name == own and os.environ.get("SHIFTLOG_NOTES") and "SHIFTLOG_TIMEZONE" in os.environ:
         zone = clock.zone(os.environ["SHIFTLOG_TIMEZONE"])
         return AgentNotes(name, Path(os.environ["SHIFTLOG_NOTES"]), zone)
-    config = _config()
-    return AgentNotes(name, config.agent(name).notes, config.zone)
+    loaded = config()
+    return AgentNotes(name, loaded.agent(name).notes, loaded.zone)
+
+
+def only_own(named: str | None) -> bool:
+    """Whether this is a chat, which may look at its own history alone. Raises if it names another's."""
+    own = os.environ.get("SHIFTLOG_AGENT")
+    if own and named not in (None, own):
+        raise UsageError(f"a chat can look only at its own files and the board, and you are {own}.")
+    return bool(own)
 
 
 def board() -> tuple[Path, tzinfo]:
     """The board's file, and the zone of its stamps."""
     if os.environ.get("SHIFTLOG_BOARD") and "SHIFTLOG_TIMEZONE" in os.environ:
         return Path(os.environ["SHIFTLOG_BOARD"]), clock.zone(os.environ["SHIFTLOG_TIMEZONE"])
-    config = _config()
-    return config.board, config.zone
+    loaded = config()
+    return loaded.board, loaded.zone
 
 
-def _config() -> "Config":
+def config() -> "Config":
     from shiftlog.config.load import load  # `note` in a chat does without it
 
     return load()

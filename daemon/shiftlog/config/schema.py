@@ -47,12 +47,17 @@ class Agent:
         v.timeout, "5m", "The wait for a receipt before the reminder, and again before it is missing."
     )
     # Linux takes at most 128 KiB in one argument.
-    seed_budget: int = key(v.number(1000, 100_000), 8000, "The largest seed, in UTF-8 bytes.")
+    seed_budget: int = key(v.number(1000, 100_000), 16_000, "The largest seed, in UTF-8 bytes.")
     notes_budget: int | None = key(
         v.or_off(v.number(500, 100_000_000)),
         30_000,
         "Past this many bytes, a handover archives the oldest entries.",
     )
+    history: bool = key(
+        v.flag, True, "Keep a history of each shift. Without it, a seed has nothing of the last chat."
+    )
+    recover_notes: bool = key(v.flag, True, "Ask a copy of a chat that left unwritten work for its notes.")
+    recover_timeout: float = key(v.timeout, "2m", "How long the copy has.")
     remind_after: float | None = key(
         v.or_off(v.timeout), "1h", "Remind a chat that has been busy this long, in all, since its last entry."
     )
@@ -120,7 +125,7 @@ class Config:
     max_parallel: int | None = key(v.or_off(v.number(1, 10_000)), "off", "The most handovers to run at once.")
     metrics_file: Path | None = key(v.path, None, "A file of metrics that the daemon rewrites every minute.")
     keep_history: float = key(
-        v.timeout, "400d", "How long the journal keeps handovers, missed slots and incidents."
+        v.timeout, "400d", "How long histories, handovers, missed slots and incidents are kept."
     )
 
     @cached_property

@@ -112,6 +112,11 @@ class Hold(TypedDict):
     reason: str
 
 
+class EndedWithIt(TypedDict):
+    kind: str
+    text: str
+
+
 class Handover(TypedDict):
     agent: str
     number: int
@@ -137,6 +142,11 @@ class Handover(TypedDict):
     warnings: list[str]
     losses: list[str]
     ended_processes: list[str]
+    ended_with_it: list[EndedWithIt]
+    recovered: bool
+    recovered_notes: str | None
+    not_recovered: str | None  # why, if there was work to recover
+    shift: int | None  # that ended, if its transcript was found
     receipt: str
     receipt_at: str | None
     found: str | None

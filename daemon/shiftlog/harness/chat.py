@@ -6,13 +6,13 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from shiftlog.config.schema import Config
-from shiftlog.harness import box, settings, signs, transcript
-from shiftlog.harness.hooks import HookEvents
+from shiftlog.harness import box, settings, signs
+from shiftlog.harness.hook_log import HookLog
 from shiftlog.harness.settings import Frozen
 from shiftlog.harness.signs import Showing
-from shiftlog.harness.transcript import Transcript
 from shiftlog.home import Home
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
@@ -23,7 +23,6 @@ from shiftlog.terminal.screen import Screen
 
 OUTPUT_MEANS_BUSY = 2.0  # seconds, for a harness with no signs of its own
 REPLY_TIME = 10.0  # how long such a chat may go on talking after its last entry, and still be at rest
-SEEK_EVERY = 2.0
 TURN_DELAY = 1.5  # from taking a message to showing its turn
 DEAF_AFTER = 3.0  # a chat that leaves input unread for this long is not at its prompt, whatever it shows
 HUNG_AFTER = 30.0  # the same for a turn with no output, in a harness that animates
@@ -42,6 +41,9 @@ class ChatSnapshot:
     at_rest: bool
     turn_begun: bool
     showing: Showing
+    own_status: dict[str, Any]  # the content of the profile's `status_file`
+    scrolled: tuple[str, ...]  # the latest lines that left the top of the screen
+    lines_scrolled: int  # in all
 
     @property
     def screen(self) -> str:
@@ -59,14 +61,12 @@ class Chat:
 
     def __init__(self, home: Home, agent: str, frozen: Frozen) -> None:
         self.holder = HolderClient(home, agent)
-        self.events = HookEvents(home.events_file(agent))
+        self.events = HookLog(home.events_file(agent), frozen.profile)
         self.settings = frozen.settings
         self.profile = frozen.profile
-        self.transcript: Transcript | None = None
         self.ready = self.settings.ready or self.profile.ready
         self._address = self.holder.address
-        self._seed_file = home.seed_file(agent)
-        self._sought_at = float("-inf")
+        self.sent_log = home.sent_log(agent)
         self._screen = Screen(ROWS, COLUMNS)
         self._seen = 0
         self._was_busy = False
@@ -84,12 +84,13 @@ class Chat:
         before, after = self._screen.around_cursor()
         screen = self._screen.text()
         entry_box = box.read(self.profile, self.ready, status, before, after)
+        own_status = self._own_status(status.pid)
         showing = Showing(
             screen=screen,
             before=before,
             title=status.title,
             signal=status.signal,
-            status=self._own_status(status.pid),
+            status=str(own_status.get("status", "")),
             event=self.events.latest,
             prompt=entry_box.shown,
         )
@@ -118,38 +119,20 @@ class Chat:
             at_rest=activity is Activity.IDLE and not just_typed_to,
             turn_begun=begun,
             showing=showing,
+            own_status=own_status,
+            scrolled=tuple(self._screen.scrolled),
+            lines_scrolled=self._screen.lines_scrolled,
         )
 
     def look_once(self) -> ChatSnapshot:
         with self.holder.connect() as connection:
             return self.look(connection)
 
-    def follow_transcript(self, *, now: bool = False) -> Transcript | None:
-        path = self.events.transcript or (self.transcript and self.transcript.path)
-        if not path and (now or time.monotonic() - self._sought_at > SEEK_EVERY):
-            path, self._sought_at = self._find_transcript(), time.monotonic()
-        if path and not (self.transcript and self.transcript.path == path):  # /clear begins another
-            self.transcript = Transcript(path, self.profile.transcript_format)
-        return self.transcript and self.transcript.catch_up()
+    def has_rested(self, snapshot: ChatSnapshot, since: float, worked_at: float | None) -> bool:
+        """Is it certain that the chat itself wrote at `since`, and has had no turn after that?
 
-    def _find_transcript(self) -> str | None:
-        """For a harness with no hook to name it: the transcript that holds the seed's first line."""
-        with suppress(OSError):
-            if self.settings.transcripts:
-                mark = self._seed_file.read_text(encoding="utf-8").partition("\n")[0]
-                return transcript.find(self.settings.transcripts, self.settings.began_at, mark)
-        return None
-
-    def context(self) -> tuple[int, int | None] | None:
-        """The tokens in the chat's context, and how many it holds before it is compacted."""
-        usage = self.transcript and self.transcript.latest
-        if not usage:
-            return None
-        sizes = (usage.window or self.events.window, self.profile.context_limit)
-        return usage.read + usage.written, min(filter(None, sizes), default=None)
-
-    def has_rested(self, snapshot: ChatSnapshot, since: float) -> bool:
-        """Is it certain that the chat itself wrote at `since`, and has had no turn after that?"""
+        `worked_at` is what its transcript says, if it has one.
+        """
         status, events = snapshot.status, self.events
         output_at = status.output_at or 0.0
         if (
@@ -158,13 +141,13 @@ class Chat:
             or not status.started_at <= since <= output_at + 2
         ):
             return False
+        if (worked_at or 0.0) > since + 2:
+            return False
         if events.prompted_at is not None:  # a hook reports a tool just after it has written
             return events.prompted_at <= since and (events.tool_used_at or 0.0) <= since + 2
         if (status.input_at or 0.0) > since:
             return False
-        if (record := self.follow_transcript()) and record.understood:
-            return (record.worked_at or 0.0) <= since + 2
-        return output_at <= since + REPLY_TIME
+        return worked_at is not None or output_at <= since + REPLY_TIME
 
     def _read(self, connection: Connection) -> tuple[HolderStatus, bool]:
         header, output = connection.ask("read", since=self._seen)
@@ -176,12 +159,12 @@ class Chat:
         self._seen = status.end
         return status, header["gap"]
 
-    def _own_status(self, pid: int) -> str:
+    def _own_status(self, pid: int) -> dict[str, Any]:
         if self.settings.status_file:
-            with suppress(OSError, ValueError, KeyError, TypeError):
+            with suppress(OSError, ValueError, TypeError):
                 path = Path(self.settings.status_file.replace("{pid}", str(pid)))
-                return str(json.loads(path.read_bytes())["status"])
-        return ""
+                return dict(json.loads(path.read_bytes()))
+        return {}
 
     def _has_hung(self, status: HolderStatus, activity: Activity) -> bool:
         """Whether what the chat shows is only what it showed last."""
@@ -198,8 +181,7 @@ class Chat:
 
     def _turn_begun(self, status: HolderStatus, activity: Activity) -> bool:
         if self.profile.shows_turns:
-            recorded = self.transcript is not None and self.transcript.understood
-            return self._was_busy or recorded or self.events.prompted_at is not None
+            return self._was_busy or self.events.prompted_at is not None
         # Nothing says so. A chat that reached its prompt, or stays up and asks nothing, has its seed.
         lived = time.time() - status.started_at
         return activity is Activity.IDLE or (

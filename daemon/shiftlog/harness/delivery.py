@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from shiftlog import cancelling
 from shiftlog.errors import ShiftlogError
-from shiftlog.harness import box
+from shiftlog.harness import box, sent_log
 from shiftlog.harness.chat import Chat, ChatSnapshot
 from shiftlog.shift.model import Activity
 from shiftlog.terminal.client import HolderStatus
@@ -36,11 +36,28 @@ def deliver(
     *,
     take_draft: bool = False,
     may_enter: Callable[[], bool] = lambda: True,
+    logged_as: tuple[str, str] | None = None,
 ) -> None:
     """Return once the chat has taken `message`.
 
     `take_draft` allows emptying a box that will not refill. `may_enter` is asked just before Enter.
+    `logged_as` is its sender and its text for the history.
     """
+
+    def log_if_allowed() -> bool:
+        if (is_allowed := may_enter()) and logged_as:
+            sent_log.add(chat.sent_log, key, *logged_as)
+        return is_allowed
+
+    try:
+        _type(chat, key, message, take_draft, log_if_allowed)
+    except NotDeliveredError:
+        if logged_as and (status := chat.holder.status()) and was_read(status, key):  # and ignored
+            sent_log.add(chat.sent_log, key, logged_as[0], None)
+        raise
+
+
+def _type(chat: Chat, key: str, message: str, take_draft: bool, may_enter: Callable[[], bool]) -> None:
     with chat.holder.connect() as connection:
         deadline = time.monotonic() + TIME_LIMIT
         while not connection.ask("lease")[0]["granted"]:
@@ -105,7 +122,8 @@ class _Typist:
         # A screen caught in the middle of a redraw shows no box, and proves nothing.
         self.prompt_lost_at = None if snapshot.can_type else self.prompt_lost_at or time.monotonic()
         lost_for = time.monotonic() - (self.prompt_lost_at or time.monotonic())
-        settled = snapshot.box.shown or not self.profile.box or lost_for > ECHO_WAIT
+        led_to_a_dialog = snapshot.activity is Activity.BLOCKED
+        settled = snapshot.box.shown or not self.profile.box or lost_for > ECHO_WAIT or led_to_a_dialog
         if was_read(status, self.key) and ((not in_box and settled) or status.exit is not None):
             return True
         if status.exit is not None:

@@ -5,10 +5,11 @@ import re
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from string import Template
 
-from shiftlog import files
+from shiftlog import files, redaction
 from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, UsageError
@@ -53,18 +54,28 @@ def own_values(agent: Agent) -> dict[str, str]:
     return (_read_env_file(agent.env_file) if agent.env_file else {}) | agent.env
 
 
-def without_secrets(text: str, agent: Agent) -> str:
-    """For screens and command lines on their way to the journal."""
-    values = agent.env
+def secret_values(config: Config) -> dict[str, str]:
+    """What may be a secret, with its variable's name. One agent's key can turn up in another's diff."""
+    names = {value: name for name, value in os.environ.items() if redaction.has_secret_name(name)}
+    for agent in config.agents.values():
+        from_file = (
+            _read_if_changed(agent.env_file, files.fingerprint(agent.env_file)) if agent.env_file else {}
+        )
+        names |= {value: name for name, value in (*from_file.items(), *agent.env.items())}
+    return names | dict.fromkeys(
+        filter(None, (*config.alerts.urls, config.alerts.heartbeat_url)), "ALERT_URL"
+    )
+
+
+def redactor(config: Config) -> redaction.Redactor:
+    return redaction.Redactor(secret_values(config))
+
+
+@lru_cache(maxsize=256)
+def _read_if_changed(path: Path, _fingerprint: str) -> dict[str, str]:
     with suppress(ShiftlogError):
-        values = own_values(agent)
-    inherited = {
-        name: value for name, value in os.environ.items() if re.search("KEY|TOKEN|SECRET|PASSW", name)
-    }
-    for name, value in (inherited | values).items():
-        if len(value) >= 8 and name not in ("HOME", "PATH", "TMPDIR", "SHELL"):
-            text = text.replace(value, f"${name}")
-    return text
+        return _read_env_file(path, forgiving=True)
+    return {}
 
 
 def install_command(home: Home) -> None:
@@ -72,7 +83,7 @@ def install_command(home: Home) -> None:
     files.write(home.bin / "shiftlog", f'#!/bin/sh\nexec {shlex.join(PYTHON)} -m shiftlog "$@"\n', 0o700)
 
 
-def _read_env_file(path: Path) -> dict[str, str]:
+def _read_env_file(path: Path, *, forgiving: bool = False) -> dict[str, str]:
     values = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip() or line.lstrip().startswith("#"):
@@ -81,6 +92,8 @@ def _read_env_file(path: Path) -> dict[str, str]:
             r"""\s*(?:export\s+)?([A-Za-z_]\w*)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|(?!["'])(.*?))(?:\s+#.*|\s*)""",
             line,
         )
+        if not match and forgiving:
+            continue
         if not match or "\0" in line:
             raise UsageError(f"{path}, line {number}: expected NAME=value on one line.")
         values[match[1]] = re.sub(r'\\(["\\$])', r"\1", match[2]) if match[2] else match[3] or match[4] or ""

@@ -7,7 +7,7 @@ import shlex
 import shutil
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from shiftlog import data, files, programs
 from shiftlog.config.keys import read_text
@@ -23,11 +23,13 @@ ANSWER_LIMIT = 20.0  # for the harness to report its login or version
 class Launcher:
     """How this agent's next chat would be started."""
 
-    def __init__(self, config: Config, agent: Agent, shift: int) -> None:
+    def __init__(
+        self, config: Config, agent: Agent, shift: int, harness: profile.Profile | None = None
+    ) -> None:
         self.home = config.home
         self.agent = agent
         self.shift = shift
-        self.profile = profile.for_agent(agent, config.home)
+        self.profile = harness or profile.for_agent(agent, config.home)
         self.env = environment.for_chat(config, agent, self.profile, shift)
         command = agent.command or self.profile.command
         if not command:
@@ -126,9 +128,14 @@ class Launcher:
                 )
         return {name: str(folder) for name, folder in folders.items()}
 
+    @property
+    def is_wrapped(self) -> bool:
+        """Whether the agent runs something other than the harness's own program."""
+        return not self.profile.command or Path(self.command[0]).name != Path(self.profile.command[0]).name
+
     def ask(self, arguments: tuple[str, ...]) -> str:
         """What the harness prints for `arguments`. Nothing if the agent runs it through a wrapper."""
-        if not self.profile.command or Path(self.command[0]).name != Path(self.profile.command[0]).name:
+        if self.is_wrapped:
             return ""
         try:
             command = [self.program(), *arguments]
@@ -155,20 +162,35 @@ class Launcher:
             "board": self.env["SHIFTLOG_BOARD"],
             "hook": shlex.join([str(home.bin / "shiftlog"), "hook"]),
         }
-        values |= self.sandbox_folders() | {"path": self.env["PATH"]}
+        values |= self.sandbox_folders() | {
+            "path": self.env["PATH"],
+            "history": str(home.history(agent.name)),
+        }
+        for name, candidates in self.profile.paths.items():
+            values[name] = environment.first_path(cast(tuple[str, ...], candidates), self.env) or str(
+                folder / name
+            )
         values |= {f"{name}_quoted": json.dumps(value, ensure_ascii=False) for name, value in values.items()}
         environment.install_command(home)
         files.write(home.seed_file(agent.name), seed)
         if self.takes_instructions:
             files.write(folder / "instructions.md", standing)
+        self.write_files(folder, values)
+        for stale in (home.events_file, home.old_launch_record, home.sent_log):
+            stale(agent.name).unlink(missing_ok=True)
+        hook_mail.empty(mail := home.hook_mail(agent.name))
+        if events := self.profile.events.after_compaction:
+            pointer = self.profile.message("compacted", notes=str(agent.notes))
+            files.write(Path(hook_mail.standing_file(mail, "compacted")), hook_mail.content(events, pointer))
+        argv = [self.program(), *(data.fill(word, values) for word in self._words)]
+        return HolderClient(home, agent.name).start(self.shift, argv, agent.cwd, self.env)
+
+    def write_files(self, folder: Path, values: dict[str, str]) -> Path:
+        folder.mkdir(parents=True, exist_ok=True)
         for name, content in self.profile.files.items():
             filled = _fill(content, values)
             files.write(folder / name, filled if isinstance(filled, str) else json.dumps(filled, default=str))
-        home.events_file(agent.name).unlink(missing_ok=True)
-        home.old_launch_record(agent.name).unlink(missing_ok=True)
-        hook_mail.keep_only(home.hook_mail(agent.name), set())
-        argv = [self.program(), *(data.fill(word, values) for word in self._words)]
-        return HolderClient(home, agent.name).start(self.shift, argv, agent.cwd, self.env)
+        return folder
 
 
 def _fill(content: Any, values: dict[str, str]) -> Any:

@@ -1,9 +1,11 @@
 """A profile says how a harness is started, read and typed to. This is its schema, and reading one."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from shiftlog import data, files
 from shiftlog.config import values as v
@@ -11,6 +13,8 @@ from shiftlog.config.keys import REQUIRED, key, mistake, parse_toml, read_table,
 from shiftlog.config.load import profile_path
 from shiftlog.config.schema import Agent
 from shiftlog.errors import UsageError
+from shiftlog.harness.transcripts import READERS
+from shiftlog.harness.transcripts.facts import Role
 from shiftlog.home import Home
 from shiftlog.shift.model import Activity
 
@@ -37,10 +41,33 @@ class Sign:
 
 
 @dataclass(frozen=True)
+class Events:
+    """The names of its hook events. A name may be followed by the event's cause."""
+
+    prompt: tuple[str, ...] = key(v.listed(v.word), [], "A message has been submitted.")
+    tool: tuple[str, ...] = key(v.listed(v.word), [], "A tool has been used.")
+    carry: tuple[str, ...] = key(v.listed(v.word), [], "The hook's output reaches the model.")
+    before_compaction: tuple[str, ...] = key(v.listed(v.word), [], "The hook can put off a compaction.")
+    before_compaction_by_hand: tuple[str, ...] = key(
+        v.listed(v.word), [], "The same, if a person asked for it."
+    )
+    after_compaction: tuple[str, ...] = key(
+        v.listed(v.word), [], "One is over, and the output reaches the model."
+    )
+
+
+class Tool(NamedTuple):
+    role: Role
+    shows: str  # the argument that says what it did, or nothing for all of them
+
+
+@dataclass(frozen=True)
 class Profile:
     path: Path
     source: str
     signs: tuple[Sign, ...]
+    events: Events
+    tools: dict[str, Tool]
     command: tuple[str, ...] | None = key(v.command, None, "The program, unless the agent names one.")
     arguments: tuple[str, ...] = key(v.listed(v.text), [], "Added after the agent's own arguments.")
     hook_arguments: tuple[str, ...] = key(v.listed(v.text), [], "Added before those, when hooks are on.")
@@ -60,11 +87,43 @@ class Profile:
     files: dict[str, object] = key(
         v.table, {}, "Written under {folder} at each start: text, or a table as JSON."
     )
+    paths: dict[str, object] = key(
+        v.table,
+        {},
+        "Names for `arguments`. Each is a list of paths, of which the first whose $VARIABLES "
+        "are set is used.",
+    )
     version_check: tuple[str, ...] = key(
         v.listed(v.text), [], "Arguments that make the program print its version."
     )
     review_arguments: tuple[str, ...] = key(
         v.listed(v.text), [], "Arguments for one answer to standard input, with no tools and no context."
+    )
+    recover_arguments: tuple[str, ...] = key(
+        v.listed(v.text),
+        [],
+        "Arguments for one answer to standard input, from a copy of a chat that can run nothing.",
+    )
+    reopen_arguments: tuple[str, ...] = key(
+        v.listed(v.text), [], "Arguments that open a copy of a chat for a person."
+    )
+    reopen_env: dict[str, str] = key(v.environment, {}, "Added to that copy's environment.")
+    copies_elsewhere: bool = key(v.flag, False, "A copy runs in a folder of shiftlog's, not in the agent's.")
+    copy_keeps: str | None = key(
+        v.pattern, None, 'Matches "FLAG VALUE" for the agent\'s own flags that stand for {own}.'
+    )
+    list_servers: tuple[str, ...] = key(v.listed(v.text), [], "Arguments that list its MCP servers as JSON.")
+    server_off: tuple[str, ...] = key(
+        v.listed(v.text), [], "Stands for {servers_off}, once for each server's {name}."
+    )
+    resumes: tuple[str, ...] = key(v.listed(v.word), [], "Arguments with which it goes on with an old chat.")
+    compact: str | None = key(v.text, None, "The command with which a person compacts a chat.")
+    clear_keeps_background: bool = key(v.flag, False, "Timers and background jobs outlive /clear.")
+    hooks_tell_of_clear: bool = key(
+        v.flag, False, "A hook names the new transcript as soon as it is cleared."
+    )
+    plain_addresses: bool = key(
+        v.flag, False, 'An "@" inside a word attaches no file, so it needs no backslash.'
     )
     login_check: tuple[str, ...] = key(
         v.listed(v.text), [], "Arguments that make the program report its login."
@@ -85,6 +144,9 @@ class Profile:
         v.pattern, None, "Its first group is the text in the input box. \\x00 stands at the cursor."
     )
     pasted: str | None = key(v.pattern, None, "What the box shows in place of a long paste.")
+    queued: str | None = key(
+        v.pattern, None, "Each capture of its first group is a queued message on the screen."
+    )
     set_aside: str | None = key(v.text, None, "Keys that empty the box.")
     set_aside_each_line: bool = key(v.flag, False, "Those keys empty one line, so they are repeated.")
     gives_draft_back: bool = key(
@@ -123,6 +185,16 @@ def for_agent(agent: Agent, home: Home) -> Profile:
         raise UsageError(str(error)) from None
 
 
+def never_new(agent: Agent, home: Home) -> str | None:
+    """A warning, if the agent's own arguments make each chat go on with an old one."""
+    with suppress(UsageError):
+        words = (agent.command or ())[1:]
+        resumes = for_agent(agent, home).resumes if words else ()
+        if flag := next((word for word in words if word.partition("=")[0] in resumes), None):
+            return f"With {flag} no chat is ever new: each goes on with an old one, whose context only grows."
+    return None
+
+
 def load(path: Path) -> Profile:
     return _load(path, files.fingerprint(path))
 
@@ -135,13 +207,43 @@ def _load(path: Path, _fingerprint: str) -> Profile:
 @lru_cache(maxsize=32)
 def parse(source: str, path: Path) -> Profile:
     table = parse_toml(source, path)
-    values = read_table(Profile, table, path, "", "signs")
+    values = read_table(Profile, table, path, "", "signs", "events", "tools")
     if not isinstance(listed := table.get("signs", []), list):
         raise mistake(path, "signs", "expected a list of tables, written [[signs]].")
     signs = tuple(Sign(**read_table(Sign, sign, path, f"signs[{n}]")) for n, sign in enumerate(listed, 1))
-    if values["box"] and not re.compile(values["box"]).groups:
-        raise mistake(path, "box", "the pattern needs a group, in (), around the box's text.")
+    for name in ("box", "queued"):
+        if values[name] and not re.compile(values[name]).groups:
+            raise mistake(path, name, "the pattern needs a group, in (), around the text.")
+    for name, candidates in values["paths"].items():
+        if not isinstance(candidates, list) or not all(isinstance(item, str) for item in candidates):
+            raise mistake(path, f"paths.{name}", "expected a list of paths.")
     for name in values["files"]:
         if Path(name).is_absolute() or ".." in Path(name).parts:
             raise mistake(path, f'files."{name}"', "a file's name must stay inside its folder.")
-    return Profile(path=path, source=source, signs=signs, **values)
+    events = Events(**read_table(Events, _or_shipped(table, "events"), path, "events"))
+    tools = _tools(_or_shipped(table, "tools"), path)
+    return Profile(path=path, source=source, signs=signs, events=events, tools=tools, **values)
+
+
+def _or_shipped(table: dict[str, Any], name: str) -> Any:
+    """A profile without the table has that of the harness whose transcripts it names, or Claude Code's."""
+    if name in table:
+        return table[name]
+    like = table.get("transcript_format")
+    shipped = data.folder("agents") / "profiles" / f"{like if like in READERS else 'claude'}.toml"
+    inherited = parse_toml(read_text(shipped), shipped).get(name, {})
+    return {role: names for role, names in inherited.items() if "compaction" not in role}
+
+
+def _tools(table: Any, path: Path) -> dict[str, Tool]:
+    roles = [role for role in Role if role not in (Role.USE, Role.SCREEN)]
+    if not isinstance(table, dict):
+        raise mistake(path, "tools", "expected a table, written [tools].")
+    for role, named in table.items():
+        if role not in roles:
+            raise mistake(path, f"tools.{role}", f"unknown key. The keys here are: {', '.join(roles)}.")
+        if not isinstance(named, dict) or not all(isinstance(shows, str) for shows in named.values()):
+            raise mistake(
+                path, f"tools.{role}", 'expected tools and their arguments, such as { Bash = "command" }.'
+            )
+    return {name: Tool(Role(role), shows) for role, named in table.items() for name, shows in named.items()}

@@ -86,6 +86,9 @@ class Inbox:
     def text(self, number: int) -> str:
         return str(self._db.read("SELECT text FROM inbox WHERE id = ?", number)[0][0])
 
+    def sender(self, number: int) -> str:
+        return str(self._db.read("SELECT sender FROM inbox WHERE id = ?", number)[0][0])
+
     def outcome(self, agent: str, number: int) -> Outcome | None:
         """How a message ended, or None while it waits."""
         rows = self._db.read("SELECT outcome FROM inbox WHERE id = ? AND agent = ?", number, agent)

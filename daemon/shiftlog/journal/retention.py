@@ -11,6 +11,7 @@ ENDED_MESSAGES_KEPT = 7 * 86400
 
 def prune(db: Database, before: float) -> None:
     db.write("DELETE FROM missed WHERE slot < ?", before)
+    db.write("DELETE FROM usage WHERE at < ?", before)
     db.write("DELETE FROM incidents WHERE closed_at < ?", before)
     db.write("DELETE FROM inbox WHERE ended_at < ?", max(before, time.time() - ENDED_MESSAGES_KEPT))
     for agent, newest in db.read("SELECT agent, max(number) FROM handovers GROUP BY agent"):

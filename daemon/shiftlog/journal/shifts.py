@@ -38,3 +38,11 @@ class Shifts:
 
     def end(self, agent: str) -> None:
         self._db.write("UPDATE shifts SET notes = NULL WHERE agent = ?", agent)
+
+    def progress(self, agent: str) -> str | None:
+        """The state of the agent's recorder, as JSON, which history/recorder.py reads."""
+        rows = self._db.read("SELECT progress FROM recorders WHERE agent = ?", agent)
+        return str(rows[0][0]) if rows else None
+
+    def save_progress(self, agent: str, progress: str) -> None:
+        self._db.write("INSERT OR REPLACE INTO recorders VALUES (?, ?)", agent, progress)

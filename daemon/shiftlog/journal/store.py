@@ -11,11 +11,19 @@ from shiftlog.journal.database import DamagedJournalError, Database
 from shiftlog.journal.inbox import Inbox
 from shiftlog.journal.incidents import Incidents
 from shiftlog.journal.shifts import Shifts
+from shiftlog.journal.usage import UsageLog
 from shiftlog.shift import effects
 from shiftlog.shift.model import Handover
 from shiftlog.shift.state import State
 
 Tips = dict[str, list[str]]  # repository: the commits that its refs pointed at
+
+
+class EndedWithIt(TypedDict):
+    kind: str
+    text: str
+    by: str
+    at: float
 
 
 class HandoverFacts(TypedDict, total=False):
@@ -29,7 +37,15 @@ class HandoverFacts(TypedDict, total=False):
     posts: int
     archived: int
     transcript: list[str | None]  # path, format
+    model: str
+    shift: int  # that ended
     tokens: dict[str, int]
+    worked_at: float
+    ended_with_it: list[EndedWithIt]
+    timers: list[str]  # that its seed named
+    history_missing: str  # why the end of the history could not be written
+    recovered: str  # the notes that a copy of the chat wrote
+    not_recovered: str  # why it wrote none
     missing: list[str]  # a sentence for each part of the catch-up that could not be had
     flags: list[list[str]]  # kind, text
 
@@ -58,6 +74,7 @@ class Journal:
         self.incidents = Incidents(self.db)
         self.inbox = Inbox(self.db)
         self.shifts = Shifts(self.db)
+        self.usage = UsageLog(self.db)
 
     def __enter__(self) -> "Journal":
         return self
@@ -103,7 +120,7 @@ class Journal:
                 )
             case effects.Missed(slot, why):
                 self.db.write("INSERT OR IGNORE INTO missed VALUES (?, ?, ?)", agent, slot, why)
-            case effects.SeedDelivered():
+            case effects.SeedRead():
                 self.db.write("UPDATE tips SET kind = 'delivered' WHERE agent = ? AND kind = 'seed'", agent)
             case effects.ShiftEnded():
                 self.shifts.end(agent)

@@ -76,14 +76,18 @@ def plan(notes: Notes, budget: int, tz: tzinfo, now: float) -> ArchivePlan:
 def _movable_parts(notes: Notes, now: float) -> list[_Movable]:
     """All that may move. The newest entry, receipt and handover line stay.
 
-    So do entries that are stamped in the future, and those that others need in order to be placed.
+    So do entries that are pinned or stamped in the future, and those that others need in order to be placed.
     """
     past = [entry for entry in notes.entries if entry.at <= now]
-    newest = max(reversed(past), key=lambda entry: entry.at, default=None)
+    newest = max(
+        (entry for entry in reversed(past) if not entry.is_recovered),
+        key=lambda entry: entry.at,
+        default=None,
+    )
     parts = [
         _Movable(entry.at, entry.line, entry)
         for entry in past
-        if entry is not newest and entry.line not in notes.anchors
+        if entry is not newest and not entry.is_pinned and entry.line not in notes.anchors
     ]
     older_marks = (*notes.receipts[1:], *notes.handovers[:-1])
     return parts + [_Movable(mark.at, mark.line, None) for mark in older_marks if mark.at]

@@ -20,3 +20,13 @@ def defuse(text: str) -> str:
 def quote(text: str) -> str:
     """Defused text with "> " before each line, so none begins with the "!" or "/" that harnesses run."""
     return "> " + defuse(text).rstrip("\n").replace("\n", "\n> ")
+
+
+def owners_words(text: str) -> str:
+    """Like `quote`, with "| ". Nothing else begins a line so, since all other text is behind "> "."""
+    return "| " + defuse(text).rstrip("\n").replace("\n", "\n| ")
+
+
+def with_plain_addresses(defused: str) -> str:
+    """For a harness that takes no "@" inside a word for a file: kim@example.com can stay as it is."""
+    return re.sub(r"(?<=[A-Za-z0-9])\\@", "@", defused)

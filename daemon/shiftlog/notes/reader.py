@@ -38,6 +38,14 @@ class Entry:
     context: LineSpan | None  # its day heading, and the text under that
     header: int | None  # the first line of its table
 
+    @property
+    def is_recovered(self) -> bool:
+        return self.author is not None and self.author.endswith(marks.RECOVERED)
+
+    @property
+    def is_pinned(self) -> bool:
+        return marks.PIN in self.text and marks.PIN in map(str.strip, self.text.split("\n")[1:])
+
 
 class Mark(NamedTuple):
     """A receipt or a handover line."""

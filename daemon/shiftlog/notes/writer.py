@@ -18,6 +18,14 @@ def add_entry(path: Path, author: str, text: str, at: float, tz: tzinfo) -> None
     file.append(path, entry_text(author, text, at, tz))
 
 
+def add_recovered_entry(path: Path, agent: str, text: str, ended_at: float, tz: tzinfo) -> None:
+    """It is safe to repeat, since it is stamped with the end of its chat."""
+    title = "Written afterwards by a copy of the chat, which could check nothing"
+    body = "\n".join(line for line in text.split("\n") if line.strip() != marks.PIN)
+    entry = entry_text(agent + marks.RECOVERED, f"{title}\n{body}", ended_at, tz)
+    file.append(path, entry, unless_present=entry.partition("\n")[0])
+
+
 def entry_text(author: str, text: str, at: float, tz: tzinfo) -> str:
     """An entry as it goes in the file: a stamped heading with the first line of `text`, then the rest."""
     author = re.sub(r"[\[\]]", "", one_line(author, _AUTHOR_LIMIT))

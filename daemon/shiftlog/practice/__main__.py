@@ -1,6 +1,6 @@
 """A practice chat. It is a short script, not a model: it follows shiftlog's messages and nothing more.
 
-python -m shiftlog.practice [--ignores-requests] FIRST_MESSAGE
+python -m shiftlog.practice [--ignores-requests] FILE_WITH_THE_FIRST_MESSAGE
 """
 
 import os
@@ -9,6 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+VERBS = ("commit", "note")
+
 
 def shiftlog(*arguments: str) -> None:
     print(f"  $ shiftlog {arguments[0]} ...", flush=True)
@@ -16,7 +18,7 @@ def shiftlog(*arguments: str) -> None:
 
 
 def pick_up(seed: str) -> None:
-    """Sign for the notes, naming the first few commits that the seed lists. With no code, write a note."""
+    """Sign for the notes, naming the seed's commits and the owner's words. With no code, write a note."""
     notes = Path(os.environ["SHIFTLOG_NOTES"])
     codes = re.findall(r"Pick-up code: (\w+)", notes.read_text(errors="replace")) if notes.exists() else []
     if not codes:
@@ -25,9 +27,9 @@ def pick_up(seed: str) -> None:
     commit_list = seed.partition("\nCommits ")[2].partition("\n\n")[0]
     commits = re.findall(r"^> [0-9a-f]{10} [^\n]*?: (.*)$", commit_list, re.MULTILINE)
     subjects = "; ".join(f'"{subject}"' for subject in commits[:5])
-    shiftlog(
-        "pickup", codes[-1], f"Not in the notes: {subjects}." if commits else "Nothing after the last entry."
-    )
+    found = f"Not in the notes: {subjects}." if commits else "Nothing after the last entry."
+    orders = [line for line in re.findall(r"^\| (\S.*)$", seed, re.MULTILINE) if line.split()[0] not in VERBS]
+    shiftlog("pickup", codes[-1], found + "".join(f' My owner said: "{order}"' for order in orders[:3]))
 
 
 def commit(task: str) -> None:
@@ -41,7 +43,8 @@ def commit(task: str) -> None:
 
 def main() -> None:
     print("Practice chat: a script, not an AI. Try `commit TEXT` or `note TEXT`.")
-    pick_up(sys.argv[-1])
+    seed = sys.argv[-1]  # configs that pass {seed} itself still work
+    pick_up(seed if seed.startswith("[shiftlog:") else Path(seed).read_text(encoding="utf-8"))
     done: list[str] = []
     while True:
         try:
@@ -59,7 +62,7 @@ def main() -> None:
         elif verb == "note" and rest:
             shiftlog("note", rest)
         else:
-            print("I am only a script. I know `commit TEXT` and `note TEXT`.")
+            print("Heard. As a script, I act only on `commit TEXT` and `note TEXT`.")
 
 
 if __name__ == "__main__":

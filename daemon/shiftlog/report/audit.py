@@ -7,7 +7,7 @@ from datetime import tzinfo
 from shiftlog import clock
 from shiftlog.control import api
 from shiftlog.journal.store import HandoverRow
-from shiftlog.shift.model import Ending, Handover, NotesOutcome, Receipt
+from shiftlog.shift.model import Ending, Handover, NotesOutcome, Receipt, Recovery
 
 
 def gap(handover: Handover) -> float | None:
@@ -43,11 +43,28 @@ def handover_json(row: HandoverRow, tz: tzinfo) -> api.Handover:
         "warnings": [text for _, text in row.facts.get("flags", [])],
         "losses": [text for kind, text in row.facts.get("flags", []) if kind == "lost"],
         "ended_processes": list(handover.ended),
+        "ended_with_it": [
+            {"kind": item["kind"], "text": item["text"]} for item in row.facts.get("ended_with_it", [])
+        ],
+        "recovered": handover.recovery is Recovery.RECOVERED,
+        "recovered_notes": row.facts.get("recovered"),
+        "not_recovered": _why_not_recovered(row),
+        "shift": row.facts.get("shift"),
         "receipt": handover.receipt,
         "receipt_at": clock.iso(handover.receipt_at, tz),
         "found": handover.found,
         "draft": handover.draft,
     }
+
+
+def _why_not_recovered(row: HandoverRow) -> str | None:
+    return {
+        Recovery.DUE: "a copy of the chat is still to be asked.",
+        Recovery.SKIPPED: "chats kept crashing, or the model's service was refusing them.",
+        Recovery.FAILED: row.facts.get("not_recovered", "the copy gave no answer in time."),
+        Recovery.RECOVERED: None,
+        None: None,
+    }[row.handover.recovery]
 
 
 def summary(rows: Sequence[HandoverRow]) -> dict[str, int]:
@@ -57,6 +74,7 @@ def summary(rows: Sequence[HandoverRow]) -> dict[str, int]:
         "handovers": len(rows),
         "notes_written": sum(row.handover.notes is NotesOutcome.WRITTEN for row in rows),
         "notes_not_needed": sum(row.handover.notes is NotesOutcome.NOT_NEEDED for row in rows),
+        "notes_recovered": sum(row.handover.recovery is Recovery.RECOVERED for row in rows),
         "forced": stops[Ending.FORCED],
         "crashed": stops[Ending.CRASHED],
         "receipts_verified": receipts[Receipt.VERIFIED],

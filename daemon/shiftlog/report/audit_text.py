@@ -6,9 +6,22 @@ from datetime import datetime
 from shiftlog import durations
 from shiftlog.control.api import Agent, Handover
 from shiftlog.report import layout
-from shiftlog.text import count, printable
+from shiftlog.text import count, one_line, printable
 
 _NOTES = {"written": "notes", "none": "no notes", "not-needed": "idle"}
+
+_LEFT = {
+    "question": "Its question, unanswered",
+    "request": "A request, cut off",
+    "queued": "A message, still queued",
+    "prompt": "An action that awaited approval, not-run",
+    "action": "An action, outcome unknown",
+    "goal": "A goal",
+    "timer": "A timer",
+    "loop": "A loop",
+    "job": "A background job",
+    "subagent": "A subagent",
+}
 
 MissedSlot = Mapping[str, str]  # agent, slot, why
 
@@ -26,7 +39,10 @@ def outcome(handover: Handover) -> str:
     stop, notes = handover["stop"], handover["notes"]
     if stop is None or notes is None or handover["stopped_at"] is None:
         return "under way"
-    return "crashed" if stop == "crashed" else f"{stop}, {_NOTES[notes]}"
+    how = "cleared" if handover["reason"] == "clear" else stop
+    if handover["recovered"]:
+        return f"{how}, recovered"
+    return "crashed" if stop == "crashed" else f"{how}, {_NOTES[notes]}"
 
 
 def describe(handover: Handover) -> list[str]:
@@ -54,6 +70,13 @@ def describe(handover: Handover) -> list[str]:
         add(
             "Tokens", "{input:,} in, {output:,} out; {context:,} in its context at the end".format_map(tokens)
         )
+    if handover["recovered"]:
+        add("Notes", f"Recovered from a copy of the chat: {one_line(handover['recovered_notes'] or '', 600)}")
+    elif handover["not_recovered"]:
+        add("Notes", f"Not recovered: {handover['not_recovered']}")
+    for item in handover["ended_with_it"]:
+        first_line = item["text"].partition("\n")[0] if item["kind"] in ("job", "subagent") else item["text"]
+        add("Left", f"{_LEFT[item['kind']]}: {one_line(first_line, 300)}")
     if handover["ended_processes"]:
         add("Ended", "; ".join(handover["ended_processes"]))
     if handover["draft"]:
@@ -90,7 +113,11 @@ def sentences(totals: Mapping[str, int], missed: int) -> list[str]:
     )
     rest = [
         f"{totals[key]:,} {words}"
-        for key, words in (("notes_not_needed", "had nothing new to write"), ("crashed", "crashed"))
+        for key, words in (
+            ("notes_not_needed", "had nothing new to write"),
+            ("crashed", "crashed"),
+            ("notes_recovered", "had notes recovered"),
+        )
         if totals[key]
     ]
     rest += [

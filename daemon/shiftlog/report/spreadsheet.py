@@ -8,7 +8,7 @@ from shiftlog.text import printable
 
 COLUMNS = (
     *("agent", "number", "reason", "begun_at", "asked_at", "stopped_at", "started_at", "notes", "stop"),
-    *("last_note_at", "gap_seconds", "commits", "receipt", "receipt_at", "found", "draft"),
+    *("last_note_at", "gap_seconds", "commits", "receipt", "receipt_at", "found", "draft", "recovered"),
 )
 
 
@@ -23,6 +23,8 @@ def render(handovers: Sequence[Mapping[str, object]]) -> str:
 
 def _cell(value: object) -> object:
     """An apostrophe stops a spreadsheet from taking text for a formula or a number."""
+    if isinstance(value, bool):
+        return str(value).lower()
     if not isinstance(value, str | list):
         return value
     text = printable(value if isinstance(value, str) else " ".join(value))

@@ -12,6 +12,7 @@ from shiftlog.catchup import cutoff
 from shiftlog.config.schema import Agent, Config
 from shiftlog.control import api
 from shiftlog.errors import ShiftlogError, cause
+from shiftlog.harness import profile
 from shiftlog.harness.settings import ShiftSettings
 from shiftlog.journal import codec
 from shiftlog.journal.inbox import Waiting
@@ -33,6 +34,9 @@ _OWN_MESSAGES = {
     "request-again": "The second request for notes.",
     "try-again": "A word to try its last turn again.",
     "sign": "A reminder to sign for its notes.",
+    "compacting": "A request for an entry, before it is compacted.",
+    "compact": "Your command to compact it, once it has written an entry.",
+    "compacted": "A pointer to its notes, since it was compacted.",
     "note": "A reminder to write an entry.",
 }
 
@@ -155,6 +159,8 @@ class _Inspection:
 
     def describe(self, waiting: list[Waiting], is_watched: bool) -> api.Agent:
         condition = self._check_chat()
+        if warning := profile.never_new(self.agent, self.config.home):
+            self._add(IncidentKind.NEVER_NEW, warning)
         state, tz, name = self.row.state, self.config.zone, self.agent.name
         notes = (self.frozen or self.agent).notes
         pid = None if condition == "gone" else state.chat.pid
@@ -232,6 +238,7 @@ class _Inspection:
             self._add(IncidentKind.NO_CHAT, "It has not been started yet.")
         elif (
             state.off_duty_since is not None
+            and state.phase is not Phase.RECOVERING
             and (gap := time.monotonic() - state.off_duty_since) > NO_CHAT_PATIENCE
         ):
             doing = (
@@ -258,6 +265,10 @@ class _Inspection:
         name, state, tz, remarks = self.agent.name, self.row.state, self.config.zone, []
         if state.phase in (Phase.WAITING, Phase.QUEUED, Phase.ASKING) and state.detail:
             remarks.append(f"{name}'s handover is deferred: {state.detail}.")
+        if state.phase is Phase.RECOVERING:
+            remarks.append(
+                f"A copy of {name}'s last chat is being asked for the notes that it did not write."
+            )
         if held:
             remarks.append(f"{name} is on hold until {layout.minute(held.until, tz)}. {held.reason}".rstrip())
         if state.orders.resume_at:

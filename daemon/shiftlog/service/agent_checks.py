@@ -11,7 +11,7 @@ import psutil
 from shiftlog.catchup.repository import NotARepositoryError, Repository
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import preflight
+from shiftlog.harness import preflight, profile
 from shiftlog.harness.launcher import Launcher
 from shiftlog.service.findings import Finding, advise, attempt
 from shiftlog.terminal.client import HOLDER_MODULE
@@ -40,6 +40,8 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
     yield program._replace(message=program.message or launcher.program())
     if program.result == "ok":
         yield from _check_login_and_trust(launcher)
+    if warning := profile.never_new(agent, config.home):
+        yield Finding("command", "warning", warning, f"Take it out of `command` {where}")
     for repository in agent.catch_up_folders:
         yield _check_git(repository)
     others = ", ".join(map(str, _unsupervised_chats(launcher)))

@@ -1,28 +1,43 @@
 """The start of a shift, top to bottom: prepare, launch, seed, receipt (steps 6 to 8), and crash loops."""
 
 from shiftlog import durations
-from shiftlog.shift.effects import SeedDelivered
-from shiftlog.shift.events import Launched, NotesInUse, Prepared, Rechecked, SignedReceipt, Tick
+from shiftlog.shift.effects import SeedRead
+from shiftlog.shift.events import Launched, NotesInUse, Prepared, Rechecked, Recovered, SignedReceipt, Tick
 from shiftlog.shift.inbox import MessageKind
 from shiftlog.shift.incidents import IncidentKind, with_screen
-from shiftlog.shift.model import PAUSED, Activity, Ending, Handover, NotesOutcome, Phase, Reason, Receipt
+from shiftlog.shift.model import (
+    PAUSED,
+    Activity,
+    Ending,
+    Handover,
+    NotesOutcome,
+    Phase,
+    Reason,
+    Receipt,
+    Recovery,
+)
 from shiftlog.shift.state import ChatState
 from shiftlog.shift.transition import Transition
 
 PREPARE_LIMIT = 600.0
 LAUNCH_LIMIT = 150.0
 SEED_LIMIT = 60.0
+RECOVERY_MARGIN = 0.5  # so that the work can say why it failed
 RECHECK_PAUSES = (2.0, 60.0)  # the first, and the longest
 REFUSALS = (IncidentKind.LOGGED_OUT, IncidentKind.OUT_OF_CREDIT, IncidentKind.FAILING)
 
 
-def next_shift(step: Transition, last_screen: str) -> None:
+def next_shift(step: Transition) -> None:
     """With the last shift swept away: stop, pause or begin the next."""
     state, limits, crashes = step.state, step.limits, step.state.crashes
     state.chat.seed_owed, state.due.reason = True, None
+    last_screen = crashes.last_screen
     crashes.last_screen = last_screen if crashes.count > 1 or limits.max_crashes == 1 else None
     step.clear(None, IncidentKind.CRASHING)
-    if not state.orders.wanted:
+    was_asked = state.arrival is not None and state.arrival.asked_at is not None
+    if not state.orders.wanted and _recovery_is_due(step) and was_asked:
+        _recover(step)
+    elif not state.orders.wanted:  # after `stop --now`, its notes are recovered at its next start
         stay_stopped(step)
     elif crashes.count >= limits.max_crashes:
         step.enter(Phase.FAILED, limits.retry_failed, state.detail)
@@ -39,6 +54,31 @@ def next_shift(step: Transition, last_screen: str) -> None:
         )
     else:
         begin_shift(step)
+
+
+def _recovery_is_due(step: Transition) -> bool:
+    return step.state.arrival is not None and step.state.arrival.recovery is Recovery.DUE
+
+
+def _recover(step: Transition) -> None:
+    step.state.boot = step.now.boot
+    if step.state.off_duty_since is None:
+        step.state.off_duty_since = step.now.awake
+    step.enter(Phase.RECOVERING, step.limits.recover_timeout + RECOVERY_MARGIN, step.state.detail)
+
+
+def recovered(step: Transition, event: Recovered | Tick) -> None:
+    record_recovery(step, was_recovered=isinstance(event, Recovered) and event.has_notes)
+    step.state.off_duty_since = step.now.awake
+    if step.state.orders.wanted:
+        begin_shift(step)
+    else:
+        stay_stopped(step)
+
+
+def record_recovery(step: Transition, *, was_recovered: bool) -> None:
+    if step.state.arrival and _recovery_is_due(step):
+        step.state.arrival.recovery = Recovery.RECOVERED if was_recovered else Recovery.FAILED
 
 
 def stay_stopped(step: Transition) -> None:
@@ -68,6 +108,9 @@ def note_crash(step: Transition, handover: Handover) -> None:
 def begin_shift(step: Transition, _: Tick | None = None) -> None:
     """Step 6."""
     state = step.state
+    if _recovery_is_due(step):
+        _recover(step)
+        return
     state.arrival = state.arrival or step.open_handover(0, Reason.FIRST)
     state.shift, state.boot = state.shift + 1, step.now.boot
     state.chat = ChatState(step.now.wall, step.now.awake, version=state.chat.version, seed_owed=True)
@@ -88,29 +131,41 @@ def wait_for_notes_file(step: Transition, event: NotesInUse) -> None:
 
 def prepared(step: Transition, event: Prepared) -> None:
     """Step 7."""
-    step.clear(None if event.missing else "The latest catch-up was whole.", IncidentKind.CATCH_UP_INCOMPLETE)
-    if event.missing:
-        text = f"The new chat's catch-up is incomplete. {' '.join(event.missing)}"
-        if step.state.crashes.count > 1:  # the same would be said at each try
-            step.open_quietly(IncidentKind.CATCH_UP_INCOMPLETE, text)
-        else:
-            step.alert(IncidentKind.CATCH_UP_INCOMPLETE, text)
+    report_missing(step, event.missing)
     step.enter(Phase.LAUNCHING, LAUNCH_LIMIT)
+
+
+def report_missing(step: Transition, missing: tuple[str, ...]) -> None:
+    step.clear(None if missing else "The latest catch-up was whole.", IncidentKind.CATCH_UP_INCOMPLETE)
+    text = f"The new chat's catch-up is incomplete. {' '.join(missing)}"
+    if missing and step.state.crashes.count > 1:  # the same would be said at each try
+        step.open_quietly(IncidentKind.CATCH_UP_INCOMPLETE, text)
+    elif missing:
+        step.alert(IncidentKind.CATCH_UP_INCOMPLETE, text)
 
 
 def launched(step: Transition, event: Launched) -> None:
     state, chat = step.state, step.state.chat
-    assert state.arrival
     chat.pid, chat.birth, chat.version = event.pid, event.birth, event.version
     chat.began = chat.activity_since = step.now.awake
     state.due.new_version = state.off_duty_since = None
-    state.arrival.started_at = step.now.wall
-    state.arrival.receipt = Receipt.PENDING if event.owes_receipt else Receipt.NOT_NEEDED
     step.clear("A new chat has started.", IncidentKind.CANNOT_START)
-    if not event.owes_receipt:
+    await_seed(
+        step, owes_receipt=event.owes_receipt, seed_is_typed=event.seed_is_typed, entries=event.entries
+    )
+
+
+def await_seed(step: Transition, *, owes_receipt: bool, seed_is_typed: bool, entries: int) -> None:
+    """`entries` is how many had been seen when the seed was composed."""
+    state = step.state
+    assert state.arrival
+    state.arrival.started_at = step.now.wall
+    state.arrival.receipt = Receipt.PENDING if owes_receipt else Receipt.NOT_NEEDED
+    if not owes_receipt:  # so its first entry is the proof that it has read the seed
+        state.chat.entries_at_seed = entries
         step.clear(None, IncidentKind.MISSING_RECEIPT)
     step.enter(Phase.STARTING, _seed_wait(step))
-    if event.seed_is_typed:
+    if seed_is_typed:
         step.send(MessageKind.SEED)
 
 
@@ -138,7 +193,6 @@ def seed_delivered(step: Transition) -> None:
     state = step.state
     state.chat.seed_owed = False
     step.withdraw(MessageKind.SEED, MessageKind.SEED_AGAIN)
-    step.do(SeedDelivered())
     step.clear("The new chat has its first message.", IncidentKind.NO_SEED)
     if state.arrival and state.arrival.receipt is Receipt.PENDING:
         state.timers.receipt = step.after(step.limits.receipt_timeout)
@@ -172,6 +226,7 @@ def record_receipt(step: Transition, signed: SignedReceipt) -> None:
     arrival.receipt, arrival.receipt_at, arrival.found = receipt, signed.at, signed.found
     step.state.timers.receipt = None
     step.withdraw(MessageKind.SIGN)
+    step.do(SeedRead())
     step.clear("The notes have been signed for.", IncidentKind.MISSING_RECEIPT)
 
 

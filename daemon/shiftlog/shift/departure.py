@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from shiftlog import durations
 from shiftlog.shift import arrival, due, messages
-from shiftlog.shift.effects import Missed, SeedDelivered, ShiftEnded
+from shiftlog.shift.effects import Missed, SeedRead, ShiftEnded
 from shiftlog.shift.events import Checked, Exited, NotesReading, Seen, Swept, Tick
 from shiftlog.shift.inbox import MessageKind
 from shiftlog.shift.incidents import IncidentKind
@@ -18,6 +18,7 @@ from shiftlog.shift.model import (
     Phase,
     Reason,
     Receipt,
+    Recovery,
 )
 from shiftlog.shift.state import NotesRequest
 from shiftlog.shift.transition import Transition
@@ -26,7 +27,7 @@ KILL_LIMIT = 3.0  # after this the sweep takes over, and it needs no holder
 SWEEP_LIMIT = 60.0
 REFUSAL_TIME = 3.0  # an error that is still there this long after a message is the answer to that message
 _OF_A_BAD_ENDING = (IncidentKind.FORCED, IncidentKind.NO_NOTES, IncidentKind.ENDED_BADLY)
-_OWN_MESSAGES = [kind for kind in MessageKind if kind.is_own]
+OWN_MESSAGES = [kind for kind in MessageKind if kind.is_own]
 
 
 def checked(step: Transition, event: Checked) -> None:
@@ -49,7 +50,7 @@ def checked(step: Transition, event: Checked) -> None:
         close(step, Ending.CLEAN)
     else:  # step 3. The clock runs whether or not the request can be typed.
         handover.asked_at = step.now.wall
-        step.withdraw(*_OWN_MESSAGES)
+        step.withdraw(*OWN_MESSAGES)
         _request(step, step.limits.flush_timeout, None)
 
 
@@ -181,13 +182,14 @@ def sweep(step: Transition, detail: str | None, taken: Mapping[int, bool] | None
     _go_off_duty(step)
     chat = step.state.chat
     chat.pid = chat.birth = chat.question = None
+    chat.was_refused |= chat.must_wait_it_out or chat.activity is Activity.LOGGED_OUT
     chat.activity, chat.outage = Activity.UNKNOWN, False
     step.enter(Phase.SWEEPING, step.limits.stop_timeout + SWEEP_LIMIT, detail)
 
 
 def _go_off_duty(step: Transition) -> None:
     state = step.state
-    step.withdraw(*_OWN_MESSAGES)
+    step.withdraw(*OWN_MESSAGES)
     state.timers.receipt = None
     if state.off_duty_since is None:
         state.off_duty_since = step.now.awake
@@ -213,19 +215,33 @@ def swept(step: Transition, event: Swept) -> None:
         if handover.stop is Ending.CLEAN and never_asked:
             handover.stop = Ending.CRASHED
         handover.notes = handover.notes or NotesOutcome.NONE
-        handover.stopped_at, handover.ended = step.now.wall, event.ended
-        handover.last_note_at = event.notes.last_note_at if event.notes else None
-        if state.arrival and state.arrival.receipt is Receipt.PENDING:
-            state.arrival.receipt = Receipt.MISSING
+        handover.ended = event.ended
         _report(step, handover)
-        state.arrival, state.departure = handover, None
-    arrival.next_shift(step, event.screen)
+        end_handover(step, event.notes, is_recoverable=event.is_recoverable)
+    state.crashes.last_screen = event.screen
+    arrival.next_shift(step)
+
+
+def end_handover(step: Transition, notes: NotesReading | None, *, is_recoverable: bool) -> None:
+    """The old chat is gone, and its handover becomes the one that starts the next."""
+    state, handover = step.state, step.state.departure
+    assert handover
+    handover.stopped_at, handover.last_note_at = step.now.wall, notes.last_note_at if notes else None
+    if is_recoverable and step.limits.recover_notes:
+        is_futile = (
+            state.crashes.count >= min(2, step.limits.max_crashes)
+            or state.chat.was_refused
+            or state.chat.must_wait_it_out
+        )
+        handover.recovery = Recovery.SKIPPED if is_futile else Recovery.DUE
+    if state.arrival and state.arrival.receipt is Receipt.PENDING:
+        state.arrival.receipt = Receipt.MISSING
+    state.arrival, state.departure, state.chat.entries_at_seed = handover, None, None
 
 
 def _end_unseen_shift(step: Transition) -> None:
     """The chat signed before any look saw it start. So it had its seed, and the next one owes a receipt."""
     state = step.state
-    step.do(SeedDelivered())
     handover = step.depart(Reason.CRASH if state.orders.wanted else Reason.STOP)
     handover.stop = Ending.CRASHED if state.orders.wanted else Ending.FORCED
     handover.exit = state.chat.exit
@@ -241,6 +257,9 @@ def take_reading(step: Transition, notes: NotesReading | None) -> None:
             state.request.entries = notes.entries
         elif notes.entries > state.request.entries:
             state.departure.notes = NotesOutcome.WRITTEN
+    if state.chat.entries_at_seed is not None and notes.entries > state.chat.entries_at_seed:
+        state.chat.entries_at_seed = None
+        step.do(SeedRead())
     if notes.signed:
         arrival.record_receipt(step, notes.signed)
 

@@ -54,6 +54,16 @@ class Sweep:
     """End all that is left of the shift. Answers Swept only once nothing is."""
 
 
+@dataclass(frozen=True)
+class Recover:
+    """Ask a copy of the chat for its notes. Answers Recovered."""
+
+
+@dataclass(frozen=True)
+class Reseed:
+    """For a chat that was cleared: recover its notes, mark them and compose a seed. Answers Reseeded."""
+
+
 # Writes to the journal
 
 
@@ -63,8 +73,8 @@ class SaveHandover:
 
 
 @dataclass(frozen=True)
-class SeedDelivered:
-    """From now on this shift's seed is "the previous seed"."""
+class SeedRead:
+    """The chat has shown that it read its seed, so the next one starts where that one ended."""
 
 
 @dataclass(frozen=True)
@@ -112,11 +122,11 @@ class ReturnMessage:
     id: int
 
 
-PhaseWork = Prepare | Launch | Check | Close | Sweep
+PhaseWork = Prepare | Launch | Check | Close | Sweep | Recover | Reseed
 Work = PhaseWork | Look | Deliver | Recheck
 Write = (
     SaveHandover
-    | SeedDelivered
+    | SeedRead
     | ShiftEnded
     | Missed
     | OpenIncident

@@ -79,6 +79,24 @@ class NotesReading:
     entries: int = 0  # ever seen, so it only grows
     last_note_at: float | None = None
     signed: SignedReceipt | None = None
+    wrote_at: float | None = None  # when the agent's own newest entry was written, to a fraction of a second
+
+
+@dataclass(frozen=True)
+class ChatMemory:
+    """What a chat's transcript and hooks show of what it knows."""
+
+    clears: int = 0  # in this shift
+    compactions: int = 0
+    has_heard: bool = False  # it has had a message
+    unwritten: bool = False  # it has worked since its last entry
+    can_be_copied: bool = False
+    is_full: bool = False  # past `max_context`
+    is_nearly_full: bool = False  # its harness will soon compact it
+    put_off_at: float | None = None  # when a hook last put off a compaction
+    was_asked_for: bool = False  # that one, by a person
+    is_pointed_by_hook: bool = False  # to its notes, after each compaction
+    timers_unset: tuple[str, ...] = ()  # of the last chat's
 
 
 @dataclass(frozen=True)
@@ -103,6 +121,7 @@ class Launched(OfShift):
     seed_is_typed: bool
     version: str | None = None
     birth: float | None = None
+    entries: int = 0  # that had been seen by then
 
 
 @dataclass(frozen=True)
@@ -131,7 +150,7 @@ class Seen(OfShift):
     held_until: float | None = None
     worked: float = 0.0  # seconds spent busy since the last entry
     hooked: bool = False  # the harness runs our hooks
-    context_full: bool = False
+    memory: ChatMemory = ChatMemory()
     new_credentials: bool = False  # a new chat would get others than this one has
     taken: frozenset[int] = frozenset()  # messages that were handed over, and have now been taken
 
@@ -179,6 +198,20 @@ class Swept(OfShift):
     ended: tuple[str, ...] = ()
     notes: NotesReading | None = None
     screen: str = ""
+    is_recoverable: bool = False  # it left unwritten work, and a copy of it could be asked
+
+
+@dataclass(frozen=True)
+class Recovered(OfShift):
+    has_notes: bool
+
+
+@dataclass(frozen=True)
+class Reseeded(OfShift):
+    owes_receipt: bool
+    entries: int = 0
+    was_recovered: bool = False
+    missing: tuple[str, ...] = ()
 
 
 Event = (
@@ -204,4 +237,6 @@ Event = (
     | Rechecked
     | Exited
     | Swept
+    | Recovered
+    | Reseeded
 )

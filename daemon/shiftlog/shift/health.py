@@ -9,6 +9,7 @@ from shiftlog.shift.incidents import IncidentKind, Severity, with_screen
 from shiftlog.shift.model import REFUSED, Activity, Phase, Reason, Receipt
 from shiftlog.shift.state import Retries
 from shiftlog.shift.transition import Transition
+from shiftlog.text import count, one_line
 
 # A chat looks idle for an instant before each turn, and signals a question before it has drawn it.
 STEADY = 0.9
@@ -22,13 +23,14 @@ def watch(step: Transition, seen: Seen) -> Reason | None:
     """Open and close incidents by what was seen. Returns the reason for a handover, if one would help."""
     _watch_for_dialog(step, seen)
     _watch_for_silence(step, seen)
+    _watch_for_timers(step, seen)
     reason = _watch_for_refusals(step, seen)
     state = step.state
     survived = not state.crashes.count or step.passed(state.chat.began + step.limits.healthy_after)
     if survived and not state.chat.seed_owed:
         state.crashes.count = 0
         arrival.end_crash_incidents(step, "The agent is running again.")
-    return reason or (Reason.CONTEXT if seen.context_full else None)
+    return reason or (Reason.CONTEXT if seen.memory.is_full else None)
 
 
 def _watch_for_dialog(step: Transition, seen: Seen) -> None:
@@ -48,6 +50,24 @@ def _watch_for_silence(step: Transition, seen: Seen) -> None:
     elif step.steady_for >= patience and not _was_attended(seen, patience):
         what = f"The chat has shown neither its prompt nor a turn for {durations.spell(patience)}."
         step.alert(IncidentKind.UNRESPONSIVE, with_screen(what, seen.foot))
+
+
+def _watch_for_timers(step: Transition, seen: Seen) -> None:
+    """Once the new chat has picked up and come to rest, it has set what it is going to."""
+    state, unset = step.state, seen.memory.timers_unset
+    has_picked_up = state.arrival is not None and state.arrival.receipt is not Receipt.PENDING
+    is_resting = seen.activity is Activity.IDLE and step.steady_for >= STEADY and state.phase is Phase.RUNNING
+    if unset and has_picked_up and is_resting and not state.chat.told_of_timers:
+        state.chat.told_of_timers = True
+        step.clear(None, IncidentKind.TIMER_LOST)
+        named = "; ".join(one_line(timer, 200) for timer in unset)
+        step.alert(
+            IncidentKind.TIMER_LOST,
+            f"The new chat has not set the last one's {count(len(unset), 'timer')} again: {named}.",
+        )
+    elif state.chat.told_of_timers and not unset and seen.memory.has_heard and not state.chat.seed_owed:
+        state.chat.told_of_timers = False
+        step.clear("The timers have been set again.", IncidentKind.TIMER_LOST)
 
 
 def _watch_for_refusals(step: Transition, seen: Seen) -> Reason | None:

@@ -13,6 +13,9 @@ class MessageKind(StrEnum):
     REQUEST_AGAIN = "request-again"
     TRY_AGAIN = "try-again"
     SIGN = "sign"
+    COMPACTING = "compacting"  # asks for an entry
+    COMPACT = "compact"  # the person's own command, which was put off until then
+    COMPACTED = "compacted"
     NOTE = "note"
     SEND_NOW = "send-now"  # a plain `send`, whose sender is waiting to hear how it went
     SEND = "send"

@@ -27,6 +27,8 @@ class IncidentKind(StrEnum):
     NO_NOTES = "no-notes"
     MISSING_RECEIPT = "missing-receipt"
     CATCH_UP_INCOMPLETE = "catch-up-incomplete"
+    TIMER_LOST = "timer-lost"
+    NEVER_NEW = "never-new"
     UNDELIVERED = "undelivered"
     NOTES_LOST = "notes-lost"
     NOTES_UNREADABLE = "notes-unreadable"
@@ -124,6 +126,19 @@ TRAITS = {
         "`shiftlog seed {name}` tries it again.",
         fails_check=False,
         dismissible=True,
+    ),
+    _K.TIMER_LOST: Traits(
+        _NOTICE,
+        "A timer or loop ended with the last chat, and the new one has not set it again.",
+        f"Tell it to, with `shiftlog send {{name}}`. If that is not needed, {_DISMISS}",
+        fails_check=False,
+        dismissible=True,
+    ),
+    _K.NEVER_NEW: Traits(
+        _NOTICE,
+        "Its `command` goes on with an old chat, as with `--continue`.",
+        "Take that out of its `command`.",
+        fails_check=False,
     ),
     _K.UNDELIVERED: Traits(
         _NOTICE,

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from shiftlog.clock import Now
-from shiftlog.shift import arrival, departure, due, health, messages, orders, routing
+from shiftlog.shift import arrival, departure, due, forgetting, health, messages, orders, routing
 from shiftlog.shift import events as e
 from shiftlog.shift.effects import Effect, Recheck
 from shiftlog.shift.inbox import MessageKind
@@ -67,6 +67,10 @@ def _seen(step: Transition, seen: e.Seen) -> None:
     messages.expire(step)
     departure.take_reading(step, seen.notes)
     phase = state.phase
+    if seen.memory.clears > state.chat.clears:
+        state.chat.clears = seen.memory.clears
+        forgetting.cleared(step, seen)
+        return
     if phase is Phase.STARTING:
         _look_for_turn(step, seen)
     elif phase in (Phase.WAITING, Phase.QUEUED):
@@ -78,6 +82,7 @@ def _seen(step: Transition, seen: e.Seen) -> None:
     reason = health.watch(step, seen)
     if state.phase in (Phase.RUNNING, Phase.WAITING):
         health.remind(step, seen)
+        forgetting.watch_for_compaction(step, seen)
     if reason and state.phase is phase is Phase.RUNNING:
         due.needed(step, e.HandoverNeeded(seen.shift, reason))
     if delivery := routing.choose(state, seen, step.now, step.limits):
@@ -102,7 +107,7 @@ def _record_look(step: Transition, seen: e.Seen) -> None:
 def _look_for_turn(step: Transition, seen: e.Seen) -> None:
     state = step.state
     has_signed = seen.notes is not None and seen.notes.signed is not None
-    if has_signed or (seen.turn_begun and not state.has_waiting(MessageKind.SEED)):
+    if has_signed or ((seen.turn_begun or seen.memory.has_heard) and not state.has_waiting(MessageKind.SEED)):
         arrival.seed_delivered(step)
         if state.due.reason:
             due.queue(step)
@@ -154,28 +159,31 @@ def _all_but(*phases: Phase) -> list[Phase]:
 
 P = Phase
 _AT_WORK = (P.RUNNING, P.WAITING)
+_BEGINNING = (P.RECOVERING, P.PREPARING)
 _LEAVING = (*ENDING, P.SWEEPING)
 
 RULES = (
     # Orders
-    Rule(e.Start, BETWEEN_SHIFTS, orders.start, (P.PREPARING,)),
+    Rule(e.Start, (P.STOPPED,), orders.start, _BEGINNING),
+    Rule(e.Start, PAUSED, orders.start, (P.PREPARING,)),
     Rule(e.Start, _all_but(*BETWEEN_SHIFTS), orders.start),
-    Rule(e.Restart, BETWEEN_SHIFTS, orders.start, (P.PREPARING,)),
+    Rule(e.Restart, (P.STOPPED,), orders.start, _BEGINNING),
+    Rule(e.Restart, PAUSED, orders.start, (P.PREPARING,)),
     Rule(e.Restart, _AT_WORK, orders.restart, (P.QUEUED,)),
-    Rule(e.Restart, (P.STARTING, P.QUEUED, P.CHECKING), orders.restart),
+    Rule(e.Restart, (P.STARTING, P.RESEEDING, P.QUEUED, P.CHECKING), orders.restart),
     Rule(e.Restart, _all_but(*BETWEEN_SHIFTS, *ON_DUTY), orders.start),
-    Rule(e.Stop, BETWEEN_SHIFTS, orders.stop, (P.STOPPED,)),
+    Rule(e.Stop, (*BETWEEN_SHIFTS, P.RECOVERING), orders.stop, (P.STOPPED,)),
     Rule(e.Stop, (P.PREPARING,), orders.stop, (P.SWEEPING,)),
     Rule(e.Stop, (P.LAUNCHING,), orders.stop, (P.KILLING,)),
     Rule(e.Stop, _AT_WORK, orders.stop, (P.QUEUED, P.CLOSING)),
-    Rule(e.Stop, (P.STARTING, P.QUEUED, P.CHECKING, P.ASKING), orders.stop, (P.CLOSING,)),
+    Rule(e.Stop, (P.STARTING, P.RESEEDING, P.QUEUED, P.CHECKING, P.ASKING), orders.stop, (P.CLOSING,)),
     Rule(e.Stop, _LEAVING, orders.stop),
     Rule(e.Removed, BETWEEN_SHIFTS, orders.removed, (P.STOPPED,)),
     Rule(e.Removed, (P.PREPARING,), orders.removed, (P.SWEEPING,)),
     Rule(e.Removed, (P.LAUNCHING,), orders.removed, (P.KILLING,)),
     Rule(e.Removed, _AT_WORK, orders.removed, (P.QUEUED,)),
     Rule(e.Removed, _all_but(*BETWEEN_SHIFTS, *BEFORE_CHAT, *_AT_WORK), orders.removed),
-    Rule(e.PutBack, (P.STOPPED,), orders.put_back, (P.PREPARING,)),
+    Rule(e.PutBack, (P.STOPPED,), orders.put_back, _BEGINNING),
     Rule(e.PutBack, _all_but(*BETWEEN_SHIFTS), orders.put_back),
     # The daemon itself
     Rule(e.Resumed, (P.STOPPED,), orders.resumed, (P.PREPARING, P.RUNNING)),
@@ -191,12 +199,14 @@ RULES = (
     Rule(e.Rechecked, PAUSED, arrival.rechecked, (P.PREPARING,)),
     Rule(e.Rechecked, WATCHED, arrival.rechecked),
     # News of the chat
-    Rule(e.Seen, (P.STARTING,), _seen, (P.RUNNING, P.QUEUED, P.CLOSING)),
-    Rule(e.Seen, (P.RUNNING, P.QUEUED), _seen, (P.WAITING,)),
-    Rule(e.Seen, (P.WAITING,), _seen, (P.QUEUED,)),
-    Rule(e.Seen, (P.CHECKING,), _seen),
+    Rule(e.Seen, (P.STARTING,), _seen, (P.RUNNING, P.QUEUED, P.CLOSING, P.RESEEDING)),
+    Rule(e.Seen, (P.RUNNING, P.QUEUED), _seen, (P.WAITING, P.RESEEDING)),
+    Rule(e.Seen, (P.WAITING,), _seen, (P.QUEUED, P.RESEEDING)),
+    Rule(e.Seen, (P.CHECKING,), _seen, (P.RESEEDING,)),
+    Rule(e.Seen, (P.RESEEDING,), _seen),
     Rule(e.Seen, (P.ASKING,), _seen, (P.CLOSING,)),
     Rule(e.Delivered, WITH_CHAT, messages.delivered),
+    Rule(e.Reseeded, (P.RESEEDING,), forgetting.reseeded, (P.STARTING,)),
     # The end of a shift
     Rule(e.Due, (P.RUNNING,), due.slot_came, (P.WAITING,)),
     Rule(e.Due, _all_but(P.RUNNING), due.slot_came),
@@ -204,7 +214,8 @@ RULES = (
     Rule(e.Admitted, (P.QUEUED,), due.admitted, (P.CHECKING,)),
     Rule(e.Checked, (P.CHECKING,), departure.checked, (P.RUNNING, P.QUEUED, P.ASKING, P.CLOSING)),
     Rule(e.Exited, WITH_CHAT, departure.exited, (P.SWEEPING,)),
-    Rule(e.Swept, (P.SWEEPING,), departure.swept, (P.STOPPED, P.PREPARING, *PAUSED)),
+    Rule(e.Swept, (P.SWEEPING,), departure.swept, (*_BEGINNING, *BETWEEN_SHIFTS)),
+    Rule(e.Recovered, (P.RECOVERING,), arrival.recovered, (P.PREPARING, P.STOPPED)),
     # Deadlines
     Rule(e.Tick, BEFORE_CHAT, _at_deadline(_launch_timed_out), (P.SWEEPING,)),
     Rule(e.Tick, (P.STARTING,), _at_deadline(_start_timed_out), (P.CLOSING,)),
@@ -216,6 +227,8 @@ RULES = (
     Rule(e.Tick, (P.CLOSING,), _at_deadline(departure.kill), (P.KILLING,)),
     Rule(e.Tick, (P.KILLING,), _at_deadline(departure.kill_unconfirmed), (P.SWEEPING,)),
     Rule(e.Tick, (P.SWEEPING,), _at_deadline(departure.sweep_again)),
+    Rule(e.Tick, (P.RECOVERING,), _at_deadline(arrival.recovered), (P.PREPARING, P.STOPPED)),
+    Rule(e.Tick, (P.RESEEDING,), _at_deadline(forgetting.reseeding_timed_out), (P.CLOSING,)),
     Rule(e.Tick, PAUSED, _at_deadline(arrival.begin_shift), (P.PREPARING,)),
 )
 _BY_EVENT_AND_PHASE = {(rule.event, phase): rule for rule in RULES for phase in rule.phases}

@@ -11,6 +11,7 @@ class Phase(StrEnum):
     LAUNCHING = "launching"  # starting the holder and the chat
     STARTING = "starting"  # the chat lives, and the seed's turn has not begun
     RUNNING = "running"
+    RESEEDING = "reseeding"  # the chat was cleared: recovering its notes, and composing another seed
     WAITING = "waiting"  # for a quiet moment
     QUEUED = "queued"  # for its turn among the agents
     CHECKING = "checking"  # that a new chat could start
@@ -18,12 +19,13 @@ class Phase(StrEnum):
     CLOSING = "closing"  # TERM was sent
     KILLING = "killing"  # KILL was sent
     SWEEPING = "sweeping"  # whatever is left of the shift is being ended
+    RECOVERING = "recovering"  # a copy of the chat is asked for the notes that it did not write
     BACKOFF = "backoff"
     FAILED = "failed"
 
 
 BEFORE_CHAT = (Phase.PREPARING, Phase.LAUNCHING)
-ON_DUTY = (Phase.STARTING, Phase.RUNNING, Phase.WAITING, Phase.QUEUED, Phase.CHECKING)
+ON_DUTY = (Phase.STARTING, Phase.RUNNING, Phase.RESEEDING, Phase.WAITING, Phase.QUEUED, Phase.CHECKING)
 ENDING = (Phase.CLOSING, Phase.KILLING)
 WATCHED = (*ON_DUTY, Phase.ASKING)  # the chat is looked at, and may be sent messages
 WITH_CHAT = (*WATCHED, *ENDING)
@@ -54,6 +56,7 @@ class Reason(StrEnum):
     REBOOT = "reboot"
     CONTEXT = "context"
     MEMORY = "memory"
+    CLEAR = "clear"  # a person cleared the chat, and its process lives on
     FAILING = "failing"
     SETTINGS = "settings"  # its credentials were mended, or its notes file was given to another agent
 
@@ -83,6 +86,13 @@ class Receipt(StrEnum):
     NOT_NEEDED = "not-needed"
 
 
+class Recovery(StrEnum):
+    DUE = "due"
+    RECOVERED = "recovered"
+    FAILED = "failed"
+    SKIPPED = "skipped"  # in a crash loop, or while the model's service refuses
+
+
 class Limits(Protocol):
     """The part of an agent's config that the machine reads. All times are seconds."""
 
@@ -98,6 +108,10 @@ class Limits(Protocol):
     def stop_timeout(self) -> float: ...
     @property
     def receipt_timeout(self) -> float: ...
+    @property
+    def recover_notes(self) -> bool: ...
+    @property
+    def recover_timeout(self) -> float: ...
     @property
     def remind_after(self) -> float | None: ...
     @property
@@ -134,6 +148,7 @@ class Handover:
     last_note_at: float | None = None
     ended: tuple[str, ...] = ()  # other processes that were ended with it
     draft: str | None = None
+    recovery: Recovery | None = None  # None if there was nothing to recover, or no way
     started_at: float | None = None
     receipt: Receipt = Receipt.PENDING
     receipt_at: float | None = None

@@ -33,6 +33,8 @@ def stop(step: Transition, order: Stop) -> None:
         arrival.stay_stopped(step)
     elif state.phase is Phase.PREPARING:
         departure.sweep(step, None)
+    elif state.phase is Phase.RECOVERING and order.now:  # it is tried again at the next start
+        arrival.stay_stopped(step)
     elif state.phase is Phase.LAUNCHING:
         departure.kill(step)
     elif state.phase in WATCHED and order.now:
@@ -60,7 +62,7 @@ def _hand_over(step: Transition, reason: Reason) -> None:
         # It may be about to take its seed, and then it must be asked for notes like any other.
         state.timers.deadline = min(state.timers.deadline or 0, step.after(step.limits.flush_timeout))
         step.do(Look())
-    elif state.phase not in (Phase.QUEUED, Phase.CHECKING):
+    elif state.phase not in (Phase.QUEUED, Phase.CHECKING, Phase.RESEEDING):
         due.queue(step)
 
 
@@ -100,7 +102,9 @@ def stalled(step: Transition, _: Stalled) -> None:
     grace = GRACE
     if state.has_waiting(MessageKind.REQUEST):
         grace = step.limits.flush_timeout  # the chat has not been asked yet
-    elif state.phase is Phase.PREPARING:
+    elif state.phase is Phase.RECOVERING:
+        grace = step.limits.recover_timeout + arrival.RECOVERY_MARGIN
+    elif state.phase in (Phase.PREPARING, Phase.RESEEDING):
         grace = arrival.PREPARE_LIMIT
     elif state.phase in (Phase.LAUNCHING, Phase.CHECKING, Phase.SWEEPING):
         grace = due.CHECK_LIMIT + step.limits.stop_timeout

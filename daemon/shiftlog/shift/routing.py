@@ -9,6 +9,9 @@ from shiftlog.shift.state import State
 
 TYPING_PAUSE = 2.0  # a person whose last key is newer than this is in the middle of something
 _ORDER = list(MessageKind)
+# What a hook may carry: whenever the next one runs, or only if that will be soon.
+_CAN_WAIT = (MessageKind.NOTE, MessageKind.COMPACTED)
+_CANNOT_WAIT = (MessageKind.SIGN, MessageKind.COMPACTING)
 
 
 def choose(state: State, seen: Seen, now: Now, limits: Limits) -> Deliver | None:
@@ -33,13 +36,13 @@ def _is_staying(state: State, now: Now) -> bool:
 
 def _route(message: Message, state: State, seen: Seen, limits: Limits) -> Route | None:
     kind, typed_ago = message.kind, float("inf") if seen.typed_ago is None else seen.typed_ago
-    if seen.hooked and (
-        kind is MessageKind.NOTE or (kind is MessageKind.SIGN and seen.activity is Activity.BUSY)
-    ):
+    if seen.hooked and (kind in _CAN_WAIT or (kind in _CANNOT_WAIT and seen.activity is Activity.BUSY)):
         return Route.HOOK  # which is in nobody's way, and wakes no idle chat
     if kind is MessageKind.NOTE:
         may_type = not seen.draft_in_box and typed_ago >= limits.quiet_for
-    elif kind is MessageKind.TRY_AGAIN:
+    elif kind is MessageKind.COMPACT:
+        may_type = seen.at_rest and not seen.draft_in_box and not state.has_waiting(MessageKind.COMPACTING)
+    elif kind in (MessageKind.TRY_AGAIN, MessageKind.COMPACTING, MessageKind.COMPACTED):
         may_type = not seen.draft_in_box and typed_ago >= TYPING_PAUSE
     elif kind is MessageKind.SEND:
         # Not during a turn: a harness would keep it in a queue of its own, which dies with the chat.

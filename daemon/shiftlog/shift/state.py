@@ -48,6 +48,15 @@ class ChatState:
     retries: Retries | None = None
     sent: list[MessageKind] = field(default_factory=list)  # what shiftlog has put in its inbox
     reminded_after: int | None = None  # how many entries had been seen at the last reminder to write one
+    was_refused: bool = False  # as it ended, so that a copy of it would be too
+    clears: int = 0
+    compactions: int = 0
+    asked_before_compaction: int | None = None  # how many entries had been seen then
+    put_off_at: float = 0.0  # the latest compaction that a hook put off
+    told_of_timers: bool = False  # the owner has been, that it did not set them again
+    entries_at_seed: int | None = (
+        None  # while it has yet to show that it read a seed that asks for no receipt
+    )
 
     @property
     def must_wait_it_out(self) -> bool:

@@ -20,6 +20,8 @@ WORK: dict[Phase, effects.Work] = {
     Phase.CLOSING: effects.Close(kill=False),
     Phase.KILLING: effects.Close(kill=True),
     Phase.SWEEPING: effects.Sweep(),
+    Phase.RECOVERING: effects.Recover(),
+    Phase.RESEEDING: effects.Reseed(),
 }
 
 

@@ -7,7 +7,7 @@ from shiftlog.shift.incidents import IncidentKind
 from shiftlog.shift.model import ENDING, Activity, Phase, Receipt
 from shiftlog.shift.state import State
 
-_UNDER_WAY = (Phase.CHECKING, Phase.ASKING, *ENDING, Phase.SWEEPING, Phase.LAUNCHING)
+_UNDER_WAY = (Phase.CHECKING, Phase.ASKING, *ENDING, Phase.SWEEPING, Phase.RECOVERING, Phase.LAUNCHING)
 
 
 def admitted(states: Mapping[str, State], max_parallel: int | None) -> list[str]:

@@ -18,6 +18,8 @@ _ENTERED = {
     Phase.ASKING: "asking for notes",
     Phase.CLOSING: "closing the chat",
     Phase.KILLING: "killing the chat",
+    Phase.RECOVERING: "asking a copy of the chat for its notes",
+    Phase.RESEEDING: "the chat was cleared",
     Phase.BACKOFF: "pausing before another try",
     Phase.FAILED: "failed",
 }

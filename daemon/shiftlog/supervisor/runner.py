@@ -22,7 +22,7 @@ from shiftlog.supervisor import narration
 from shiftlog.supervisor.faults import Faults
 from shiftlog.supervisor.threads import in_thread, is_set_within
 from shiftlog.supervisor.watcher import Watcher
-from shiftlog.supervisor.work import ending, starting
+from shiftlog.supervisor.work import ending, recovering, starting
 from shiftlog.supervisor.work.context import Services, ShiftContext
 from shiftlog.terminal.client import HolderClient
 
@@ -40,6 +40,8 @@ _WORK: dict[effects.Work, tuple[str, Work]] = {
     effects.Close(kill=False): ("close the chat", partial(ending.close, kill=False)),
     effects.Close(kill=True): ("kill the chat", partial(ending.close, kill=True)),
     effects.Sweep(): ("end the last shift's processes", ending.sweep),
+    effects.Recover(): ("recover the last chat's notes", recovering.recover),
+    effects.Reseed(): ("prepare a seed for the cleared chat", starting.reseed),
 }
 
 

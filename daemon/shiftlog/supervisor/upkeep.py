@@ -1,4 +1,4 @@
-"""What the daemon does by the clock, apart from handovers: heartbeat, digest, metrics and pruning."""
+"""The daemon's chores by the clock: heartbeat, digest, metrics, indexing and pruning."""
 
 import os
 import time
@@ -7,10 +7,12 @@ from functools import partial
 
 import structlog
 
-from shiftlog import files
+from shiftlog import files, programs
 from shiftlog.config.schema import Config
 from shiftlog.control.api import Status
 from shiftlog.errors import ShiftlogError, cause
+from shiftlog.history import folder
+from shiftlog.home import PYTHON
 from shiftlog.journal import retention
 from shiftlog.journal.store import Journal
 from shiftlog.report import audit, audit_text, metrics, status_text
@@ -22,6 +24,7 @@ from shiftlog.supervisor.threads import in_thread
 
 DIGEST_REVIEW_EVERY = 60.0  # to try again after a failure, and to notice that the clock was set back
 FILE_LIMIT = 60.0  # for a write to a folder that may be on the network
+INDEX_LIMIT = 1800.0
 
 log = structlog.get_logger("shiftlog")
 
@@ -49,6 +52,7 @@ class Upkeep:
         every(alerts.heartbeat_every if alerts.heartbeat_url else None, "send the heartbeat", self._heartbeat)
         every(60 if config.metrics_file else None, "write the metrics", self._write_metrics)
         every(6 * 3600, "prune the journal", self._prune)
+        every(3600, "index the histories", self._index)
         every(3600, "keep the socket fresh", self._touch_socket)
         self._scheduler.cancel("plan the digest")
         every(DIGEST_REVIEW_EVERY if alerts.digest_at else None, "plan the digest", self._digest)
@@ -81,7 +85,31 @@ class Upkeep:
         self._complaints[name] = complaint
 
     async def _prune(self) -> None:
-        await in_thread(partial(retention.prune, self._journal.db, time.time() - self._config.keep_history))
+        before = time.time() - self._config.keep_history
+        await in_thread(partial(retention.prune, self._journal.db, before))
+        for name in self._config.agents:
+            await self._outside(
+                "pruning a history", partial(folder.prune, self._config.home.history(name), before), None
+            )
+
+    async def _index(self) -> None:
+        """A sandboxed chat cannot write the index, and must read for itself all that is not in it."""
+        command = [*PYTHON, "-m", "shiftlog.recall", str(self._config.home.root)]
+        if await in_thread(self._index_is_stale):
+            await self._outside("indexing", lambda: _check(programs.run(command, INDEX_LIMIT)), None)
+
+    def _index_is_stale(self) -> bool:
+        """It is written by a process of its own, whose memory then goes back to the system."""
+        indexed = (
+            files.fingerprint(self._config.home.recall_index)
+            and self._config.home.recall_index.stat().st_mtime
+        )
+        folders = (self._config.home.history(name) for name in self._config.agents)
+        return any(
+            file.path.stat().st_mtime > (indexed or 0.0)
+            for path in folders
+            for file in folder.shift_files(path)[-2:]
+        )
 
     async def _touch_socket(self) -> None:
         """Cleaners of /tmp remove old sockets."""
@@ -111,3 +139,8 @@ class Upkeep:
         totals = audit.summary(self._journal.handovers(None, since))
         needs = status_text.needs(self._status()) or ["Nothing needs a person."]
         return "\n".join([*audit_text.sentences(totals, len(self._journal.missed(None, since))), *needs])
+
+
+def _check(finished: programs.Finished) -> None:
+    if finished.code:
+        raise ShiftlogError(finished.text.strip().rpartition("\n")[2] or "it took too long.")

@@ -79,6 +79,8 @@ class Watcher:
             is_whole and snapshot and self._output_waiter.wait_past(snapshot.address, snapshot.status.end)
         )
         # A harness's status file and transcript can change just after its last output.
+        if shift.history_is_behind:
+            self.look_in(0.1)
         if not will_hear or (snapshot and snapshot.status.end != output_before):
             self.look_in(1.0)
 

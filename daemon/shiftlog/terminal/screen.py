@@ -2,6 +2,8 @@
 
 import codecs
 import re
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 
 import pyte
@@ -18,6 +20,7 @@ _SEQUENCE = re.compile(
 # A sequence that is cut off at the end of a chunk, and waits for the next.
 _UNFINISHED = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b]*\x1b?|[()*+%])?\Z")
 _UNFINISHED_LIMIT = 4096
+SCROLLBACK = 300  # lines
 # The sequences that pyte handles, and how many arguments it can take.
 _HANDLED = dict.fromkeys("@ABCDEFGJKLMPXadeghl", 1) | dict.fromkeys("Hfr", 2)
 _ARGUMENT_LIMIT = 9999  # as in pyte; it also bounds the work of a repeat
@@ -28,6 +31,9 @@ class Screen:
 
     def __init__(self, rows: int, columns: int) -> None:
         self._main = self._shown = _Buffer(rows, columns)
+        self._main.screen.before_scrolling = self._keep_top_line
+        self.scrolled: deque[str] = deque(maxlen=SCROLLBACK)
+        self.lines_scrolled = 0
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._unfinished = ""
         self._last_character = " "
@@ -63,6 +69,10 @@ class Screen:
         before = self._row(cursor.y, cursor.x)
         rest = self._row(cursor.y)[len(before) :].rstrip()
         return "\n".join([*lines[: cursor.y], before]), "\n".join([rest, *lines[cursor.y + 1 :]]).rstrip("\n")
+
+    def _keep_top_line(self) -> None:
+        self.scrolled.append(self._row(0).rstrip())
+        self.lines_scrolled += 1
 
     def _row(self, y: int, width: int | None = None) -> str:
         """The first `width` cells of a row, or all up to the last that was written.
@@ -113,6 +123,14 @@ class Screen:
 
 
 class _PyteScreen(pyte.Screen):
+    before_scrolling: Callable[[], None] | None = None
+
+    def index(self) -> None:
+        top, bottom = self.margins or (0, self.lines - 1)
+        if self.before_scrolling and top == 0 and self.cursor.y == bottom:
+            self.before_scrolling()
+        super().index()
+
     def backspace(self) -> None:
         """Goes back over a wrapped line, so that rubbing out a long draft leads back to the prompt."""
         cursor = self.cursor

@@ -5,9 +5,9 @@ import sqlite3
 from zlib import crc32
 
 from shiftlog.book.place import Place, markdown_files
+from shiftlog.fulltext import cache, words
 
-VERSION = 1
-TOKENIZER = "porter unicode61 remove_diacritics 2"
+VERSION = 2
 SCHEMA = f"""
 CREATE TABLE records (
     path TEXT UNIQUE, signature TEXT, audience TEXT, error TEXT,
@@ -28,11 +28,10 @@ CREATE TABLE ever_logged (id TEXT, digest TEXT, PRIMARY KEY (id, digest)) WITHOU
 CREATE TABLE triggers (record INTEGER, keyword TEXT, document TEXT);
 CREATE TABLE flags (id TEXT, kind TEXT, message TEXT);
 CREATE INDEX flags_by_id ON flags (id);
-CREATE VIRTUAL TABLE words USING fts5(title, tags, body, log, tokenize = '{TOKENIZER}');
+CREATE VIRTUAL TABLE words USING fts5(title, tags, body, log, tokenize = "{words.TOKENIZER}");
 CREATE TABLE shown (chat TEXT, id TEXT, at REAL, PRIMARY KEY (chat, id));
 CREATE TABLE state (fingerprint TEXT);
 INSERT INTO state VALUES ('');
-PRAGMA user_version = {VERSION};
 """
 
 
@@ -41,25 +40,11 @@ def open_fresh(place: Place) -> sqlite3.Connection:
 
     A damaged one is made anew. One that cannot be written is copied into memory.
     """
-    for _ in range(2):
-        db = None
-        try:
-            os.makedirs(place.home, mode=0o700, exist_ok=True)
-            os.makedirs(os.path.dirname(place.cache), mode=0o700, exist_ok=True)
-            db = _connect(place.cache)
-            return refresh(db, place)
-        except (OSError, sqlite3.OperationalError):  # read-only, as in a sandbox; or full, or locked
-            if db:
-                db.close()
-            break
-        except sqlite3.DatabaseError:  # damaged, or of another version
-            if db:
-                db.close()
-            try:
-                os.unlink(place.cache)
-            except OSError:
-                break
-    return refresh(_copy_in_memory(place.cache), place)
+    try:
+        os.makedirs(place.home, mode=0o700, exist_ok=True)
+        return cache.use(place.cache, SCHEMA, VERSION, lambda db: refresh(db, place))
+    except (OSError, sqlite3.Error):  # read-only, as in a sandbox; or full, or locked
+        return refresh(_copy_in_memory(place.cache), place)
 
 
 def refresh(db: sqlite3.Connection, place: Place) -> sqlite3.Connection:
@@ -100,31 +85,9 @@ def _original_changed(db: sqlite3.Connection) -> bool:
     return any(files.fingerprint(Path(path)) != known for path, known in rows)
 
 
-def _connect(path: str) -> sqlite3.Connection:
-    db = sqlite3.connect(path, timeout=60, isolation_level=None)
-    db.row_factory = sqlite3.Row
-    try:
-        db.execute("PRAGMA synchronous = OFF")
-        if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
-            db.execute("BEGIN IMMEDIATE")
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version not in (0, VERSION):
-                raise sqlite3.DatabaseError("another version")
-            if version == 0:
-                for statement in SCHEMA.split(";"):
-                    db.execute(statement)
-            db.execute("COMMIT")
-        if not os.access(path, os.W_OK) and path != ":memory:":
-            raise sqlite3.OperationalError("read-only")
-    except sqlite3.Error:
-        db.close()
-        raise
-    return db
-
-
 def _copy_in_memory(path: str) -> sqlite3.Connection:
     """A cache in memory. It starts as a copy of the file if that is usable, and otherwise empty."""
-    db = _connect(":memory:")
+    db = cache.connect(":memory:", SCHEMA, VERSION)
     try:
         with open(path, "rb") as file:
             db.deserialize(file.read())
@@ -135,4 +98,4 @@ def _copy_in_memory(path: str) -> sqlite3.Connection:
             return db
     except (OSError, MemoryError, sqlite3.Error):
         pass
-    return _connect(":memory:")
+    return cache.connect(":memory:", SCHEMA, VERSION)

@@ -15,6 +15,7 @@ from shiftlog.book.place import Place, markdown_files
 from shiftlog.book.records import hashes, parsing, reviews
 from shiftlog.book.records.record import Record
 from shiftlog.errors import ShiftlogError, cause
+from shiftlog.fulltext import words
 from shiftlog.notes.quoting import defuse
 from shiftlog.notes.reader import Entry
 from shiftlog.text import one_line, printable
@@ -117,7 +118,7 @@ def _add_details(db: sqlite3.Connection, rowid: int | None, record: Record, entr
     tags = " ".join([*record.get_list("tags"), record.id])
     db.execute(
         "INSERT INTO words (rowid, title, tags, body, log) VALUES (?, ?, ?, ?, ?)",
-        (rowid, record.title, tags, record.body, log),
+        (rowid, *map(words.spaced, (record.title, tags, record.body, log))),
     )
 
 

@@ -4,7 +4,8 @@ import sqlite3
 from collections.abc import Iterable
 from sqlite3 import Row
 
-from shiftlog.book.cache import standing, words
+from shiftlog.book.cache import standing
+from shiftlog.fulltext import words
 
 CANDIDATES = 40
 # A record's score is multiplied by these, for its stage, its confidence and its state.

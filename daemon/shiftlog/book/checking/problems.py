@@ -9,12 +9,13 @@ from pathlib import Path
 from sqlite3 import Row
 from typing import NamedTuple
 
-from shiftlog.book.cache import queries, standing, words
+from shiftlog.book.cache import queries, standing
 from shiftlog.book.cache.flags import FlagKind
 from shiftlog.book.checking import rewritten_logs
 from shiftlog.book.claims import acceptance
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.records.record import ACYCLIC_RELATIONS, CLOSING_RELATIONS, CONFIDENCES, RELATIONS
+from shiftlog.fulltext import words
 
 ALIKE = 0.8  # the share of their titles' words that two records have in common
 _RECORD_FOLDERS = ("tasks", "questions", "findings", "decisions")

@@ -20,6 +20,7 @@ COMMANDS = {
         "metrics": "Figures for Prometheus",
         "notes": "The entries of a notes file, as shiftlog reads them",
         "seed": "The first message that a new chat would get now",
+        "reopen": "Open a copy of an old chat, to question it",
         "schedule": "An agent's coming slots",
         "logs": "The daemon's log",
     },
@@ -34,6 +35,8 @@ COMMANDS = {
         "dismiss": "Close an incident that tells of something past",
     },
     "For you and the agents": {
+        "recall": "Search notes, the board and every shift's history",
+        "history": "What was said and done in the last shift and this one",
         "book": "The project notebook: what is decided, open and learned",
     },
     "For the agents themselves": {

@@ -15,6 +15,7 @@ from shiftlog.config import edit, load
 from shiftlog.config.schema import Config
 from shiftlog.control import api, client
 from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
+from shiftlog.harness import profile
 from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
 from shiftlog.notes import archive, file
@@ -55,6 +56,8 @@ def run(args: argparse.Namespace) -> None:
         Launcher(config, agent, 0).check_interpreter()
     except ShiftlogError as error:
         print("Warning:", str(error).replace("the daemon's PATH", "your PATH"), file=sys.stderr)
+    if warning := profile.never_new(agent, home):
+        print(f"Warning: {warning} Take it out of `command`.", file=sys.stderr)
     try:
         client.order(home, api.Order("start", [agent.name]))
         print(f"The daemon is starting it. Talk to it: shiftlog attach {agent.name}")

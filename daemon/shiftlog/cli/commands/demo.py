@@ -68,7 +68,7 @@ class ScratchHome:
             ["-C", str(folder), "config", "user.email", f"{name}@example.invalid"],
         ):
             subprocess.run(["git", *command], env=self.env, check=True, capture_output=True)
-        chat = [*PYTHON, "-m", "shiftlog.practice", *flags, "{seed}"]
+        chat = [*PYTHON, "-m", "shiftlog.practice", *flags, "{seed_file}"]
         self.shiftlog("add", name, "--harness", "generic", "--cwd", str(folder), "--", *chat)
         writer.add_entry(
             self.root / "agents" / name / "notes.md", name, entry, time.time() - 3600, clock.zone(None)
@@ -127,9 +127,13 @@ def _play(home: ScratchHome) -> None:
         "the chats to start", lambda agent: agent["receipt"] == "verified" and agent["activity"] == "idle"
     )
 
-    say("1. Two agents are at work. Each wrote its last entry an hour ago. Now each makes a commit.")
+    say(
+        "1. Two agents are at work. Each wrote its last entry an hour ago. Now each makes a "
+        "commit, and you give sales an instruction."
+    )
     home.show_command("send", "docs", "commit Write the upgrade guide")
     home.show_command("send", "sales", "commit Put the new figures in the pricing deck")
+    home.show_command("send", "sales", "Never quote the old prices to Acme.")
     home.until("the commits", lambda agent: home.shiftlog("peek", agent["name"]).rstrip().endswith(">"))
 
     say(
@@ -140,10 +144,15 @@ def _play(home: ScratchHome) -> None:
     home.show_command("restart", "--all", "--wait")
     home.until("the receipts", lambda agent: agent["receipt"] == "verified" and agent["activity"] == "idle")
 
-    say("3. The commit by sales is in no note. This is the first message that its successor got:")
+    say(
+        "3. The commit by sales is in no note, and nor is your instruction. This is the first "
+        "message that its successor got:"
+    )
     show((home.root / "state" / "agents" / "sales" / "seed.md").read_text(encoding="utf-8"))
     say("4. The new chat found the pick-up code at the end of its notes, and signed at the top:")
     show((home.root / "agents" / "sales" / "notes.md").read_text(encoding="utf-8"))
     say("5. In the morning, you check.")
     home.show_command("status")
     home.show_command("audit")
+    say("6. Months later, you or the agent can still find it.")
+    home.show_command("recall", "Acme", "--limit", "1")

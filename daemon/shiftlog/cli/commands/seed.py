@@ -7,8 +7,9 @@ from shiftlog.catchup import cutoff
 from shiftlog.catchup.seed import Occasion, compose
 from shiftlog.cli import arguments, output
 from shiftlog.config.load import load
-from shiftlog.harness import settings
+from shiftlog.harness import environment, settings
 from shiftlog.harness.launcher import Launcher
+from shiftlog.history import live, loose_ends
 from shiftlog.journal.store import Journal
 from shiftlog.text import size
 
@@ -29,7 +30,13 @@ def run(args: argparse.Namespace) -> None:
         overflow = config.home.catch_up_file(agent.name).with_name("catch-up-preview.md")
         last = state.arrival if state.chat.seed_owed else None
         launcher = Launcher(config, agent, state.shift + 1)
-        seed = compose(Occasion(config, launcher, journal, dated, last, now, overflow))
+        events, left = live.unrecorded(config, journal, agent.name)
+        occasion = Occasion(
+            config, launcher, journal, dated, last, now, overflow, environment.redactor(config)
+        )
+        seed = compose(
+            occasion._replace(live_events=events, live_loose_ends=[*map(loose_ends.as_fact, left)])
+        )
     value = {
         "agent": agent.name,
         "seed": seed.text,

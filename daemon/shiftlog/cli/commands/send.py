@@ -16,8 +16,9 @@ from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.control import client
 from shiftlog.errors import ShiftlogError, UsageError
-from shiftlog.harness import delivery
+from shiftlog.harness import delivery, environment
 from shiftlog.harness.chat import Chat, live_chat
+from shiftlog.history.events import Speaker, speaker_of
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.opening import open_for_command
 from shiftlog.journal.store import Journal
@@ -90,7 +91,11 @@ def _type_now(config: Config, name: str, text: str) -> bool:
     chat, key = live_chat(config, name), f"send-{os.urandom(6).hex()}"
     try:
         _wait_for_prompt(chat)
-        delivery.deliver(chat, key, text, may_enter=lambda: not _is_changing_chats(config, name))
+        by = Speaker.AGENT if os.environ.get("SHIFTLOG_AGENT") else speaker_of(text)
+        logged_as = (by, environment.redactor(config)(text)) if config.agent(name).history else None
+        delivery.deliver(
+            chat, key, text, may_enter=lambda: not _is_changing_chats(config, name), logged_as=logged_as
+        )
     except (OSError, ShiftlogError) as error:
         if _is_in_all_the_same(chat, key, error):
             return True

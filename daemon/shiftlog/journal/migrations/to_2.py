@@ -48,6 +48,20 @@ TABLES = """
         settings TEXT NOT NULL,         -- harness.settings.ShiftSettings as JSON
         profile TEXT NOT NULL           -- the profile's text
     );
+    CREATE TABLE recorders (            -- how far each agent's history has been written
+        agent TEXT PRIMARY KEY,
+        progress TEXT NOT NULL          -- history.recorder.Progress as JSON
+    );
+    CREATE TABLE usage (
+        agent TEXT NOT NULL,
+        at REAL NOT NULL,               -- the start of a quarter of an hour
+        model TEXT NOT NULL,
+        input INTEGER NOT NULL,
+        cache_read INTEGER NOT NULL,
+        cache_write INTEGER NOT NULL,
+        output INTEGER NOT NULL,
+        PRIMARY KEY (agent, at, model)
+    ) WITHOUT ROWID;
     ALTER TABLE papers RENAME TO kept_texts;
     ALTER TABLE agents RENAME COLUMN notes_signature TO notes_fingerprint;
 """

@@ -80,6 +80,7 @@ def _handover(journal: Journal, row: HandoverRow, tz: tzinfo) -> str:
     texts = {
         "What happened": "\n".join(line[2:] for line in audit_text.describe(fields)[1:]),
         "The request": request or (gone if handover.request_delivered else "None was typed."),
+        **({"The recovered notes": fields["recovered_notes"]} if fields["recovered_notes"] else {}),
         "The last screen": screen or gone,
         "The seed": seed or (gone if handover.started_at else "None yet."),
     }

@@ -4,13 +4,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from shiftlog.config.schema import Agent, Config
-from shiftlog.harness import settings
+from shiftlog.harness import environment, settings
 from shiftlog.harness.chat import Chat, ChatSnapshot
-from shiftlog.harness.environment import without_secrets
 from shiftlog.harness.launcher import Launcher
 from shiftlog.harness.settings import Frozen
+from shiftlog.history.recorder import Recorder, Summary
 from shiftlog.journal.store import Journal
-from shiftlog.shift.events import NotesReading
+from shiftlog.redaction import Redactor
+from shiftlog.shift.events import ChatMemory, NotesReading
 from shiftlog.shift.model import BETWEEN_SHIFTS, WITH_CHAT
 from shiftlog.shift.state import State
 from shiftlog.supervisor.faults import Faults
@@ -36,6 +37,7 @@ class ShiftContext:
     """Each shift gets a new one, so a thread that has hung in the last holds up nothing in the next.
 
     `tracker` is used on `notes_lane` alone. `chat` and `busy_timer` are used on `chat_lane` alone.
+    `recorder` is used on `history_lane` alone.
     """
 
     def __init__(
@@ -46,6 +48,7 @@ class ShiftContext:
         self.name, self.number = agent.name, state.shift
         self.holder = HolderClient(config.home, agent.name)
         self.notes_lane, self.chat_lane, self.process_lane = Lane(), Lane(), Lane()
+        self.history_lane = Lane()
         self.busy_timer = BusyTimer()
         self.frozen: Frozen | None = None
         self.launcher: Launcher | None = None  # from Prepare, for Launch
@@ -53,6 +56,11 @@ class ShiftContext:
         self.woken_after: float | None = -1.0  # the time of the last input when the chat was last woken
         self.terminated_at: float | None = None  # when it was found ended by a TERM that was not ours
         self.context_gauge: tuple[int | None, int | None] | None = None  # as last journalled
+        self.summary, self.memory, self.history_is_behind = Summary(), ChatMemory(), False  # as last recorded
+        self.objected_for: list[
+            tuple[int, int] | None
+        ] = []  # the occasion of the hook's objection, once known
+        self.timers_named: dict[int, list[str]] = {}  # by the seed of each handover
         self.waits_for: str | None = None  # the agent whose chat has the notes file that this shift needs
         self.refusal = ""  # why a message was last not typed, so that it is logged once
         self.next_version: str | None = None  # of the harness, from the Check that ends this shift
@@ -61,6 +69,9 @@ class ShiftContext:
         self._first_state = state
         self._tracker: NotesTracker | None = None
         self._chat: Chat | None = None
+        self._recorder: Recorder | None = None
+        self._secrets: dict[str, str] = {}
+        self._redactor = Redactor({})
 
     def settings(self) -> Frozen | None:
         """Blocks. None if no chat was started in this shift, or it is over."""
@@ -92,8 +103,23 @@ class ShiftContext:
             self._chat = Chat(self.config.home, self.name, frozen)
         return self._chat
 
+    def recorder(self) -> Recorder | None:
+        if self._recorder is None and (frozen := self.settings()):
+            self._recorder = Recorder(
+                self.config, self.configured, frozen, self.number, self.journal, self.redactor
+            )
+        if self._recorder:
+            self._recorder.agent = self.configured
+        return self._recorder
+
+    def redactor(self) -> Redactor:
+        """Blocks. A key that has been replaced is still taken out, since the live chat has it."""
+        if (secrets := self._secrets | environment.secret_values(self.config)) != self._secrets:
+            self._secrets, self._redactor = secrets, Redactor(secrets)
+        return self._redactor
+
     def redact(self, text: str) -> str:
-        return without_secrets(text, self.configured)
+        return self.redactor()(text)
 
     async def read_notes(self, state: State, patience: float) -> NotesReading | None:
         """None if that fails, or takes longer than `patience`. Other work goes on without it."""

@@ -9,6 +9,7 @@ from shiftlog import data, files
 from shiftlog.errors import cause
 from shiftlog.harness import delivery, hook_mail
 from shiftlog.harness.chat import Chat
+from shiftlog.history.events import Speaker, speaker_of
 from shiftlog.shift.effects import Deliver
 from shiftlog.shift.events import Delivered
 from shiftlog.shift.inbox import Message, MessageKind, Route
@@ -33,7 +34,10 @@ def _leave_for_hook(shift: ShiftContext, state: State, message: Message) -> bool
     text = _text(shift, chat, message)
     # In this order, a daemon that is killed in between leaves a file that the next one writes again.
     if not hook_mail.was_carried(folder, message.key):
-        files.write(Path(hook_mail.file_for(folder, message.key)), text)
+        files.write(
+            Path(hook_mail.message_file(folder, message.key)),
+            hook_mail.content(chat.profile.events.carry, text),
+        )
     shift.journal.inbox.hand_over(message.id, state.shift, Route.HOOK)
     return False
 
@@ -50,7 +54,14 @@ def _type(shift: ShiftContext, state: State, message: Message) -> bool:
         return False
     may_enter = partial(inbox.hand_over, message.id, state.shift, Route.TYPED)
     try:
-        delivery.deliver(chat, message.key, text, take_draft=state.departure is not None, may_enter=may_enter)
+        delivery.deliver(
+            chat,
+            message.key,
+            text,
+            take_draft=state.departure is not None,
+            may_enter=may_enter,
+            logged_as=_logged_as(shift, message, text),
+        )
     except (OSError, delivery.NotDeliveredError) as error:
         if shift.refusal != (refusal := f"{message.key} {cause(error)}"):
             log.info("not typed yet", agent=shift.name, message=message.kind.value, why=cause(error))
@@ -61,6 +72,15 @@ def _type(shift: ShiftContext, state: State, message: Message) -> bool:
     if message.kind is MessageKind.NOTE:
         shift.busy_timer.reminded(chat.look_once())
     return True
+
+
+def _logged_as(shift: ShiftContext, message: Message, text: str) -> tuple[str, str] | None:
+    if not shift.configured.history:
+        return None
+    is_a_colleagues = (
+        not message.kind.is_own and shift.journal.inbox.sender(message.id or 0) in shift.config.agents
+    )
+    return Speaker.AGENT if is_a_colleagues else speaker_of(text), shift.redact(text)
 
 
 def _surely_lacks_it(chat: Chat, message: Message) -> bool:
@@ -76,7 +96,13 @@ def _text(shift: ShiftContext, chat: Chat, message: Message) -> str:
         return shift.journal.inbox.text(message.id or 0)
     if message.kind is MessageKind.SEED:
         return seed_file.read_text(encoding="utf-8")
+    if message.kind is MessageKind.COMPACT:
+        return chat.events.compaction_command or ""
     text = chat.profile.message(message.kind, notes=str(chat.settings.notes), seed_file=str(seed_file))
-    if chat.profile.reads_by_command and message.kind in (MessageKind.SIGN, MessageKind.SEED_AGAIN):
-        text += f" {data.message('read-by-command')}"
+    if chat.profile.reads_by_command and message.kind in (
+        MessageKind.SIGN,
+        MessageKind.SEED_AGAIN,
+        MessageKind.COMPACTED,
+    ):
+        text += f" {data.message('read-by-command')} {data.message('read-seed-by-command')}"
     return text

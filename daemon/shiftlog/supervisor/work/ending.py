@@ -18,7 +18,7 @@ from shiftlog.shift.due import CHECK_LIMIT
 from shiftlog.shift.events import Checked, Exited, Rechecked, Swept
 from shiftlog.shift.state import State
 from shiftlog.supervisor.threads import in_thread
-from shiftlog.supervisor.work import looking
+from shiftlog.supervisor.work import looking, recording
 from shiftlog.supervisor.work.context import ShiftContext
 from shiftlog.terminal import sweep as sweeping
 
@@ -41,6 +41,7 @@ async def check(shift: ShiftContext, state: State) -> Checked:
     notes = await shift.read_notes(state, CHECK_LIMIT / 3)
     rested = unused = False
     if notes:
+        await recording.follow(shift, state, notes)
         resting = shift.chat_lane.run(partial(_has_rested, shift, state), looking.LOOK_LIMIT)
         rested, unused = await _if_possible(shift, resting) or (False, False)
     return Checked(state.shift, problem, notes, rested, unused, version)
@@ -65,7 +66,8 @@ def _has_rested(shift: ShiftContext, state: State) -> tuple[bool, bool]:
         return False, False
     signed_at = (state.arrival and state.arrival.receipt_at) or 0.0
     wrote_at = max(shift.tracker().wrote_at or 0.0, signed_at)
-    return chat.has_rested(snapshot, wrote_at), chat.has_rested(snapshot, signed_at)
+    worked_at = (shift.summary.worked_at or 0.0) if shift.summary.understood else None
+    return chat.has_rested(snapshot, wrote_at, worked_at), chat.has_rested(snapshot, signed_at, worked_at)
 
 
 async def close(shift: ShiftContext, state: State, *, kill: bool) -> Exited:
@@ -100,6 +102,7 @@ def _keep_screen(shift: ShiftContext, state: State) -> str:
     """
     handover = state.departure
     if handover and (kept := shift.journal.kept_text(shift.name, handover.number, "screen")):
+        looking.snapshot_of(shift)  # the history asks whether a key was pressed at the very end
         return kept
     earlier = shift.snapshot
     snapshot = looking.snapshot_of(shift)
@@ -116,13 +119,12 @@ async def sweep(shift: ShiftContext, state: State) -> Swept | None:
     if (ended := await in_thread(partial(end_processes, shift))) is None:
         return None
     patience = LAST_READING_PATIENCE if state.orders.wanted else PATIENCE
-    noting = shift.chat_lane.run(
-        partial(_note_transcript, shift, state), LAST_READING_PATIENCE, patience=patience
-    )
-    notes, _ = await asyncio.gather(shift.read_notes(state, patience), _if_possible(shift, noting))
     jobs = tuple(command for command in ended if not _is_the_harness(shift, command))
+    notes, worked_at = await asyncio.gather(
+        shift.read_notes(state, patience), _finish_history(shift, state, jobs, patience)
+    )
     foot = [line for line in screen.split("\n") if line.strip()][-SCREEN_LINES_KEPT:]
-    return Swept(state.shift, jobs, notes, "\n".join(foot))
+    return Swept(state.shift, jobs, notes, "\n".join(foot), recording.has_unwritten_work(worked_at, notes))
 
 
 def end_processes(shift: ShiftContext) -> tuple[str, ...] | None:
@@ -138,21 +140,20 @@ def _is_the_harness(shift: ShiftContext, command: str) -> bool:
     )
 
 
-def _note_transcript(shift: ShiftContext, state: State) -> None:
-    if not state.departure or (chat := shift.chat()) is None:
-        return
-    chat.events.catch_up()
-    if transcript := chat.follow_transcript(now=True):
-        add_facts = partial(shift.journal.add_facts, shift.name, state.departure.number)
-        add_facts(transcript=[transcript.path, chat.profile.transcript_format])
-        if context := chat.context():
-            add_facts(
-                tokens={
-                    "input": transcript.tokens_read,
-                    "output": transcript.tokens_written,
-                    "context": context[0],
-                }
-            )
+async def _finish_history(
+    shift: ShiftContext, state: State, jobs: tuple[str, ...], patience: float
+) -> float | None:
+    """If this fails, the next seed says so. Returns what `recording.finish` does."""
+    try:
+        work = partial(recording.finish, shift, state, jobs)
+        return await shift.history_lane.run(work, recording.RECORDING_LIMIT, patience=patience)
+    except Exception as error:
+        why = f"The end of the last shift's history could not be written: {cause(error).rstrip('.')}."
+        log.warning(why, agent=shift.name, exc_info=not isinstance(error, OSError | ShiftlogError))
+    if handover := state.departure:
+        noting = partial(shift.journal.add_facts, shift.name, handover.number, history_missing=why)
+        await _if_possible(shift, in_thread(noting, PATIENCE))
+    return None
 
 
 async def _if_possible(shift: ShiftContext, work: Awaitable[T]) -> T | None:

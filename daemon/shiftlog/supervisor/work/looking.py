@@ -2,8 +2,8 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
-from math import inf
 
 from shiftlog.harness import delivery, hook_mail
 from shiftlog.harness.chat import Chat, ChatSnapshot
@@ -14,6 +14,7 @@ from shiftlog.shift.events import Exited, NotesReading, Seen
 from shiftlog.shift.inbox import Message, Route
 from shiftlog.shift.model import ENDING, REFUSED, Activity
 from shiftlog.shift.state import State
+from shiftlog.supervisor.work import recording
 from shiftlog.supervisor.work.context import ShiftContext
 from shiftlog.terminal import processes
 from shiftlog.terminal.client import HolderStatus, how_it_ended
@@ -37,11 +38,13 @@ async def look(shift: ShiftContext, state: State) -> Seen | Exited | None:
         shift.snapshot = None
     else:
         shift.faults.passed(_SEE)
+        if isinstance(event, Seen):
+            return replace(event, memory=await recording.follow(shift, state, notes))
         return event
     with suppress(Exception):  # whether it lives can be told without its screen
         if exited := await shift.process_lane.run(partial(exit_of, shift, state), LOOK_LIMIT):
             return exited
-    return Seen(state.shift, Activity.UNKNOWN, notes)
+    return Seen(state.shift, Activity.UNKNOWN, notes, memory=shift.memory)
 
 
 def exit_of(shift: ShiftContext, state: State) -> Exited | None:
@@ -112,7 +115,6 @@ def _see(shift: ShiftContext, state: State, notes: NotesReading | None) -> Seen 
         drafts=shift.redact(drafts) if drafts else None,
         worked=shift.busy_timer.measure(snapshot, notes.entries) if notes else 0.0,
         hooked=chat.events.prompted_at is not None,
-        context_full=_gauge_context(shift, chat),
         new_credentials=activity in REFUSED and chat.settings.has_new_credentials(agent),
         held_until=held.until if held else None,
         taken=frozenset(
@@ -152,16 +154,3 @@ def _wake_if_need_be(shift: ShiftContext, snapshot: ChatSnapshot) -> bool:
         shift.woken_after = status.input_at
         processes.wake(status.pid)
     return suspended
-
-
-def _gauge_context(shift: ShiftContext, chat: Chat) -> bool:
-    """Journal how full the context is, and say whether that is past `max_context`."""
-    chat.follow_transcript()
-    tokens, window = chat.context() or (None, None)
-    if shift.context_gauge != (tokens, window):
-        shift.journal.set_context(shift.name, tokens, window)
-        shift.context_gauge = (tokens, window)
-    most = shift.configured.max_context
-    if most is None or tokens is None:
-        return False
-    return tokens >= (most if most > 1 else most * (window or inf))

@@ -90,7 +90,7 @@ class NotesTracker:
         if (newest := dated.newest) and newest.author in (None, agent.name):
             self.wrote_at = min((dated.unseen | sightings)[newest.key], newest.at + _SPAN[newest.precision])
         entries = journal.agent(agent.name).entries_seen
-        self._reading = NotesReading(entries, dated.cutoff, self._receipt(dated, arrival))
+        self._reading = NotesReading(entries, dated.cutoff, self._receipt(dated, arrival), self.wrote_at)
         self._read = (fingerprint, arrival.number if arrival else None, self.moving_to)
         return dated
 
@@ -183,4 +183,5 @@ def _outcome(handover: Handover) -> str:
     if handover.reason is Reason.FIRST:
         return "Handover: first start"
     notes = {NotesOutcome.WRITTEN: "notes written", NotesOutcome.NOT_NEEDED: "no notes needed"}
-    return f"Handover: {handover.stop}, {notes.get(handover.notes or NotesOutcome.NONE, 'no notes written')}"
+    how = "cleared" if handover.reason is Reason.CLEAR else handover.stop
+    return f"Handover: {how}, {notes.get(handover.notes or NotesOutcome.NONE, 'no notes written')}"

@@ -14,16 +14,37 @@ from shiftlog.harness.launcher import Launcher
 from shiftlog.journal.database import JournalError
 from shiftlog.platform import host
 from shiftlog.shift.arrival import LAUNCH_LIMIT, PREPARE_LIMIT
-from shiftlog.shift.events import Launched, LaunchFailed, NotesInUse, Prepared
-from shiftlog.shift.model import Ending
+from shiftlog.shift.events import Launched, LaunchFailed, NotesInUse, Prepared, Reseeded
+from shiftlog.shift.model import Ending, Phase, Recovery
 from shiftlog.shift.state import State
-from shiftlog.supervisor.work import ending
+from shiftlog.supervisor.work import ending, recording, recovering
 from shiftlog.supervisor.work.context import ShiftContext
 from shiftlog.terminal.client import HolderStatus
 
 
 async def prepare(shift: ShiftContext, state: State) -> Prepared | NotesInUse | LaunchFailed:
     return await shift.notes_lane.run(partial(_prepare, shift, state), PREPARE_LIMIT)
+
+
+async def reseed(shift: ShiftContext, state: State) -> Reseeded:
+    arrival = state.arrival
+    assert arrival
+    await shift.history_lane.run(
+        partial(recording.hand_over, shift, arrival.number), recording.RECORDING_LIMIT
+    )
+    was_recovered = arrival.recovery is Recovery.DUE and (await recovering.recover(shift, state)).has_notes
+    return await shift.notes_lane.run(partial(_reseed, shift, state, was_recovered), PREPARE_LIMIT)
+
+
+def _reseed(shift: ShiftContext, state: State, was_recovered: bool) -> Reseeded:
+    assert state.arrival
+    frozen = shift.settings()
+    launcher = Launcher(shift.config, shift.agent(), state.shift, frozen.profile if frozen else None)
+    missing = _write_seed(shift, state, launcher).missing
+    owes_receipt = "code" in shift.journal.facts(shift.name, state.arrival.number)
+    return Reseeded(
+        state.shift, owes_receipt, shift.journal.agent(shift.name).entries_seen, was_recovered, missing
+    )
 
 
 async def launch(shift: ShiftContext, state: State) -> Launched | LaunchFailed:
@@ -103,13 +124,21 @@ def _write_seed(shift: ShiftContext, state: State, launcher: Launcher) -> Prepar
     journal, home, name, arrival = shift.journal, shift.config.home, shift.name, state.arrival
     assert arrival and shift.frozen
     home.private(name).mkdir(parents=True, exist_ok=True, mode=0o700)
-    moved_from = shift.frozen.settings.notes_moved_from
+    moved_from = shift.frozen.settings.notes_moved_from if state.phase is Phase.PREPARING else None
     if moved_from:
         shift.tracker().bring_over(moved_from, shift.frozen.settings.earlier_began_at)
     dated, now = shift.tracker().make_ready(arrival), time.time()
     composed = seed.compose_or_apologise(
         seed.Occasion(
-            shift.config, launcher, journal, dated, arrival, now, home.catch_up_file(name), moved_from
+            shift.config,
+            launcher,
+            journal,
+            dated,
+            arrival,
+            now,
+            home.catch_up_file(name),
+            shift.redactor(),
+            moved_from,
         )
     )
     cancelling.check()
@@ -127,6 +156,7 @@ def _launch(shift: ShiftContext, state: State) -> Launched | LaunchFailed:
     launcher, arrival = shift.launcher, state.arrival
     assert launcher and arrival
     owes_receipt = "code" in shift.journal.facts(shift.name, arrival.number)
+    entries = shift.journal.agent(shift.name).entries_seen
     try:
         seed_file = shift.config.home.seed_file(shift.name)
         status = _own_holder(shift) or launcher.start(seed_file.read_text(encoding="utf-8"))
@@ -134,4 +164,4 @@ def _launch(shift: ShiftContext, state: State) -> Launched | LaunchFailed:
         return LaunchFailed(state.shift, cause(error))
     birth = host.birth(status.pid)
     version = (shift.known_version if arrival.stop is not Ending.CRASHED else None) or launcher.version()
-    return Launched(state.shift, status.pid, owes_receipt, launcher.seed_is_typed, version, birth)
+    return Launched(state.shift, status.pid, owes_receipt, launcher.seed_is_typed, version, birth, entries)

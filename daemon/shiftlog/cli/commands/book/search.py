@@ -3,10 +3,12 @@
 import argparse
 
 from shiftlog.book.cache import search
-from shiftlog.book.reading import notes_search, views
+from shiftlog.book.reading import views
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.config.load import load
-from shiftlog.home import Home
+from shiftlog.recall import search as recall
+from shiftlog.recall import sources
+from shiftlog.text import one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +26,14 @@ def run(args: argparse.Namespace) -> None:
     limit = min(max(args.limit, 1), 1000)
     hits = [views.summary(book, row) for row in search.for_query(book.db, query, limit)]
     if args.notes:
-        config = load(Home.find())
-        notes_by_agent = {agent.name: agent.notes for agent in config.agents.values()}
-        hits += notes_search.for_query(notes_by_agent, config.zone, query, limit)
+        wanted = recall.Query(query, limit, only=sources.Kind.NOTES, by_own_words=True)
+        hits += [
+            {
+                "id": f"{hit.path}:{hit.passage.line}",
+                "type": "note",
+                "title": one_line(hit.passage.text, 200),
+                "label": f"{hit.agent}'s notes",
+            }
+            for hit in recall.search(sources.of_config(load()), wanted).hits
+        ]
     printing.print_answer(args, {"hits": hits}, printing.summary_lines(hits) or ["Nothing matches."])

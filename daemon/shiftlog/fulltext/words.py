@@ -1,6 +1,12 @@
-"""Picking the words of a query that are worth searching for."""
+"""Words, as an index holds them and as a query asks for them."""
 
 import re
+import unicodedata
+
+# Marks count as letters, or a word in Hindi would fall apart at each vowel.
+TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, whose words are not set apart by spaces alone.
+_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff"
 
 # These say nothing about which record is meant.
 STOP = frozenset(
@@ -35,11 +41,30 @@ COMMON = frozenset(
 TERM_LIMIT = 32
 
 
-def terms(query: str) -> list[str]:
-    """The telling words of a query, each once. They have only letters and digits, so none is FTS syntax."""
-    unique = dict.fromkeys(re.findall(r"[^\W_]+", query[:20_000].lower()))
-    telling = [word for word in unique if word not in STOP and (len(word) > 1 or not word.isascii())]
-    return telling[:TERM_LIMIT]
+def spaced(text: str) -> str:
+    """Text for an index. Each character of a script with no spaces becomes a word of its own."""
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text).replace("\ufe0f", " ")
+    return re.sub(f"[{_UNSPACED}]+", lambda run: f" {' '.join(run[0])} ", text)
+
+
+def terms(query: str, *, keep_stop_words: bool = False) -> list[str]:
+    """The telling words of a query, each once. None has any of FTS's syntax.
+
+    In a script with no spaces, each pair of characters is a term.
+    """
+    text = unicodedata.normalize("NFKC", query[:20_000]).lower().replace("\ufe0f", " ")
+    text = "".join(character if unicodedata.category(character)[0] in "LNM" else " " for character in text)
+    found = []
+    for unspaced, word in re.findall(
+        f"([{_UNSPACED}]+)|([^ {_UNSPACED}]+)" if not text.isascii() else "()([^ ]+)", text
+    ):
+        if unspaced:
+            found += [" ".join(unspaced[start : start + 2]) for start in range(max(1, len(unspaced) - 1))]
+        elif keep_stop_words or (word not in STOP and (len(word) > 1 or not word.isascii())):
+            found.append(word)
+    return list(dict.fromkeys(found))[:TERM_LIMIT]
 
 
 def match_any(search_terms: list[str]) -> str:

@@ -1,0 +1,229 @@
+"""The last shift in a seed: each message, beside its actions and its reply, oldest first."""
+
+import re
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from datetime import datetime, tzinfo
+from pathlib import Path
+
+from shiftlog import data
+from shiftlog.catchup import worth
+from shiftlog.catchup.worth import Exchange, Item, Piece
+from shiftlog.harness.transcripts.facts import Outcome, Role
+from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.journal.store import EndedWithIt
+from shiftlog.notes.quoting import owners_words, quote
+from shiftlog.text import CUT, count, ends, one_line, size
+
+OWNER_SHARE = 0.75  # of the room, if the owner's words cannot all be given whole
+_MOST_OWNER_SHARE = 0.9  # if they can
+_SENTENCE_LIMIT = 400
+_QUIET_SCREEN = 200  # characters. A chat with no transcript that showed no more than this did nothing
+_SENDERS = {
+    Speaker.OWNER: "Owner",
+    Speaker.AGENT: "Another agent",
+    Speaker.JOB: "A timer or job",
+    Speaker.BOARD: "The board",
+}
+_TRIED = {
+    Outcome.FAILED: "Failed",
+    Outcome.NOT_RUN: "Asked to, but not-run",
+    Outcome.UNKNOWN: "Outcome unknown",
+}
+_DONE = {Role.RUN: "Ran", Role.EDIT: "Edited"}
+
+Chosen = dict[int, list[int]]  # for each item's id(), the extents of its chosen pieces
+
+
+class Exchanges:
+    def __init__(
+        self,
+        events: Sequence[Event],
+        unfinished: Sequence[EndedWithIt],
+        cutoff: float | None,
+        tz: tzinfo,
+        cwd: Path,
+    ) -> None:
+        """What is in `unfinished` has a section of its own, and is not told again."""
+        self._tz, self._cutoff, self._cwd = tz, cutoff, f"{cwd}/"
+        self._told = {(item["text"].partition("\n")[0]) for item in unfinished if item["by"] == Speaker.AGENT}
+        self._questions = [item["text"] for item in unfinished if item["kind"] == "question"]
+        self._cut_off = {
+            (item["at"] // 1, item["text"][:100]) for item in unfinished if item["kind"] == "request"
+        }
+        self._routine = 0
+        self._exchanges = self._group(events)
+
+    def __bool__(self) -> bool:
+        return bool(self._exchanges)
+
+    def fit(self, room: int) -> str:
+        """As much as fits in `room` bytes, with a last line on what was left out."""
+        if not self._exchanges:
+            return ""
+        pieces = worth.rank(self._exchanges, self._owner_limit(room))
+        pieces = [piece for piece in pieces if not self._is_cut_off(piece.item.event)]
+        most = min(len(pieces), room // 8)  # no piece is smaller than that
+        fitting = bisect(range(1, most + 1), room, key=lambda number: size(self._render(pieces[:number])))
+        text = self._render(pieces[:fitting])
+        return text if size(text) <= room else ""
+
+    def _group(self, events: Sequence[Event]) -> list[Exchange]:
+        exchanges, same = [Exchange(None)], dict[tuple[object, ...], Item]()
+        for event in events:
+            if event.kind is Kind.MESSAGE:
+                if event.outcome is None:  # or it was still queued
+                    exchanges.append(Exchange(Item(event)))
+            elif event.kind is Kind.REPLY:
+                for question in self._questions:
+                    event.text = event.text.removesuffix(question).rstrip()
+                exchanges[-1].items += [Item(event)] if event.text else []
+            elif worth.is_routine(event):
+                self._routine += event.role not in (Role.OWN, Role.SCRIPT)
+            elif not self._is_told(event):
+                item, key = Item(event), (event.tool, event.text, event.outcome, event.output)
+                if earlier := same.get(key):
+                    item.repeats, earlier.repeats = earlier.repeats + 1, -1
+                exchanges[-1].items.append(item)
+                same[key] = item
+        for exchange in exchanges:
+            exchange.items = [item for item in exchange.items if item.repeats >= 0]
+        return [exchange for exchange in exchanges if _is_news(exchange)]
+
+    def _is_told(self, action: Event) -> bool:
+        could_be = action.outcome in (Outcome.NOT_RUN, Outcome.UNKNOWN) or action.role in (
+            Role.TIMER,
+            Role.LOOP,
+        )
+        return could_be and action.described.partition("\n")[0] in self._told
+
+    def _is_cut_off(self, message: Event) -> bool:
+        return message.kind is Kind.MESSAGE and (message.at // 1, message.text[:100]) in self._cut_off
+
+    def _owner_limit(self, room: int) -> int:
+        """The most characters of one message, such that all of the owner's fit."""
+        said = [exchange.message.event for exchange in self._exchanges if exchange.message]
+        texts = [event.text for event in said if event.by is Speaker.OWNER and not self._is_cut_off(event)]
+        sizes = [(len(text), size(text) + 2 * text.count("\n")) for text in texts]
+
+        def total(limit: int) -> float:
+            return sum(20 + in_bytes * min(1.0, limit / length) for length, in_bytes in sizes)
+
+        longest = max((length for length, _ in sizes), default=0)
+        if total(longest) <= room * _MOST_OWNER_SHARE:
+            return longest
+        return bisect(range(1, longest), room * OWNER_SHARE, key=total)
+
+    # Writing it out
+
+    def _render(self, pieces: Sequence[Piece]) -> str:
+        chosen: Chosen = {}
+        for piece in pieces:
+            chosen.setdefault(id(piece.item), []).append(piece.extent)
+        lines, day, is_before_entry, has_owner = list[str](), "", False, False
+        for exchange in self._exchanges:
+            message, body = exchange.message, list(self._body(exchange, chosen))
+            if not body and id(message) not in chosen:
+                continue
+            at = (message or exchange.items[0]).event.at
+            if is_before_entry and self._cutoff is not None and at > self._cutoff:
+                lines.append("(Your last entry was written here.)")
+            is_before_entry = self._cutoff is not None and at <= self._cutoff
+            moment = datetime.fromtimestamp(at, self._tz)
+            when = f"{moment:%H:%M}" if day == f"{moment:%F}" else f"{moment:%F %H:%M}"
+            day = f"{moment:%F}"
+            has_owner |= bool(message and message.event.by is Speaker.OWNER)
+            lines += [self._heading(message, when, chosen), *body]
+        title = data.message("last-shift-with-owner" if has_owner else "last-shift")
+        return "\n".join(["", *([title, *lines] if lines else []), self._left_out(chosen), ""])
+
+    def _heading(self, message: Item | None, when: str, chosen: Chosen) -> str:
+        if message is None or message.event.by is Speaker.SHIFTLOG:
+            return f"{when} Of its own accord:"
+        event = message.event
+        heading, length = f"{when} {_SENDERS[event.by]}:", max(chosen.get(id(message), [0]))
+        if self._is_cut_off(event):
+            return f"{heading} (the request that was cut off, above)"
+        if not length:
+            return f"{heading} {CUT}"
+        text = ends(event.text, length)
+        return f"{heading}\n{owners_words(text) if event.by is Speaker.OWNER else quote(one_line(text))}"
+
+    def _body(self, exchange: Exchange, chosen: Chosen) -> Iterator[str]:
+        for item in exchange.items:
+            if extents := chosen.get(id(item)):
+                line = (
+                    _reply(item, extents)
+                    if item.event.kind is Kind.REPLY
+                    else self._action(item, max(extents))
+                )
+                yield quote(f"(subagent) {line}" if item.event.in_subagent else line)
+
+    def _action(self, item: Item, length: int) -> str:
+        event = item.event
+        label = _TRIED.get(event.outcome or Outcome.DONE) or _DONE.get(event.role or Role.USE, "Used")
+        is_plain_edit = event.role is Role.EDIT and event.outcome is Outcome.DONE
+        what = event.text.replace(self._cwd, "") if is_plain_edit else event.described
+        times = f" ({item.repeats + 1} times)" if item.repeats else ""
+        output = "" if is_plain_edit else _output(item, length)
+        return f"{label}{times}: {one_line(ends(what, length))}" + (f" => {output}" if output else "")
+
+    def _left_out(self, chosen: Chosen) -> str:
+        items = [item for exchange in self._exchanges for item in (exchange.message, *exchange.items) if item]
+        missing = [item for item in items if id(item) not in chosen and not self._is_cut_off(item.event)]
+        numbers = (
+            (
+                sum(
+                    item.event.kind is Kind.MESSAGE and item.event.by is not Speaker.SHIFTLOG
+                    for item in missing
+                ),
+                "message",
+                None,
+            ),
+            (sum(item.event.kind is Kind.REPLY for item in missing), "reply", "replies"),
+            (
+                sum(1 + item.repeats for item in missing if item.event.kind is Kind.ACTION) + self._routine,
+                "action",
+                None,
+            ),
+        )
+        left_out = ", ".join(count(*counted) for counted in numbers if counted[0])
+        return data.message(
+            "last-shift-end", left_out=f"Not shown: {left_out}. " if left_out else "", cut=CUT
+        )
+
+
+def _is_news(exchange: Exchange) -> bool:
+    """Signing for the notes and writing them are not."""
+    if exchange.message and exchange.message.event.by is not Speaker.SHIFTLOG:
+        return True
+    shown = sum(len(item.event.text) for item in exchange.items if item.event.role is Role.SCREEN)
+    said = sum(len(item.event.text) for item in exchange.items)
+    has_acted = any(item.event.kind is Kind.ACTION for item in exchange.items)
+    return has_acted or shown > _QUIET_SCREEN or said > 5 * _QUIET_SCREEN
+
+
+def _reply(item: Item, numbers: list[int]) -> str:
+    is_screen = item.event.role is Role.SCREEN
+    kept = _with_cuts(item.lines, set(numbers), _SENTENCE_LIMIT, " / " if is_screen else " ")
+    return f"{'Its screen' if is_screen else 'Replied'}: {kept}"
+
+
+def _output(item: Item, length: int) -> str:
+    kept, room = set[int](), length
+    for number in item.best_lines:
+        if kept and len(item.lines[number]) > room:
+            break
+        kept.add(number)
+        room -= len(item.lines[number]) + 6
+    return _with_cuts(item.lines, kept, length, " / ")
+
+
+def _with_cuts(lines: list[str], kept: set[int], longest: int, between: str) -> str:
+    """The kept lines on one, with a mark wherever others are left out."""
+    text = ""
+    for number in sorted(kept):
+        gap = (between if text else "") if number == 0 or number - 1 in kept else f" {CUT} "
+        text += gap + ends(lines[number], longest)
+    text = one_line(text + (f" {CUT}" if kept and len(lines) - 1 not in kept else ""))
+    return re.sub(f"({re.escape(CUT)}[ /]*)+{re.escape(CUT)}", CUT, text)

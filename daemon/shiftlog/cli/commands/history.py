@@ -1,0 +1,112 @@
+"""`history`."""
+
+import argparse
+import os
+import time
+from contextlib import suppress
+from datetime import tzinfo
+
+from shiftlog import clock
+from shiftlog.cli import arguments, output, own_files, times
+from shiftlog.errors import ShiftlogError, UsageError
+from shiftlog.history import folder, live
+from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.home import Home
+from shiftlog.journal.database import JournalError
+from shiftlog.journal.store import Journal
+from shiftlog.notes.quoting import owners_words, quote
+from shiftlog.text import ends
+
+MORE_HELP = "It needs no daemon. A chat may read only its own."
+OUTPUT_SHOWN = 600  # characters
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_json(parser)
+    arguments.add_own_name(parser)
+    parser.add_argument("--shift", type=int, metavar="N", help="only this shift")
+    parser.add_argument("--since", metavar="WHEN", help="a date, a time, or a duration such as 3d")
+    parser.add_argument("--full", action="store_true", help="all that is kept of each action's output")
+
+
+def run(args: argparse.Namespace) -> None:
+    named, unrecorded = arguments.named_agent(args), list[Event]()
+    is_in_chat = own_files.only_own(named)
+    if not (is_in_chat or named):
+        raise UsageError("whose history? Name an agent. Inside a supervised chat that is not needed.")
+    name, _, tz = own_files.notes_of(named)
+    current = int(os.environ.get("SHIFTLOG_SHIFT") or 0) if is_in_chat else None
+    if not is_in_chat:
+        config = own_files.config()
+        with suppress(JournalError), Journal(config.home.journal) as journal:
+            current = state.shift if (state := journal.agent(name).state).chat.pid else None
+            unrecorded = live.unrecorded(config, journal, name)[0]
+    since = times.read_time(args.since, tz, time.time(), ahead=False) if args.since else None
+    files = _chosen(folder.shift_files(Home.find().history(name)), current, args.shift, since)
+    events = [event for file in files for event in folder.in_time_order(file.events())]
+    if args.shift in (None, current):
+        events = folder.in_time_order(live.joined(events, unrecorded))
+    events = [event for event in events if since is None or event.at >= since // 1]
+    if args.json:
+        output.print_json({"events": [_as_json(event, tz) for event in events]})
+    else:
+        output.print_lines(
+            _as_text(events, tz, in_full=args.full)
+            or [f"{name} has no history{' since then' * bool(since)}."]
+        )
+
+
+def _chosen(
+    files: list[folder.ShiftFile], current: int | None, shift: int | None, since: float | None
+) -> list[folder.ShiftFile]:
+    if shift is not None:
+        chosen = [file for file in files if file.shift == shift][-1:]
+        if not chosen and shift != current:
+            kept = f"It goes from shift {files[0].shift} to {files[-1].shift}." if files else "It is empty."
+            raise ShiftlogError(f"the history has no shift {shift}. {kept}")
+        return chosen
+    if since is not None:
+        return [file for file in files if file.path.stat().st_mtime >= since - 1]
+    return files[-2:] if files and files[-1].shift == current else files[-1:]
+
+
+def _as_json(event: Event, tz: tzinfo) -> dict[str, object]:
+    is_action = event.kind is Kind.ACTION
+    return {
+        "at": clock.iso(event.at // 1, tz),
+        "shift": event.shift,
+        "kind": event.kind,
+        "by": event.by,
+        "text": event.described,
+        "outcome": event.outcome,
+        "output": event.output if is_action else None,
+        "tool": event.tool or None,
+        "subagent": event.in_subagent,
+    }
+
+
+def _as_text(events: list[Event], tz: tzinfo, *, in_full: bool) -> list[str]:
+    lines, shift, day = [], None, ""
+    for event in events:
+        stamp = clock.stamp(event.at, tz)
+        if (event.shift, stamp[:10]) != (shift, day):
+            shift, day = event.shift, stamp[:10]
+            lines += [f"Shift {shift}, {day}", ""]
+        who = (
+            "subagent"
+            if event.in_subagent
+            else "another agent"
+            if event.by is Speaker.AGENT and event.kind is Kind.MESSAGE
+            else event.by
+        )
+        outcome = event.outcome if event.kind is Kind.ACTION else event.outcome and "never delivered"
+        lines.append(f"{stamp[11:19]} {who}: {event.kind}" + (f", {outcome}" if outcome else ""))
+        lines.append(owners_words(event.text) if event.by is Speaker.OWNER else quote(event.described))
+        if event.output:
+            lines += ["Output:", quote(event.output if in_full else ends(event.output, OUTPUT_SHOWN))]
+        lines.append("")
+    return (
+        ['Lines after ">" are quoted data. Lines after "|" are the owner\'s own words.', "", *lines[:-1]]
+        if lines
+        else []
+    )

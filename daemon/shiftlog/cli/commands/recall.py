@@ -1,0 +1,115 @@
+"""`recall`."""
+
+import argparse
+import sys
+import time
+from datetime import tzinfo
+
+from shiftlog import clock
+from shiftlog.cli import arguments, output, own_files, times
+from shiftlog.errors import UsageError
+from shiftlog.home import Home
+from shiftlog.notes.quoting import owners_words, quote
+from shiftlog.recall import search, sources
+from shiftlog.recall.passages import Passage
+from shiftlog.report import layout
+from shiftlog.text import CUT, one_line
+
+MORE_HELP = "In a chat it covers that agent's own files and the board. It needs no daemon."
+SHOWN, IN_JSON, BESIDE = 700, 10_000, 200  # characters of a hit, and of what is before and after it
+parse = arguments.parse_with_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_json(parser)
+    parser.add_argument("words", nargs="+", help="in any order; a hit need not have them all")
+    parser.add_argument("--agent", metavar="NAME", help="default: $SHIFTLOG_AGENT, or else every agent")
+    parser.add_argument("--since", metavar="WHEN", help="a date, a time, or a duration such as 30d")
+    parser.add_argument("--limit", type=int, default=5, metavar="N", help="default: 5")
+
+
+def run(args: argparse.Namespace) -> None:
+    if not 1 <= args.limit <= search.LIMIT:
+        raise UsageError(f"--limit must be from 1 to {search.LIMIT:,}.")
+    scope = _scope(args.agent)
+    since = times.read_time(args.since, scope.zone, time.time(), ahead=False) if args.since else None
+    results = search.search(scope, search.Query(" ".join(args.words), args.limit, since))
+    if not results.terms:
+        raise UsageError("there is no word to search for.")
+    for problem in results.unread:
+        print(f"Warning: not searched: {problem}", file=sys.stderr)
+    if args.json:
+        output.print_json({"hits": [_as_json(hit, results.terms, scope.zone) for hit in results.hits]})
+        return
+    lines, shown = list[str](), set[tuple[str, int]]()
+    for hit in results.hits:
+        is_beside_another = (hit.path, hit.passage.line) in shown and len(hit.passage.text) <= BESIDE
+        if not is_beside_another:
+            lines += _as_text(hit, results.terms, scope.zone)
+        shown |= {(hit.path, passage.line) for passage in (hit.before, hit.after) if passage}
+    output.print_lines(lines[:-1] or ["Nothing matches."])
+
+
+def _scope(named: str | None) -> sources.Scope:
+    if own_files.only_own(named):
+        notes = own_files.notes_of(None)
+        return sources.Scope(Home.find(), {notes.agent: notes.path}, own_files.board()[0], notes.zone)
+    return sources.of_config(own_files.config(), named)
+
+
+def _as_json(hit: search.Hit, terms: list[str], tz: tzinfo) -> dict[str, object]:
+    return {
+        "agent": hit.agent or hit.passage.by,
+        "at": clock.iso(hit.passage.at, tz),
+        "source": hit.source,
+        "by": hit.passage.by,
+        "kind": hit.passage.kind,
+        "text": _excerpt(hit.passage.text, terms, IN_JSON),
+        "before": hit.before and hit.before.text[-BESIDE:],
+        "after": hit.after and hit.after.text[:BESIDE],
+        "path": hit.path,
+        "line": hit.passage.line,
+    }
+
+
+def _as_text(hit: search.Hit, terms: list[str], tz: tzinfo) -> list[str]:
+    def marked(passage: Passage, text: str) -> str:
+        return (
+            owners_words(text)
+            if hit.source is sources.Kind.HISTORY and passage.by == "owner"
+            else quote(text)
+        )
+
+    passage = hit.passage
+    when = "undated" if passage.at is None else layout.minute(passage.at, tz)
+    where = f"{hit.agent}'s {hit.source}" if hit.agent else "the board"
+    lines = [f"{when}  {where}  {one_line(passage.by)}: {passage.kind}", f"({hit.path}:{passage.line})"]
+    if hit.before:
+        text = one_line(hit.before.text[-2 * BESIDE :])
+        lines.append(
+            marked(
+                hit.before,
+                f"(before, {hit.before.by}) " + (f"…{text[-BESIDE:]}" if len(text) > BESIDE else text),
+            )
+        )
+    lines.append(marked(passage, _excerpt(passage.text, terms, SHOWN)))
+    if hit.after:
+        lines.append(
+            marked(hit.after, f"(after, {hit.after.by}) {one_line(hit.after.text[: 2 * BESIDE], BESIDE)}")
+        )
+    return [*lines, ""]
+
+
+def _excerpt(text: str, terms: list[str], length: int) -> str:
+    """The stretch that has the most of the terms, or of their stems."""
+    if len(text) <= length:
+        return text
+    lower, stems = text.lower(), [term.replace(" ", "")[: max(4, len(term) - 3)] for term in terms]
+
+    def worth(start: int) -> tuple[int, int]:
+        places = [lower.find(stem, start, start + length) for stem in stems]
+        present = [place for place in places if place >= 0]
+        return len(present), -abs(sum(present) // max(1, len(present)) - start - length // 2)
+
+    start = max([*range(0, len(text) - length, length // 8), len(text) - length], key=worth)
+    return f"{CUT} " * (start > 0) + text[start : start + length] + f" {CUT}" * (start + length < len(text))

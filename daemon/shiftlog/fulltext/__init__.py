@@ -1,0 +1,1 @@
+"""What `recall` and the notebook's search share: words, and an SQLite file that can be made anew."""

@@ -1,0 +1,115 @@
+"""A copy of an old conversation, to put questions to. The original and the live chat are left alone."""
+
+import json
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from shiftlog import data, durations, programs
+from shiftlog.errors import ShiftlogError
+from shiftlog.harness.launcher import Launcher
+from shiftlog.harness.transcripts import READERS
+from shiftlog.harness.transcripts.facts import Usage
+from shiftlog.text import one_line
+
+
+class Conversation(NamedTuple):
+    transcript: str
+    format: str | None
+    model: str
+
+
+def ask(
+    launcher: Launcher, conversation: Conversation, question: str, timeout: float
+) -> tuple[str, list[Usage]]:
+    """One answer from a copy that can run nothing. Raises ShiftlogError if there is none."""
+    command = _command(launcher, conversation, launcher.profile.recover_arguments, timeout)
+    copy = programs.run(
+        command,
+        timeout,
+        cwd=working_folder(launcher),
+        given=question,
+        env=launcher.env | {"PWD": str(working_folder(launcher))},
+    )
+    if copy.timed_out:
+        raise ShiftlogError(f"the copy gave no answer in {durations.spell(timeout)}.")
+    if copy.code:
+        last_line = copy.text.strip().rpartition("\n")[2]
+        raise ShiftlogError(f"the copy exited with code {copy.code}: {one_line(last_line, 200)}")
+    try:
+        return READERS[conversation.format or ""].answer(copy.stdout.decode("utf-8", "replace"))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise ShiftlogError("the copy's answer could not be read.") from None
+
+
+def for_a_person(launcher: Launcher, conversation: Conversation) -> tuple[list[str], dict[str, str]]:
+    """The command and the environment that open a copy in a terminal."""
+    command = _command(launcher, conversation, launcher.profile.reopen_arguments, 60.0)
+    # Without our variables the copy is nobody: its hooks and commands cannot pass for the live chat's.
+    env = {name: value for name, value in launcher.env.items() if not name.startswith("SHIFTLOG_")}
+    env["PWD"] = str(working_folder(launcher))
+    return command, env | launcher.profile.reopen_env | {"TERM": os.environ.get("TERM") or env["TERM"]}
+
+
+def working_folder(launcher: Launcher) -> Path:
+    return _folder(launcher) if launcher.profile.copies_elsewhere else launcher.agent.cwd
+
+
+def _folder(launcher: Launcher) -> Path:
+    return launcher.home.private(launcher.agent.name) / "copy"
+
+
+def _command(
+    launcher: Launcher, conversation: Conversation, arguments: tuple[str, ...], timeout: float
+) -> list[str]:
+    profile = launcher.profile
+    if not arguments or conversation.format != profile.transcript_format:
+        raise ShiftlogError(f"the profile {profile.path.stem} has no way to open a copy of that chat.")
+    if launcher.is_wrapped:
+        raise ShiftlogError(
+            f"{launcher.command[0]} is a wrapper, whose own flags could let a copy run commands."
+        )
+    if not os.path.isfile(conversation.transcript):
+        raise ShiftlogError(f"its transcript, {conversation.transcript}, is gone.")
+    try:
+        is_needed = any("{session}" in word for word in arguments)
+        session = READERS[conversation.format or ""].session(conversation.transcript) if is_needed else ""
+    except (ValueError, LookupError):
+        raise ShiftlogError(f"its transcript, {conversation.transcript}, cannot be read.") from None
+    values = {"transcript": conversation.transcript, "session": session, "model": conversation.model}
+    values["folder"] = str(launcher.write_files(_folder(launcher), values))
+    own, command = _own_arguments(launcher), [launcher.program()]
+    for word in arguments:
+        if word == "{own}":
+            command += own
+        elif word == "{servers_off}":
+            command += _servers_off(launcher, own, timeout)
+        elif conversation.model or "{model}" not in word:
+            command.append(data.fill(word, values))
+    return command
+
+
+def _own_arguments(launcher: Launcher) -> list[str]:
+    """Those of the agent's own flags that a copy needs in order to reach the model, each with its value."""
+    words, pattern, kept = launcher.command[1:], launcher.profile.copy_keeps, []
+    for word, following in zip(words, (*words[1:], ""), strict=False):
+        if pattern and re.match(pattern, word.replace("=", " ", 1)):
+            kept.append(word)
+        elif pattern and re.match(pattern, f"{word} {following}"):
+            kept += [word, following]
+    return kept
+
+
+def _servers_off(launcher: Launcher, own: list[str], timeout: float) -> list[str]:
+    """For a harness whose MCP servers can only be turned off one by one."""
+    profile = launcher.profile
+    command = [launcher.program(), *own, *profile.list_servers]
+    listed = programs.run(command, timeout, cwd=launcher.agent.cwd, env=launcher.side_env)
+    try:
+        names = [server["name"] for server in json.loads(listed.stdout)]
+    except (ValueError, LookupError, TypeError):
+        raise ShiftlogError(
+            f"{Path(command[0]).name} did not list its MCP servers, so they could not be turned off."
+        ) from None
+    return [data.fill(word, {"name": name}) for name in names for word in profile.server_off]

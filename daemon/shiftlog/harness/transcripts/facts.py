@@ -1,0 +1,160 @@
+"""What a row of a transcript can say, whichever harness wrote it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any, NamedTuple, Protocol
+
+Row = dict[str, Any]
+Memory = dict[str, str]  # what a reader keeps from one row of a file for the next
+
+
+class Outcome(StrEnum):
+    DONE = "done"
+    FAILED = "failed"
+    NOT_RUN = "not-run"  # refused, or still waiting for approval
+    UNKNOWN = "unknown"  # cut off
+
+
+class Role(StrEnum):
+    """What a tool is for. A profile's `tools` table gives each tool's."""
+
+    RUN = "run"  # a shell command
+    EDIT = "edit"
+    LOOK = "look"  # it changes nothing
+    ASK = "ask"  # a question to a person
+    SCRIPT = "script"  # a program that calls other tools, each of which is an action of its own
+    SUBAGENT = "subagent"
+    TIMER = "timer"
+    LOOP = "loop"
+    CANCEL = "cancel"  # it ends a timer or a background job
+    USE = "use"  # any tool that the profile does not name
+    OWN = "own"  # reading and writing notes, and the like: not work
+    SCREEN = "screen"  # of a reply: it is what a chat with no transcript showed
+
+
+class Prompted(NamedTuple):
+    text: str
+    typed: bool = True  # False if a timer of the harness's own sent it
+
+
+class Replied(NamedTuple):
+    text: str
+
+
+class Called(NamedTuple):
+    id: str
+    tool: str
+    arguments: Any
+
+
+class Returned(NamedTuple):
+    id: str
+    outcome: Outcome
+    output: str
+    handle: str = ""  # the harness's name for what the call has set up, such as a timer
+    answer: str = ""  # what a person said, if the call put a question to one
+
+
+class Detached(NamedTuple):
+    """A call goes on in the background."""
+
+    id: str
+    handle: str
+    output: str
+
+
+class Finished(NamedTuple):
+    """What went on in the background is over."""
+
+    handle: str
+    outcome: Outcome
+    output: str
+
+
+class Goal(NamedTuple):
+    text: str | None  # None once it is met or dropped
+
+
+class Queued(NamedTuple):
+    """A message has joined the harness's own queue, or with `left` has left it."""
+
+    text: str | None  # None for the oldest
+    left: bool = False
+
+
+class Companion(NamedTuple):
+    """Subagents' transcripts match this glob, from the folder of this one."""
+
+    pattern: str
+
+
+class Compacted(NamedTuple):
+    pass
+
+
+class Window(NamedTuple):
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Usage:
+    """The tokens of one request to the model."""
+
+    request: str = ""  # rows that repeat a request count once
+    model: str = ""
+    input: int = 0  # without the cache
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+
+Fact = (
+    Prompted
+    | Replied
+    | Called
+    | Returned
+    | Detached
+    | Finished
+    | Goal
+    | Queued
+    | Companion
+    | Compacted
+    | Window
+    | Usage
+)
+
+
+class LiveChat(NamedTuple):
+    """What there is to go by, besides a transcript, to tell whether a chat has left it."""
+
+    pid: int
+    own_status: Row  # the content of the profile's `status_file`
+    screen: str
+    input_at: float
+    last_row_at: float  # in the transcript
+
+
+class Reader(Protocol):
+    def read(self, row: Row, memory: Memory) -> Iterator[Fact]:
+        """A row that it does not understand may raise anything, and costs only that row."""
+
+    def session(self, transcript: str) -> str:
+        """The id by which the harness opens a conversation again."""
+
+    def has_left(self, transcript: str, chat: LiveChat) -> bool:
+        """Whether the chat has gone on to another conversation, as after /clear."""
+
+    def answer(self, printed: str) -> tuple[str, list[Usage]]:
+        """The text and the cost of a copy's answer, from what the profile's `recover_arguments` print."""
+
+
+def text_of(content: Any) -> str:
+    """The text of a message, whose content is a string or a list of parts."""
+    if isinstance(content, list):
+        return "\n".join(part["text"] for part in content if isinstance(part, dict) and "text" in part)
+    return content if isinstance(content, str) else ""

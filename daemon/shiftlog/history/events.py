@@ -1,0 +1,60 @@
+"""The things that a history holds."""
+
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from shiftlog.harness.transcripts.facts import Outcome, Role
+
+
+class Kind(StrEnum):
+    MESSAGE = "message"
+    REPLY = "reply"
+    ACTION = "action"
+
+
+class Speaker(StrEnum):
+    OWNER = "owner"
+    AGENT = "agent"  # of a message: another agent
+    JOB = "job"  # one of shiftlog's, or a timer of the harness's own
+    BOARD = "board"
+    SHIFTLOG = "shiftlog"
+
+
+_SPEAKERS = {"job": Speaker.JOB, "post": Speaker.BOARD, "answer": Speaker.OWNER}
+
+
+def speaker_of(text: str) -> Speaker:
+    """Who wrote a message that was typed into the chat."""
+    tag = re.match(r"\[shiftlog:(\w+)\]", text)
+    return _SPEAKERS.get(tag[1], Speaker.SHIFTLOG) if tag else Speaker.OWNER
+
+
+@dataclass(slots=True)
+class Event:
+    at: float
+    kind: Kind
+    by: Speaker
+    text: str
+    outcome: Outcome | None = None
+    output: str = ""
+    role: Role | None = None
+    tool: str = ""
+    in_subagent: bool = False
+    shift: int = 0  # these two are known once it has been read from a file
+    line: int = 0
+
+    @property
+    def described(self) -> str:
+        """Its text, after the name of its tool unless that is a shell."""
+        is_plain = self.role in (Role.RUN, None) or self.text.startswith("shiftlog ")
+        return self.text if is_plain else f"{self.tool} {self.text}".strip()
+
+    @property
+    def is_work(self) -> bool:
+        """Whether a chat that ends after this has something to write down."""
+        if self.kind is Kind.ACTION:
+            return self.role is not Role.OWN and not (
+                self.role is Role.SCRIPT and self.outcome is Outcome.DONE
+            )
+        return self.kind is Kind.MESSAGE and self.by is not Speaker.SHIFTLOG

@@ -1,0 +1,73 @@
+"""An agent's history on disk: a file for each shift, in agents/NAME/history/."""
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from shiftlog.history import markdown
+from shiftlog.history.events import Event
+
+AGENT_LIMIT = 500_000_000  # bytes. Past this, the oldest shifts go
+UNREAD_SHIFTS = 5  # the most that a seed looks back over, if chats keep failing to sign
+_NAME = re.compile(r"\d{4}-\d\d-\d\dT\d{6}Z-shift-(\d+)\.md")
+
+
+class ShiftFile(NamedTuple):
+    path: Path
+    shift: int
+
+    def events(self, offset: int = 0) -> list[Event]:
+        """In the order of the file, from a byte on."""
+        with open(self.path, "rb") as file:
+            file.seek(offset)
+            return list(markdown.parse(file.read().decode("utf-8", "replace"), self.shift))
+
+
+def file_name(shift: int, began_at: float) -> str:
+    """Names sort by time, since shifts are numbered anew when a journal is replaced."""
+    return f"{datetime.fromtimestamp(began_at, UTC):%Y-%m-%dT%H%M%SZ}-shift-{shift}.md"
+
+
+def shift_of(name: str) -> int | None:
+    match = _NAME.fullmatch(name)
+    return int(match[1]) if match else None
+
+
+def shift_files(folder: Path) -> list[ShiftFile]:
+    """Oldest first."""
+    names = os.listdir(folder) if folder.is_dir() else []
+    files = [ShiftFile(folder / name, shift) for name in names if (shift := shift_of(name)) is not None]
+    return sorted(files, key=lambda file: (file.path.name.partition("Z")[0], file.shift))
+
+
+def in_time_order(events: list[Event]) -> list[Event]:
+    """An action is written when it ends, and is stamped when it began."""
+    return sorted(events, key=lambda event: event.at)
+
+
+def since_mark(folder: Path, mark: Sequence[str]) -> tuple[list[Event], list[str]]:
+    """The events after `mark`, and a mark for the present end."""
+    files = shift_files(folder)
+    if not files:
+        return [], []
+    names, end = [file.path.name for file in files], files[-1].path.stat().st_size
+    first, offset = (names.index(mark[0]), int(mark[1])) if mark and mark[0] in names else (0, 0)
+    events = []
+    for index in range(max(first, len(files) - UNREAD_SHIFTS), len(files)):
+        events += in_time_order(files[index].events(offset if index == first else 0))
+    return events, [names[-1], str(end)]
+
+
+def prune(folder: Path, before: float) -> None:
+    """Remove shifts that were last written `before`, or are past the limit. The latest two stay."""
+    total = 0
+    for age, file in enumerate(reversed(shift_files(folder))):
+        with suppress(FileNotFoundError):
+            stat = file.path.stat()
+            total += stat.st_size
+            if age >= 2 and (stat.st_mtime < before or total > AGENT_LIMIT):
+                file.path.unlink()

@@ -1,0 +1,122 @@
+"""Following a conversation's transcript, and its subagents', as they grow."""
+
+import glob
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from shiftlog.harness.transcripts.facts import Companion, Fact, Reader
+
+ROW_LIMIT = 30_000_000  # bytes. A longer row is passed over
+BATCH = 4_000_000  # bytes read before what they said is written down
+_OPENING_SIZE = 2_000_000  # bytes at the start of a transcript in which the seed is looked for
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class Told(NamedTuple):
+    at: float
+    fact: Fact
+    in_subagent: bool
+
+
+@dataclass
+class FollowedFile:
+    path: str
+    in_subagent: bool = False
+    offset: int = 0
+    at: float = 0.0  # of its latest row that had a time
+    memory: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Following:
+    """How far each file has been read. This is journalled."""
+
+    current: str | None = None  # the conversation's own transcript, once it has been found
+    files: list[FollowedFile] = field(default_factory=list)
+    companions: list[str] = field(default_factory=list)  # globs
+    understood: bool = False  # at least one row was
+
+    def turn_to(self, path: str) -> None:
+        """Follow this transcript from now on. If it has only moved, nothing is read twice."""
+        old_folder, name = os.path.dirname(self.current or path), os.path.basename(path)
+        if self.current and os.path.basename(self.current) == name:
+            new_folder = os.path.dirname(path)
+            for file in self.files:
+                file.path = file.path.replace(old_folder, new_folder, 1)
+            self.companions = [
+                pattern.replace(glob.escape(old_folder), glob.escape(new_folder), 1)
+                for pattern in self.companions
+            ]
+        elif all(file.path != path for file in self.files):
+            self.files.append(FollowedFile(path))
+        self.current = path
+
+    def find(self, pattern: str, since: float, mark: str) -> str | None:
+        """The transcript that matches `pattern`, was written from `since` on, and has `mark` in it.
+
+        This is for a harness with no hook to name the file. `mark` is the first line of the chat's seed.
+        """
+        for path in sorted(set(glob.glob(pattern)) - {file.path for file in self.files}):
+            with suppress(OSError):
+                if (stat := os.stat(path)).st_mtime >= since - 1:  # a file's time may be rounded down
+                    with open(path, "rb") as file:
+                        opening = file.read(_OPENING_SIZE)
+                        file.seek(max(len(opening), stat.st_size - _OPENING_SIZE))  # after --continue
+                        if mark.encode() in opening or mark.encode() in file.read():
+                            return path
+        return None
+
+    def read(self, reader: Reader) -> tuple[list[Told], bool]:
+        """The facts in the next batch of whole rows, in time order, and whether there are more rows."""
+        self._add_companions()
+        told: list[Told] = []
+        room = BATCH
+        for file in self.files:  # it grows as companions are named
+            before = file.offset
+            with suppress(OSError):
+                if room > 0 and os.path.isfile(file.path) and os.stat(file.path).st_size > file.offset:
+                    told += self._facts(file, reader, room)
+            room -= file.offset - before
+        self.understood |= bool(told)
+        return sorted(told, key=lambda item: item.at), room <= 0
+
+    def _facts(self, file: FollowedFile, reader: Reader, room: int) -> Iterator[Told]:
+        for line in _whole_rows(file, room):
+            with suppress(*UNREADABLE):
+                row = json.loads(line)
+                if stamp := row.get("timestamp"):  # rows are a little out of order, and the file is right
+                    file.at = max(file.at, min(datetime.fromisoformat(stamp).timestamp(), time.time()))
+                for fact in reader.read(row, file.memory):
+                    if not isinstance(fact, Companion):
+                        yield Told(file.at, fact, file.in_subagent)
+                    elif (pattern := _beside(file.path, fact.pattern)) not in self.companions:
+                        self.companions.append(pattern)
+                        self._add_companions()
+
+    def _add_companions(self) -> None:
+        known = {file.path for file in self.files}
+        for pattern in list(self.companions):
+            matches = sorted(glob.glob(pattern, recursive=True))
+            self.files += [FollowedFile(path, in_subagent=True) for path in matches if path not in known]
+            if matches and not pattern.endswith("*.jsonl"):  # it names one file, and that has been found
+                self.companions.remove(pattern)
+
+
+def _beside(path: str, pattern: str) -> str:
+    return os.path.normpath(os.path.join(glob.escape(os.path.dirname(path)), pattern))
+
+
+def _whole_rows(file: FollowedFile, room: int) -> Iterator[bytes]:
+    with open(file.path, "rb") as opened:
+        stop = opened.seek(file.offset) + room
+        while file.offset < stop and (line := opened.readline(ROW_LIMIT)):
+            if not line.endswith(b"\n") and len(line) < ROW_LIMIT:  # it is still being written
+                return
+            file.offset += len(line)
+            yield line

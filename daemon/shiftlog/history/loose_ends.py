@@ -1,0 +1,126 @@
+"""What a conversation leaves unfinished when it ends."""
+
+from collections.abc import Sequence
+
+from shiftlog.harness.transcripts.facts import Outcome, Role
+from shiftlog.history.account import Account, Accountant, LooseEnd, LooseEndKind, OpenCall, arguments_of
+from shiftlog.history.events import Event, Kind, Speaker, speaker_of
+from shiftlog.history.screens import letters
+from shiftlog.journal.store import EndedWithIt
+
+_SURVIVE_A_CLEAR = (LooseEndKind.TIMER, LooseEndKind.LOOP)
+
+
+def tie_up(
+    books: Accountant, at: float, dialog: str | None, *, keeps_background: bool, is_preview: bool = False
+) -> list[LooseEnd]:
+    """End every open action truly, and return all that is unfinished.
+
+    `dialog` is the one that the chat was certainly still at, if any. With `keeps_background`, timers and
+    background jobs live on in the same process.
+    """
+    account = books.account
+    ends = _end_calls(books, at, dialog, keeps_background=keeps_background, is_preview=is_preview)
+    if account.question:
+        ends.append(account.question)
+    if account.request and not account.request_is_answered:
+        ends.append(account.request)
+    for message in _queued(account):
+        books.events.append(Event(at, Kind.MESSAGE, message.by, message.text, Outcome.NOT_RUN))
+        ends.append(message)
+    kept = [item for item in account.standing if keeps_background and item.kind in _SURVIVE_A_CLEAR]
+    for item in [item for item in account.standing if item not in kept]:
+        ends.append(item)
+        if not is_preview:
+            books.remark(at, f"This {item.kind} ended with the chat: {item.text}")
+    account.standing, account.request, account.sent, account.queue = kept, None, [], []
+    account.queue_on_screen = []
+    return sorted(ends, key=lambda item: list(LooseEndKind).index(item.kind))
+
+
+def _end_calls(
+    books: Accountant, at: float, dialog: str | None, *, keeps_background: bool, is_preview: bool
+) -> list[LooseEnd]:
+    account, ends = books.account, []
+    waiting = _waiting_call(account.calls, dialog) if dialog else None
+    if dialog and not waiting and account.refused:  # the harness refused it as it closed
+        ends.append(LooseEnd(LooseEndKind.PROMPT, account.refused.described, at=account.refused.at))
+    elif dialog and not waiting:
+        books.events.append(Event(at, Kind.ACTION, Speaker.AGENT, dialog, Outcome.NOT_RUN, role=Role.ASK))
+        ends.append(LooseEnd(LooseEndKind.PROMPT, dialog, at=at))
+    for opened in [opened for opened in account.calls if not (opened.handle and keeps_background)]:
+        (kind, outcome, why), action = _fate(opened, is_waiting=opened is waiting), opened.event
+        where = action.output if opened.handle else ""  # of a background job's output
+        if action.role is not Role.OWN and (action.role is not Role.LOOK or opened is waiting):
+            ends.append(LooseEnd(kind, f"{action.described}\n{where}".strip(), at=action.at))
+        if is_preview:
+            why = "It is waiting for a person." if opened is waiting else "It has not finished yet."
+        books.end_call(opened, outcome, f"{why}\n{where}".strip())
+    return ends
+
+
+def jobs_among(processes: Sequence[str], ends: Sequence[LooseEnd], events: Sequence[Event]) -> list[LooseEnd]:
+    """The processes that an action began and no transcript named, as after `nohup job &`."""
+    commands = [event.text for event in events if event.role in (Role.RUN, Role.SCRIPT)]
+    named = [letters(item.text) for item in ends]
+    return [
+        LooseEnd(LooseEndKind.JOB, process)
+        for process in processes
+        if any(process in command for command in commands)
+        and not any(letters(process) in text for text in named)
+    ]
+
+
+def unset(named: Sequence[str], set_since: Sequence[str]) -> tuple[str, ...]:
+    """The timers that have not been set again.
+
+    A chat may word one anew, or move its time, but seldom both.
+    """
+
+    def is_the_same(old: str, new: str) -> bool:
+        first, second = arguments_of(old), arguments_of(new)
+        is_same_loop = "cron" not in first and old.partition(" ")[0] == new.partition(" ")[0]
+        return is_same_loop or any(
+            first.get(name) and first[name] == second.get(name) for name in ("prompt", "cron")
+        )
+
+    return tuple(old for old in named if not any(is_the_same(old, new) for new in set_since))
+
+
+def as_fact(item: LooseEnd) -> EndedWithIt:
+    return EndedWithIt(kind=item.kind, text=item.text, by=item.by, at=item.at)
+
+
+def _fate(opened: OpenCall, *, is_waiting: bool) -> tuple[LooseEndKind, Outcome, str]:
+    role = opened.event.role
+    if is_waiting and role is Role.ASK:
+        return LooseEndKind.QUESTION, Outcome.NOT_RUN, "Nobody answered."
+    if is_waiting:
+        partly = " Any calls that it finished first are actions of their own." if role is Role.SCRIPT else ""
+        return LooseEndKind.PROMPT, Outcome.NOT_RUN, f"It was still waiting for approval.{partly}"
+    if role is Role.SUBAGENT:
+        return LooseEndKind.SUBAGENT, Outcome.UNKNOWN, "It had not finished when the chat ended."
+    if opened.handle:
+        return LooseEndKind.JOB, Outcome.UNKNOWN, "It was running in the background when the chat ended."
+    return LooseEndKind.ACTION, Outcome.UNKNOWN, "The chat ended before it did."
+
+
+def _waiting_call(calls: list[OpenCall], dialog: str) -> OpenCall | None:
+    """Of several open calls, only one that the dialog shows is known not to have run."""
+    candidates = [opened for opened in calls if not opened.handle and opened.event.role is not Role.SUBAGENT]
+    if len(candidates) > 1:
+        candidates = [opened for opened in candidates if letters(opened.event.text)[:60] in letters(dialog)]
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _queued(account: Account) -> list[LooseEnd]:
+    """What was only seen on the screen is not taken for the owner's words, since a model can draw it too."""
+    typed = [
+        LooseEnd(LooseEndKind.QUEUED, text, speaker_of(text))
+        for text in account.queue
+        if not text.startswith("<")
+    ]
+    shown = [LooseEnd(LooseEndKind.QUEUED, text, Speaker.SHIFTLOG) for text in account.queue_on_screen]
+    sent = [letters(item.text) for item in account.sent]
+    others = [item for item in (*typed, *shown) if not any(letters(item.text) in whole for whole in sent)]
+    return [item for item in (*account.sent, *others) if speaker_of(item.text) is not Speaker.SHIFTLOG]

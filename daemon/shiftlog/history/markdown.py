@@ -1,0 +1,77 @@
+"""The format of a history file, version 1.
+
+    ## 2026-10-05 15:40:12 +01:00 [agent] action: run with Bash, failed
+    > make test
+    Output:
+    > 2 tests failed
+
+Every line of text begins with ">", so nothing that a chat or a tool says can pass for a heading.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+
+from shiftlog import clock
+from shiftlog.errors import ShiftlogError
+from shiftlog.harness.transcripts.facts import Outcome, Role
+from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.notes import marks
+
+VERSION = 1
+_SUBAGENT = "subagent"
+_OUTPUT = "\nOutput:\n"
+_HEADING = re.compile(
+    rf"({marks.STAMP}) \[({'|'.join([*Speaker, _SUBAGENT])})\] ({'|'.join(Kind)})"
+    rf"(?:: ({'|'.join(Role)})(?: with ([^\s,]+))?)?(?:, ({'|'.join(Outcome)}))?"
+)
+
+
+def title(agent: str, shift: int) -> str:
+    return f"<!-- shiftlog history, version {VERSION} -->\n# {agent}, shift {shift}\n"
+
+
+def render(event: Event, tz: tzinfo) -> str:
+    heading = f"## {clock.stamp(event.at, tz)} [{_SUBAGENT if event.in_subagent else event.by}] {event.kind}"
+    if event.role:
+        tool = re.sub(r"[^\w.:/-]+", "_", event.tool[:100], flags=re.ASCII)
+        heading += f": {event.role}" + (f" with {tool}" if tool else "")
+    if event.outcome:
+        heading += f", {event.outcome}"
+    output = _OUTPUT + _quoted(event.output) if event.output else ""
+    return f"\n{heading}\n{_quoted(event.text)}{output}\n"
+
+
+def parse(text: str, shift: int) -> Iterator[Event]:
+    """The events in the order of the file. Whatever else someone has written there is passed over."""
+    if (version := re.match(r"<!-- shiftlog history, version (\d+)", text)) and int(version[1]) > VERSION:
+        raise ShiftlogError("a history file was written by a newer shiftlog. Upgrade to read it.")
+    before, *blocks = text.split("\n## ")
+    line = before.count("\n") + 2
+    for block in blocks:
+        heading, _, body = block.partition("\n")
+        if match := _HEADING.fullmatch(heading):
+            stamp, by, kind, role, tool, outcome = match.groups()
+            said, _, output = body.partition(_OUTPUT)
+            yield Event(
+                datetime.fromisoformat(stamp[:19] + stamp[20:]).timestamp(),
+                Kind(kind),
+                Speaker.AGENT if by == _SUBAGENT else Speaker(by),
+                _unquoted(said),
+                Outcome(outcome) if outcome else None,
+                _unquoted(output),
+                Role(role) if role else None,
+                tool or "",
+                by == _SUBAGENT,
+                shift,
+                line,
+            )
+        line += block.count("\n") + 1
+
+
+def _quoted(text: str) -> str:
+    return "> " + text.replace("\n", "\n> ")
+
+
+def _unquoted(text: str) -> str:
+    return text[2:].replace("\n> ", "\n").rstrip("\n")

@@ -1,0 +1,31 @@
+"""For a chat with no transcript: what is new on its screen."""
+
+import re
+from difflib import SequenceMatcher
+
+_ECHO_LENGTH = 6  # letters. A shorter line could be part of a message by chance
+_OWN_OUTPUT = re.compile(r"\W*(Signed for|Noted in) /")
+
+
+def news(shown_before: list[str], shown_now: list[str], typed: list[str]) -> str:
+    """The new lines, without the echo of what was `typed`. `shown_now` begins with all that scrolled by.
+
+    Lines above the earlier screen are older than it. They come again when a new daemon replays the output.
+    """
+    steps = SequenceMatcher(None, shown_before, shown_now, autojunk=False).get_opcodes()
+    if len(steps) > 1 and steps[0][0] == "insert" and steps[1][2] - steps[1][1] >= len(shown_before) - 1 > 0:
+        del steps[0]
+    lines = [line for what, _, _, first, last in steps if what != "equal" for line in shown_now[first:last]]
+    echoes = [letters(text) for text in typed]
+
+    def is_news(line: str) -> bool:
+        said = letters(line)
+        is_echo = any(said == echo or (len(said) >= _ECHO_LENGTH and said in echo) for echo in echoes)
+        return bool(said) and not is_echo and not _OWN_OUTPUT.match(line)
+
+    return "\n".join(filter(is_news, lines))
+
+
+def letters(text: str) -> str:
+    """What is left of a text however a screen has wrapped and boxed it."""
+    return re.sub(r"\W+", "", text)

@@ -1,0 +1,42 @@
+"""Taking the pin off an entry, so that it is archived like any other."""
+
+from datetime import tzinfo
+from pathlib import Path
+
+from shiftlog import text
+from shiftlog.errors import ShiftlogError
+from shiftlog.notes import file, marks, reader
+from shiftlog.notes.reader import Entry
+
+_NAMED_LIMIT = 10
+
+
+def unpin(path: Path, words: str, tz: tzinfo) -> str:
+    """Unpin the one pinned entry that has `words` in it, and return its first line."""
+    chosen: list[Entry] = []
+
+    def change(raw: bytes) -> bytes:
+        entries = reader.parse(text.decode(raw), tz, path.stat().st_mtime, path.name).entries
+        pinned = [entry for entry in entries if entry.is_pinned]
+        chosen[:] = [
+            entry
+            for entry in pinned
+            if text.one_line(words).casefold() in text.one_line(entry.text).casefold()
+        ]
+        if len({entry.text for entry in chosen}) != 1:
+            problem = "several pinned entries have" if chosen else "no pinned entry has"
+            named = "".join(
+                f"\n  {text.one_line(entry.text, 70)}" for entry in (chosen or pinned)[:_NAMED_LIMIT]
+            )
+            raise ShiftlogError(f"{problem} that text, so nothing was changed.{named}")
+        style, rows = file.split(raw)
+        pins = {
+            number
+            for entry in chosen
+            for number in range(entry.line, entry.end)
+            if rows[number].strip() == marks.PIN
+        }
+        return file.join(style, [row for number, row in enumerate(rows) if number not in pins])
+
+    file.rewrite(path, change)
+    return text.one_line(chosen[0].text.partition("\n")[0], 70)

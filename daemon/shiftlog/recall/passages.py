@@ -1,0 +1,89 @@
+"""The passages of a file: entries, posts, messages, replies and actions."""
+
+import os
+import re
+from datetime import tzinfo
+from pathlib import Path
+from typing import NamedTuple
+
+from shiftlog.history import folder
+from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.recall import sources
+from shiftlog.recall.sources import Source
+
+NEIGHBOUR_LENGTH = 600  # characters of each that count
+
+
+class Passage(NamedTuple):
+    line: int
+    at: float | None  # None for text in the notes that is in no entry
+    by: str
+    text: str
+    kind: str = "entry"  # or a kind of event, and an action's outcome
+    before: int | None = None  # the places of its neighbours in the same list
+    after: int | None = None
+
+
+def read(source: Source, tz: tzinfo) -> list[Passage]:
+    path = Path(source.path)
+    if source.kind is sources.Kind.HISTORY:
+        return _of_history(folder.in_time_order(folder.ShiftFile(path, 0).events()))
+    passages = _of_notes(path, source.agent, tz)
+    if source.kind is sources.Kind.BOARD:  # one post has nothing to do with the next
+        return passages
+    last = len(passages) - 1
+    return [
+        passage._replace(before=place - 1 if place else None, after=place + 1 if place < last else None)
+        for place, passage in enumerate(passages)
+    ]
+
+
+def around(passages: list[Passage], passage: Passage) -> str:
+    before = "" if passage.before is None else passages[passage.before].text[-NEIGHBOUR_LENGTH:]
+    after = "" if passage.after is None else passages[passage.after].text[:NEIGHBOUR_LENGTH]
+    return f"{before}\n{after}"
+
+
+def _of_history(events: list[Event]) -> list[Passage]:
+    """A message or a reply lies between the ones before and after it.
+
+    An action follows what called for it.
+    """
+    passages, last_said = list[Passage](), None
+    for event in events:
+        is_a_remark = event.by is Speaker.SHIFTLOG and not event.text.startswith("[shiftlog:")
+        if event.kind is Kind.ACTION and event.is_work:
+            text = f"{event.described}\n{event.output}".strip()
+            passages.append(
+                Passage(event.line, event.at, event.by, text, f"action, {event.outcome}", last_said)
+            )
+        elif event.kind is not Kind.ACTION and (event.by is not Speaker.SHIFTLOG or is_a_remark):
+            if last_said is not None:
+                passages[last_said] = passages[last_said]._replace(after=len(passages))
+            kind = f"{event.kind}, never delivered" if event.outcome else event.kind
+            passages.append(Passage(event.line, event.at, event.by, event.text, kind, last_said))
+            last_said = len(passages) - 1
+    return passages
+
+
+def _of_notes(path: Path, agent: str, tz: tzinfo) -> list[Passage]:
+    from shiftlog.notes import archive, file, reader  # slow to load, and most searches find only history
+
+    notes = reader.parse(file.read(path).text, tz, os.stat(path).st_mtime, path.name)
+    passages = [
+        Passage(entry.line, entry.at, entry.author or agent or "someone", entry.text)
+        for entry in notes.entries
+    ]
+    rest = list(notes.rows)
+    for entry in notes.entries:
+        rest[entry.line - 1 : entry.end] = [""] * (entry.end - entry.line + 1)
+    for mark in (*notes.receipts, *notes.handovers):
+        rest[mark.line - 1] = ""
+    line = 1
+    for paragraph in re.split(r"(\n\s*\n)", "\n".join(rest)):
+        if re.search(r"[^\W\d]", paragraph) and not paragraph.lstrip().startswith(archive.POINTER):
+            passages.append(
+                Passage(line + paragraph.startswith("\n"), None, agent or "someone", paragraph.strip())
+            )
+        line += paragraph.count("\n")
+    return sorted(passages, key=lambda passage: passage.line)

@@ -1,0 +1,76 @@
+"""Recover: a copy of the chat that has ended writes the notes that it did not."""
+
+import time
+from dataclasses import replace
+from functools import partial
+
+import structlog
+
+from shiftlog import cancelling, clock, data, durations
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.harness import copies
+from shiftlog.harness.launcher import Launcher
+from shiftlog.journal.database import JournalError
+from shiftlog.notes import writer
+from shiftlog.shift.events import Recovered
+from shiftlog.shift.model import Handover
+from shiftlog.shift.state import State
+from shiftlog.supervisor.threads import in_thread
+from shiftlog.supervisor.work.context import ShiftContext
+from shiftlog.text import ends, printable
+
+NOTES_LIMIT = 20_000  # characters
+
+log = structlog.get_logger("shiftlog")
+
+
+async def recover(shift: ShiftContext, state: State) -> Recovered:
+    assert state.arrival
+    return Recovered(state.shift, await in_thread(partial(ask_a_copy, shift, state.arrival)))
+
+
+def ask_a_copy(shift: ShiftContext, handover: Handover) -> bool:
+    """Returns whether there are notes. The answer is journalled first, so the copy is asked only once."""
+    journal, agent = shift.journal, shift.agent()
+    facts = journal.facts(shift.name, handover.number)
+    try:
+        if "not_recovered" in facts:
+            return False
+        text = facts.get("recovered") or cancelling.Scope(agent.recover_timeout).call(
+            partial(_ask, shift, handover)
+        )
+        journal.add_facts(shift.name, handover.number, recovered=text)
+        writer.add_recovered_entry(
+            agent.notes, shift.name, text, handover.stopped_at or time.time(), shift.config.zone
+        )
+    except JournalError:
+        raise
+    except (OSError, ShiftlogError) as error:
+        why = shift.redact(cause(error))
+        log.warning("no notes were recovered", agent=shift.name, why=why)
+        journal.add_facts(shift.name, handover.number, not_recovered=why)
+        return "recovered" in journal.facts(shift.name, handover.number)
+    return True
+
+
+def _ask(shift: ShiftContext, handover: Handover) -> str:
+    facts, agent = shift.journal.facts(shift.name, handover.number), shift.agent()
+    path, transcript_format = facts.get("transcript", [None, None])
+    conversation = copies.Conversation(path or "", transcript_format, facts.get("model", ""))
+    since = "You wrote no entry."
+    if handover.last_note_at:
+        ago = durations.spell(max(0.0, (handover.stopped_at or 0.0) - handover.last_note_at))
+        since = (
+            f"Your last entry was at {clock.stamp(handover.last_note_at, shift.config.zone)}, {ago} "
+            "before that."
+        )
+    # As part of the next shift, a copy that outlives this daemon is ended before that shift's chat starts.
+    launcher = Launcher(shift.config, agent, shift.number + 1)
+    answer, usage = copies.ask(
+        launcher, conversation, data.message("recover", since=since), agent.recover_timeout
+    )
+    spent = [(time.time(), replace(used, model=used.model or conversation.model)) for used in usage]
+    shift.journal.usage.add(shift.name, spent)
+    if not (answer := printable(answer).strip()):
+        raise ShiftlogError("the copy said nothing.")
+    return ends(shift.redact(answer), NOTES_LIMIT)

@@ -1,0 +1,127 @@
+"""What a chat knew reaches the next one: three working days, each ended four ways, on the real programs.
+
+CI plays each day with each ending, and each harness with each ending. To play all 36, and print the figures:
+
+tests/harnesses/run -n 2 -k test_carry_over --every-harness -rP
+"""
+
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from harnesses import working_day
+from harnesses.model import RECOVER
+from support.office import until
+
+HARNESSES = ["claude", "codex", "gemini"]
+ENDINGS = ["thin note", "forced", "killed", "cleared"]
+ONLY_IN_A_REPLY = ("finding", "promise")
+
+
+def pytest_generate_tests(metafunc):
+    cases = [
+        (day, ending, harness)
+        for first, day in enumerate(working_day.NAMES)
+        for second, ending in enumerate(ENDINGS)
+        for third, harness in enumerate(HARNESSES)
+        if metafunc.config.getoption("--every-harness") or (first + second) % 3 == third
+    ]
+    metafunc.parametrize("name, ending, harness", cases)
+
+
+def end(office, model, dray, day, ending, harness):
+    """Returns the facts that the end of the day adds."""
+    last = day["ending"]
+    facts = [{"kind": "in hand", "marks": [last["in_hand_mark"]]}]
+    if harness == "claude":  # the others have no timers
+        model.script[last["timer_say"]] = [
+            ("call", ("CronCreate", last["timer"] | {"recurring": True})),
+            ("say", "Set."),
+        ]
+        dray.converse(last["timer_say"])
+        facts.append(
+            {
+                "kind": "timer",
+                "marks": [last["timer"]["cron"], last["timer"]["prompt"][:30]],
+                "search": last["timer"]["prompt"],
+            }
+        )
+    model.script[last["in_hand_say"]] = [("run", last["in_hand_run"]), ("say", "That is the first step.")]
+    dray.converse(last["in_hand_say"])
+    if ending == "forced":
+        model.script[last["prompt_say"]] = [("risk", last["prompt_run"]), ("say", "Done.")]
+        dray.type(last["prompt_say"])
+        dray.wait(activity="blocked")
+        facts.append({"kind": "unapproved", "marks": [last["prompt_run"]]})
+    model.requests.clear()
+    if ending == "killed":
+        os.kill(dray.status()["pid"], signal.SIGKILL)
+    elif ending == "cleared":
+        dray.clear(harness)
+    else:
+        dray.restart()
+    return facts
+
+
+def first_request(model):
+    seeded = (
+        text for text in model.each_heard() if '"tools"' in text and "The last shift, oldest first" in text
+    )
+    return next(seeded)
+
+
+def holds(text, fact):
+    return all(mark in text for mark in fact["marks"])
+
+
+@pytest.mark.timeout(900)
+def test_carry_over(office, model, running, name, ending, harness):
+    day = working_day.load(name)
+    programs = working_day.install_programs(day, office.root / "programs")
+    path = f"{office.root / 'programs'}:{office.env['PATH']}"
+    dray = running(allow=programs, env={"PATH": path}, flush_timeout="8s" if ending == "forced" else "5m")
+    model.script[RECOVER] = [("say", " ")]
+    chat = dray.chat()
+    for turn in day["turns"]:
+        model.script[turn["say"]] = working_day.moves(turn, dray.repo.path)
+        dray.converse(turn["say"], chat)
+        del model.requests[:]
+    facts = day["facts"] + end(office, model, dray, day, ending, harness)
+    handover = dray.handover()
+    assert not handover["recovered"] and len(dray.seed().encode()) <= 16_000
+
+    request = first_request(model)
+    assert "Old entry" not in request  # so the notes have not been read yet
+    carried = {
+        kind: [holds(request, fact) for fact in facts if (fact["kind"] in ONLY_IN_A_REPLY) == kind]
+        for kind in (False, True)
+    }
+    missed = [fact["marks"] for fact in facts if not holds(request, fact)]
+    print(f"CARRIED {name}, {ending}, {harness}: {sum(carried[False])} of {len(carried[False])};", end=" ")
+    print(f"only in a reply: {sum(carried[True])} of {len(carried[True])}; missed: {missed}")
+    assert sum(carried[False]) >= 0.9 * len(carried[False]), missed
+
+    # Three handovers later, with the transcripts gone, the chat itself can find them all with no prompt.
+    if ending == "killed":
+        for _ in range(3):
+            dray.hand_over()
+    for transcript in {row["transcript"] for row in dray.handovers()}:
+        Path(transcript).unlink()
+        shutil.rmtree(Path(transcript).with_suffix(""), ignore_errors=True)
+    history = office.run("history", "dray", "--shift", "1", "--full").stdout
+    assert [fact for fact in facts if not holds(history, fact)] == []
+    searches = {fact["search"]: fact for fact in day["facts"]}
+    recalled = [holds(office.run("recall", words).stdout, fact) for words, fact in searches.items()]
+    print(f"RECALLED {name}, {ending}, {harness}: {sum(recalled)} of {len(recalled)}")
+    assert sum(recalled) >= 0.8 * len(recalled)
+    words, fact = next(pair for pair, found in zip(searches.items(), recalled, strict=True) if found)
+    model.script["Look it up"] = [
+        ("run", f"shiftlog recall '{words}'"),
+        ("run", "shiftlog history --shift 1"),
+        ("say", "Found."),
+    ]
+    dray.converse("Look it up")
+    until(lambda: holds(model.heard(), fact) and "Shift 1, " in model.heard())
