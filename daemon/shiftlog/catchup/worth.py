@@ -197,9 +197,7 @@ def _replies(items: list[Item], rarity: Rarity) -> Iterator[Piece]:
                 )
                 is_specific = re.search(r"\d|`|\w\s+[A-Z][a-z]", sentence)  # a figure, code or a name
                 scores[number] = (
-                    score
-                    * (1.0 if is_specific else 0.8)
-                    * (_FIRST_SENTENCE if number == 0 else 1.0)
+                    score * (1.0 if is_specific else 0.8) * (_FIRST_SENTENCE if number == 0 else 1.0)
                 )
             said.add(sentence)
             shapes.add(rarity.shape(sentence))

@@ -40,6 +40,7 @@ class Following:
     current: str | None = None  # the conversation's own transcript, once it has been found
     files: list[FollowedFile] = field(default_factory=list)
     companions: list[str] = field(default_factory=list)  # globs
+    spent_mark: str = ""  # of a conversation that has ended. A copy of that has it too
     understood: bool = False  # at least one row was
 
     def turn_to(self, path: str) -> None:

@@ -84,6 +84,7 @@ class Summary(NamedTuple):
     window: int | None = None
     timers_set: tuple[str, ...] = ()
     is_behind: bool = False
+    is_seeking: bool = False  # its transcript has not been found yet
 
 
 class Recorder:
@@ -127,6 +128,7 @@ class Recorder:
             window=account.window,
             timers_set=tuple(account.timers_set),
             is_behind=is_behind,
+            is_seeking=bool(self._frozen.settings.transcripts) and progress.following.current is None,
         )
 
     def finish(self, last: ChatSnapshot | None, named_by_hook: str | None) -> None:
@@ -191,6 +193,7 @@ class Recorder:
             self._end_conversation(books, None, keeps_background=self._frozen.profile.clear_keeps_background)
             books.account.sent = on_their_way
             progress.clears += 1
+            following.spent_mark = self._seed().partition("\n")[0]
             return is_new_name
         if snapshot and snapshot.status.exit is None:
             self._read_live_chat(books, snapshot)
@@ -205,7 +208,9 @@ class Recorder:
         is_lost = following.current is None or not os.path.exists(following.current)
         if is_lost and settings.transcripts and time.monotonic() - self._sought_at > SEEK_EVERY:
             mark = self._seed().partition("\n")[0]
-            if mark and (path := following.find(settings.transcripts, settings.began_at, mark)):
+            if mark not in ("", following.spent_mark) and (
+                path := following.find(settings.transcripts, settings.began_at, mark)
+            ):
                 following.turn_to(path)
             self._sought_at = time.monotonic()
 
@@ -229,7 +234,7 @@ class Recorder:
             last_row_at,
         )
         with suppress(OSError, *UNREADABLE):
-            return self._reader.has_left(following.current, chat)
+            return last_row_at > 0 and self._reader.has_left(following.current, chat)
         return False
 
     def _read_sent(self, books: Accountant) -> None:

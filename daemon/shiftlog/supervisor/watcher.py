@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
+from shiftlog.history.recorder import SEEK_EVERY, TRANSCRIPT_WAIT
 from shiftlog.shift import effects, pace
 from shiftlog.shift.events import Event, Seen
 from shiftlog.shift.model import WATCHED
@@ -81,6 +82,11 @@ class Watcher:
         # A harness's status file and transcript can change just after its last output.
         if shift.history_is_behind:
             self.look_in(0.1)
+        elif (
+            shift.summary.is_seeking
+            and time.time() - (state.chat.began_at or 0.0) < TRANSCRIPT_WAIT + SEEK_EVERY
+        ):
+            self.look_in(SEEK_EVERY)
         if not will_hear or (snapshot and snapshot.status.end != output_before):
             self.look_in(1.0)
 
