@@ -4,13 +4,14 @@ tests/harnesses/run -o python_files=record.py
 """
 
 import json
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from shiftlog.config.load import load
-from shiftlog.harness import formats
 from shiftlog.harness.chat import live_chat
+from shiftlog.harness.transcripts import READERS
 from shiftlog.home import Home
 from support.office import until
 
@@ -19,7 +20,10 @@ RECORDINGS = Path(__file__).parents[1] / "recordings"
 
 @pytest.mark.timeout(900)
 def test_record(office, model, running, harness):
-    running(env={"CLAUDE_CODE_MAX_RETRIES": "2"})
+    dray = running(env={"CLAUDE_CODE_MAX_RETRIES": "2"}, allow=["echo", "ls"])
+    mail = ("mail", {"to": "kim@example.invalid"})
+    model.script["Settle up"] = [("run", "echo fine"), ("run", "ls nowhere"), mail, ("say", "Mailed.")]
+    dray.converse("Settle up")
     screens = {}
     office.stop()
     chat = live_chat(load(Home(office.home)), "dray")
@@ -59,7 +63,13 @@ def test_record(office, model, running, harness):
     folder = RECORDINGS / harness
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "screens.json").write_text(anonymous(json.dumps(screens, indent=1, ensure_ascii=False)) + "\n")
-    rows = Path(chat.follow_transcript(now=True).path).read_text().splitlines()
-    read = formats.READERS[harness]
-    kept = [row for row in rows if len(row) < 6000 and list(read(json.loads(row)))]  # not its own prompts
+    office.start()
+    office.run("stop", "dray", "--now", "--wait")
+    rows = Path(office.json("audit")["handovers"][-1]["transcript"]).read_text().splitlines()
+    kept, memory = [], {}
+    for row in rows:  # only those that its reader has a use for, and so not the harness's own prompts
+        before = dict(memory)
+        with suppress(LookupError):
+            if (list(READERS[harness].read(json.loads(row), memory)) or memory != before) and len(row) < 6000:
+                kept.append(row)
     (folder / "transcript.jsonl").write_text(anonymous("\n".join(kept)) + "\n")

@@ -1,14 +1,13 @@
 """A harness is data. Also: transcripts, whose work is whose, and new versions."""
 
-import json
 import re
 import sys
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
+from support import transcripts
 from support.office import FAKE_CHAT, until
 
 GUIDE = Path(__file__).parents[2] / "docs/profiles.md"
@@ -90,15 +89,8 @@ def test_after_an_update_one_agent_goes_first(office, my_chat):
         agent.handover()
 
 
-def write_transcript(office, agent, rows):
-    first = {"type": "user", "message": {"content": agent.seeds()[-1]}}
-    now = datetime.now(UTC).isoformat()
-    lines = [row if isinstance(row, str) else json.dumps(row | {"timestamp": now}) for row in (first, *rows)]
-    (office.root / f"{agent.name}.transcript").write_text("\n".join(lines) + "\n")
-
-
 def tool(name, **given):
-    return {"type": "assistant", "message": {"content": [{"type": "tool_use", "name": name, "input": given}]}}
+    return transcripts.called(name, name, **given)
 
 
 def test_three_agents_in_one_checkout_each_see_their_own_work_first(office, my_chat):
@@ -111,10 +103,9 @@ def test_three_agents_in_one_checkout_each_see_their_own_work_first(office, my_c
         agent.wait(receipt="verified")
         sha = repo.commit(f"Work of {agent.name}", at=time.time() - 60)
         (repo.path / f"{agent.name}.half").write_text("half\n")
-        printed = {"type": "tool_result", "content": f"[main {sha[:7]}] Work"}
-        rows = [tool("Bash", command="make commit"), {"type": "user", "message": {"content": [printed]}}]
-        write_transcript(
-            office, agent, ["{torn", {"type": "user"}, *rows, tool("Edit", file_path=f"{agent.name}.half")]
+        rows = transcripts.ran("make commit", f"[main {sha[:7]}] Work")
+        transcripts.write(
+            agent, ["{torn", {"type": "user"}, *rows, tool("Edit", file_path=f"{agent.name}.half")]
         )
     for n in range(60):
         repo.commit(f"A colleague's change {n}")
@@ -129,17 +120,17 @@ def test_three_agents_in_one_checkout_each_see_their_own_work_first(office, my_c
         )
 
 
-def test_an_unknown_transcript_format_costs_only_that_section(office, my_chat):
+def test_with_an_unknown_transcript_format_the_history_has_what_was_sent(office, my_chat):
     extra = f'transcript_format = "from-the-future"\ntranscripts = ["{office.root}/*.transcript"]\n'
     dray = my_chat(extra=extra, habits={"on_request": "ignore"}, flush_timeout="1s")
     office.start()
     dray.settled()
-    write_transcript(office, dray, [])
+    transcripts.write(dray, [])
     dray.repo.commit("Still here")
     dray.tell("sh echo half way through the @deck")
     dray.restart()
     dray.handover()
-    for part in ("Still here", "dray.transcript, could not be read", "> half way through the \\@deck"):
+    for part in ("Still here", "| sh echo half way through the \\@deck"):
         assert part in dray.seeds()[1]
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from shiftlog import data
 from shiftlog.harness import profile, signs
-from shiftlog.harness.transcript import Transcript
+from shiftlog.history import loose_ends
+from support import transcripts
 
 RECORDINGS = Path(__file__).parents[1] / "recordings"
 HARNESSES = ["claude", "codex", "gemini"]
@@ -36,9 +37,13 @@ def test_claude_reads_the_same_with_its_hooks_turned_off(name):
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
-def test_a_transcript_gives_the_requests_the_replies_and_the_context(harness):
-    transcript = Transcript(str(RECORDINGS / harness / "transcript.jsonl"), harness, 100).catch_up()
-    steps = [(step.kind, step.text) for step in transcript.steps]
-    assert steps.index(("asked", "hello")) < steps.index(("asked", "hello, take your time"))
-    assert ("said", "That is all for now.") in steps
-    assert transcript.latest.read + transcript.latest.written == 1010
+def test_a_transcript_gives_the_messages_the_replies_each_outcome_and_the_context(harness):
+    books = transcripts.account_of(harness, RECORDINGS / harness / "transcript.jsonl")
+    left = loose_ends.tie_up(books, 0.0, "touch approved? 1. Yes", keeps_background=False)
+    said = [(event.by, event.text) for event in books.events if event.kind != "action"]
+    assert said.index(("owner", "Settle up")) + 1 == said.index(("agent", "Mailed."))
+    assert said.index(("owner", "hello")) < said.index(("owner", "hello, take your time"))
+    actions = [event for event in books.events if event.kind == "action" and event.is_work]
+    assert [event.outcome for event in actions] == ["done", "failed", "done", "not-run"]
+    assert actions[0].output == "fine" and "MSG-4471" in actions[2].output
+    assert [item.kind for item in left] == ["request", "prompt"] and books.account.context == 1010

@@ -7,6 +7,7 @@ from shiftlog.budget import Section
 from shiftlog.catchup.exchanges import Exchanges
 from shiftlog.text import count, size
 
+SLIGHT = 200  # bytes
 UNFINISHED_SHARE = 0.6  # of the room, before the others have had theirs
 WHOLE_NEWS_SHARE = 0.6  # news that needs no more of what is left is given all that it needs
 LONG_NEWS_SHARE = 0.4  # longer news gets this much before the exchanges, and then whatever they leave
@@ -24,6 +25,14 @@ class CatchUp:
     @property
     def sections(self) -> list[Section]:
         return [section for section in (*self.unfinished, *self.news, *self.patch) if section.items]
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether it is only a remark or two, which need no advice and no file."""
+        return (
+            not self.exchanges
+            and sum(size(item) for section in self.sections for item in section.items) < SLIGHT
+        )
 
     def fit(self, room: int, where: str) -> str:
         """`where` names the file that has every section whole."""
@@ -45,6 +54,8 @@ class CatchUp:
         room -= size(exchanges)
 
         first = [*self.unfinished, *self.news]
+        if self.is_slight and size(budget.everything(sections)) <= room:
+            return budget.everything(sections)
         if size(budget.everything(sections)) <= room:
             return budget.everything(first) + exchanges + budget.everything(self.patch) + _left_out([], where)
         budget.share_out(sections, room - size(budget.kept(sections)))

@@ -209,20 +209,22 @@ def _assemble(occasion: Occasion, account: str, brief: str, catch_up: CatchUp) -
         section.whole = section.whole and [cleaned[item] for item in section.whole]
     has_news = bool(catch_up.sections or catch_up.exchanges)
     legend = f"\n{data.message('seed-legend')}" if has_news else ""
-    at_signs = f" {data.message('seed-at-signs')}" if has_news else ""
+    owners, at_signs = (
+        f" {data.message(name)}" if has_news else "" for name in ("seed-legend-owner", "seed-at-signs")
+    )
     cancelling.check()
     whole = budget.everything(catch_up.sections)
-    files.write(overflow, f"Catch-up for {agent.name}, {now}\n\n{account}{legend}{at_signs}\n{whole}")
+    files.write(overflow, f"Catch-up for {agent.name}, {now}\n\n{account}{legend}{owners}{at_signs}\n{whole}")
 
     opening = "seed-opening-no-notes" if occasion.dated.notes.blank else "seed-opening"
     values = {
         "now": now,
         "agent": agent.name,
         "opening": profile.message(opening, notes=str(agent.notes)),
-        "history": account + legend + at_signs,
+        "history": account + legend + owners + at_signs,
         "brief": safe(brief),
         "after_pickup": printable(agent.after_pickup),
-        "advice": profile.message("seed-advice" if has_news else "seed-advice-idle"),
+        "advice": profile.message("seed-advice-idle" if catch_up.is_slight else "seed-advice"),
         "catch_up": "",
         "instructions": "",
     }
@@ -245,8 +247,8 @@ def _assemble(occasion: Occasion, account: str, brief: str, catch_up: CatchUp) -
     values["catch_up"] = catch_up.fit(room(), where)
     if profile.plain_addresses:
         values["catch_up"] = with_plain_addresses(values["catch_up"])
-    if "\\@" not in values["catch_up"]:
-        values["history"] = account + legend
+    shown = values["catch_up"]
+    values["history"] = account + legend + owners * ("\n| " in shown) + at_signs * ("\\@" in shown)
     if room() < 0 or (has_news and not values["catch_up"]):  # long paths in a small budget
         values |= {"history": "", "brief": "", "catch_up": data.message("seed-no-room", where=where)}
     return data.message("seed", **values)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from shiftlog import patterns
+from shiftlog import cancelling, patterns
 from shiftlog.platform import host
 from shiftlog.terminal.client import HOLDER_MODULE
 
@@ -18,13 +19,16 @@ UNREADABLE = (psutil.Error, OSError, SystemError)
 KILL_WAIT = 5.0
 INIT = 1  # the pid of init or launchd, and the number of its session
 
+# Threads that read thousands of processes side by side starve each other, and the daemon.
+_WHOLE_PASS = threading.Lock()
+
 Remembered = dict[int, float]  # pid: birth
 
 
 @dataclass(frozen=True)
 class ShiftTraces:
     holder: int | None  # a living holder's pid
-    marker: Mapping[str, str] | None  # variables that only this shift's processes have
+    marker: Mapping[str, str] | None  # variables that only this shift has; None if the holder is a subreaper
     remembered: Remembered
     keep: Sequence[str] = ()
 
@@ -36,7 +40,15 @@ class ProcessTable:
         """With `under`, only that process's descendants need be in it."""
         self.processes: dict[int, psutil.Process] = {}
         self._children: dict[int, list[int]] = {}
-        for pid in (under and host.family(under)) or psutil.pids():
+        if family := under and host.family(under):
+            self._add(family)
+            return
+        with _WHOLE_PASS:
+            self._add(psutil.pids())
+
+    def _add(self, pids: Iterable[int]) -> None:
+        for pid in pids:
+            cancelling.check()
             with suppress(*UNREADABLE):
                 process = psutil.Process(pid)
                 with process.oneshot():
@@ -109,7 +121,7 @@ def end_all(traces: ShiftTraces, grace: float, on_found: Callable[[list[psutil.P
     named: set[int] = set()
     kill_at = time.monotonic() + grace
     while True:
-        table = ProcessTable()
+        table = ProcessTable(under=None if traces.marker else traces.holder)
         members = [table.processes[pid] for pid in sorted(table.members(traces))]
         if not members:
             return True

@@ -1,0 +1,96 @@
+"""Transcripts in Claude Code's form, for scripted chats; and reading one with no daemon."""
+
+import itertools
+import json
+import sys
+from datetime import UTC, datetime
+
+from shiftlog import data
+from shiftlog.harness import profile
+from shiftlog.harness.transcripts import READERS
+from shiftlog.history.account import Account, Accountant
+from shiftlog.history.following import Following
+from shiftlog.redaction import Redactor
+from support.office import FAKE_CHAT
+
+_numbers = itertools.count()
+
+
+def said(text):
+    return {"type": "user", "origin": {"kind": "human"}, "message": {"content": text}}
+
+
+def replied(text, tokens=100):
+    message = {"id": f"m{next(_numbers)}", "model": "m", "content": [{"type": "text", "text": text}]}
+    return {
+        "type": "assistant",
+        "message": message | {"usage": {"input_tokens": tokens, "output_tokens": 10}},
+    }
+
+
+def called(call, name, **given):
+    block = {"type": "tool_use", "id": call, "name": name, "input": given}
+    return {"type": "assistant", "message": {"content": [block]}}
+
+
+def returned(call, output, *, failed=False, **details):
+    block = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
+    return {"type": "user", "message": {"content": [block]}, "toolUseResult": details}
+
+
+def ran(command, output="", *, failed=False):
+    call = f"c{next(_numbers)}"
+    return [called(call, "Bash", command=command), returned(call, output, failed=failed)]
+
+
+def as_lines(rows):
+    now = datetime.now(UTC).isoformat()
+    return "".join(
+        (row if isinstance(row, str) else json.dumps({"timestamp": now} | row)) + "\n" for row in rows
+    )
+
+
+def path_of(agent):
+    return agent.office.root / f"{agent.name}-{len(agent.seeds())}.transcript"
+
+
+def write(agent, rows):
+    """Add to the transcript of the agent's latest chat."""
+    path = path_of(agent)
+    opening = [] if path.exists() else [said(agent.seeds()[-1])]
+    with path.open("a") as file:
+        file.write(as_lines([*opening, *rows]))
+
+
+def hire(office, name="dray", copy="exit 1", **keys):
+    """An agent whose chat is the scripted one, and whose copy is the shell command `copy`."""
+    (office.home / "profiles").mkdir(exist_ok=True)
+    program = office.root / f"{name}-chat"
+    program.write_text(
+        f'#!/bin/sh\nif [ "$1" = --copy ]; then cat > {office.root}/question; {copy}; exit; fi\n'
+        f'exec {sys.executable} -S {FAKE_CHAT} "{office.root}/chats/$SHIFTLOG_AGENT" "$1"\n'
+    )
+    program.chmod(0o755)
+    generic = (data.folder("agents") / "profiles/generic.toml").read_text()
+    (office.home / f"profiles/{name}.toml").write_text(
+        f'command = ["{program}"]\narguments = ["{{seed}}"]\ntranscript_format = "claude"\n'
+        f'transcripts = ["{office.root}/{name}-*.transcript"]\n'
+        f'recover_arguments = ["--copy", "{{transcript}}"]\n'
+        f'resumes = ["--continue"]\n{generic}'
+    )
+    agent = office.hire(name, harness=name, **keys)
+    del office.config["agents"][name]["command"]
+    office.save()
+    return agent
+
+
+def account_of(harness, path):
+    tools = profile.load(data.folder("agents") / f"profiles/{harness}.toml").tools
+    own_files = ("/scratch/home/agents/dray/notes.md", "/scratch/home/state/agents/dray/catch-up.md")
+    books, following, has_more = Accountant(Account(), tools, own_files, Redactor({})), Following(), True
+    following.turn_to(str(path))
+    while has_more:
+        told, has_more = following.read(READERS[harness])
+        for item in told:
+            books.take(item)
+    return books
