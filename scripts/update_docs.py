@@ -23,6 +23,7 @@ SCHEMAS = {"top": schema.Config, "agent": schema.Agent, "alerts": schema.Alerts}
 SCHEMAS |= {
     "profile": profile.Profile,
     "sign": profile.Sign,
+    "events": profile.Events,
     "extra": extras.Extra,
     "boundaries": sources.Boundaries,
 }
