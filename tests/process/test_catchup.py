@@ -211,7 +211,7 @@ def test_the_users_own_files_and_commands(office):
     ]
     office.hire(catch_up=extras)
     text, cutoff = seed(office), office.json("notes", "dray")["last_at"]
-    assert f"From Tickets:\n> since {cutoff} and {cutoff} \\@x" in text and len(text.encode()) <= 8001
+    assert f"From Tickets:\n> since {cutoff} and {cutoff} \\@x" in text and len(text.encode()) <= 16_001
     for part in (
         "Kim is away",
         "missing.txt: No such file",

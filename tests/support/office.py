@@ -18,12 +18,17 @@ PATIENCE = 60
 
 
 def until(condition, what="", patience=PATIENCE):
-    """The first truthy value of `condition`."""
+    """The first truthy value of `condition`.
+
+    One that runs a command is tried less often, so that waiting does not starve what is waited for.
+    """
     deadline = time.monotonic() + patience
-    while not (value := condition()):
+    while True:
+        began = time.monotonic()
+        if value := condition():
+            return value
         assert time.monotonic() < deadline, f"gave up waiting: {what or condition}"
-        time.sleep(0.05)
-    return value
+        time.sleep(min(0.05 + 2 * (time.monotonic() - began), 0.5))
 
 
 def alive(pid):

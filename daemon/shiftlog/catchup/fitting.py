@@ -29,10 +29,9 @@ class CatchUp:
     @property
     def is_slight(self) -> bool:
         """Whether it is only a remark or two, which need no advice and no file."""
-        return (
-            not self.exchanges
-            and sum(size(item) for section in self.sections for item in section.items) < SLIGHT
-        )
+        if self.exchanges or any(section.items for section in self.patch):
+            return False
+        return sum(size(item) for section in self.sections for item in section.items) < SLIGHT
 
     def fit(self, room: int, where: str) -> str:
         """`where` names the file that has every section whole."""
