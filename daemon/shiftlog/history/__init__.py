@@ -1,5 +1,6 @@
 """shiftlog's own account of each shift: messages, replies, and actions with their outcomes.
 
 A reader (harness/transcripts) turns rows into facts. account.py turns facts into events. recorder.py
-writes those to the shift's file as they come. The seed, `history` and `recall` read only those files.
+drives both as the chat goes, and store.py writes the events to the shift's file. The seed, `history` and
+`recall` read only those files.
 """

@@ -1,8 +1,6 @@
-"""Writes one shift's history as the shift goes.
+"""Follows one shift's chat as it goes: its transcripts, what was sent to it, and its screen.
 
-The file is added to first, and then the journal is told how far the transcripts and the file have got. After
-a
-crash in between, the file is cut back to the journal's length, so no event is lost or written twice.
+What is read becomes events, which store.py writes down.
 """
 
 import os
@@ -10,8 +8,7 @@ import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -24,53 +21,20 @@ from shiftlog.harness.chat import ChatSnapshot
 from shiftlog.harness.settings import Frozen
 from shiftlog.harness.transcripts import READERS
 from shiftlog.harness.transcripts.facts import LiveChat, Outcome, Role
-from shiftlog.history import folder, loose_ends, markdown, screens
-from shiftlog.history.account import Account, Accountant, LooseEnd, LooseEndKind
+from shiftlog.history import loose_ends, screens
+from shiftlog.history.account import Accountant, LooseEnd, LooseEndKind
 from shiftlog.history.events import Event, Kind, Speaker
-from shiftlog.history.following import UNREADABLE, Following
-from shiftlog.journal import codec
+from shiftlog.history.following import UNREADABLE
+from shiftlog.history.store import Ended, Progress, ShiftStore
 from shiftlog.journal.store import Journal
 from shiftlog.redaction import Redactor
 from shiftlog.shift.model import Activity
-from shiftlog.text import ends
+
+__all__ = ["SEEK_EVERY", "TRANSCRIPT_WAIT", "Ended", "Recorder", "Summary"]
 
 SEEK_EVERY = 2.0
 TRANSCRIPT_WAIT = 60.0  # with none that can be read by then, the screen is recorded instead
-QUESTION_KEPT = 7 * 86400
-# Past these sizes of a shift's file, in bytes: outputs are cut short, then left out with their actions.
-SHORT_OUTPUTS_PAST, MESSAGES_ONLY_PAST, SHIFT_LIMIT = 10_000_000, 20_000_000, 50_000_000
 NOT_KEPT = "(not kept)"
-
-
-@dataclass
-class Ended:
-    """A conversation that is over. The handover that follows claims this."""
-
-    transcript: str | None
-    model: str
-    worked_at: float | None
-    tokens: dict[str, int] | None
-    loose_ends: list[LooseEnd]
-
-
-@dataclass
-class Progress:
-    """A recorder's journalled state."""
-
-    version: int = 1
-    shift: int = 0
-    file: str = ""
-    size: int = 0
-    skip_before: float = 0.0  # rows this old are an earlier shift's, as after --continue
-    following: Following = field(default_factory=Following)
-    account: Account = field(default_factory=Account)
-    named_by_hook: str | None = None
-    sent_offset: int = 0
-    sent_key: str = ""
-    screen: list[str] = field(default_factory=list)  # as last recorded
-    clears: int = 0
-    ended: list[Ended] = field(default_factory=list)
-    is_finished: bool = False
 
 
 class Summary(NamedTuple):
@@ -97,16 +61,19 @@ class Recorder:
         journal: Journal,
         redactor: Callable[[], Redactor],
     ) -> None:
-        self.agent, self.tz = agent, config.zone
-        self._home, self._frozen, self._journal, self._redactor = config.home, frozen, journal, redactor
+        self.agent = agent
+        self._home, self._frozen, self._redactor = config.home, frozen, redactor
         self._reader = READERS.get(frozen.profile.transcript_format or "")
         self._shift = shift
-        self._saved = ""
-        self._progress = self._load()
+        self._store = ShiftStore(config, agent.name, shift, frozen.settings.began_at, journal)
         self._sought_at = float("-inf")
         self._lines_scrolled = 0
         self._echoes: list[str] = []
         self._at_dialog: ChatSnapshot | None = None
+
+    @property
+    def _progress(self) -> Progress:
+        return self._store.progress
 
     def follow(self, snapshot: ChatSnapshot | None, named_by_hook: str | None, seconds: float) -> Summary:
         """Record what is new, or as much as `seconds` allow."""
@@ -149,12 +116,7 @@ class Recorder:
 
     def claim(self, keep: Callable[[list[Ended]], None]) -> None:
         """Give the conversations that have ended to `keep`, once, in the same transaction."""
-        if ended := self._progress.ended:
-            claimed = replace(self._progress, ended=[])
-            with self._journal.db.transaction():
-                keep(ended)
-                self._journal.shifts.save_progress(self.agent.name, codec.dump(claimed))
-            self._progress = claimed
+        self._store.claim(keep)
 
     def preview(
         self, snapshot: ChatSnapshot | None, named_by_hook: str | None
@@ -310,7 +272,7 @@ class Recorder:
         account.worked_at = account.context = progress.following.current = None
         account.tokens_read = account.tokens_written = 0
 
-    # Writing
+    # Each round of reading
 
     def _books(self) -> Accountant:
         notes, name = self._frozen.settings.notes, self.agent.name
@@ -338,71 +300,11 @@ class Recorder:
         books = self._books()
         try:
             has_more = read(books)
-            if books.events and self.agent.history:
-                self._append(books.events)
-            if (stored := codec.dump(self._progress)) != self._saved:
-                with self._journal.db.transaction():
-                    cancelling.check()
-                    self._journal.shifts.save_progress(self.agent.name, stored)
-                    self._journal.usage.add(self.agent.name, books.usage)
-                self._saved = stored
+            self._store.save(books.events if self.agent.history else [], books.usage)
         except BaseException:
-            self._progress = self._load()
+            self._store.reload()
             raise
         return has_more
-
-    def _append(self, events: list[Event]) -> None:
-        progress = self._progress
-        path = self._home.history(self.agent.name) / progress.file
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:
-            size = min(
-                os.fstat(file.fileno()).st_size, progress.size
-            )  # less if a person has taken something out
-            file.truncate(size)
-            if size == 0:
-                size += file.write(markdown.title(self.agent.name, self._shift).encode())
-            for event in events:
-                if kept := _within_limits(event, size):
-                    size += file.write(markdown.render(kept, self.tz).encode())
-        progress.size = size
-
-    def _load(self) -> Progress:
-        stored = self._journal.shifts.progress(self.agent.name)
-        earlier = deepcopy(codec.load(Progress, stored)) if stored else Progress()
-        if earlier.shift == self._shift and stored:
-            self._saved = stored
-            return earlier
-        began_at = self._frozen.settings.began_at
-        progress = Progress(
-            shift=self._shift, file=folder.file_name(self._shift, began_at), skip_before=began_at - 2
-        )
-        if (question := earlier.account.question) and time.time() - question.at < QUESTION_KEPT:
-            progress.account.question = question
-        written = folder.shift_files(self._home.history(self.agent.name))[-1:]
-        if (
-            written
-            and written[0].shift == self._shift
-            and (stat := written[0].path.stat()).st_mtime >= began_at
-        ):
-            # The journal was replaced under a live chat.
-            progress.file, progress.size, progress.skip_before = (
-                written[0].path.name,
-                stat.st_size,
-                stat.st_mtime,
-            )
-            progress.sent_offset = sent_log.read(self._home.sent_log(self.agent.name), 0)[1]
-        return progress
-
-
-def _within_limits(event: Event, size: int) -> Event | None:
-    is_routine = event.kind is Kind.ACTION and event.outcome is Outcome.DONE
-    is_owners = event.by is Speaker.OWNER
-    if (size > SHIFT_LIMIT and not is_owners) or (
-        size > MESSAGES_ONLY_PAST and is_routine and event.role is not Role.USE
-    ):
-        return None
-    return replace(event, output=ends(event.output, 300)) if size > SHORT_OUTPUTS_PAST else event
 
 
 def _nothing_but_the_tag(text: str) -> str:

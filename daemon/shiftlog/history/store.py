@@ -1,0 +1,145 @@
+"""Keeps a shift's history file and the journal's record of its progress in step.
+
+The file is added to first, and then the journal is told how far the transcripts and the file have got. After
+a crash in between, the file is cut back to the journal's length, so no event is lost or written twice.
+"""
+
+import os
+import time
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+
+from shiftlog import cancelling
+from shiftlog.config.schema import Config
+from shiftlog.harness import sent_log
+from shiftlog.harness.transcripts.facts import Outcome, Role, Usage
+from shiftlog.history import folder, markdown
+from shiftlog.history.account import Account, LooseEnd
+from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.history.following import Following
+from shiftlog.journal import codec
+from shiftlog.journal.store import Journal
+from shiftlog.text import ends
+
+QUESTION_KEPT = 7 * 86400
+# Past these sizes of a shift's file, in bytes: outputs are cut short, then left out with their actions.
+SHORT_OUTPUTS_PAST, MESSAGES_ONLY_PAST, SHIFT_LIMIT = 10_000_000, 20_000_000, 50_000_000
+
+
+@dataclass
+class Ended:
+    """A conversation that is over. The handover that follows claims this."""
+
+    transcript: str | None
+    model: str
+    worked_at: float | None
+    tokens: dict[str, int] | None
+    loose_ends: list[LooseEnd]
+
+
+@dataclass
+class Progress:
+    """A recorder's journalled state."""
+
+    version: int = 1
+    shift: int = 0
+    file: str = ""
+    size: int = 0
+    skip_before: float = 0.0  # rows this old are an earlier shift's, as after --continue
+    following: Following = field(default_factory=Following)
+    account: Account = field(default_factory=Account)
+    named_by_hook: str | None = None
+    sent_offset: int = 0
+    sent_key: str = ""
+    screen: list[str] = field(default_factory=list)  # as last recorded
+    clears: int = 0
+    ended: list[Ended] = field(default_factory=list)
+    is_finished: bool = False
+
+
+class ShiftStore:
+    """One shift's file and progress. The recorder changes `progress` in place, and then saves or reloads."""
+
+    def __init__(self, config: Config, agent: str, shift: int, began_at: float, journal: Journal) -> None:
+        self._home, self._tz, self._journal = config.home, config.zone, journal
+        self._agent, self._shift, self._began_at = agent, shift, began_at
+        self._saved = ""
+        self.progress = self._load()
+
+    def save(self, events: list[Event], usage: list[tuple[float, Usage]]) -> None:
+        """Add the events to the file, and then journal the progress and the tokens used."""
+        if events:
+            self._append(events)
+        if (stored := codec.dump(self.progress)) != self._saved:
+            with self._journal.db.transaction():
+                cancelling.check()
+                self._journal.shifts.save_progress(self._agent, stored)
+                self._journal.usage.add(self._agent, usage)
+            self._saved = stored
+
+    def reload(self) -> None:
+        """Drop the progress that has not been saved, so that the same rows are read again."""
+        self.progress = self._load()
+
+    def claim(self, keep: Callable[[list[Ended]], None]) -> None:
+        """Give the conversations that have ended to `keep`, and forget them in the same transaction."""
+        if ended := self.progress.ended:
+            claimed = replace(self.progress, ended=[])
+            with self._journal.db.transaction():
+                keep(ended)
+                self._journal.shifts.save_progress(self._agent, codec.dump(claimed))
+            self.progress = claimed
+
+    def _append(self, events: list[Event]) -> None:
+        progress = self.progress
+        path = self._home.history(self._agent) / progress.file
+        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:
+            size = min(
+                os.fstat(file.fileno()).st_size, progress.size
+            )  # less if a person has taken something out
+            file.truncate(size)
+            if size == 0:
+                size += file.write(markdown.title(self._agent, self._shift).encode())
+            for event in events:
+                if kept := _within_limits(event, size):
+                    size += file.write(markdown.render(kept, self._tz).encode())
+        progress.size = size
+
+    def _load(self) -> Progress:
+        stored = self._journal.shifts.progress(self._agent)
+        earlier = deepcopy(codec.load(Progress, stored)) if stored else Progress()
+        if earlier.shift == self._shift and stored:
+            self._saved = stored
+            return earlier
+        began_at = self._began_at
+        progress = Progress(
+            shift=self._shift, file=folder.file_name(self._shift, began_at), skip_before=began_at - 2
+        )
+        if (question := earlier.account.question) and time.time() - question.at < QUESTION_KEPT:
+            progress.account.question = question
+        written = folder.shift_files(self._home.history(self._agent))[-1:]
+        if (
+            written
+            and written[0].shift == self._shift
+            and (stat := written[0].path.stat()).st_mtime >= began_at
+        ):
+            # The journal was replaced under a live chat.
+            progress.file, progress.size, progress.skip_before = (
+                written[0].path.name,
+                stat.st_size,
+                stat.st_mtime,
+            )
+            progress.sent_offset = sent_log.read(self._home.sent_log(self._agent), 0)[1]
+        return progress
+
+
+def _within_limits(event: Event, size: int) -> Event | None:
+    is_routine = event.kind is Kind.ACTION and event.outcome is Outcome.DONE
+    is_owners = event.by is Speaker.OWNER
+    if (size > SHIFT_LIMIT and not is_owners) or (
+        size > MESSAGES_ONLY_PAST and is_routine and event.role is not Role.USE
+    ):
+        return None
+    return replace(event, output=ends(event.output, 300)) if size > SHORT_OUTPUTS_PAST else event
