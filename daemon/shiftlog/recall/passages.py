@@ -38,6 +38,25 @@ def read(source: Source, tz: tzinfo) -> list[Passage]:
     ]
 
 
+def read_post(source: Source, line: int, tz: tzinfo) -> Passage | None:
+    """The post that shiftlog wrote at this line of the board. None if something else is there.
+
+    Such a post has a full stamp and no neighbours, so it can be read without parsing a year of others.
+    """
+    from shiftlog.notes import file, marks, reader  # slow to load, as below
+
+    path, heading = Path(source.path), rf"## {marks.STAMP} \["
+    rest = file.read(path).text.split("\n", line - 1)[-1]
+    if not re.match(heading, rest):
+        return None
+    following = re.search(rf"\n{heading}", rest)
+    post = rest[: following.start()] if following else rest
+    entries = reader.parse(post, tz, os.stat(path).st_mtime, path.name).entries
+    if not entries or entries[0].line != 1:
+        return None
+    return Passage(line, entries[0].at, entries[0].author or "someone", entries[0].text)
+
+
 def around(passages: list[Passage], passage: Passage) -> str:
     before = "" if passage.before is None else passages[passage.before].text[-NEIGHBOUR_LENGTH:]
     after = "" if passage.after is None else passages[passage.after].text[:NEIGHBOUR_LENGTH]

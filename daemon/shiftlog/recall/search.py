@@ -65,7 +65,11 @@ def search(scope: Scope, query: Query) -> Results:
         : query.limit
     ]:
         source = opened.sources.get((match.agent, match.path))
-        if source and (passage := read(source)[1].get(match.line)):  # unless it has changed this very moment
+        if source is None:
+            continue
+        if source.kind is Kind.BOARD and (post := passages.read_post(source, match.line, scope.zone)):
+            hits.append(Hit(source.agent, source.kind, source.path, post, None, None))
+        elif passage := read(source)[1].get(match.line):  # unless it has changed this very moment
             before, after = (
                 None if place is None else read(source)[0][place] for place in (passage.before, passage.after)
             )
