@@ -4,6 +4,7 @@ It is a script. It knows only what is in the request, so a verified receipt prov
 harness really read the notes and really ran the command.
 """
 
+import itertools
 import json
 import re
 import shlex
@@ -206,7 +207,7 @@ class Handler(BaseHTTPRequestHandler):
         model.answering.wait(120)
         if ASKED_TO_RECOVER in json.dumps(body):
             model.answering_copies.wait(120)
-        events = dialect(body, len(model.requests), model.tokens, model.script)
+        events = dialect(body, next(model.numbers), model.tokens, model.script)
         if dialect is google and "stream" not in self.path:
             self.answer(200, "application/json", json.dumps(events[0]))
             return
@@ -234,6 +235,7 @@ class Model(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.requests = []
+        self.numbers = itertools.count(1)  # for ids, which a harness expects never to repeat
         self.tokens = 1000
         self.script = Script()
         self.answering = threading.Event()  # clear it to keep a chat busy

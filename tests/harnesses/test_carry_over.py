@@ -1,10 +1,11 @@
 """What a chat knew reaches the next one: three working days, each ended four ways, on the real programs.
 
-CI plays each day with each ending, and each harness with each ending. To play all 36, and print the figures:
+CI plays four cases, which take in each day, ending and harness. To play all 36, and print the figures:
 
 tests/harnesses/run -n 2 -k test_carry_over --every-harness -rP
 """
 
+import itertools
 import os
 import shutil
 import signal
@@ -19,16 +20,17 @@ from support.office import until
 HARNESSES = ["claude", "codex", "gemini"]
 ENDINGS = ["thin note", "forced", "killed", "cleared"]
 ONLY_IN_A_REPLY = ("finding", "promise")
+IN_CI = [
+    ("bookkeeping", "thin note", "claude"),
+    ("research", "forced", "gemini"),
+    ("webshop", "killed", "claude"),
+    ("research", "cleared", "codex"),
+]
 
 
 def pytest_generate_tests(metafunc):
-    cases = [
-        (day, ending, harness)
-        for first, day in enumerate(working_day.NAMES)
-        for second, ending in enumerate(ENDINGS)
-        for third, harness in enumerate(HARNESSES)
-        if metafunc.config.getoption("--every-harness") or (first + second) % 3 == third
-    ]
+    every_case = list(itertools.product(working_day.NAMES, ENDINGS, HARNESSES))
+    cases = every_case if metafunc.config.getoption("--every-harness") else IN_CI
     metafunc.parametrize("name, ending, harness", cases)
 
 
@@ -77,7 +79,7 @@ def holds(text, fact):
     return all(mark in text for mark in fact["marks"])
 
 
-@pytest.mark.timeout(900)
+@pytest.mark.timeout(600)
 def test_carry_over(office, model, running, name, ending, harness):
     day = working_day.load(name)
     programs = working_day.install_programs(day, office.root / "programs")

@@ -23,7 +23,7 @@ class Conversation(NamedTuple):
 def ask(
     launcher: Launcher, conversation: Conversation, question: str, timeout: float
 ) -> tuple[str, list[Usage]]:
-    """One answer from a copy that can run nothing. Raises ShiftlogError if there is none."""
+    """One answer from a copy that can change nothing. Raises ShiftlogError if there is none."""
     command = _command(launcher, conversation, launcher.profile.recover_arguments, timeout)
     copy = programs.run(
         command,

@@ -102,7 +102,7 @@ class Profile:
     recover_arguments: tuple[str, ...] = key(
         v.listed(v.text),
         [],
-        "Arguments for one answer to standard input, from a copy of a chat that can run nothing.",
+        "Arguments for one answer to standard input, from a copy of a chat that can change nothing.",
     )
     reopen_arguments: tuple[str, ...] = key(
         v.listed(v.text), [], "Arguments that open a copy of a chat for a person."

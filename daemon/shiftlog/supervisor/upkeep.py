@@ -87,7 +87,7 @@ class Upkeep:
     async def _prune(self) -> None:
         before = time.time() - self._config.keep_history
         await in_thread(partial(retention.prune, self._journal.db, before))
-        for name in self._config.agents:
+        for name in await in_thread(self._journal.agents):  # those that have left the config too
             await self._outside(
                 "pruning a history", partial(folder.prune, self._config.home.history(name), before), None
             )
