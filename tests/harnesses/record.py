@@ -11,7 +11,7 @@ import pytest
 
 from shiftlog.config.load import load
 from shiftlog.harness.chat import live_chat
-from shiftlog.harness.transcripts import READERS
+from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.home import Home
 from support.office import until
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from shiftlog import data
 from shiftlog.harness import profile
-from shiftlog.harness.transcripts import READERS
+from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.history.account import Account, Accountant
 from shiftlog.history.following import Following
 from shiftlog.redaction import Redactor

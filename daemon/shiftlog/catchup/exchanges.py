@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from pathlib import Path
 
@@ -53,6 +54,15 @@ class Exchanges:
         }
         self._routine = 0
         self._exchanges = self._group(events)
+        self._place = {  # of each item's exchange
+            id(item): place
+            for place, exchange in enumerate(self._exchanges)
+            for item in (exchange.message, *exchange.items)
+            if item
+        }
+        self._in_all = self._tally(
+            item for exchange in self._exchanges for item in (exchange.message, *exchange.items) if item
+        )
 
     def __bool__(self) -> bool:
         return bool(self._exchanges)
@@ -63,8 +73,11 @@ class Exchanges:
             return ""
         pieces = worth.rank(self._exchanges, self._owner_limit(room))
         pieces = [piece for piece in pieces if not self._is_cut_off(piece.item.event)]
-        most = min(len(pieces), room // 8)  # no piece is smaller than that
-        fitting = bisect(range(1, most + 1), room, key=lambda number: size(self._render(pieces[:number])))
+        most = 64
+        while most < len(pieces) and size(self._render(pieces[:most])) <= room:
+            most *= 2
+        numbers = range(1, min(most, len(pieces)) + 1)
+        fitting = bisect(numbers, room, key=lambda number: size(self._render(pieces[:number])))
         text = self._render(pieces[:fitting])
         return text if size(text) <= room else ""
 
@@ -121,10 +134,9 @@ class Exchanges:
         for piece in pieces:
             chosen.setdefault(id(piece.item), []).append(piece.extent)
         lines, day, is_before_entry, has_owner = list[str](), "", False, False
-        for exchange in self._exchanges:
+        for place in sorted({self._place[item] for item in chosen}):
+            exchange = self._exchanges[place]
             message, body = exchange.message, list(self._body(exchange, chosen))
-            if not body and id(message) not in chosen:
-                continue
             at = (message or exchange.items[0]).event.at
             if is_before_entry and self._cutoff is not None and at > self._cutoff:
                 lines.append("(Your last entry was written here.)")
@@ -135,7 +147,7 @@ class Exchanges:
             has_owner |= bool(message and message.event.by is Speaker.OWNER)
             lines += [self._heading(message, when, chosen), *body]
         title = data.message("last-shift-with-owner" if has_owner else "last-shift")
-        return "\n".join(["", *([title, *lines] if lines else []), self._left_out(chosen), ""])
+        return "\n".join(["", *([title, *lines] if lines else []), self._left_out(pieces), ""])
 
     def _heading(self, message: Item | None, when: str, chosen: Chosen) -> str:
         if message is None or message.event.by is Speaker.SHIFTLOG:
@@ -168,24 +180,21 @@ class Exchanges:
         output = "" if is_plain_edit else _output(item, length)
         return f"{label}{times}: {one_line(ends(what, length))}" + (f" => {output}" if output else "")
 
-    def _left_out(self, chosen: Chosen) -> str:
-        items = [item for exchange in self._exchanges for item in (exchange.message, *exchange.items) if item]
-        missing = [item for item in items if id(item) not in chosen and not self._is_cut_off(item.event)]
+    def _tally(self, items: Iterable[Item]) -> Counter[Kind]:
+        """How many events of each kind these stand for, without those that are no news or told elsewhere."""
+        tally = Counter[Kind]()
+        for item in items:
+            is_ours = item.event.kind is Kind.MESSAGE and item.event.by is Speaker.SHIFTLOG
+            if not (is_ours or self._is_cut_off(item.event)):
+                tally[item.event.kind] += 1 + item.repeats
+        return tally
+
+    def _left_out(self, pieces: Sequence[Piece]) -> str:
+        missing = self._in_all - self._tally({id(piece.item): piece.item for piece in pieces}.values())
         numbers = (
-            (
-                sum(
-                    item.event.kind is Kind.MESSAGE and item.event.by is not Speaker.SHIFTLOG
-                    for item in missing
-                ),
-                "message",
-                None,
-            ),
-            (sum(item.event.kind is Kind.REPLY for item in missing), "reply", "replies"),
-            (
-                sum(1 + item.repeats for item in missing if item.event.kind is Kind.ACTION) + self._routine,
-                "action",
-                None,
-            ),
+            (missing[Kind.MESSAGE], "message", None),
+            (missing[Kind.REPLY], "reply", "replies"),
+            (missing[Kind.ACTION] + self._routine, "action", None),
         )
         left_out = ", ".join(count(*counted) for counted in numbers if counted[0])
         return data.message(

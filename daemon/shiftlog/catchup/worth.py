@@ -16,10 +16,9 @@ from shiftlog.history.account import question_in
 from shiftlog.history.events import Event, Kind, Speaker
 from shiftlog.text import ends
 
-EVENTS_WEIGHED = (
-    1500  # of replies and actions: the latest, and then earlier ones that are out of the ordinary
-)
-TEXT_WEIGHED = 600_000  # characters, shared among them
+EVENTS_WEIGHED = 600  # of replies and actions: the latest, and then earlier ones that are out of the ordinary
+TEXT_WEIGHED = 400_000  # characters, shared among them
+MESSAGES_WEIGHED = 500  # the latest of the owner's, and as many of others'. No seed could hold more
 SHORT, LONG = 220, 700  # characters of a message, a command or an output
 SHORT_ANSWER = 25  # a message this short makes no sense without what it answers
 
@@ -79,7 +78,7 @@ def rank(exchanges: list[Exchange], owner_limit: int) -> list[Piece]:
             item.lines = [line.strip() for line in text.split("\n") if line.strip()]
         else:
             item.lines = sentences(ends(event.text, 3 * length))
-    messages = [exchange.message for exchange in exchanges if exchange.message]
+    messages = _latest_messages(exchanges)
     commands = [item.event.text[:LONG] for item in items if item.event.kind is Kind.ACTION]
     rarity = Rarity(
         [*(item.lines for item in items), commands, (item.event.text[:SHORT] for item in messages)]
@@ -92,6 +91,13 @@ def rank(exchanges: list[Exchange], owner_limit: int) -> list[Piece]:
     ]
     pieces += [*_messages(messages, rarity, owner_limit), *_what_was_answered(exchanges)]
     return sorted(pieces, key=lambda piece: (-piece.worth, -piece.item.event.at))
+
+
+def _latest_messages(exchanges: list[Exchange]) -> list[Item]:
+    messages = [exchange.message for exchange in exchanges if exchange.message]
+    owners = [item for item in messages if item.event.by is Speaker.OWNER]
+    others = [item for item in messages if item.event.by is not Speaker.OWNER]
+    return owners[-MESSAGES_WEIGHED:] + others[-MESSAGES_WEIGHED:]
 
 
 def _weighed(items: list[Item]) -> list[Item]:

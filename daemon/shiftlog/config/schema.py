@@ -54,7 +54,9 @@ class Agent:
         "Past this many bytes, a handover archives the oldest entries.",
     )
     history: bool = key(
-        v.flag, True, "Keep a history of each shift. Without it, a seed has none of the last chat's exchanges."
+        v.flag,
+        True,
+        "Keep a history of each shift. Without it, a seed has none of the last chat's exchanges.",
     )
     recover_notes: bool = key(v.flag, True, "Ask a copy of a chat that left unwritten work for its notes.")
     recover_timeout: float = key(v.timeout, "2m", "How long the copy has.")

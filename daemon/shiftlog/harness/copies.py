@@ -9,8 +9,8 @@ from typing import NamedTuple
 from shiftlog import data, durations, programs
 from shiftlog.errors import ShiftlogError
 from shiftlog.harness.launcher import Launcher
-from shiftlog.harness.transcripts import READERS
 from shiftlog.harness.transcripts.facts import Usage
+from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.text import one_line
 
 

@@ -13,8 +13,8 @@ from shiftlog.config.keys import REQUIRED, key, mistake, parse_toml, read_table,
 from shiftlog.config.load import profile_path
 from shiftlog.config.schema import Agent
 from shiftlog.errors import UsageError
-from shiftlog.harness.transcripts import READERS
 from shiftlog.harness.transcripts.facts import Role
+from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.home import Home
 from shiftlog.shift.model import Activity
 

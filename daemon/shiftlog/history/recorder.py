@@ -19,8 +19,8 @@ from shiftlog.config.schema import Agent, Config
 from shiftlog.harness import sent_log
 from shiftlog.harness.chat import ChatSnapshot
 from shiftlog.harness.settings import Frozen
-from shiftlog.harness.transcripts import READERS
 from shiftlog.harness.transcripts.facts import LiveChat, Outcome, Role
+from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.history import loose_ends, screens
 from shiftlog.history.account import Accountant, LooseEnd, LooseEndKind
 from shiftlog.history.events import Event, Kind, Speaker
@@ -29,8 +29,6 @@ from shiftlog.history.store import Ended, Progress, ShiftStore
 from shiftlog.journal.store import Journal
 from shiftlog.redaction import Redactor
 from shiftlog.shift.model import Activity
-
-__all__ = ["SEEK_EVERY", "TRANSCRIPT_WAIT", "Ended", "Recorder", "Summary"]
 
 SEEK_EVERY = 2.0
 TRANSCRIPT_WAIT = 60.0  # with none that can be read by then, the screen is recorded instead

@@ -40,7 +40,7 @@ class Shifts:
         self._db.write("UPDATE shifts SET notes = NULL WHERE agent = ?", agent)
 
     def progress(self, agent: str) -> str | None:
-        """The state of the agent's recorder, as JSON, which history/recorder.py reads."""
+        """The state of the agent's recorder, as JSON, which history/store.py reads."""
         rows = self._db.read("SELECT progress FROM recorders WHERE agent = ?", agent)
         return str(rows[0][0]) if rows else None
 

@@ -101,8 +101,11 @@ def _as_text(hit: search.Hit, terms: list[str], tz: tzinfo) -> list[str]:
 
 
 def _excerpt(text: str, terms: list[str], length: int) -> str:
-    """The stretch that has the most of the terms, or of their stems."""
-    if len(text) <= length:
+    """The stretch that has the most of the terms, or of their stems, and the two ends of the text.
+
+    A command is at the start and its result at the end, whichever of them was searched for.
+    """
+    if len(text) <= length + 2 * BESIDE:
         return text
     lower, stems = text.lower(), [term.replace(" ", "")[: max(4, len(term) - 3)] for term in terms]
 
@@ -112,4 +115,7 @@ def _excerpt(text: str, terms: list[str], length: int) -> str:
         return len(present), -abs(sum(present) // max(1, len(present)) - start - length // 2)
 
     start = max([*range(0, len(text) - length, length // 8), len(text) - length], key=worth)
-    return f"{CUT} " * (start > 0) + text[start : start + length] + f" {CUT}" * (start + length < len(text))
+    end = start + length
+    before = text[:start] if start <= BESIDE else f"{text[:BESIDE]} {CUT} "
+    after = text[end:] if len(text) - end <= BESIDE else f" {CUT} {text[-BESIDE:]}"
+    return before + text[start:end] + after

@@ -50,7 +50,7 @@ TABLES = """
     );
     CREATE TABLE recorders (            -- how far each agent's history has been written
         agent TEXT PRIMARY KEY,
-        progress TEXT NOT NULL          -- history.recorder.Progress as JSON
+        progress TEXT NOT NULL          -- history.store.Progress as JSON
     );
     CREATE TABLE usage (
         agent TEXT NOT NULL,

@@ -8,7 +8,8 @@ from pathlib import Path
 from shiftlog import files
 from shiftlog.harness import hook_mail
 from shiftlog.history import folder, loose_ends
-from shiftlog.history.recorder import Ended, Summary
+from shiftlog.history.recorder import Summary
+from shiftlog.history.store import Ended
 from shiftlog.journal.store import HandoverFacts
 from shiftlog.shift.events import ChatMemory, NotesReading
 from shiftlog.shift.state import State
