@@ -34,6 +34,11 @@ def until(condition: Callable[[], object], pause: float = 0.002) -> float:
     return time.perf_counter()
 
 
+def pss(process: psutil.Process) -> int:
+    """Its share of memory in bytes, which only Linux can tell."""
+    return int(process.memory_full_info()._asdict()["pss"])
+
+
 def cpu_seconds(processes: list[psutil.Process]) -> float:
     """Theirs, and that of the helpers that they ran."""
     return sum(sum(process.cpu_times()[:4]) for process in processes)
@@ -119,7 +124,7 @@ def shiftlog(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]
         return took * 1000
 
     def finish() -> Figures:
-        figures = {"holder PSS MiB": max(holder.memory_full_info().pss for holder in holders) / 2**20}
+        figures = {"holder PSS MiB": max(map(pss, holders)) / 2**20}
         figures["notes to seed ms"] = median(map(handover, bench.names[:5]))
         figures["respawn ms"] = bench.respawn()
         figures["status ms"] = bench.time(SHIFTLOG, "status", "--json")
@@ -197,7 +202,7 @@ def main() -> None:
                 name: {
                     "idle % of a core": (cpu_seconds(processes) - before[name]) / IDLE * 100,
                     "daemon RSS MiB": processes[0].memory_info().rss / 2**20,
-                    "all PSS MiB": sum(process.memory_full_info().pss for process in processes) / 2**20,
+                    "all PSS MiB": sum(map(pss, processes)) / 2**20,
                 }
                 for name, (processes, _) in running.items()
             }

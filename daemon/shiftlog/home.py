@@ -21,6 +21,7 @@ class Home:
         self.journal = self.state / "journal.db"
         self.daemon_lock = self.state / "daemon.lock"
         self.log = self.state / "logs" / "shiftlog.log"
+        self.launchd_log = self.log.with_name("launchd.log")  # what the daemon printed as it failed
         self.bin = self.state / "bin"
         self.recall_index = self.state / "cache" / "recall.db"
 

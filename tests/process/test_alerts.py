@@ -1,7 +1,11 @@
 """Alerts, the digest, the heartbeat, and reload."""
 
 import json
+import os
+import shutil
 import signal
+import ssl
+import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -143,3 +147,31 @@ def test_alerts_stay_in_order_when_a_channel_fails(office, daemon):
         ("cleared", "forced"),
     ]
     until(lambda: dray.incidents() == {})
+
+
+@pytest.fixture
+def untrusted_server(tmp_path):
+    """Its address. It has a certificate that nobody signed."""
+    pem = tmp_path / "server.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=localhost -out - -keyout -"
+    pem.write_bytes(subprocess.run(make.split(), capture_output=True, check=True).stdout)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(pem)
+    with ThreadingHTTPServer(("127.0.0.1", 0), BaseHTTPRequestHandler) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.skipif(not shutil.which("openssl") and not os.environ.get("CI"), reason="needs openssl")
+def test_a_tls_failure_is_named_and_its_url_is_not(office, untrusted_server):
+    office.config["alerts"] = {
+        "urls": [f"jsons://{untrusted_server}/s3cret"],
+        "heartbeat_url": f"https://{untrusted_server}/s3cret",
+    }
+    office.save()
+    failed = [check for check in office.json("doctor", code=1)["checks"] if check["result"] == "failed"]
+    assert [check["check"] for check in failed] == ["alert URL 1", "heartbeat"]
+    assert all("certificate is not trusted" in check["message"] for check in failed)
+    assert "s3cret" not in str(failed)

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 
 import pexpect
 import pytest
@@ -13,7 +14,8 @@ import pytest
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
-from shiftlog.service import doctor, installing
+from shiftlog.platform import linux, macos
+from shiftlog.service import doctor, installing, managers
 from shiftlog.service.system import Answer, System
 from support.office import SHIFTLOG, until
 
@@ -81,39 +83,54 @@ def fake_system(office, platform, answers):
 
 def test_install_with_systemd(office, monkeypatch):
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
-    system, calls = fake_system(office, "linux", {"loginctl": (0, "Linger=no")})
+    system, calls = fake_system(office, linux, {"loginctl": (0, "Linger=no")})
     said = installing.install(Home(office.home), system)
     (unit,) = (office.root / "user/.config/systemd/user").iterdir()
     assert calls[2:4] == [f"systemctl --user enable {unit.name}", f"systemctl --user restart {unit.name}"]
     assert said[1].endswith("loginctl enable-linger kim")
 
-    system, _ = fake_system(office, "linux", {"daemon-reload": (1, "Failed to connect to bus")})
+    system, _ = fake_system(office, linux, {"daemon-reload": (1, "Failed to connect to bus")})
     with pytest.raises(ShiftlogError, match=r"Failed to connect to bus.*real login"):
         installing.install(Home(office.home), system)
 
 
-def test_install_with_launchd(office):
-    system, calls = fake_system(office, "darwin", {"print": (113, "")})
+def test_install_with_launchd(office, monkeypatch):
+    system, calls = fake_system(office, macos, {"print": (113, "")})
+    with monkeypatch.context() as patch, pytest.raises(ShiftlogError, match="daemon does not answer"):
+        patch.setattr(managers, "ANSWER_WAIT", 0.3)
+        installing.install(Home(office.home), system)
+    launchctl = system.run
+
+    def start_daemon_too(*command):
+        if "bootstrap" in command:
+            office.spawn()
+        return launchctl(*command)
+
+    system = replace(system, run=start_daemon_too)
     installing.install(Home(office.home), system)
     (plist,) = (office.root / "user/Library/LaunchAgents").iterdir()
     assert calls[-1] == f"launchctl bootstrap gui/{os.getuid()} {plist}"
     installing.installed(Home(office.home), system).uninstall()
     assert not plist.exists()
 
+    office.stop()
     system, _ = fake_system(
-        office, "darwin", {"print": (113, ""), "bootstrap": (125, "Domain does not support")}
+        office, macos, {"print": (113, ""), "bootstrap": (125, "Domain does not support")}
     )
     with pytest.raises(ShiftlogError, match="own screen"):
         installing.install(Home(office.home), system)
 
 
 @pytest.mark.parametrize(("answer", "state"), [("y", "stopped"), ("n", "running")])
-def test_uninstall_offers_to_stop_the_chats(office, answer, state):
+def test_uninstall_offers_to_stop_the_chats(office, monkeypatch, answer, state):
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     for name in ("systemctl", "loginctl", "launchctl"):
         (office.root / name).write_text('#!/bin/sh\n[ "$1" != print ]\n')
         (office.root / name).chmod(0o755)
     office.env["PATH"] = f"{office.root}:{office.env['PATH']}"
-    office.run("service", "install")
+    unit = managers.for_system(Home(office.home), System(user_home=office.root / "user")).file
+    unit.parent.mkdir(parents=True)
+    unit.write_text(office.run("service", "print").stdout)
     dray = office.running()
     with pexpect.spawn(
         SHIFTLOG[0], [*SHIFTLOG[1:], "service", "uninstall"], env=office.env, timeout=60
@@ -168,12 +185,31 @@ def test_doctor_on_a_mac(office, well_set_up):
     good = {
         "autoLoginUser": (0, "kim"),
         "fdesetup": (0, "FileVault is Off."),
-        "pmset": (0, " disksleep 10\n sleep 0"),
+        "pmset": (0, " disksleep 10\n sleep 0\n autorestart 1"),
     }
     bad = {"security": (36, "locked"), "autoLoginUser": (1, ""), "fdesetup": (0, "FileVault is On.")}
     system, _ = fake_system(
-        office, "darwin", good if well_set_up else bad | {"pmset": (0, " disksleep 0\n sleep 1")}
+        office, macos, good if well_set_up else bad | {"pmset": (0, " disksleep 0\n sleep 1\n autorestart 0")}
     )
     findings = doctor.examine(load(Home(office.home)), system, in_daemon=True, test_alert=False)
     warned = {finding.check for finding in findings if finding.result != "ok"}
-    assert warned == (set() if well_set_up else {"privacy", "keychain", "auto-login", "FileVault", "sleep"})
+    assert warned == (
+        set() if well_set_up else {"privacy", "keychain", "auto-login", "FileVault", "power cut", "sleep"}
+    )
+
+
+def test_our_own_python_in_a_guarded_folder_is_warned_of(office, monkeypatch):
+    system, _ = fake_system(office, macos, {})
+    config = load(Home(office.home))
+    assert doctor.privacy_warnings(config, system) == []
+    monkeypatch.setattr(sys, "executable", str(office.root / "user/desktop/venv/bin/python"))
+    assert "desktop/venv/bin/python" in doctor.privacy_warnings(config, system)[0]
+    assert doctor.privacy_warnings(config, fake_system(office, linux, {})[0]) == []
+
+
+def test_logs_shows_what_a_daemon_printed_under_launchd(office):
+    (office.home / "state/logs").mkdir(parents=True)
+    (office.home / "state/logs/launchd.log").write_text("PermissionError: pyvenv.cfg\n")
+    assert "PermissionError: pyvenv.cfg" in office.run("logs").stdout
+    office.running()
+    assert all(words in office.run("logs").stdout for words in ("PermissionError", "daemon started"))

@@ -52,6 +52,7 @@ def clean_environment(root):
         "TERM": "xterm-256color",
         "TZ": "UTC",
         "GIT_CONFIG_NOSYSTEM": "1",
+        **{name: os.environ[name] for name in ("TMPDIR", "IMITATION_ANCESTORS") if name in os.environ},
         **{f"GIT_{who}_NAME": "Tester" for who in ("AUTHOR", "COMMITTER")},
         **{f"GIT_{who}_EMAIL": "tester@example.invalid" for who in ("AUTHOR", "COMMITTER")},
     }

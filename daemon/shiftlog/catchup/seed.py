@@ -141,6 +141,11 @@ def compose(occasion: Occasion) -> Seed:
             posts,
             logged,
             _ended_processes(last, left),
+            Section(
+                "Still running in your folder, perhaps from the last chat:",
+                "process name",
+                [quote(name) for row in unread for name in row.facts.get("left_running", [])],
+            ),
             *own_sections,
         ],
         exchanges=Exchanges(events, left, dated.cutoff, tz, agent.cwd),

@@ -12,6 +12,7 @@ from shiftlog.config.keys import keys_of, mistake, parse_toml, read_keys, read_t
 from shiftlog.config.schema import Agent, Alerts, Config
 from shiftlog.errors import UsageError, did_you_mean
 from shiftlog.home import Home
+from shiftlog.platform import host
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
 NAME_RULE = 'a name takes up to 40 letters, digits, "-", "_" or ".", and cannot be "shiftlog".'
@@ -101,7 +102,7 @@ def _with_absolute_paths(values: dict[str, Any], home: Home, name: str) -> dict[
 
     def absolute(value: Any) -> Any:
         if isinstance(value, Path):
-            return Path(os.path.abspath(home.root / str(value).replace("{name}", name)))
+            return Path(host.true_spelling(os.path.abspath(home.root / str(value).replace("{name}", name))))
         if isinstance(value, Extra):
             return replace(value, file=absolute(value.file))
         if isinstance(value, tuple) and value and isinstance(value[0], Path | Extra):

@@ -142,6 +142,7 @@ class Handover(TypedDict):
     warnings: list[str]
     losses: list[str]
     ended_processes: list[str]
+    left_running: list[str]
     ended_with_it: list[EndedWithIt]
     recovered: bool
     recovered_notes: str | None

@@ -42,6 +42,7 @@ class HandoverFacts(TypedDict, total=False):
     tokens: dict[str, int]
     worked_at: float
     ended_with_it: list[EndedWithIt]
+    left_running: list[str]  # processes that may have been the chat's, and so were not ended
     timers: list[str]  # that its seed named
     history_missing: str  # why the end of the history could not be written
     recovered: str  # the notes that a copy of the chat wrote

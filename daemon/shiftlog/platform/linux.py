@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Literal
 
@@ -9,6 +10,8 @@ Condition = Literal["running", "suspended", "gone"]
 
 DEFAULT_LANG = "C.UTF-8"
 ADOPTS_ORPHANS = True
+SERVICE_MANAGER = "systemd"
+NO_ROUTE_ADVICE = ""  # for "No route to host"
 
 _PR_SET_CHILD_SUBREAPER = 36
 _M_ARENA_MAX = -8
@@ -18,6 +21,38 @@ _F_SETSIG, _F_SETLEASE = 10, 1024
 def boot_id() -> str:
     """A name for this boot, which no other has."""
     return _read("/proc/sys/kernel/random/boot_id").decode().strip()
+
+
+def login_session() -> int | None:
+    """The login that this process belongs to, where a process is of no use once its login has ended."""
+    return None
+
+
+def is_shutting_down(run: Callable[..., tuple[int, str]]) -> bool:
+    return run("systemctl", "is-system-running")[1] == "stopping"
+
+
+def settings(run: Callable[..., tuple[int, str]], user: str) -> list[tuple[str, bool, str, str, str]]:
+    """The machine's own settings that bear on running unattended.
+
+    Each has a name, whether it is right, what to say if it is and if it is not, and how to mend it.
+    """
+    return []
+
+
+def guarded(paths: Iterable[str], user_home: str) -> list[str] | None:
+    """Those of `paths` that a service may be kept out of. None where the system guards no folder."""
+    return None
+
+
+def true_spelling(path: str) -> str:
+    """An absolute path, with each name spelt as the file system has it."""
+    return path
+
+
+def is_app(pid: int) -> bool:
+    """Whether the desktop started this process, perhaps at a chat's request."""
+    return False
 
 
 def birth(pid: int) -> float | None:

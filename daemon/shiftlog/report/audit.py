@@ -43,6 +43,7 @@ def handover_json(row: HandoverRow, tz: tzinfo) -> api.Handover:
         "warnings": [text for _, text in row.facts.get("flags", [])],
         "losses": [text for kind, text in row.facts.get("flags", []) if kind == "lost"],
         "ended_processes": list(handover.ended),
+        "left_running": row.facts.get("left_running", []),
         "ended_with_it": [
             {"kind": item["kind"], "text": item["text"]} for item in row.facts.get("ended_with_it", [])
         ],

@@ -79,6 +79,8 @@ def describe(handover: Handover) -> list[str]:
         add("Left", f"{_LEFT[item['kind']]}: {one_line(first_line, 300)}")
     if handover["ended_processes"]:
         add("Ended", "; ".join(handover["ended_processes"]))
+    if handover["left_running"]:
+        add("Alive", f"Perhaps the old chat's, and not ended: {'; '.join(handover['left_running'])}")
     if handover["draft"]:
         for number, line in enumerate(printable(handover["draft"]).split("\n")):
             lines.append(f"  {'' if number else 'Draft':<9}{line}")

@@ -108,10 +108,15 @@ def _unsupervised_chats(launcher: Launcher) -> list[int]:
     for process in psutil.process_iter():
         with suppress(*UNREADABLE):
             words = process.cmdline()
-            same_program = name in (Path(word).name for word in words[:2]) and set(script) <= set(words)
+            same_program = _plain(name) in map(_plain, words[:2]) and set(script) <= set(words)
             if same_program and process.cwd() == cwd and not any(map(_is_holder, process.parents())):
                 pids.append(process.pid)
     return pids
+
+
+def _plain(program: str) -> str:
+    """A program's name without case or version: on a Mac, `python3` shows in `ps` as `Python`."""
+    return Path(program).name.lower().rstrip("0123456789.")
 
 
 def _is_holder(process: psutil.Process) -> bool:

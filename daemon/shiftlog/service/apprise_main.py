@@ -1,9 +1,13 @@
 """Sends one notification. Its own process can be timed out, and keeps Apprise out of the daemon's memory."""
 
+import io
 import json
+import logging
 import sys
 
 import apprise
+
+from shiftlog.service import network_failures
 
 
 def main() -> int:
@@ -11,13 +15,18 @@ def main() -> int:
     services = apprise.Apprise()
     if not services.add(order["url"]):
         return 2
+    logged = io.StringIO()  # Apprise gives the cause of a failure only in its debug log
+    logging.basicConfig(stream=logged, level=logging.DEBUG)
     sent = services.notify(
         title=order["title"],
         body=order["body"],
         notify_type=apprise.NotifyType(order["type"]),
         body_format=apprise.NotifyFormat.TEXT,
     )
-    return 0 if sent else 1
+    if sent:
+        return 0
+    print(network_failures.explain(logged.getvalue()))
+    return 1
 
 
 if __name__ == "__main__":

@@ -57,9 +57,13 @@ def send(config: Config, channel: Channel, alert: Alert) -> None:
         "body": message,
         "type": "success" if is_all_clear else "info" if is_news else "warning",
     }
-    if code := _run(config, [*PYTHON, "-m", "shiftlog.service.apprise_main"], order).code:
+    finished = _run(config, [*PYTHON, "-m", "shiftlog.service.apprise_main"], order, limit=10_000)
+    if finished.code == _UNKNOWN_URL:
+        raise ShiftlogError("Apprise does not understand it")
+    if finished.code:
+        why = finished.stdout.decode("utf-8", "replace").strip()
         raise ShiftlogError(
-            "Apprise does not understand it" if code == _UNKNOWN_URL else "Apprise could not deliver it"
+            f"Apprise could not deliver it, as {why}" if why else "Apprise could not deliver it"
         )
 
 

@@ -1,11 +1,12 @@
 """Will this machine run unattended? The checks of the machine; agent_checks.py has each agent's."""
 
-import re
+import sys
 import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from shiftlog import data
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
@@ -14,8 +15,6 @@ from shiftlog.service import agent_checks, channels, managers
 from shiftlog.service.findings import Finding, advise, attempt
 from shiftlog.service.system import System
 from shiftlog.shift.incidents import IncidentKind, unrecorded
-
-_GUARDED = ("Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
 
 
 def examine(config: Config, system: System, *, in_daemon: bool, test_alert: bool) -> list[Finding]:
@@ -29,7 +28,8 @@ def examine(config: Config, system: System, *, in_daemon: bool, test_alert: bool
         ),
         *_service(config, system),
         *_alerts(config, test_alert),
-        *(_mac(config, system) if system.is_mac else ()),
+        *check_privacy(config, system),
+        *(advise(*setting) for setting in system.host.settings(system.run, system.user)),
     ]
     for agent in config.agents.values():
         findings += [finding._replace(agent=agent.name) for finding in agent_checks.examine(config, agent)]
@@ -86,47 +86,31 @@ def _alerts(config: Config, test_alert: bool) -> Iterator[Finding]:
         )
 
 
-def _mac(config: Config, system: System) -> Iterator[Finding]:
-    guarded = [*(system.user_home / name for name in _GUARDED), Path("/Volumes")]
-    used = [config.home.root]
+def check_privacy(config: Config, system: System) -> Iterator[Finding]:
+    """A service's first touch of a guarded folder can wait for a click that never comes."""
+    used = [
+        config.home.root,
+        config.board.parent,
+        Path(sys.executable),
+        Path(sys.prefix),
+        data.folder("agents"),
+    ]
     for agent in config.agents.values():
-        used += [agent.cwd, agent.notes, *(agent.repos or ())]
-    exposed = [str(path) for path in used if any(path.resolve().is_relative_to(folder) for folder in guarded)]
-    yield advise(
-        "privacy",
-        not exposed,
-        "Nothing is in a folder that macOS guards.",
-        f"macOS keeps services out of these, even where Terminal may go: {', '.join(exposed)}",
-        "Move them, say to ~/code, or give shiftlog's Python Full Disk Access in System Settings.",
-    )
-    yield advise(
-        "keychain",
-        system.run("/usr/bin/security", "show-keychain-info").code == 0,
-        "The login keychain is unlocked.",
-        "The login keychain is locked here, so a harness may find itself logged out.",
-        "Log in at the Mac's own screen, or put a token in an `env_file` (see `claude setup-token`).",
-    )
-    login = system.run(
-        "/usr/bin/defaults", "read", "/Library/Preferences/com.apple.loginwindow", "autoLoginUser"
-    )
-    yield advise(
-        "auto-login",
-        login == (0, system.user),
-        "You are logged in by yourself after a restart.",
-        "After a restart, nothing runs until you log in.",
-        "System Settings > Users & Groups > Automatically log in as.",
-    )
-    yield advise(
-        "FileVault",
-        "FileVault is Off" in system.run("/usr/bin/fdesetup", "status").text,
-        "It is off, so the Mac can start by itself.",
-        "With FileVault, the Mac waits for a password after a power cut.",
-        "If that is not what you want, turn it off. Otherwise set `heartbeat_url`, so that you hear of it.",
-    )
-    yield advise(
-        "sleep",
-        bool(re.search(r"(?m)^\s*(sleep\s+0|SleepDisabled\s+1)\b", system.run("/usr/bin/pmset", "-g").text)),
-        "The Mac does not sleep.",
-        "The Mac goes to sleep, and the chats with it.",
-        "sudo pmset -c sleep 0",
-    )
+        used += [agent.cwd, agent.notes, agent.instructions, *(agent.repos or ())]
+        used += [agent.env_file] if agent.env_file else []
+    exposed = system.host.guarded(dict.fromkeys(map(str, used)), str(system.user_home))
+    if exposed is not None:
+        outermost = [path for path in exposed if not any(path.startswith(f"{other}/") for other in exposed)]
+        yield advise(
+            "privacy",
+            not exposed,
+            "Nothing is in a folder that macOS guards.",
+            f"macOS keeps services out of these, even where Terminal may go: {', '.join(outermost)}.",
+            "Move them, say to ~/code, or give shiftlog's Python Full Disk Access in System Settings.",
+        )
+
+
+def privacy_warnings(config: Config, system: System) -> list[str]:
+    """For the commands that set something up, whose own terminal has permissions that a service lacks."""
+    findings = check_privacy(config, system)
+    return [f"Warning: {finding.message} {finding.fix}" for finding in findings if finding.result != "ok"]

@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 
 from shiftlog import locks
 from shiftlog.config.load import load
@@ -14,9 +13,7 @@ from shiftlog.service.system import System
 
 def text_of(kind: str | None, home: Home, system: System) -> str:
     """The service file that `install` would write, for "launchd", "systemd" or else this system."""
-    if kind:
-        system = replace(system, platform="darwin" if kind == "launchd" else "linux")
-    return managers.for_system(home, system).render(units.environment(home, os.environ))
+    return managers.for_system(home, system, kind).render(units.environment(home, os.environ))
 
 
 def install(home: Home, system: System) -> list[str]:

@@ -3,9 +3,11 @@
 import os
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from shiftlog import files
+from shiftlog.control import client
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
 from shiftlog.service import units
@@ -14,6 +16,7 @@ from shiftlog.text import one_line
 
 _OUTPUT_LIMIT = 300  # characters of a failed command's output that an error repeats
 _UNLOAD_WAIT = 30  # seconds
+ANSWER_WAIT = 30
 
 
 class Systemd:
@@ -82,6 +85,20 @@ class Launchd:
                 f"`launchctl bootstrap` failed: {one_line(output, _OUTPUT_LIMIT)}. Log in at the Mac's own "
                 "screen, not only over ssh. The service is installed, and will start at that login."
             )
+        self._wait_for_daemon()
+
+    def _wait_for_daemon(self) -> None:
+        """launchd reports success for a job that dies at once, or waits for a click. systemd waits itself."""
+        deadline = time.monotonic() + ANSWER_WAIT
+        while time.monotonic() < deadline:
+            with suppress(ShiftlogError):
+                client.status(self.home, None)
+                return
+            time.sleep(0.2)
+        raise ShiftlogError(
+            "the service is installed, but its daemon does not answer. macOS may be asking for a permission "
+            "on the Mac's own screen. If not, see `shiftlog logs`."
+        )
 
     def uninstall(self) -> None:
         self._unload()
@@ -101,5 +118,7 @@ class Launchd:
             time.sleep(0.2)
 
 
-def for_system(home: Home, system: System) -> Systemd | Launchd:
-    return Launchd(home, system) if system.is_mac else Systemd(home, system)
+def for_system(home: Home, system: System, kind: str | None = None) -> Systemd | Launchd:
+    """`kind` is "launchd" or "systemd", if not the system's own."""
+    is_launchd = (kind or system.host.SERVICE_MANAGER) == "launchd"
+    return Launchd(home, system) if is_launchd else Systemd(home, system)

@@ -1,17 +1,29 @@
-"""The machine, behind a seam, so that the macOS branches can be tested anywhere."""
+"""The machine, behind a seam, so that the side of either system can be tested on the other."""
 
 import getpass
 import os
 import socket
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from shiftlog import programs
 from shiftlog.errors import cause
+from shiftlog.platform import host
+
+
+class Host(Protocol):
+    """The part of a module in platform/ that the service and `doctor` use."""
+
+    SERVICE_MANAGER: str
+
+    def is_shutting_down(self, run: Callable[..., tuple[int, str]]) -> bool: ...
+    def guarded(self, paths: Iterable[str], user_home: str) -> list[str] | None: ...
+    def settings(
+        self, run: Callable[..., tuple[int, str]], user: str
+    ) -> list[tuple[str, bool, str, str, str]]: ...
 
 
 class Answer(NamedTuple):
@@ -36,18 +48,13 @@ def _user() -> str:
 
 @dataclass(frozen=True)
 class System:
-    platform: str = sys.platform
+    host: Host = host
     run: Callable[..., Answer] = field(default_factory=lambda: _run)
     user_home: Path = field(default_factory=Path.home)
     user: str = field(default_factory=_user)
 
-    @property
-    def is_mac(self) -> bool:
-        return self.platform == "darwin"
-
     def is_shutting_down(self) -> bool:
-        """macOS has no way to ask."""
-        return not self.is_mac and self.run("systemctl", "is-system-running").text == "stopping"
+        return self.host.is_shutting_down(self.run)
 
 
 def notify(message: str) -> None:

@@ -61,7 +61,7 @@ def launchd(label: str, home: Home, env: Mapping[str, str]) -> str:
         "environment": block(
             [f"<key>{name}</key><string>{escape(value)}</string>" for name, value in env.items()]
         ),
-        "errors": escape(str(home.log.with_name("launchd.log"))),
+        "errors": escape(str(home.launchd_log)),
     }
     return data.fill(
         (data.folder("launchd") / "io.shiftlog.daemon.plist").read_text(encoding="utf-8"), values

@@ -155,7 +155,7 @@ def exited(step: Transition, event: Exited) -> None:
         assert state.departure
         state.departure.stop = Ending.CRASHED if event.killed else Ending.CLEAN  # `swept` has the last word
     elif state.phase not in ENDING:
-        crashed(step, Reason.CRASH, event.how)
+        crashed(step, Reason.REBOOT if event.by_logout else Reason.CRASH, event.how)
     state.chat.exit = event.how
     if state.departure:
         state.departure.exit = event.how

@@ -191,6 +191,7 @@ class Exited(OfShift):
     how: str
     killed: bool  # by a signal, or lost with its holder
     taken: Mapping[int, bool] = field(default_factory=dict)  # of messages handed over, where that is known
+    by_logout: bool = False  # it may live, but has lost its login session, which is as good as a reboot
 
 
 @dataclass(frozen=True)

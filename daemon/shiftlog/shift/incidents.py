@@ -1,7 +1,10 @@
 """Every kind of incident: how bad it is, and what the owner should do about it."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
+
+from shiftlog.platform import host
 
 
 class Severity(StrEnum):
@@ -211,4 +214,6 @@ def unrecorded(agent: str | None, kind: IncidentKind, since: float, text: str) -
 
 
 def with_screen(what: str, screen: str | None) -> str:
+    if screen and re.search("No route to host|EHOSTUNREACH|os error 65", screen):
+        what = f"{what} {host.NO_ROUTE_ADVICE}".strip()
     return f"{what}\nIts screen:\n{screen}" if screen else what

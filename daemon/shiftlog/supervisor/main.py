@@ -26,7 +26,7 @@ WIND_DOWN = 0.5  # for cancelled work to end the programs that it runs
 
 def run(*, quiet: bool) -> int:
     home = Home.find()
-    logs.cap(home.log.with_name("launchd.log"))
+    logs.cap(home.launchd_log)
     config_file, installation = ConfigFile(home), Installation()
     config = config_file.read()
 

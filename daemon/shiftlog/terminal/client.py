@@ -42,6 +42,7 @@ class HolderStatus:
     written: dict[str, int]
     kept: dict[str, str]
     unread_since: float | None = None  # the first holders do not say
+    login: int | None = None  # the login session that it was started in, where that matters
 
     @classmethod
     def of(cls, header: Header) -> "HolderStatus":

@@ -11,6 +11,7 @@ import socket
 import time
 from contextlib import suppress
 
+from shiftlog.platform import host
 from shiftlog.terminal import keys, protocol
 from shiftlog.terminal.child import Child
 from shiftlog.terminal.protocol import Header
@@ -47,6 +48,7 @@ class Holder:
         self.address = address
         self.server = server
         self.subreaper = subreaper
+        self.login = host.login_session()
         self.recording = Recording()
         self.clients: dict[socket.socket, Client] = {}
         self.started_at = time.time()
@@ -228,6 +230,7 @@ class Holder:
             "holder": os.getpid(),
             "pid": self.child.pid,
             "subreaper": self.subreaper,
+            "login": self.login,
             "exit": self.child.exit,
             "size": self.child.size,
             "end": self.recording.end,

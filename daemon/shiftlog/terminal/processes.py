@@ -85,7 +85,9 @@ class ProcessTable:
         if traces.holder:
             members |= self.below([traces.holder])
         if traces.marker:
-            members |= {pid for pid, process in self.processes.items() if _has(process, traces.marker)}
+            marked = {pid for pid, process in self.processes.items() if _has(process, traces.marker)}
+            apps = set(filter(host.is_app, marked - members))  # they may hold a person's own work by now
+            members |= marked - apps - self.below(apps)
         members = {pid for pid in members if pid > INIT}
         members |= self.below(members)
         if traces.marker:
@@ -142,6 +144,24 @@ def end_all(traces: ShiftTraces, grace: float, on_found: Callable[[list[psutil.P
             time.sleep(0.02)
 
 
+def strays(folder: str, since: float, keep: Sequence[str]) -> list[psutil.Process]:
+    """Orphans that began in `folder` after `since`, and whose environment cannot say whose they are.
+
+    macOS hides that of Apple's own programs, such as sh. They may be a person's, so they are only named.
+    """
+    found = []
+    for process in ProcessTable().processes.values():
+        with suppress(*UNREADABLE):
+            is_new_orphan = process.ppid() == INIT and process.create_time() >= since - 1
+            if is_new_orphan and f"{process.cwd()}/".startswith(f"{os.path.realpath(folder)}/"):
+                found.append(process)
+    return [
+        process
+        for process in found
+        if not (_environment(process) or host.is_app(process.pid) or _is_spared(process, keep))
+    ]
+
+
 def _lives(process: psutil.Process) -> bool:
     try:
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
@@ -150,10 +170,14 @@ def _lives(process: psutil.Process) -> bool:
 
 
 def _has(process: psutil.Process, marker: Mapping[str, str]) -> bool:
+    return marker.items() <= _environment(process).items()
+
+
+def _environment(process: psutil.Process) -> dict[str, str]:
     try:
-        return marker.items() <= process.environ().items()
+        return process.environ()
     except UNREADABLE:
-        return False
+        return {}
 
 
 def _session(pid: int) -> int:

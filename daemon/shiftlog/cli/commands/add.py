@@ -5,6 +5,7 @@ import os
 import shlex
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,8 @@ from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
 from shiftlog.notes import archive, file
 from shiftlog.report import entries, layout
+from shiftlog.service import doctor
+from shiftlog.service.system import System
 
 MORE_HELP = "After --, the program and its arguments, if not the harness's usual ones."
 
@@ -58,6 +61,8 @@ def run(args: argparse.Namespace) -> None:
         print("Warning:", str(error).replace("the daemon's PATH", "your PATH"), file=sys.stderr)
     if warning := profile.never_new(agent, home):
         print(f"Warning: {warning} Take it out of `command`.", file=sys.stderr)
+    for warning in doctor.privacy_warnings(replace(config, agents={agent.name: agent}), System()):
+        print(warning, file=sys.stderr)
     try:
         client.order(home, api.Order("start", [agent.name]))
         print(f"The daemon is starting it. Talk to it: shiftlog attach {agent.name}")

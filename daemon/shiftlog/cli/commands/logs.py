@@ -7,10 +7,11 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from shiftlog import logs
+from shiftlog import logs, text
 from shiftlog.cli import arguments
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError
@@ -27,8 +28,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if args.name:
         load().agent(args.name)
-    for record in _records(Home.find().log, args.name, max(0, args.lines), args.follow):
+    home, most = Home.find(), max(0, args.lines)
+    printed = [] if args.name else _printed_under_launchd(home.launchd_log, most)
+    logged = _records(home.log, args.name, most, args.follow) if home.log.exists() or not printed else ()
+    for record in chain(printed, logged):
         print(json.dumps(record) if args.json else logs.render(record), flush=True)
+
+
+def _printed_under_launchd(path: Path, most: int) -> list[dict[str, Any]]:
+    """A daemon that fails before it can log leaves its last words there, and nowhere else."""
+    lines = text.decode(path.read_bytes()).splitlines() if path.is_file() else []
+    if not (lines and most):
+        return []
+    at = time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(path.stat().st_mtime))
+    said = text.printable("\n".join(lines[-most:]))
+    return [{"at": at, "level": "error", "event": f"the end of {path}", "exception": said}]
 
 
 def _records(path: Path, agent: str | None, most: int, follow: bool) -> Iterator[dict[str, Any]]:

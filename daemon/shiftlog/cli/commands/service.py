@@ -5,8 +5,9 @@ import sys
 
 from shiftlog.cli import output
 from shiftlog.cli.dispatch import dispatch
+from shiftlog.config.load import load
 from shiftlog.home import Home
-from shiftlog.service import installing
+from shiftlog.service import doctor, installing
 from shiftlog.service.system import System
 
 MORE_HELP = "Chats outlive a restart of the service."
@@ -33,6 +34,8 @@ def run(args: argparse.Namespace) -> int:
     if args.verb == "print":
         print(installing.text_of(args.kind, home, system), end="")
     else:
+        for warning in doctor.privacy_warnings(load(home), system):  # first: it may be why the rest fails
+            print(warning, file=sys.stderr)
         output.print_lines(installing.install(home, system))
     return 0
 

@@ -14,13 +14,16 @@ from shiftlog import cancelling
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import preflight
 from shiftlog.harness.launcher import Launcher
+from shiftlog.platform import host
 from shiftlog.shift.due import CHECK_LIMIT
 from shiftlog.shift.events import Checked, Exited, Rechecked, Swept
 from shiftlog.shift.state import State
 from shiftlog.supervisor.threads import in_thread
 from shiftlog.supervisor.work import looking, recording
 from shiftlog.supervisor.work.context import ShiftContext
+from shiftlog.terminal import processes
 from shiftlog.terminal import sweep as sweeping
+from shiftlog.text import one_line
 
 T = TypeVar("T")
 
@@ -118,6 +121,8 @@ async def sweep(shift: ShiftContext, state: State) -> Swept | None:
     screen = await _if_possible(shift, keeping) or ""
     if (ended := await in_thread(partial(end_processes, shift))) is None:
         return None
+    if not host.ADOPTS_ORPHANS:
+        await _if_possible(shift, in_thread(partial(_name_strays, shift, state), PATIENCE))
     patience = LAST_READING_PATIENCE if state.orders.wanted else PATIENCE
     jobs = tuple(command for command in ended if not _is_the_harness(shift, command))
     notes, worked_at = await asyncio.gather(
@@ -130,6 +135,18 @@ async def sweep(shift: ShiftContext, state: State) -> Swept | None:
 def end_processes(shift: ShiftContext) -> tuple[str, ...] | None:
     agent = shift.configured
     return sweeping.sweep(shift.holder, shift.number, agent.keep_processes, agent.stop_timeout, shift.redact)
+
+
+def _name_strays(shift: ShiftContext, state: State) -> None:
+    agent = shift.agent()
+    if state.departure and state.chat.began_at:
+        strays = processes.strays(str(agent.cwd), state.chat.began_at, agent.keep_processes)
+        names = [
+            f"{one_line(shift.redact(processes.command_of(process)), 120)} (pid {process.pid})"
+            for process in strays[: sweeping.NAMED_LIMIT]
+        ]
+        if names:
+            shift.journal.add_facts(shift.name, state.departure.number, left_running=names)
 
 
 def _is_the_harness(shift: ShiftContext, command: str) -> bool:

@@ -58,11 +58,15 @@ def exit_of(shift: ShiftContext, state: State) -> Exited | None:
         return None
     if status.exit in _BY_TERM and state.phase not in ENDING and _may_be_shutdown(shift):
         return None
-    handed_over = [
-        message for message in shift.journal.inbox.messages(shift.name, state.shift) if message.handed_over
-    ]
-    taken = {message.id or 0: _has_taken(shift, status, message) for message in handed_over}
-    return Exited(state.shift, how_it_ended(status.exit), status.exit < 0, taken)
+    return Exited(state.shift, how_it_ended(status.exit), status.exit < 0, _taken(shift, state, status))
+
+
+def _taken(shift: ShiftContext, state: State, status: HolderStatus) -> dict[int, bool]:
+    """Whether the chat took each message that was handed to it."""
+    messages = shift.journal.inbox.messages(shift.name, state.shift)
+    return {
+        message.id or 0: _has_taken(shift, status, message) for message in messages if message.handed_over
+    }
 
 
 def _may_be_shutdown(shift: ShiftContext) -> bool:
@@ -92,6 +96,9 @@ def _see(shift: ShiftContext, state: State, notes: NotesReading | None) -> Seen 
     if snapshot is None or chat is None or snapshot.status.exit is not None:
         return exit_of(shift, state)
     status, activity = snapshot.status, snapshot.activity
+    if status.login is not None and host.login_session() not in (None, status.login):
+        how = "belonged to an earlier login, and was ended"
+        return Exited(state.shift, how, killed=True, taken=_taken(shift, state, status), by_logout=True)
     was_suspended = _wake_if_need_be(shift, snapshot)
     held = hold.current(agent.notes, agent.name, time.time())
     drafts = status.kept.get("draft", "")

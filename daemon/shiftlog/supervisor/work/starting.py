@@ -102,7 +102,7 @@ def _freeze(shift: ShiftContext, launcher: Launcher) -> str | None:
         no_chat_has_heard = previous_seed is None or previous_seed[0] < earlier.began_at
         if earlier.notes_moved_from and no_chat_has_heard:
             frozen = _moved(frozen, earlier.notes_moved_from, earlier.earlier_began_at)
-        elif os.path.realpath(earlier.notes) != os.path.realpath(agent.notes):
+        elif os.path.realpath(host.true_spelling(str(earlier.notes))) != os.path.realpath(agent.notes):
             frozen = _moved(frozen, earlier.notes, earlier.began_at)
     notes = os.path.realpath(agent.notes)
     with journal.db.transaction():
