@@ -28,6 +28,14 @@ def find_all(pattern: str, text: str) -> list[Match]:
         raise _too_slow(pattern) from None
 
 
+def keep_groups(pattern: str, text: str) -> str:
+    """The text, with each match replaced by those of its groups that took part."""
+    try:
+        return _compiled(pattern).sub(lambda match: "".join(match.groups("")), text, timeout=TIME_LIMIT)
+    except TimeoutError:
+        raise _too_slow(pattern) from None
+
+
 @lru_cache(maxsize=256)
 def at_the_end(pattern: str) -> str:
     """A pattern that matches only where `pattern` ends the text. In it, ^ and $ hold at each line."""

@@ -9,6 +9,7 @@ import json
 import re
 import shlex
 import threading
+import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -180,6 +181,7 @@ def _error(code, kind, status, message, **more):
 REFUSALS = {
     "key": _error(401, "authentication_error", "UNAUTHENTICATED", "The key is not valid."),
     "limit": _error(429, "rate_limit_error", "RESOURCE_EXHAUSTED", "Too many requests."),
+    "subscription": _error(429, "rate_limit_error", "RESOURCE_EXHAUSTED", "Rate limited."),
     "request": _error(400, "invalid_request_error", "INVALID_ARGUMENT", "An image could not be processed."),
     "outage": _error(500, "api_error", "INTERNAL", "Internal server error."),
     "credit": {
@@ -192,6 +194,11 @@ REFUSALS = {
 }
 
 
+def subscribers_limit():
+    told = {"status": "rejected", "reset": str(int(time.time()) + 3600), "representative-claim": "five_hour"}
+    return {f"anthropic-ratelimit-unified-{name}": value for name, value in told.items()}
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server
@@ -201,7 +208,8 @@ class Handler(BaseHTTPRequestHandler):
             model.refuses(body, self.headers) if callable(model.refuses) else model.refuses
         ):
             code, error = refusal[dialect] if isinstance(refusal, dict) else refusal
-            self.answer(code, "application/json", json.dumps({"type": "error", "error": error}))
+            headers = subscribers_limit() if refusal is REFUSALS["subscription"] else {}
+            self.answer(code, "application/json", json.dumps({"type": "error", "error": error}), headers)
             return
         model.requests.append(body)
         model.answering.wait(120)
@@ -220,10 +228,11 @@ class Handler(BaseHTTPRequestHandler):
             ),
         )
 
-    def answer(self, code, kind, text):
+    def answer(self, code, kind, text, headers=None):
         with suppress(OSError):  # the harness may have been closed
             self.send_response(code)
-            self.send_header("content-type", kind)
+            for name, value in {"content-type": kind, **(headers or {})}.items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(text.encode())
 

@@ -68,9 +68,9 @@ def test_an_idle_chat_is_not_woken(office, model, hire):
 def test_a_lost_first_message_is_sent_again(office, model, hire):
     dray = hire("claude", receipt_timeout="4s")
     wrapper = office.root / "drops-the-seed"
-    wrapper.write_text('#!/bin/bash\nexec claude "${@:1:$#-2}"\n')
+    wrapper.write_text('#!/bin/bash\nshift; exec claude "$@"\n')
     wrapper.chmod(0o755)
-    office.config["agents"]["dray"]["command"][0] = str(wrapper)
+    office.config["agents"]["dray"]["command"][:1] = [str(wrapper), "{seed}"]
     office.save()
     office.start()
     until(lambda: "your first message did not arrive" in model.heard())

@@ -40,7 +40,9 @@ def test_a_crashed_chat_writes_its_notes_through_a_copy_that_can_run_nothing(off
 
     handover = dray.handover()
     assert not proof.exists() and "MSG-4471" not in model.heard()
-    assert transcript.read_bytes() == original
+    added = transcript.read_bytes().removeprefix(original).splitlines()
+    # A new Gemini chat adds a summary to the one before it, with or without shiftlog.
+    assert [row for row in added if harness != "gemini" or not row.startswith(b'{"$set":')] == []
     assert (handover["recovered"], handover["notes"], handover["stop"]) == (True, "none", "crashed")
     assert handover["gap_seconds"] > 3000 and dray.status()["last_note_at"] == handover["last_note_at"]
     assert "[dray (recovered)]" in dray.notes.read_text() and "> Done: the ledger balances." in dray.seed()

@@ -14,8 +14,8 @@ pytestmark = pytest.mark.timeout(400)
 @pytest.mark.parametrize("harness", ["claude", "codex"])  # Gemini drops a message that was refused
 def test_a_history_that_fails_every_turn_is_cured_by_one_handover(office, model, running, harness):
     dray = running()
-    model.refuses = lambda body, _: (
-        "request" if "hello POISON" in json.dumps(body).replace(": hello", "") else None
+    model.refuses = lambda body, _: (  # as for a bad image, which a seed's quotation does not carry
+        "request" if "hello POISON" in json.dumps(body).replace("| hello", "") else None
     )
     office.run("send", "dray", "hello POISON")
     until(lambda: "failing" in dray.incidents())

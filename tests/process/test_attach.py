@@ -1,11 +1,13 @@
 """A person at a chat: attach, drafts and safe typing."""
 
+import itertools
 import signal
+import subprocess
 import termios
 
 import pytest
 
-from support.office import until
+from support.office import SHIFTLOG, until
 from support.seat import Seat
 
 MODES = r"sh printf '\033[?1049h\033[?1002h\033[?1006h\033[>1u\033[6n'"
@@ -115,3 +117,52 @@ def test_a_dialog_that_opens_after_the_paste_gets_no_enter(office):
     dray = office.running(habits={"raw": True, "asks_after_paste": True}, ready="^> $")
     assert "asking a question" in office.run("send", "dray", "hello", code=1).stderr
     assert dray.heard("answer") == []
+
+
+def test_no_key_is_lost_by_someone_who_types_through_a_handover(office):
+    dray = office.running(habits={"raw": True}, typed_seed=True)
+    letters = (chr(code) for code in itertools.count(0x4E00))  # each one different
+    typed = []
+    with Seat(office, "dray", size=(50, 200)) as seat:
+        seat.sees(">")
+
+        def type_until(condition):
+            def type_one():
+                typed.append(next(letters))
+                seat.types(typed[-1])
+                seat.read()
+                return condition()
+
+            until(type_one)
+
+        type_until(lambda: len(typed) > 5)
+        restart = subprocess.Popen([*SHIFTLOG, "restart", "dray", "--wait"], env=office.env)
+        type_until(lambda: restart.poll() is not None)
+        seat.sees(typed[-1])
+        row = dray.handover()
+        kept = row["draft"] + seat.read()
+    assert row["notes"] == "written" and [key for key in typed if key not in kept] == []
+    assert not set(typed) & set("".join(dray.heard()))
+
+
+def test_keys_that_no_chat_took_are_given_back(office):
+    dray = office.running(backoff="1h")
+    dray.habits(exits_at_once=1)
+    with Seat(office, "dray") as seat:
+        seat.sees(">")
+        office.run("restart", "dray")
+        dray.wait(state="backoff")
+        seat.sees("Waiting for dray's next chat")
+        seat.types("a thought\x1d")
+        assert seat.exit_code() == 0 and "no chat could take it:\na thought" in seat.read()
+
+
+def test_every_script_is_sent_and_kept_as_a_draft(office):
+    dray = office.running(habits={"raw": True})
+    for text in ("नमस्ते दुनिया", "مرحبا بالعالم", "こんにちは", "👩\u200d🔧 ❤\ufe0f", "a\u200eb\u2060c"):
+        dray.tell(text)
+    with Seat(office, "dray") as seat:
+        seat.sees(">")
+        seat.types("कृपया बिल भेजें")
+        seat.sees("भेजें")
+        assert dray.hand_over()["draft"] == "कृपया बिल भेजें"

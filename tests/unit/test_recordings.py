@@ -1,9 +1,12 @@
 """The profiles and the transcript readers, on what the real harnesses showed and wrote."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from shiftlog import data
 from shiftlog.harness import profile, signs
@@ -34,6 +37,44 @@ def test_a_screen_reads_as_what_the_chat_was_doing(name):
 def test_claude_reads_the_same_with_its_hooks_turned_off(name):
     harness, recorded = SCREENS[name]
     assert activity(harness, signs.Showing(**recorded["showing"] | {"event": ""})) == recorded["activity"]
+
+
+# Every line that any harness showed, in any state, and the words of the signs that were not recorded.
+LOOK_ALIKES = sorted(
+    {line for _, recorded in SCREENS.values() for line in recorded["showing"]["screen"].split("\n")}
+    | {
+        "Do you want to deploy?\n1. Yes\n2. No\nEnter to confirm",
+        "❯ 1. Stop and wait for limit to reset",
+        "⎿  Please run /login · You've hit your session limit",
+        "Sign in with ChatGPT",
+        "2 background terminals running · 1 Background process",
+        "│ Usage limit reached │ How would you like to authenticate",
+        "Cooling down... Retrying (Attempt 2/10) (esc to cancel, 4s)",
+        "✕ [API Error: 429 RESOURCE_EXHAUSTED]",
+        "• Reconnecting... 1/5 (0s • esc to interrupt)\n└ Unexpected status 401",
+    }
+)
+REPLY = "That is all for now."
+replies = st.lists(st.sampled_from(LOOK_ALIKES) | st.text(max_size=30), min_size=1, max_size=12).map(
+    "\n".join
+)
+
+
+@pytest.mark.parametrize("name", SCREENS)
+@settings(max_examples=40)
+@given(reply=replies, deaf=st.booleans())
+def test_no_reply_changes_what_a_screen_reads_as(name, reply, deaf):
+    """A harness indents a reply's lines. With `deaf`, its hooks and its status file say nothing."""
+    harness, recorded = SCREENS[name]
+    showing = signs.Showing(**recorded["showing"] | ({"event": "", "status": ""} if deaf else {}))
+    indented = reply.replace("\n", "\n  ")
+    bullet = {"claude": "●", "codex": "•", "gemini": "✦"}[harness]
+    own_part = showing.screen[re.search(r"(?m)^(❯|›| >) ", showing.screen).start() :]
+    screen = f"  {indented}\n\n{bullet} {indented}\n\n{own_part.replace(REPLY, indented)}"
+    rules = profile.load(data.folder("agents") / f"profiles/{harness}.toml")
+    assert signs.first_that_holds(rules, showing._replace(screen=screen)) == signs.first_that_holds(
+        rules, showing
+    )
 
 
 @pytest.mark.parametrize("harness", HARNESSES)

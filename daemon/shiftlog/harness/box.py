@@ -1,14 +1,20 @@
 """The chat's input box, as far as the screen shows it."""
 
 import re
+import unicodedata
+from collections import Counter
 from typing import NamedTuple
 
 from shiftlog import patterns
 from shiftlog.harness.profile import Profile
 from shiftlog.terminal.client import HolderStatus
+from shiftlog.terminal.keys import as_text
 from shiftlog.text import printable
 
 _PROMPT_REACH = 600  # how far back from the cursor `ready` may look
+_UNDRAWN = ("Mn", "Mc", "Me", "Cf")  # Unicode's marks, and its characters that only format
+_LIKENESS = 0.6
+_SHORTEST_OVERLAP = 4  # characters. Less could be chance
 _PASTE = re.compile(r"\x1b\[200~(.*?)\x1b\[201~", re.DOTALL)
 
 
@@ -30,7 +36,8 @@ def read(profile: Profile, ready: str, status: HolderStatus, before: str, after:
         match = boxes[-1]
         margin = match.start(1) - match.string.rfind("\n", 0, match.start(1)) - 1
         content = re.sub(rf"\n {{1,{max(1, margin)}}}", "\n", match[1].replace("\0", "")).strip()
-        if at_start and not (squeezed(content)[:8] in squeezed(keyed) or _abbreviates(profile, content)):
+        is_typed = squeezed(content)[:8] in squeezed(keyed) or _resembles(content, keyed)
+        if at_start and not (is_typed or _abbreviates(profile, content)):
             return Box(True)  # typed and rubbed out again
         if not keyed and _holds_paste(profile, status, content):
             return Box(True, ours=True)
@@ -43,7 +50,7 @@ def read(profile: Profile, ready: str, status: HolderStatus, before: str, after:
     for end in range(max(0, len(before) - reach), len(before) + 1):
         if _is_ready(ready, before, end):
             on_screen = (before[end:] + after.partition("\n")[0]).strip()
-            same = squeezed(on_screen) == squeezed(keyed)
+            same = squeezed(on_screen) == squeezed(keyed) or _resembles(on_screen, keyed)
             return Box(True, draft=(keyed if same else on_screen) or None)
     if before.strip() and squeezed(keyed).endswith(squeezed(before)):  # so long that the prompt scrolled off
         return Box(True, draft=keyed)
@@ -52,19 +59,51 @@ def read(profile: Profile, ready: str, status: HolderStatus, before: str, after:
 
 def tail(message: str) -> str:
     """Enough of a message's end to know it on screen."""
-    return squeezed(message.strip().rpartition("\n")[2])[-24:]
+    return squeezed(message.strip().rpartition("\n")[2])[-24:] or squeezed(message)[-24:]
 
 
 def squeezed(text: str) -> str:
-    """Without what wrapping and borders add."""
-    return re.sub(r"[\s│┃|\ufe0e\ufe0f\u200d\u0300-\u036f]", "", text)
+    """Without what wrapping and borders add, and the marks that a chat may draw in its own way."""
+    letters = unicodedata.normalize("NFD", re.sub(r"[\s│┃|]", "", text))
+    return "".join(letter for letter in letters if unicodedata.category(letter) not in _UNDRAWN)
+
+
+def _resembles(shown: str, typed: str) -> bool:
+    """For text beyond ASCII, of which the screen is no true copy.
+
+    Programs disagree on the width of many characters, so some are overwritten, and some programs put
+    right-to-left text in another order.
+    """
+    wanted = Counter(squeezed(typed))
+    return (
+        not typed.isascii() and (wanted & Counter(squeezed(shown))).total() >= _LIKENESS * wanted.total() > 0
+    )
+
+
+def with_draft(drafts: str, draft: str | None) -> str:
+    """The drafts, with one more. One that goes on from the last is joined to it."""
+    if not draft or draft in drafts:
+        return drafts
+    overlaps = range(min(len(drafts), len(draft), _PROMPT_REACH), _SHORTEST_OVERLAP - 1, -1)
+    if overlap := next((length for length in overlaps if drafts.endswith(draft[:length])), 0):
+        return drafts + draft[overlap:]
+    return f"{drafts}\n{draft}".strip()
+
+
+def just_typed(status: HolderStatus, since: float) -> str:
+    """A person's unsent keys, if the last is from `since` or later, and so may not have been drawn."""
+    return _as_text(status.unsent) if (status.typed_at or 0.0) >= since else ""
 
 
 def _holds_paste(profile: Profile, status: HolderStatus, content: str) -> bool:
     pasted = status.kept.get("pasting")
     if not pasted or (status.typed_at or 0) >= (status.input_at or 0):
         return False
-    return squeezed(content).endswith(pasted) or _abbreviates(profile, content)
+    return (
+        squeezed(content).endswith(pasted)
+        or _abbreviates(profile, content)
+        or _resembles(content[-4 * len(pasted) :], pasted)
+    )
 
 
 def _abbreviates(profile: Profile, content: str) -> bool:
@@ -79,16 +118,7 @@ def _is_ready(ready: str, text: str, end: int) -> bool:
 
 
 def _as_text(keys: str) -> str:
-    """What a person's keys add up to, ignoring cursor movement."""
-    letters: list[str] = []
-    for key in re.sub(r"\x1bO.|\x1b\[[0-?]*[ -/]*[@-~]", "", keys):
-        if key in "\x7f\b":
-            del letters[-1:]
-        elif key == "\x15":
-            letters.clear()
-        else:
-            letters.append(key)
-    return printable("".join(letters)).strip()
+    return printable(as_text(keys)).strip()
 
 
 def _with_pastes(profile: Profile, content: str, keys: str) -> str:
@@ -96,7 +126,10 @@ def _with_pastes(profile: Profile, content: str, keys: str) -> str:
     if not _abbreviates(profile, content):
         moved_about = "\x1b[" in _PASTE.sub("", keys)
         keyed = _as_text(keys)
-        return keyed if content and not moved_about and squeezed(content) in squeezed(keyed) else content
+        is_same = squeezed(content) in squeezed(keyed) or (
+            _resembles(content, keyed) and _resembles(keyed, content)
+        )
+        return keyed if content and not moved_about and is_same else content
     long_pastes = [printable(paste) for paste in _PASTE.findall(keys)]
     long_pastes = [paste for paste in long_pastes if squeezed(paste) not in squeezed(content)]
     assert profile.pasted

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shiftlog import data, durations, programs
 from shiftlog.errors import ShiftlogError
+from shiftlog.harness import settings_flag
 from shiftlog.harness.launcher import Launcher
 from shiftlog.harness.transcripts.facts import Usage
 from shiftlog.harness.transcripts.readers import READERS
@@ -87,7 +88,8 @@ def _command(
             command += _servers_off(launcher, own, timeout)
         elif conversation.model or "{model}" not in word:
             command.append(data.fill(word, values))
-    return command
+    merged = _folder(launcher) / "settings.json"
+    return [command[0], *settings_flag.merge(command[1:], profile.settings_flag, launcher.agent.cwd, merged)]
 
 
 def _own_arguments(launcher: Launcher) -> list[str]:

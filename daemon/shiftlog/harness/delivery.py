@@ -110,6 +110,7 @@ class _Typist:
         self.may_enter = may_enter
         self.clearings = 0
         self.prompt_lost_at: float | None = None
+        self.prompt_shown_at = time.monotonic()
         self.wrote_at = float("-inf")
 
     def advance(self, snapshot: ChatSnapshot) -> bool:
@@ -121,6 +122,8 @@ class _Typist:
         in_box = is_in_box(snapshot, self.key)
         # A screen caught in the middle of a redraw shows no box, and proves nothing.
         self.prompt_lost_at = None if snapshot.can_type else self.prompt_lost_at or time.monotonic()
+        if not snapshot.can_type:
+            self.prompt_shown_at = time.monotonic()
         lost_for = time.monotonic() - (self.prompt_lost_at or time.monotonic())
         led_to_a_dialog = snapshot.activity is Activity.BLOCKED
         settled = snapshot.box.shown or not self.profile.box or lost_for > ECHO_WAIT or led_to_a_dialog
@@ -129,6 +132,8 @@ class _Typist:
         if status.exit is not None:
             raise NotDeliveredError("the chat has ended.")
         if status.backlog or status.unread_since is not None:
+            return False
+        if abs(time.time() - (status.typed_at or 0.0)) < ECHO_WAIT:  # the lease keeps back any later keys
             return False
         if snapshot.activity is Activity.BLOCKED:
             raise NotDeliveredError("the chat is asking a question, which only a person may answer.")
@@ -145,6 +150,8 @@ class _Typist:
         elif snapshot.box.draft or snapshot.box.ours:
             if waited > ECHO_WAIT:
                 self._set_aside(snapshot)
+        elif not status.written and time.monotonic() - self.prompt_shown_at < self.profile.start_delay:
+            pass
         elif len(pastes) < TRIES:
             self.connection.ask("keep", box.tail(self.message).encode(), name="pasting")
             self._write(status, f"paste/{len(pastes)}", _keys(self.message, status))
@@ -167,8 +174,8 @@ class _Typist:
         if self.clearings >= TRIES:
             raise NotDeliveredError("the input box could not be emptied.")
         if draft and self.take_draft and not self.clearings:
-            earlier = snapshot.status.kept.get("draft", "")
-            drafts = earlier if draft in earlier else f"{earlier}\n{draft}".strip()
+            drafts = box.with_draft(snapshot.status.kept.get("draft", ""), draft)
+            drafts = box.with_draft(drafts, box.just_typed(snapshot.status, time.time() - REACTION_WAIT))
             self.connection.ask("keep", drafts.encode(), name="draft")
         if self.profile.set_aside_each_line:
             keys *= min(500, (draft or self.message).count("\n") + 3)

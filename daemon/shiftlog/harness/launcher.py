@@ -13,7 +13,7 @@ from shiftlog import data, files, programs
 from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import environment, hook_mail, profile, trust
+from shiftlog.harness import environment, hook_mail, profile, settings_flag, trust
 from shiftlog.notes import archive
 from shiftlog.terminal.client import HolderClient, HolderStatus
 
@@ -126,12 +126,24 @@ class Launcher:
                     f"its sandbox would be opened to all of {folder}. "
                     f"Put {paths[name].name} in a folder of its own."
                 )
-        return {name: str(folder) for name, folder in folders.items()}
+        safe = {  # for a sandbox that may not even be on: the file alone, rather than no chat
+            f"safe_{name}": paths[name] if self.home.root.resolve().is_relative_to(folder) else folder
+            for name, folder in folders.items()
+        }
+        return {name: str(folder) for name, folder in (folders | safe).items()}
+
+    def check_own_settings(self) -> None:
+        settings_flag.split(self.command[1:], self._settings_flag, self.agent.cwd)
+
+    @property
+    def _settings_flag(self) -> str | None:
+        """A wrapper may give the flag itself, and ours would then silently replace its value."""
+        return None if self.is_wrapped else self.profile.settings_flag
 
     @property
     def is_wrapped(self) -> bool:
         """Whether the agent runs something other than the harness's own program."""
-        return not self.profile.command or Path(self.command[0]).name != Path(self.profile.command[0]).name
+        return not self.profile.command or self.profile.wrapper_in(self.command) is not None
 
     def ask(self, arguments: tuple[str, ...]) -> str:
         """What the harness prints for `arguments`. Nothing if the agent runs it through a wrapper."""
@@ -170,7 +182,9 @@ class Launcher:
             values[name] = environment.first_path(cast(tuple[str, ...], candidates), self.env) or str(
                 folder / name
             )
-        values |= {f"{name}_quoted": json.dumps(value, ensure_ascii=False) for name, value in values.items()}
+        for name, value in list(values.items()):
+            values[f"{name}_quoted"] = json.dumps(value, ensure_ascii=False)
+            values[f"{name}_pattern"] = re.sub(r"[][(){}*\\]", "?", value)  # no rule can quote these
         environment.install_command(home)
         files.write(home.seed_file(agent.name), seed)
         if self.takes_instructions:
@@ -182,7 +196,11 @@ class Launcher:
         if events := self.profile.events.after_compaction:
             pointer = self.profile.message("compacted", notes=str(agent.notes))
             files.write(Path(hook_mail.standing_file(mail, "compacted")), hook_mail.content(events, pointer))
-        argv = [self.program(), *(data.fill(word, values) for word in self._words)]
+        words = [data.fill(word, values) for word in self._words]
+        if (flag := self._settings_flag) and self.profile.settings:
+            ours = [flag, json.dumps(_fill(self.profile.settings, values))]
+            words = settings_flag.merge([*ours, *words], flag, agent.cwd, folder / "settings.json")
+        argv = [self.program(), *words]
         return HolderClient(home, agent.name).start(self.shift, argv, agent.cwd, self.env)
 
     def write_files(self, folder: Path, values: dict[str, str]) -> Path:

@@ -36,6 +36,7 @@ def check_launch(launcher: Launcher) -> None:
     launcher.check_interpreter()
     launcher.instructions()
     launcher.sandbox_folders()
+    launcher.check_own_settings()
     launcher.profile.message("standing")  # shiftlog's own files go when it is uninstalled
     check_notes(launcher.agent.notes)
 

@@ -29,7 +29,7 @@ class Sign:
     outage: bool = key(
         v.flag, False, "It is `failing` by a fault of the service, which no new chat would cure."
     )
-    screen: str | None = key(v.pattern, None, "Found in the whole screen.")
+    screen: str | None = key(v.pattern, None, "Found in the screen, without its `conversation`.")
     before: str | None = key(v.pattern, None, "Found in the screen up to the cursor.")
     title: str | None = key(v.pattern, None, "Found in the window title.")
     signal: str | None = key(v.pattern, None, "Found in the latest OSC 7501 status.")
@@ -75,6 +75,12 @@ class Profile:
         v.listed(v.text), [], "The same, when `trust_file` lists the folder."
     )
     untrusted_arguments: tuple[str, ...] = key(v.listed(v.text), [], "The same, when it does not.")
+    settings: dict[str, object] = key(
+        v.table, {}, "Given as JSON with `settings_flag`, unless the agent runs a wrapper."
+    )
+    settings_flag: str | None = key(
+        v.word, None, "A flag that takes JSON or a JSON file, and counts once. Its values are merged."
+    )
     hooks: bool = key(v.flag, False, "Whether hooks are on, unless the agent says.")
     reads_by_command: bool = key(
         v.flag, False, "Its file tools cannot reach the notes, so it is told of `shiftlog read`."
@@ -143,6 +149,11 @@ class Profile:
     box: str | None = key(
         v.pattern, None, "Its first group is the text in the input box. \\x00 stands at the cursor."
     )
+    conversation: str | None = key(
+        v.pattern,
+        None,
+        "Matches what a model, a tool or a person wrote on the screen. Signs see only its groups.",
+    )
     pasted: str | None = key(v.pattern, None, "What the box shows in place of a long paste.")
     queued: str | None = key(
         v.pattern, None, "Each capture of its first group is a queued message on the screen."
@@ -151,6 +162,11 @@ class Profile:
     set_aside_each_line: bool = key(v.flag, False, "Those keys empty one line, so they are repeated.")
     gives_draft_back: bool = key(
         v.flag, False, "Those keys keep the draft, and it returns after our message."
+    )
+    start_delay: float = key(
+        v.duration,
+        "0s",
+        "How long the prompt must last before the first message. A dialog may yet replace it.",
     )
     enter_delay: float = key(v.duration, "0s", "The pause between a paste and Enter.")
     types_when_busy: bool = key(v.flag, False, "A message typed during a turn is queued.")
@@ -168,6 +184,12 @@ class Profile:
     status_file: tuple[str, ...] = key(
         v.listed(v.word), [], "A JSON file with a `status`. The first path whose $VARIABLES are set is used."
     )
+
+    def wrapper_in(self, command: tuple[str, ...] | None) -> str | None:
+        """The name of the program in an agent's `command`, if it is not this harness's own."""
+        if not (command and self.command) or Path(command[0]).name == Path(self.command[0]).name:
+            return None
+        return Path(command[0]).name
 
     def message(self, template: str, /, **values: str) -> str:
         """One of agents/messages, with commands in the form that this harness runs without asking."""

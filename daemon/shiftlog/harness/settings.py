@@ -33,6 +33,8 @@ class ShiftSettings:
     credential_files: tuple[Path, ...] = ()
     credentials: str = ""  # a digest of those files' times, and of the agent's own variables
     digests: dict[str, str] = field(default_factory=dict)  # of all that a chat is started with, by name
+    wrapper: str | None = None  # the program that starts a harness, if that is not the harness's own
+    hooks: bool = False
     notes_moved_from: Path | None = None
     earlier_began_at: float = 0.0  # of the shift that wrote to those notes
 
@@ -77,6 +79,8 @@ def freeze(config: Config, agent: Agent, harness: Profile, env: dict[str, str], 
         credential_files=credential_files,
         credentials=_credentials(own, credential_files),
         digests=_digests(config, agent, harness.path),
+        wrapper=harness.wrapper_in(agent.command),
+        hooks=bool(harness.hook_arguments) and (harness.hooks if agent.hooks is None else agent.hooks),
     )
     return Frozen(settings, harness)
 

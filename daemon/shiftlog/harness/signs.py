@@ -19,7 +19,13 @@ class Showing(NamedTuple):
 
 
 def first_that_holds(profile: Profile, showing: Showing) -> Sign | None:
+    showing = showing._replace(screen=_controls(profile, showing.screen))
     return next((sign for sign in profile.signs if _holds(sign, showing)), None)
+
+
+def _controls(profile: Profile, screen: str) -> str:
+    """The screen without the conversation, in which anyone can write what looks like a dialog or an error."""
+    return patterns.keep_groups(profile.conversation, screen) if profile.conversation else screen
 
 
 def _holds(sign: Sign, showing: Showing) -> bool:

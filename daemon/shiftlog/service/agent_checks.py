@@ -25,6 +25,7 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
         launcher = Launcher(config, agent, 0)
         launcher.instructions()
         launcher.sandbox_folders()
+        launcher.check_own_settings()
     except (OSError, ShiftlogError) as error:
         yield Finding("config", "failed", cause(error), f"Correct that file, or its path {where}")
         return

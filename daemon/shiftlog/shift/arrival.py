@@ -85,7 +85,7 @@ def stay_stopped(step: Transition) -> None:
     state = step.state
     state.crashes.count, state.off_duty_since, state.timers.recheck = 0, None, None
     step.enter(Phase.STOPPED, None)
-    step.clear(None, IncidentKind.MISSING_RECEIPT)
+    step.clear(None, IncidentKind.MISSING_RECEIPT, IncidentKind.BAD_WRAPPER)
     step.clear("The agent was stopped.", IncidentKind.CANNOT_START, IncidentKind.NO_SEED, *REFUSALS)
     end_crash_incidents(step, "The agent was stopped.")
     if state.orders.removed:

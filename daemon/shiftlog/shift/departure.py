@@ -215,10 +215,12 @@ def swept(step: Transition, event: Swept) -> None:
         if handover.stop is Ending.CLEAN and never_asked:
             handover.stop = Ending.CRASHED
         handover.notes = handover.notes or NotesOutcome.NONE
-        handover.ended = event.ended
+        handover.ended, handover.draft = event.ended, event.drafts or handover.draft
         _report(step, handover)
         end_handover(step, event.notes, is_recoverable=event.is_recoverable)
     state.crashes.last_screen = event.screen
+    if event.likely_cause and state.detail:
+        state.detail = f"{state.detail} {event.likely_cause}"
     arrival.next_shift(step)
 
 

@@ -152,6 +152,7 @@ class Seen(OfShift):
     hooked: bool = False  # the harness runs our hooks
     memory: ChatMemory = ChatMemory()
     new_credentials: bool = False  # a new chat would get others than this one has
+    bad_wrapper: str | None = None  # what our arguments did not reach; empty if they did; None if unknown
     taken: frozenset[int] = frozenset()  # messages that were handed over, and have now been taken
 
 
@@ -200,6 +201,8 @@ class Swept(OfShift):
     notes: NotesReading | None = None
     screen: str = ""
     is_recoverable: bool = False  # it left unwritten work, and a copy of it could be asked
+    drafts: str = ""  # all that a person had typed and not sent
+    likely_cause: str = ""  # if it died before it had its seed
 
 
 @dataclass(frozen=True)

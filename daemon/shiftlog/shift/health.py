@@ -24,6 +24,10 @@ def watch(step: Transition, seen: Seen) -> Reason | None:
     _watch_for_dialog(step, seen)
     _watch_for_silence(step, seen)
     _watch_for_timers(step, seen)
+    if seen.bad_wrapper:
+        step.alert(IncidentKind.BAD_WRAPPER, seen.bad_wrapper)
+    elif seen.bad_wrapper is not None:
+        step.clear("shiftlog's arguments reach the chat now.", IncidentKind.BAD_WRAPPER)
     reason = _watch_for_refusals(step, seen)
     state = step.state
     survived = not state.crashes.count or step.passed(state.chat.began + step.limits.healthy_after)

@@ -32,6 +32,7 @@ class IncidentKind(StrEnum):
     CATCH_UP_INCOMPLETE = "catch-up-incomplete"
     TIMER_LOST = "timer-lost"
     NEVER_NEW = "never-new"
+    BAD_WRAPPER = "bad-wrapper"
     UNDELIVERED = "undelivered"
     NOTES_LOST = "notes-lost"
     NOTES_UNREADABLE = "notes-unreadable"
@@ -142,6 +143,11 @@ TRAITS = {
         "Its `command` goes on with an old chat, as with `--continue`.",
         "Take that out of its `command`.",
         fails_check=False,
+    ),
+    _K.BAD_WRAPPER: Traits(
+        _NOTICE,
+        "The script or container in its `command` keeps shiftlog's arguments or files from the harness.",
+        'A script must end in `exec PROGRAM "$@"`. Try it with `shiftlog doctor --rehearse {name}`.',
     ),
     _K.UNDELIVERED: Traits(
         _NOTICE,

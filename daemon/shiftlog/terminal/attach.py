@@ -1,15 +1,19 @@
 """Attaching to a chat: this terminal becomes the chat's, until the detach key."""
 
+import codecs
 import os
 import re
 import select
 import signal
 import termios
+import time
 import tty
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from enum import Enum, auto
+from typing import NamedTuple
 
-from shiftlog.terminal import protocol
+from shiftlog.terminal import keys, protocol
 from shiftlog.terminal.client import HolderClient, HolderStatus
 from shiftlog.terminal.protocol import Connection
 from shiftlog.terminal.recording import Modes
@@ -27,35 +31,59 @@ _CLEAR = b"\x1b[H\x1b[2J"
 _SAVE_TITLE, _RESTORE_TITLE = b"\x1b[22;0t", b"\x1b[23;0t"
 _STDIN, _STDOUT = 0, 1
 _NEXT_CHAT_POLL = 0.1  # seconds
+_HOLD_LIMIT = 20.0  # a chat that has not taken its seed by then may need a person's keys
+BRACKETED_PASTE = 2004
 
 
 class _DetachedError(Exception):
     """The person pressed the detach key, or their terminal has closed."""
 
 
-def attach(holder: HolderClient, another_is_coming: Callable[[], bool], *, read_only: bool) -> bool:
-    """Show the agent's chats, from shift to shift, and pass keys to them.
+class Arrival(Enum):
+    """How far a new chat has got."""
 
-    Returns True if the person detached, and False if the agent has no more chats.
-    """
+    STARTING = auto()
+    ASKING = auto()  # a question that only a person may answer
+    READY = auto()  # it has had its seed
+
+
+class Parting(NamedTuple):
+    detached: bool  # or else the agent has no more chats
+    unsent: str  # what was typed when no chat could take it, and never passed on
+
+
+def attach(
+    holder: HolderClient,
+    another_is_coming: Callable[[], bool],
+    arrival: Callable[[], Arrival],
+    *,
+    read_only: bool,
+) -> Parting:
+    """Show the agent's chats, from shift to shift, and pass keys to them."""
     with _raw_terminal() as resized, suppress(_DetachedError):
-        viewer = _Viewer(resized, read_only)
+        viewer = _Viewer(resized, read_only, arrival)
         try:
             while True:
                 with suppress(ConnectionError, FileNotFoundError), holder.connect() as connection:
                     viewer.watch(connection)
                 if not another_is_coming():
-                    return False
+                    return Parting(False, keys.as_text(viewer.held))
                 viewer.wait(holder.agent)
         finally:
             viewer.undo_modes()
-    return True
+    return Parting(True, keys.as_text(viewer.held))
 
 
 class _Viewer:
     """This terminal's side of an attachment. It lasts from one chat to the next."""
 
-    def __init__(self, resized: int, read_only: bool) -> None:
+    def __init__(self, resized: int, read_only: bool, arrival: Callable[[], Arrival]) -> None:
+        self.arrival = arrival
+        self.held = ""  # keys from between two chats
+        self.holds_until: float | None = None
+        self.is_arriving = False  # the chat on show came after a wait, and is not ready yet
+        self.next_check = 0.0
+        self.decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self.resized = resized
         self.read_only = read_only
         self.modes: Modes | None = None  # those that the output so far has set in this terminal
@@ -66,9 +94,10 @@ class _Viewer:
         status, _ = connection.ask("attach", read_only=self.read_only)
         if HolderStatus.of(status).exit is not None:
             return
-        self.waiting = False
+        self.is_arriving, self.waiting = self.waiting and not self.read_only, False
+        self.holds_until = time.monotonic() + _HOLD_LIMIT if self.is_arriving else None
         self._resize(connection)
-        replay, from_holder = True, connection.socket.fileno()
+        replay, from_holder, ready = True, connection.socket.fileno(), list[int]()
         while True:
             while frame := protocol.take_frame(connection.buffer):
                 header, output = frame
@@ -80,17 +109,34 @@ class _Viewer:
                 self._show(output)
                 if header["exit"] is not None:
                     return
-            ready = select.select([_STDIN, self.resized, from_holder], [], [])[0]
+            if self.is_arriving:
+                self._follow_arrival(connection)
+            if _STDIN in ready:  # only now, so that none goes to a chat that is known to have ended
+                self._pass_keys(connection if time.monotonic() > (self.holds_until or 0.0) else None)
+            wait = _NEXT_CHAT_POLL if self.is_arriving else None
+            ready = select.select([_STDIN, self.resized, from_holder], [], [], wait)[0]
             if self.resized in ready:
                 os.read(self.resized, 512)
                 self._resize(connection)
-            if _STDIN in ready:
-                self._pass_keys(connection)
             if from_holder in ready:
                 connection.fill()
 
+    def _follow_arrival(self, connection: Connection) -> None:
+        """Once the new chat is ready, put what was typed meanwhile in its box. It is never sent."""
+        if time.monotonic() < self.next_check:
+            return
+        self.next_check, arrival = time.monotonic() + _NEXT_CHAT_POLL, self.arrival()
+        if arrival is not Arrival.STARTING:
+            self.holds_until = None
+        if arrival is Arrival.READY:
+            self.is_arriving = False
+            if text := keys.as_text(self.held):
+                can_paste = self.modes is not None and self.modes.private.get(BRACKETED_PASTE, False)
+                connection.send("keys", keys.without_sending(text, can_paste=can_paste))
+            self.held = ""
+
     def wait(self, agent: str) -> None:
-        """Wait a moment for the next chat. Keys are dropped: they were not meant for its first screen."""
+        """Wait a moment for the next chat. Keys are held: they were not meant for its first screen."""
         if not self.waiting:
             self.undo_modes()
             _write(f"[shiftlog] Waiting for {agent}'s next chat. {DETACH_KEY} detaches.\r\n".encode())
@@ -111,11 +157,13 @@ class _Viewer:
         self.modes.feed(output)
 
     def _pass_keys(self, connection: Connection | None) -> None:
-        """Send what was typed to the chat, up to the detach key, at which this raises _DetachedError."""
+        """Send what was typed to the chat, or with none hold it. At the detach key, raise _DetachedError."""
         pressed = os.read(_STDIN, 65536)
         before, *after = _DETACH.split(pressed, maxsplit=1)
         if connection and before and not self.read_only:
             connection.send("keys", before)
+        elif not self.read_only:
+            self.held = (self.held + self.decoder.decode(keys.typed(before)))[-keys.UNSENT_LIMIT :]
         if after or not pressed:
             raise _DetachedError
 

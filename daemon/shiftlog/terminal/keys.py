@@ -32,3 +32,23 @@ def unsent(keys: bytes) -> bytes:
         if not match.lastgroup:
             start = match.end()
     return keys[start:][-UNSENT_LIMIT:]
+
+
+def as_text(keys: str) -> str:
+    """What a person's keys add up to, ignoring cursor movement. Enter is a new line."""
+    letters: list[str] = []
+    for key in re.sub(r"\x1bO.|\x1b\[[0-?]*[ -/]*[@-~]", "", keys):
+        if key in "\x7f\b":
+            del letters[-1:]
+        elif key == "\x15":
+            letters.clear()
+        elif key >= " " or key in "\t\n\r":
+            letters.append(key)
+    return re.sub(r"\r\n?", "\n", "".join(letters))
+
+
+def without_sending(text: str, *, can_paste: bool) -> bytes:
+    """The keys that put `text` in an input box, none of which is an Enter."""
+    if can_paste:
+        return PASTE_START + text.encode() + PASTE_END
+    return re.sub(r"[\t\n]", " ", text).encode()

@@ -2,20 +2,22 @@
 
 import codecs
 import re
+import unicodedata
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
 import pyte
+from wcwidth import wcwidth
 
 from shiftlog.terminal.recording import ALTERNATE_SCREEN, AUTO_WRAP
 
 # What is kept from pyte: control sequences, which `_control` passes on if they are safe; strings such as
-# titles; character sets; and variation selectors and zero-width characters.
+# titles; character sets; and marks of direction and of line breaks, which would keep a pattern from matching.
 _SEQUENCE = re.compile(
     r"\x1b\[(?P<private>[<=>?]?)(?P<arguments>[0-?]*)(?P<final>[ -/]*[@-~])"
     r"|\x1b[\]P_^X][^\x07\x1b]*(?:\x07|\x1b\\)?"
-    r"|\x1b[()*+%].|[\ufe0e\ufe0f\u200b-\u200d]"
+    r"|\x1b[()*+%].|[\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]"
 )
 # A sequence that is cut off at the end of a chunk, and waits for the next.
 _UNFINISHED = re.compile(r"\x1b(?:\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b]*\x1b?|[()*+%])?\Z")
@@ -24,6 +26,8 @@ SCROLLBACK = 300  # lines
 # The sequences that pyte handles, and how many arguments it can take.
 _HANDLED = dict.fromkeys("@ABCDEFGJKLMPXadeghl", 1) | dict.fromkeys("Hfr", 2)
 _ARGUMENT_LIMIT = 9999  # as in pyte; it also bounds the work of a repeat
+_JOINER, _AS_EMOJI = "\u200d", "\ufe0f"
+_CELL_LIMIT = 32  # characters
 
 
 class Screen:
@@ -124,6 +128,38 @@ class Screen:
 
 class _PyteScreen(pyte.Screen):
     before_scrolling: Callable[[], None] | None = None
+
+    def draw(self, data: str) -> None:
+        """Puts what has no width of its own in the cell before. At such a character pyte drops the rest."""
+        if data.isascii():
+            super().draw(data)
+            return
+        for character in data:
+            width = wcwidth(character)
+            if width > 0 and not self._continues_emoji(character):
+                super().draw(character)
+            elif width >= 0:
+                self._add_to_last_cell(character)
+
+    def _last_cell(self) -> int:
+        """The column of the character before the cursor. A wide one is followed by an empty cell."""
+        column = max(0, self.cursor.x - 1)
+        return column - 1 if column and not self.buffer[self.cursor.y][column].data else column
+
+    def _continues_emoji(self, character: str) -> bool:
+        if character < "\u2190" or not self.cursor.x:
+            return False
+        return self.buffer[self.cursor.y][self._last_cell()].data.endswith(_JOINER) and (
+            unicodedata.category(character) == "So"
+        )
+
+    def _add_to_last_cell(self, character: str) -> None:
+        row, column = self.buffer[self.cursor.y], self._last_cell()
+        if self.cursor.x and len(row[column].data) < _CELL_LIMIT:
+            row[column] = row[column]._replace(data=row[column].data + character)
+            if character == _AS_EMOJI and column == self.cursor.x - 1 < self.columns - 1:  # it becomes wide
+                row[self.cursor.x] = row[column]._replace(data="")
+                self.cursor.x += 1
 
     def index(self) -> None:
         top, bottom = self.margins or (0, self.lines - 1)

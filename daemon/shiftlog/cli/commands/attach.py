@@ -9,9 +9,10 @@ from shiftlog.config.load import load
 from shiftlog.errors import UsageError
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
-from shiftlog.shift.model import Phase
-from shiftlog.terminal.attach import DETACH_KEY, attach
+from shiftlog.shift.model import BEFORE_CHAT, Activity, Phase
+from shiftlog.terminal.attach import DETACH_KEY, Arrival, attach
 from shiftlog.terminal.client import HolderClient
+from shiftlog.text import printable
 
 MORE_HELP = f"{DETACH_KEY} leaves it running and gives your terminal back."
 
@@ -31,7 +32,10 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError("attach needs a terminal. From a script, use `shiftlog peek` and `shiftlog send`.")
     manner = ", read-only" if args.read_only else ""
     print(f"[shiftlog] Attaching to {args.name}{manner}. {DETACH_KEY} detaches.", flush=True)
-    detached = attach(holder, another_is_coming, read_only=args.read_only)
+    arrival = partial(_arrival, config.home, args.name)
+    detached, unsent = attach(holder, another_is_coming, arrival, read_only=args.read_only)
+    if unsent.strip():
+        print(f"[shiftlog] You typed this while no chat could take it:\n{printable(unsent)}")
     print(f"[shiftlog] {f'Detached; {args.name} keeps running.' if detached else 'The chat has ended.'}")
 
 
@@ -41,3 +45,12 @@ def _another_chat_is_coming(home: Home, name: str) -> bool:
     with Journal(home.journal) as journal:
         state = journal.agent(name).state
     return state.orders.wanted and state.phase is not Phase.FAILED
+
+
+def _arrival(home: Home, name: str) -> Arrival:
+    with Journal(home.journal) as journal:
+        state = journal.agent(name).state
+    if state.chat.activity in (Activity.BLOCKED, Activity.LOGGED_OUT):
+        return Arrival.ASKING
+    is_starting = state.phase in (*BEFORE_CHAT, Phase.STARTING) or state.chat.activity is Activity.UNKNOWN
+    return Arrival.STARTING if is_starting else Arrival.READY

@@ -1,6 +1,8 @@
 """`doctor`."""
 
 import argparse
+import sys
+from collections.abc import Iterator
 
 from shiftlog.cli import arguments, output
 from shiftlog.config.load import load
@@ -8,6 +10,7 @@ from shiftlog.control import client
 from shiftlog.errors import DaemonDownError
 from shiftlog.home import Home
 from shiftlog.report import layout
+from shiftlog.service import rehearsal
 from shiftlog.service.doctor import examine
 from shiftlog.service.findings import Finding
 from shiftlog.service.system import System
@@ -20,25 +23,50 @@ _MARKS = {"ok": "ok", "warning": "WARN", "failed": "FAIL"}
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
     parser.add_argument("--no-test-alert", action="store_true", help="send no test message")
+    parser.add_argument(
+        "--rehearse",
+        metavar="NAME",
+        help="instead, try a handover on a copy of this agent; spends a few tokens",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    findings = _findings(Home.find(), test_alert=not args.no_test_alert)
+    findings, heading = list[Finding](), None
+    for finding in _rehearsal(args.rehearse) if args.rehearse else _findings(not args.no_test_alert):
+        if not args.json:
+            if not findings or finding.agent != heading:
+                output.print_lines([*[""] * bool(findings), (heading := finding.agent) or "This machine"])
+            output.print_lines(_as_text(finding))
+            sys.stdout.flush()
+        findings.append(finding)
     results = [finding.result for finding in findings]
-    lines, heading = ["This machine"], None
-    for finding in findings:
-        if finding.agent != heading:
-            lines += ["", heading := finding.agent or ""]
-        lines += layout.paragraph(finding.message, f"  {_MARKS[finding.result]:<5} {finding.check:<14}")
-        lines += layout.paragraph(f"Fix: {finding.fix}", " " * 22) if finding.fix else []
     totals = f"{count(results.count('failed'), 'failure')}, {count(results.count('warning'), 'warning')}."
     value = {"ok": "failed" not in results, "checks": [finding._asdict() for finding in findings]}
-    output.print_either(args, value, *lines, "", totals)
+    output.print_either(args, value, "", totals)
     return int("failed" in results)
 
 
-def _findings(home: Home, *, test_alert: bool) -> list[Finding]:
+def _as_text(finding: Finding) -> list[str]:
+    message, *below = finding.message.split("\n")
+    lines = layout.paragraph(message, f"  {_MARKS[finding.result]:<5} {finding.check:<14}")
+    lines += [f"{' ' * 8}{line}" for line in below]
+    return lines + (layout.paragraph(f"Fix: {finding.fix}", " " * 22) if finding.fix else [])
+
+
+def _rehearsal(name: str) -> Iterator[Finding]:
+    config = load()
+    agent = config.agent(name)
+    warning = (
+        f"This starts a second chat with {name}'s set-up, and spends a few tokens on three short turns. "
+        f"{name}'s own chat and notes are not touched. It has this terminal's PATH and permissions."
+    )
+    print(*layout.paragraph(warning), "", sep="\n", file=sys.stderr, flush=True)
+    return rehearsal.rehearse(config, agent)
+
+
+def _findings(test_alert: bool) -> list[Finding]:
     """The checks run inside the daemon if there is one: a terminal's permissions are not the service's."""
+    home = Home.find()
     try:
         answer = client.doctor(home, test_alert=test_alert)
     except DaemonDownError:

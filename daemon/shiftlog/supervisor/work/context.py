@@ -62,6 +62,7 @@ class ShiftContext:
         ] = []  # the occasion of the hook's objection, once known
         self.timers_named: dict[int, list[str]] = {}  # by the seed of each handover
         self.waits_for: str | None = None  # the agent whose chat has the notes file that this shift needs
+        self.bad_wrapper: str | None = None  # empty once it is known that there is none
         self.refusal = ""  # why a message was last not typed, so that it is logged once
         self.next_version: str | None = None  # of the harness, from the Check that ends this shift
         self.known_version: str | None = None  # from the Check that ended the one before

@@ -12,7 +12,7 @@ import structlog
 
 from shiftlog import cancelling
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import preflight
+from shiftlog.harness import box, preflight, wrappers
 from shiftlog.harness.launcher import Launcher
 from shiftlog.platform import host
 from shiftlog.shift.due import CHECK_LIMIT
@@ -30,6 +30,7 @@ T = TypeVar("T")
 PATIENCE = 1.5  # for each thing that is worth having, but not worth keeping a stop waiting
 LAST_READING_PATIENCE = 30.0  # for the notes and the transcript, when a new chat will be told of them
 SCREEN_LINES_KEPT = 15
+LAST_KEYS = 5.0  # keys from this long before a chat's last output may never have been drawn
 
 log = structlog.get_logger("shiftlog")
 
@@ -119,6 +120,7 @@ async def sweep(shift: ShiftContext, state: State) -> Swept | None:
     """None if something is still there."""
     keeping = shift.chat_lane.run(partial(_keep_screen, shift, state), looking.LOOK_LIMIT, patience=PATIENCE)
     screen = await _if_possible(shift, keeping) or ""
+    drafts = await _if_possible(shift, in_thread(partial(_last_drafts, shift, state), PATIENCE)) or ""
     if (ended := await in_thread(partial(end_processes, shift))) is None:
         return None
     if not host.ADOPTS_ORPHANS:
@@ -129,7 +131,20 @@ async def sweep(shift: ShiftContext, state: State) -> Swept | None:
         shift.read_notes(state, patience), _finish_history(shift, state, jobs, patience)
     )
     foot = [line for line in screen.split("\n") if line.strip()][-SCREEN_LINES_KEPT:]
-    return Swept(state.shift, jobs, notes, "\n".join(foot), recording.has_unwritten_work(worked_at, notes))
+    is_recoverable = recording.has_unwritten_work(worked_at, notes)
+    wrapper = shift.frozen.settings.wrapper if shift.frozen else None
+    cause_of_death = wrappers.why_it_died(wrapper, shift.config.home, screen) if state.chat.seed_owed else ""
+    return Swept(state.shift, jobs, notes, "\n".join(foot), is_recoverable, drafts, cause_of_death)
+
+
+def _last_drafts(shift: ShiftContext, state: State) -> str:
+    """The handover's drafts, with the keys that came too late for a look to see them in the box."""
+    drafts = (state.departure and state.departure.draft) or ""
+    if (status := shift.holder.status()) and status.shift == shift.number:
+        last_keys = box.just_typed(status, (status.output_at or 0.0) - LAST_KEYS)
+        for draft in (status.kept.get("draft"), last_keys):
+            drafts = box.with_draft(drafts, draft and shift.redact(draft))
+    return drafts
 
 
 def end_processes(shift: ShiftContext) -> tuple[str, ...] | None:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from shiftlog.harness import delivery, hook_mail
+from shiftlog.harness import box, delivery, hook_mail, wrappers
 from shiftlog.harness.chat import Chat, ChatSnapshot
 from shiftlog.notes import hold
 from shiftlog.platform import host
@@ -101,9 +101,7 @@ def _see(shift: ShiftContext, state: State, notes: NotesReading | None) -> Seen 
         return Exited(state.shift, how, killed=True, taken=_taken(shift, state, status), by_logout=True)
     was_suspended = _wake_if_need_be(shift, snapshot)
     held = hold.current(agent.notes, agent.name, time.time())
-    drafts = status.kept.get("draft", "")
-    if snapshot.box.draft and snapshot.box.draft not in drafts:
-        drafts = f"{drafts}\n{snapshot.box.draft}".strip()
+    drafts = box.with_draft(status.kept.get("draft", ""), snapshot.box.draft)
     hook_mail.keep_only(shift.config.home.hook_mail(shift.name), {message.key for message in state.inbox})
     return Seen(
         state.shift,
@@ -123,6 +121,7 @@ def _see(shift: ShiftContext, state: State, notes: NotesReading | None) -> Seen 
         worked=shift.busy_timer.measure(snapshot, notes.entries) if notes else 0.0,
         hooked=chat.events.prompted_at is not None,
         new_credentials=activity in REFUSED and chat.settings.has_new_credentials(agent),
+        bad_wrapper=_bad_wrapper(shift, state, chat, snapshot),
         held_until=held.until if held else None,
         taken=frozenset(
             message.id or 0
@@ -132,6 +131,17 @@ def _see(shift: ShiftContext, state: State, notes: NotesReading | None) -> Seen 
             and _has_left_the_box(chat, snapshot, message)
         ),
     )
+
+
+def _bad_wrapper(shift: ShiftContext, state: State, chat: Chat, snapshot: ChatSnapshot) -> str | None:
+    """Found out once, when the chat has stopped after its seed.
+
+    Without our arguments, that is at a dialog.
+    """
+    has_stopped = snapshot.at_rest or snapshot.activity is Activity.BLOCKED
+    if shift.bad_wrapper is None and has_stopped and not state.chat.seed_owed:
+        shift.bad_wrapper = wrappers.fault(chat, snapshot.status.pid)
+    return shift.bad_wrapper
 
 
 def _has_taken(shift: ShiftContext, status: HolderStatus, message: Message) -> bool:
