@@ -59,6 +59,7 @@ def test_a_key_that_is_mended_in_the_env_file(office, model, hire):
     assert len(dray.handovers()) == 1
 
 
+@pytest.mark.parametrize("harness", ["claude", "codex"])  # to Gemini, Ctrl-Z means undo
 def test_a_chat_comes_back_after_ctrl_z_and_takes_its_mail(office, model, running):
     dray = running()
     with Seat(office, "dray") as seat:

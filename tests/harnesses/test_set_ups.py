@@ -123,7 +123,7 @@ def test_a_reply_passes_for_no_dialog_and_no_error(office, model, running):
 
 def test_claudes_sandbox_with_the_users_own_settings_and_a_dropbox_path(office, model, hire):
     notes = office.root / "Dropbox (Personal)/notes, mine/dray.md"
-    dray = hire("claude", notes=str(notes))
+    dray = hire("claude", notes=str(notes), allow=["printenv", "touch"])
     sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
     own = {"sandbox": sandbox | {"enableWeakerNestedSandbox": True}, "env": {"MINE": "kept-by-merge"}}
     (office.root / "mine.json").write_text(json.dumps(own))
@@ -180,7 +180,7 @@ def test_a_claude_subscriber_meets_the_limit(office, model, hire):
     model.refuses = "subscription"
     office.run("restart", "dray")
     dray.wait(activity="limited", detail="it has met a usage limit, and will be asked again", pid=pid)
-    assert "session limit" in dray.screen()
+    assert "limit resets" in dray.screen()
     model.refuses = None
     assert dray.handover()["notes"] == "written" and office.alerts() == []
 
