@@ -119,8 +119,22 @@ class Agent:
     def handovers(self):
         return self.office.json("audit", self.name)["handovers"]
 
+    def _glance(self):
+        """What the daemon says, or None. It costs no process, so a wait runs a command only to confirm."""
+        from shiftlog.control import client
+        from shiftlog.errors import ShiftlogError
+        from shiftlog.home import Home
+
+        if self.office.command is SHIFTLOG and self.office.daemon:
+            with suppress(ShiftlogError, OSError, LookupError):
+                return client.status(Home(self.office.home), self.name)["agents"][0]
+        return None
+
     def wait(self, **wanted):
         def matching():
+            glance = self._glance()
+            if glance and not wanted.items() <= glance.items():
+                return None
             status = self.status()
             return wanted.items() <= status.items() and status
 
@@ -131,6 +145,13 @@ class Agent:
 
     def handover(self, number=1, receipt="verified"):
         def found():
+            latest = (self._glance() or {}).get("last_handover")
+            if (
+                latest
+                and latest["number"] <= number
+                and (latest["number"], latest["receipt"]) != (number, receipt)
+            ):
+                return None
             rows = self.handovers()
             return len(rows) >= number and rows[number - 1]["receipt"] == receipt and rows[number - 1]
 
