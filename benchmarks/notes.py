@@ -51,6 +51,27 @@ def make_repository(folder: Path, commits: int) -> None:
     subprocess.run(["git", "-C", folder, "reset", "-q", "--hard"], check=True)
 
 
+def first_start(megabytes: int) -> float:
+    """Seconds from starting the daemon until the chat runs, with the notes archived on the way."""
+    with tempfile.TemporaryDirectory() as scratch:
+        home, shiftlog = Path(scratch), [sys.executable, "-m", "shiftlog"]
+        (home / "notes.md").write_text(sample_notes(STYLES["as shiftlog writes them"], megabytes))
+        (home / "shiftlog.toml").write_text(
+            '[agents.dray]\nharness = "generic"\ncwd = "."\nnotes = "notes.md"\nrepos = []\n'
+            'command = ["sh", "-c", "touch started; exec cat"]\n'
+        )
+        env, began = {**os.environ, "SHIFTLOG_HOME": scratch}, time.perf_counter()
+        with subprocess.Popen([*shiftlog, "run", "--quiet"], env=env) as daemon:
+            while not (home / "started").exists() and daemon.poll() is None:
+                time.sleep(0.05)
+            seconds = time.perf_counter() - began
+            subprocess.run(
+                [*shiftlog, "stop", "--all", "--now", "--wait"], env=env, check=True, capture_output=True
+            )
+            daemon.terminate()
+        return seconds
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch)
@@ -59,6 +80,8 @@ def main() -> None:
                 (home / "notes.md").write_text(sample_notes(style, megabytes))
                 seconds = median_seconds(home, "notes", "--file", str(home / "notes.md"), "--json")
                 print(f"notes --json, {megabytes} MB {name}: {seconds:.2f} s", flush=True)
+        for megabytes in (5, 10, 50):
+            print(f"a first start on {megabytes} MB: {first_start(megabytes):.1f} s", flush=True)
         make_repository(home / "repo", 2000)
         (home / "shiftlog.toml").write_text('[agents.dray]\ncwd = "repo"\nnotes = "notes.md"\n')
         for megabytes in (0, 5):

@@ -1,9 +1,10 @@
 """The one door to git.
 
-Only GitPython's command wrapper is used: its object layer keeps helper processes alive and cannot
-read SHA-256 or reftable repositories. Reading never takes the index lock.
+GitPython runs the commands and reads .gitmodules. Its object layer is not used: it keeps helper processes
+alive, and cannot read SHA-256 or reftable repositories. Reading never takes the index lock.
 """
 
+import configparser
 import os
 import re
 import shutil
@@ -77,6 +78,20 @@ def run(folder: Path, *arguments: str, given: str = "", limit: int = OUTPUT_LIMI
         fatal = re.search(r"^fatal: (.*)", complaint, re.MULTILINE)
         raise GitError(one_line(fatal[1] if fatal else complaint, 300) or f"git exited with {finished.code}")
     return Output(finished.stdout, finished.cut)
+
+
+def submodule_paths(worktree: Path) -> list[str]:
+    if not (file := worktree / ".gitmodules").is_file():
+        return []
+    _wrapper()
+    from git.config import GitConfigParser
+
+    try:
+        with GitConfigParser(str(file), read_only=True, merge_includes=False) as modules:
+            sections = [section for section in modules.sections() if modules.has_option(section, "path")]
+            return [str(modules.get(section, "path")).strip('"') for section in sections]
+    except (configparser.Error, OSError, ValueError) as error:
+        raise GitError(f".gitmodules cannot be read: {one_line(str(error), 200)}") from None
 
 
 @cache

@@ -193,3 +193,17 @@ def test_codex_is_told_to_offer_no_other_model(office, hire):
     office.start()
     pid = dray.wait(receipt="verified")["pid"]
     assert "notice.hide_rate_limit_model_nudge=true" in psutil.Process(pid).cmdline()
+
+
+@pytest.mark.parametrize("harness", ["claude", "codex"])
+def test_a_folder_of_daily_files_needs_no_prompt(office, model, hire, harness):
+    folder = office.root / "memory"
+    folder.mkdir()
+    (folder / "2026-01-05.md").write_text("- 09:00 An old day\n")
+    dray = hire(harness, notes=str(folder), has_notes=False)
+    model.script["[shiftlog:pickup]"] = [("read", str(folder / "2026-01-05.md")), ("say", "Read.")]
+    office.start()
+    until(lambda: "An old day" in model.heard())
+    dray.settled()
+    dray.restart()
+    assert dray.handovers()[0]["notes"] == "written" and len(list(folder.glob("*.md"))) == 2

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from shiftlog.notes import file, versions, writer
+from shiftlog.notes import file, writer
 from support.office import until
 
 NOW = 1_800_000_000
@@ -67,7 +67,7 @@ def test_overwritten_entries_are_kept_reported_and_restored(office):
     assert before in [
         version.read_bytes() for version in office.home.glob("state/agents/dray/snapshots-*/*.md")
     ]
-    assert "in the safe" in versions.lost_file(dray.notes).read_text()
+    assert "in the safe" in office.run("read", "lost", "--agent", "dray").stdout
     dray.restart()
     assert "--restore" in dray.seeds()[1] and "vanished" in dray.handover()["warnings"][0]
 

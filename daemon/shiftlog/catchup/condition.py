@@ -13,6 +13,7 @@ _UNFINISHED = {
     "REVERT_HEAD": "A revert",
     "BISECT_LOG": "A bisect",
 }
+_LOCKS = ("index.lock", "HEAD.lock", "packed-refs.lock", "config.lock")
 
 
 def remarks(worktree: Path, branch: str) -> list[str]:
@@ -25,6 +26,12 @@ def remarks(worktree: Path, branch: str) -> list[str]:
     sentences = [
         f"{operation} is under way, and is not finished."
         for name, operation in _UNFINISHED.items()
+        if (folder / name).exists()
+    ]
+    sentences += [
+        f"{folder / name} is there. If no git is running, one was killed and left it, and git will refuse to "
+        "work until it is removed."
+        for name in _LOCKS
         if (folder / name).exists()
     ]
     if branch.startswith("No commits yet on "):

@@ -57,7 +57,7 @@ def survey(top: Path, since: float | None, hidden: set[Path]) -> Survey:
                     result.repositories.append(path)
                 elif since is not None or depth < _REPOSITORY_DEPTH:
                     queue.append((path, depth + 1))
-    if queue:
+    if queue and since is not None:
         result.problems.append(f"Only the first {VISIT_LIMIT:,} files were looked at.")
     result.repositories.sort()
     result.changed.sort(reverse=True)

@@ -1,7 +1,10 @@
 """Everything that happened in an agent's folders, in the catch-up's two windows."""
 
+import os
+import re
 import stat
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,14 +15,16 @@ from shiftlog.catchup.parts import Part, PartFailedError
 from shiftlog.catchup.repository import Commit, NotARepositoryError, Patch, Repository
 from shiftlog.config.schema import Agent
 from shiftlog.git import GitError
-from shiftlog.journal.store import Tips
+from shiftlog.journal.tips import Tips
 from shiftlog.secret_files import is_secret
 from shiftlog.text import count
 
 DESCRIBED_LIMIT = 10_000  # commits in each window of one repository
 DROPPED_LIMIT = 200
+REPOSITORY_LIMIT = 200
 NEW_FILE_LIMIT = 20_000  # bytes quoted from one untracked file
 NEW_FILES_QUOTED = 50
+FOLDED_FROM = 6  # untracked files in one new folder
 
 
 class Window(NamedTuple):
@@ -30,7 +35,8 @@ class Window(NamedTuple):
 class Change(NamedTuple):
     worktree: Path
     letters: str
-    name: str
+    name: str  # it ends in "/" for an untracked folder with many files
+    inside: tuple[str, ...] = ()  # that folder's files
 
 
 @dataclass
@@ -38,6 +44,7 @@ class News:
     """From one repository, or one folder with none."""
 
     folder: Path
+    is_nested: bool = False  # it was found below another folder
     key: str | None = None  # of its repository
     tips: list[str] | None = None  # once its commits have been read
     repositories_below: list[Path] = field(default_factory=list)
@@ -70,7 +77,10 @@ def read_tips(agent: Agent) -> Tips:
         with suppress(GitError):  # the catch-up will say so
             try:
                 repo = Repository(folder)
-                tips[repo.key] = repo.tips()
+                if repo.key not in tips:
+                    tips[repo.key] = repo.tips()
+                    above = (path for path in (folder, *folder.parents) if os.path.lexists(path / ".git"))
+                    queue += repository.submodules(next(above, folder))
             except NotARepositoryError:
                 queue += folders.survey(folder, None, set()).repositories
     return tips
@@ -79,9 +89,9 @@ def read_tips(agent: Agent) -> Tips:
 def gather(agent: Agent, hidden: set[Path], cutoff: Window, seed: Window | None) -> tuple[list[News], Tips]:
     """The news, and the tips that it runs up to. The folders are read side by side."""
     gathered: dict[str, News] = {}
-    queue = list(agent.catch_up_folders)
+    queue, known = list(agent.catch_up_folders), set[Path]()
     while queue:
-        wave = [News(folder) for folder in queue]
+        wave = [News(folder, is_nested=bool(known)) for folder in queue]
         parts = [Part(partial(_read, news, hidden, cutoff, seed), agent.catch_up_timeout) for news in wave]
         for news, part in zip(wave, parts, strict=True):
             try:
@@ -89,7 +99,17 @@ def gather(agent: Agent, hidden: set[Path], cutoff: Window, seed: Window | None)
             except PartFailedError as error:
                 news.failures.append(f"Git could not be read, so work may be missing here: {error}.")
             gathered.setdefault(news.key or str(news.folder), news)
-        queue = [folder for news in wave for folder in news.repositories_below]
+        known |= set(queue)
+        queue = list(
+            dict.fromkeys(
+                folder for news in wave for folder in news.repositories_below if folder not in known
+            )
+        )
+        if len(known) + len(queue) > REPOSITORY_LIMIT + len(agent.catch_up_folders):
+            wave[0].failures.append(
+                f"More than {REPOSITORY_LIMIT} repositories lie below. Not all were read."
+            )
+            queue = queue[: max(0, REPOSITORY_LIMIT - len(known))]
     tips = {news.key: news.tips for news in gathered.values() if news.key and news.tips is not None}
     # A repository that could not be read today is still owed its news tomorrow.
     return list(gathered.values()), (seed.tips if seed else {}) | tips
@@ -102,15 +122,26 @@ def _read(news: News, hidden: set[Path], cutoff: Window, seed: Window | None) ->
     except NotARepositoryError:
         survey = folders.survey(news.folder, cutoff.since, hidden)
         news.repositories_below, news.touched = survey.repositories, survey.changed
-        news.remarks += [
-            "This folder is in no git repository, so only file times can be given.",
-            *survey.problems,
-        ]
+        news.remarks.append("This folder is in no git repository, so only file times can be given.")
+        news.failures += survey.problems
         return
-    news.key, tips = repo.key, repo.tips()
-    _commits(news, repo, tips, cutoff, seed)
-    news.tips = tips
+    news.key, repo.unread = repo.key, news.failures
+    with _alone(news, "Its commits could not be read, so work may be missing here"):
+        tips = repo.tips()
+        _commits(news, repo, tips, cutoff, seed)
+        news.tips = tips
+        with _alone(news, "Its stashes and dropped commits could not be read"):
+            _set_aside(news, repo, tips, cutoff)
     _worktrees(news, repo, hidden, cutoff.since)
+
+
+@contextmanager
+def _alone(news: News, consequence: str) -> Iterator[None]:
+    """A step whose failure costs only itself."""
+    try:
+        yield
+    except GitError as error:
+        news.failures.append(f"{consequence}: {error}.")
 
 
 def _commits(news: News, repo: Repository, tips: list[str], cutoff: Window, seed: Window | None) -> None:
@@ -120,7 +151,8 @@ def _commits(news: News, repo: Repository, tips: list[str], cutoff: Window, seed
         shas |= dict.fromkeys(repo.between(cutoff.tips[repo.key], tips))
     news.shas = list(shas)
     news.commits = repo.describe(news.shas[:DESCRIBED_LIMIT])
-    news.branches = repo.branches_of(news.shas) if len(tips) > 1 else {}
+    with _alone(news, "The commits' branches could not be read"):
+        news.branches = repo.branches_of(news.shas) if len(tips) > 1 else {}
     if len(shas) > DESCRIBED_LIMIT:
         news.remarks.append(
             f"Only the newest {DESCRIBED_LIMIT:,} of {count(len(shas), 'commit')} are listed."
@@ -129,6 +161,13 @@ def _commits(news: News, repo: Repository, tips: list[str], cutoff: Window, seed
         known = seed.tips.get(repo.key)
         others = repo.dated_from(tips, seed.since) if known is None else repo.between(known, tips)
         news.earlier = repo.describe([sha for sha in others if sha not in shas][:DESCRIBED_LIMIT])
+    if repo.is_shallow and (news.commits or not news.is_nested):
+        news.remarks.append(
+            "This is a shallow clone: older commits are missing, and its first seems to add every file."
+        )
+
+
+def _set_aside(news: News, repo: Repository, tips: list[str], cutoff: Window) -> None:
     stashes = repo.stashes()
     news.remarks += [
         f"Work was put in the stash: {stash.subject}" for stash in stashes if stash.at >= cutoff.since
@@ -137,46 +176,72 @@ def _commits(news: News, repo: Repository, tips: list[str], cutoff: Window, seed
         cutoff.tips.get(repo.key, []), [*tips, *(stash.sha for stash in stashes)], cutoff.since
     )
     news.dropped = repo.describe(dropped[:DROPPED_LIMIT])
-    if repo.is_shallow:
-        news.remarks.append(
-            "This is a shallow clone: older commits are missing, and its first seems to add every file."
-        )
 
 
 def _worktrees(news: News, repo: Repository, hidden: set[Path], since: float) -> None:
     """Uncommitted work is read last, as it runs the user's filters, which can hang."""
     worktrees = repo.worktrees()
     names = sorted({name for worktree in worktrees for name in private.inside(hidden, worktree)})
-    try:
-        news.add_patch(repo.patches(news.commits, names))
-    except GitError as error:
-        news.failures.append(f"The commits' changes could not be read: {error}.")
+    news.add_patch(repo.patches(news.commits, names))
     committed = len(news.patch)
     for worktree in worktrees:
         where = f"In {worktree}: " if len(worktrees) > 1 else ""
-        try:
+        with _alone(news, f"{where}Its submodules could not be found"):
+            news.repositories_below += repository.submodules(worktree)
+        branch = ""
+        with _alone(news, f"{where}Uncommitted work could not be read, so it may be missing"):
             branch = _uncommitted(news, worktree, private.inside(hidden, worktree), since)
-            news.remarks += [where + remark for remark in condition.remarks(worktree, branch)]
-        except GitError as error:
-            news.failures.append(f"{where}Uncommitted work could not be read, so it may be missing: {error}.")
+        with _alone(news, f"{where}Whether an operation is under way could not be read"):
+            is_usual = news.is_nested and not news.commits  # a submodule's HEAD is nearly always detached
+            news.remarks += [
+                where + remark for remark in condition.remarks(worktree, "" if is_usual else branch)
+            ]
     news.patch = news.patch[committed:] + news.patch[:committed]
 
 
 def _uncommitted(news: News, worktree: Path, hidden: list[str], since: float) -> str:
     branch, rows = repository.changes(worktree)
-    rows = [row for row in rows if not private.is_within(row[1], hidden)]
-    rows.sort(key=lambda row: row[0] == "??" and not _touched(worktree / row[1], since))  # old litter last
-    news.changes += [Change(worktree, letters, name) for letters, name in rows]
+    changes = [Change(worktree, *row) for row in rows if not private.is_within(row[1].rstrip("/"), hidden)]
+    changes = _with_folders_opened(changes, worktree, hidden)
+    # Single files before folders, and old litter last.
+    changes.sort(
+        key=lambda one: (one.letters == "??" and not _touched(worktree / one.name, since), len(one.inside))
+    )
+    news.changes += changes
+    nested = (worktree / change.name for change in changes if not change.inside)
+    news.repositories_below += [
+        path for path in nested if os.path.lexists(path / ".git") and not path.is_symlink()
+    ]
     for staged in (True, False):
-        if any(letters[not staged] not in " ?" for letters, _ in rows):
-            news.add_patch(repository.uncommitted_patch(worktree, hidden, staged=staged))
-    untracked = [name for letters, name in rows if letters == "??" and not is_secret(name)]
+        if names := [change.name for change in changes if change.letters[not staged] not in " ?"]:
+            patch, why_not = repository.uncommitted_patch(worktree, hidden, names, staged=staged)
+            news.add_patch(patch)
+            news.failures += [f"Some uncommitted changes could not be read: {why_not}."] if why_not else []
+    new = (change for change in changes if change.letters == "??" and len(change.inside) <= NEW_FILES_QUOTED)
+    untracked = [name for change in new for name in change.inside or [change.name] if not is_secret(name)]
     for name in untracked[:NEW_FILES_QUOTED]:
         if _touched(worktree / name, since) and (content := _small_text(worktree / name)):
             news.patch.append(
                 ("untracked", f"new file {name}\n+" + content.rstrip("\n").replace("\n", "\n+"))
             )
     return branch
+
+
+def _with_folders_opened(changes: list[Change], worktree: Path, hidden: list[str]) -> list[Change]:
+    """An untracked folder with a few files becomes those files. One with many stays one change."""
+    folders: dict[str, list[str]] = {change.name: [] for change in changes if change.name.endswith("/")}
+    for name in repository.untracked(worktree) if folders else ():
+        ends = (slash.end() for slash in re.finditer("/", name))
+        folder = next((name[:end] for end in ends if name[:end] in folders), None)
+        if folder and not private.is_within(name, hidden):
+            folders[folder].append(name)
+    opened = [change for change in changes if change.name not in folders]
+    for folder, names in folders.items():
+        if len(names) < FOLDED_FROM:
+            opened += [Change(worktree, "??", name) for name in names]
+        else:
+            opened.append(Change(worktree, "??", folder, tuple(names)))
+    return opened
 
 
 def _touched(path: Path, since: float) -> bool:

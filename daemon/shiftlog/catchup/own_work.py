@@ -35,5 +35,5 @@ class OwnWork:
             if commit.subject and commit.subject in text
         )
 
-    def edited(self, path: os.PathLike[str]) -> bool:
+    def edited(self, path: os.PathLike[str] | str) -> bool:
         return os.fspath(path) in self._edited

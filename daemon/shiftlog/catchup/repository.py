@@ -2,16 +2,23 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from shiftlog import git
+from shiftlog import cancelling, git
 from shiftlog.catchup import private
+from shiftlog.secret_files import is_secret
+from shiftlog.text import count
+
+T = TypeVar("T")
 
 PATCH_LIMIT = 1_000_000
 _BRANCH_LOOKUP_LIMIT = 200  # commits whose branch is looked up; each is an argument to git
 _SINCE_AS_FILTER = (2, 37)  # the first git that has --since-as-filter
+_PASSED_OVER = ("refs/stash", "refs/notes/", "refs/prefetch/")
+_SALVAGE_TRIES, _COMMITS_SALVAGED = 40, 5
 _EVERY_REF = ("--exclude=refs/stash", "--exclude=refs/notes/*", "--exclude=refs/prefetch/*", "--all")
 _PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", "--unified=2")
 
@@ -44,11 +51,23 @@ class Repository:
                 raise NotARepositoryError(str(error)) from None
             raise
         self.folder = folder
+        self.unread: list[str] = []  # a sentence for each part that had to be passed over
         self.key = os.path.realpath(folder / os.fsdecode(common))  # the same from each of its worktrees
 
     def tips(self) -> list[str]:
         """Where every branch, tag and worktree stands."""
-        return self._run("rev-list", "--no-walk", *_EVERY_REF).split()
+        try:
+            return self._run("rev-list", "--no-walk", *_EVERY_REF).split()
+        except git.GitError as error:  # one broken ref is enough for that
+            self.unread.append(f"A ref is broken, so commits that only it leads to may be missing: {error}.")
+        refs = (
+            line.split()
+            for line in self._run("for-each-ref", "--format=%(objectname) %(refname)").splitlines()
+        )
+        named = [sha for sha, name in refs if not name.startswith(_PASSED_OVER)]
+        heads = re.findall(r"(?m)^HEAD (\w+)", self._run("worktree", "list", "--porcelain"))
+        given = "\n".join([*named, *heads, ""])
+        return self._run("rev-list", "--no-walk", "--ignore-missing", "--stdin", stdin=given).split()
 
     def between(self, old: Iterable[str], new: Iterable[str]) -> list[str]:
         """Commits that `new` reaches and `old` does not, whatever their dates."""
@@ -113,10 +132,15 @@ class Repository:
     def describe(self, shas: Sequence[str]) -> list[Commit]:
         if not shas:
             return []
+        try:
+            return self._describe(shas, "--name-only", "--no-renames")
+        except git.GitError as error:
+            self.unread.append(f"The commits' files could not be listed: {error}.")
+        return self._describe(shas, "--no-patch")
+
+    def _describe(self, shas: Sequence[str], *options: str) -> list[Commit]:
         separator = os.urandom(8).hex()  # no subject or file name can imitate it
-        output = self._log(
-            shas, "-z", "--name-only", "--no-renames", f"--format={separator}%H%x00%ct%x00%an%x00%s"
-        ).text
+        output = self._log(shas, "-z", *options, f"--format={separator}%H%x00%ct%x00%an%x00%s").text
         commits = []
         for record in output.split(separator)[1:]:
             sha, at, author, subject, *names = [*record.split("\0"), "", "", ""]  # the last may be cut short
@@ -126,17 +150,34 @@ class Repository:
 
     def patches(self, commits: Sequence[Commit], hidden: list[str]) -> Patch:
         """The commits' message bodies and diffs, without `hidden` paths and secret files."""
-        shas = [commit.sha for commit in commits]
         touched = {name for commit in commits for name in commit.files}
-        if not shas:
-            return Patch([], False)
+        everything = private.pathspec(hidden, touched or None)
+        patch, failed, why = _salvage(commits, lambda some: self._patches(some, everything))
+        for commit in failed[:_COMMITS_SALVAGED]:
+            names = [
+                name for name in commit.files if not (is_secret(name) or private.is_within(name, hidden))
+            ]
+            more, _, _ = _salvage(names, partial(self._patches_of_files, commit))
+            patch = Patch([*patch.pieces, *dict.fromkeys(more.pieces)], patch.cut or more.cut)
+        if failed:
+            named = ", ".join(commit.sha[:10] for commit in failed[:_COMMITS_SALVAGED])
+            self.unread.append(
+                f"Some changes of {count(len(failed), 'commit')} ({named}) could not be read: {why}."
+            )
+        return patch
+
+    def _patches_of_files(self, commit: Commit, names: Sequence[str]) -> Patch:
+        return self._patches([commit], _only(names))
+
+    def _patches(self, commits: Sequence[Commit], pathspec: list[str]) -> Patch:
+        shas = [commit.sha for commit in commits]
         separator = os.urandom(8).hex()
         output = self._log(
             shas,
             "-p",
             *_PLAIN_DIFF,
             f"--format={separator}%H%n%w(0,4,4)%b",
-            *private.pathspec(hidden, touched),
+            *pathspec,
             limit=PATCH_LIMIT,
         )
         records = (record.partition("\n") for record in output.text.split(separator)[1:])
@@ -163,20 +204,74 @@ class Repository:
         return git.run(self.folder, *arguments, given=stdin).text
 
 
+def _salvage(items: Sequence[T], read: Callable[[Sequence[T]], Patch]) -> tuple[Patch, list[T], str]:
+    """All that can be read, the items that cannot, and why. One missing object fails a whole command."""
+    pieces, is_cut, failed, why = list[tuple[str, str]](), False, list[T](), ""
+    waiting, tries = [items] if items else [], 0
+    while waiting:
+        some, tries = waiting.pop(), tries + 1
+        try:
+            patch = read(some)
+        except git.GitError as error:
+            why, half = why or str(error), len(some) // 2
+            if half and tries < _SALVAGE_TRIES:
+                waiting += [some[half:], some[:half]]
+            else:
+                failed += some
+        else:
+            pieces, is_cut = pieces + patch.pieces, is_cut or patch.cut
+    return Patch(pieces, is_cut), failed, why
+
+
+def _only(names: Sequence[str]) -> list[str]:
+    return ["--", *(f":(top,literal){name}" for name in names)]
+
+
 def changes(worktree: Path) -> tuple[str, list[tuple[str, str]]]:
-    """The branch line of `git status`, and each changed file with its two status letters."""
-    output = git.run(
-        worktree, "status", "--porcelain", "-z", "--branch", "--no-renames", "--untracked-files=all"
-    )
+    """The branch line of `git status`, and each changed file with its two status letters.
+
+    A folder with no tracked file is one row, whose name ends in "/". A submodule's own edits are none.
+    """
+    options = ("--porcelain", "-z", "--branch", "--no-renames", "--untracked-files=normal")
+    output = git.run(worktree, "status", *options, "--ignore-submodules=dirty")
     branch, *rows = os.fsdecode(output.raw).split("\0")[:-1]
     return branch.removeprefix("## "), [(row[:2], row[3:]) for row in rows]
 
 
-def uncommitted_patch(worktree: Path, hidden: list[str], *, staged: bool) -> Patch:
-    command = ("diff", "--cached") if staged else ("diff",)
-    output = git.run(worktree, *command, *_PLAIN_DIFF, *private.pathspec(hidden), limit=PATCH_LIMIT)
-    label = "staged" if staged else "not staged"
-    return Patch([(label, piece) for piece in _by_file(output.text)], output.cut)
+def untracked(worktree: Path) -> list[str]:
+    """Every untracked file that is not ignored. A repository among them ends in "/"."""
+    return os.fsdecode(git.run(worktree, "ls-files", "-z", "--others", "--exclude-standard").raw).split("\0")[
+        :-1
+    ]
+
+
+def submodules(worktree: Path) -> list[Path]:
+    """Those that are checked out."""
+    paths = (Path(os.path.realpath(worktree / name)) for name in git.submodule_paths(worktree))
+    top = Path(os.path.realpath(worktree))
+    return [path for path in paths if top in path.parents and os.path.lexists(path / ".git")]
+
+
+def uncommitted_patch(
+    worktree: Path, hidden: list[str], names: list[str], *, staged: bool
+) -> tuple[Patch, str]:
+    """The patch of the changed files `names`, and why part of it could not be read, if that is so."""
+    command, label = (("diff", "--cached"), "staged") if staged else (("diff",), "not staged")
+
+    def read(pathspec: list[str]) -> Patch:
+        output = git.run(
+            worktree, *command, *_PLAIN_DIFF, "--ignore-submodules=dirty", *pathspec, limit=PATCH_LIMIT
+        )
+        return Patch([(label, piece) for piece in _by_file(output.text)], output.cut)
+
+    try:
+        return read(private.pathspec(hidden)), ""
+    except git.GitError as error:
+        cancelling.check()
+        patch, _, _ = _salvage(
+            [name for name in names if not is_secret(name)], lambda some: read(_only(some))
+        )
+        return patch, str(error)
 
 
 def _by_file(diff: str) -> list[str]:

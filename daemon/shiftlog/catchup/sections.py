@@ -10,7 +10,7 @@ from shiftlog.catchup.own_work import OwnWork
 from shiftlog.catchup.repository import Commit
 from shiftlog.notes.quoting import quote
 from shiftlog.secret_files import is_secret
-from shiftlog.text import one_line
+from shiftlog.text import count, one_line
 
 FILES_NAMED = 8
 _VERBS = {"M": "modified", "A": "added", "D": "deleted", "T": "changed in type"}
@@ -33,8 +33,10 @@ class GitSections(NamedTuple):
 
 
 def from_git(gathered: Sequence[News], actions: OwnWork, tz: tzinfo) -> GitSections:
+    own_folders = sum(not news.is_nested for news in gathered)
+
     def label(news: News) -> str:
-        return f"[{news.folder.name}] " if len(gathered) > 1 else ""
+        return f"[{news.folder.name}] " if len(gathered) > 1 and (news.is_nested or own_folders > 1) else ""
 
     def full(news: News, commit: Commit, most: int | None) -> str:
         branch = f" (on {news.branches[commit.sha]})" if commit.sha in news.branches else ""
@@ -55,9 +57,15 @@ def from_git(gathered: Sequence[News], actions: OwnWork, tz: tzinfo) -> GitSecti
     commits = newest_first((news, commit) for news in gathered for commit in news.commits)
     own = {commit.sha for _, commit in commits if actions.made(commit)}
     changes = [(not actions.edited(c.worktree / c.name), c) for news in gathered for c in news.changes]
+    changes += [  # the chat's own files are named, even in a folder that is not listed file by file
+        (False, Change(change.worktree, "??", name))
+        for _, change in changes
+        for name in change.inside
+        if actions.edited(f"{change.worktree}/{name}")
+    ]
     changes.sort(key=lambda pair: pair[0])
     own_names = [change.name for foreign, change in changes if not foreign]
-    in_one_place = len(gathered) == 1 and all(change.worktree == gathered[0].folder for _, change in changes)
+    in_one_place = bool(gathered) and all(change.worktree == gathered[0].folder for _, change in changes)
     pieces = [(news, source, piece) for news in gathered for source, piece in news.patch]
 
     def is_own(source: str, piece: str) -> bool:
@@ -142,7 +150,7 @@ def _files(commit: Commit, most: int) -> str:
 def _change(change: Change, in_one_place: bool) -> str:
     staged, unstaged = change.letters[0], change.letters[1]
     if change.letters == "??":
-        how = "untracked"
+        how = f"untracked, {count(len(change.inside), 'file')}" if change.inside else "untracked"
     elif "U" in change.letters or change.letters in ("AA", "DD"):
         how = "in conflict"
     else:

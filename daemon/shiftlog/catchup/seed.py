@@ -22,7 +22,9 @@ from shiftlog.harness.launcher import Launcher
 from shiftlog.history import folder, live
 from shiftlog.history.events import Event
 from shiftlog.history.screens import letters
-from shiftlog.journal.store import EndedWithIt, HandoverFacts, HandoverRow, Journal, Tips
+from shiftlog.journal.store import EndedWithIt, HandoverFacts, HandoverRow, Journal
+from shiftlog.journal.tips import Tips
+from shiftlog.notes import days
 from shiftlog.notes.quoting import quote, with_plain_addresses
 from shiftlog.redaction import Redactor
 from shiftlog.shift.model import Ending, Handover, NotesOutcome, Reason
@@ -159,7 +161,9 @@ def compose(occasion: Occasion) -> Seed:
         subjects=[
             one_line(occasion.redact(commit.subject), 60) for news in gathered for commit in news.commits[:3]
         ][:3],
-        changed_files=sum(len(news.changes) + len(news.touched) for news in gathered),
+        changed_files=sum(
+            sum(len(change.inside) or 1 for change in news.changes) + len(news.touched) for news in gathered
+        ),
         posts=len(posts.items),
         missing=[one_line(occasion.redact(sentence), 500) for sentence in (*missing, *failed_extras)],
         timers=[item["text"] for item in left if item["kind"] in ("timer", "loop")],
@@ -222,10 +226,14 @@ def _assemble(occasion: Occasion, account: str, brief: str, catch_up: CatchUp) -
     files.write(overflow, f"Catch-up for {agent.name}, {now}\n\n{account}{legend}{owners}{at_signs}\n{whole}")
 
     opening = "seed-opening-no-notes" if occasion.dated.notes.blank else "seed-opening"
+    to_read = str(agent.notes)
+    if agent.notes.is_dir() and not occasion.dated.notes.blank:
+        paths = days.to_read(agent.notes, occasion.now, occasion.config.zone)
+        to_read = data.message("seed-daily-files", folder=str(agent.notes), files="\n".join(map(str, paths)))
     values = {
         "now": now,
         "agent": agent.name,
-        "opening": profile.message(opening, notes=str(agent.notes)),
+        "opening": profile.message(opening, notes=to_read),
         "history": account + legend + owners + at_signs,
         "brief": safe(brief),
         "after_pickup": printable(agent.after_pickup),

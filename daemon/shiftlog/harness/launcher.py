@@ -14,7 +14,7 @@ from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import environment, hook_mail, profile, settings_flag, trust
-from shiftlog.notes import archive
+from shiftlog.notes import archive, days
 from shiftlog.terminal.client import HolderClient, HolderStatus
 
 ANSWER_LIMIT = 20.0  # for the harness to report its login or version
@@ -118,7 +118,7 @@ class Launcher:
     def sandbox_folders(self) -> dict[str, str]:
         """What a sandbox is opened to. Never a folder that holds the config, which can start any program."""
         paths = {"notes_folder": self.agent.notes, "board_folder": Path(self.env["SHIFTLOG_BOARD"])}
-        folders = {name: Path(os.path.realpath(path)).parent for name, path in paths.items()}
+        folders = {name: days.folder_of(path) for name, path in paths.items()}
         for name, folder in folders.items():
             opened = any(f"{{{name}" in word for word in self._words)
             if opened and self.home.root.resolve().is_relative_to(folder):
@@ -159,7 +159,7 @@ class Launcher:
     def start(self, seed: str) -> HolderStatus:
         home, agent = self.home, self.agent
         folder = home.private(agent.name) / "harness"
-        standing = self.profile.message("standing", agent=agent.name, notes=str(agent.notes))
+        standing = self.profile.message("standing", agent=agent.name, notes=days.in_words(agent.notes))
         standing = f"{standing}\n\n{self.instructions()}".strip() + "\n"
         values = {
             "seed": seed,
@@ -185,6 +185,8 @@ class Launcher:
         for name, value in list(values.items()):
             values[f"{name}_quoted"] = json.dumps(value, ensure_ascii=False)
             values[f"{name}_pattern"] = re.sub(r"[][(){}*\\]", "?", value)  # no rule can quote these
+        for name in ("notes_pattern", "real_notes_pattern") if agent.notes.is_dir() else ():
+            values[name] += "/**"
         environment.install_command(home)
         files.write(home.seed_file(agent.name), seed)
         if self.takes_instructions:
@@ -194,7 +196,7 @@ class Launcher:
             stale(agent.name).unlink(missing_ok=True)
         hook_mail.empty(mail := home.hook_mail(agent.name))
         if events := self.profile.events.after_compaction:
-            pointer = self.profile.message("compacted", notes=str(agent.notes))
+            pointer = self.profile.message("compacted", notes=days.in_words(agent.notes))
             files.write(Path(hook_mail.standing_file(mail, "compacted")), hook_mail.content(events, pointer))
         words = [data.fill(word, values) for word in self._words]
         if (flag := self._settings_flag) and self.profile.settings:

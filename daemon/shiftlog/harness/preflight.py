@@ -9,7 +9,7 @@ from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
-from shiftlog.notes import file
+from shiftlog.notes import days, file
 from shiftlog.terminal import client
 
 ROOM_NEEDED = 1_000_000
@@ -38,7 +38,7 @@ def check_launch(launcher: Launcher) -> None:
     launcher.sandbox_folders()
     launcher.check_own_settings()
     launcher.profile.message("standing")  # shiftlog's own files go when it is uninstalled
-    check_notes(launcher.agent.notes)
+    check_notes(launcher.home, launcher.agent)
 
 
 def _check_home(home: Home, agent: str) -> None:
@@ -52,16 +52,30 @@ def _check_home(home: Home, agent: str) -> None:
             raise ShiftlogError(f"no file can be made in {folder}: {error.strerror}.") from None
 
 
-def check_notes(notes: Path) -> None:
-    target = Path(os.path.realpath(notes))
+def check_notes(home: Home, agent: Agent) -> None:
+    folder = days.folder_of(agent.notes)
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        file.read(notes)
+        make_notes_folder(home, agent)
+        latest = days.every_file(agent.notes)[-days.RECENT :]
+        for path in latest:
+            file.read(path)
     except OSError as error:
         raise ShiftlogError(f"the notes cannot be read. {cause(error)}.") from None
-    for path in (target, target.parent):  # a receipt replaces the file, so its folder counts too
+    for path in (
+        *map(Path.resolve, latest[-1:]),
+        folder,
+    ):  # a receipt replaces the file, so its folder counts too
         if path.exists() and not os.access(path, os.W_OK):
             raise ShiftlogError(f"the notes cannot be written. {path} is read-only.")
+
+
+def make_notes_folder(home: Home, agent: Agent) -> None:
+    """Only for notes that have never been there.
+
+    A folder that has gone was removed by someone who meant it.
+    """
+    if not home.snapshots(agent.name, agent.notes).exists():
+        days.folder_of(agent.notes).mkdir(parents=True, exist_ok=True)
 
 
 def check_folder(cwd: Path) -> None:
@@ -74,5 +88,6 @@ def check_room(config: Config, agent: Agent) -> None:
     """A receipt needs room for a second copy of the notes."""
     notes = agent.notes.stat().st_size if agent.notes.exists() else 0
     for folder, needed in ((config.home.root, ROOM_NEEDED), (agent.notes.parent, ROOM_NEEDED + notes)):
-        if shutil.disk_usage(folder).free < needed:
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        if shutil.disk_usage(nearest).free < needed:
             raise ShiftlogError(f"the disk that holds {folder} is full.")

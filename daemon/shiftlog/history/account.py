@@ -200,7 +200,9 @@ class Accountant:
             return
         tool = self.tools.get(call.tool, Tool(Role.USE, ""))
         text, role = _shown(call.arguments, tool.shows), Role(tool.role)
-        is_own_file = role in (Role.LOOK, Role.EDIT) and text in self.own_files
+        is_own_file = role in (Role.LOOK, Role.EDIT) and any(
+            f"{text}/".startswith(f"{own}/") for own in self.own_files
+        )
         if is_own_file or (role is Role.RUN and (hooks.is_own(text) or _only_prints(text, self.own_files))):
             role = Role.OWN
         event = Event(

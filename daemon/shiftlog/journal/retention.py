@@ -2,6 +2,7 @@
 
 import time
 
+from shiftlog.journal import tips
 from shiftlog.journal.database import Database
 
 TEXTS_KEPT = 200  # handovers of each agent that keep their seed and screen
@@ -34,3 +35,4 @@ def prune(db: Database, before: float) -> None:
                 " AND rowid NOT IN (SELECT max(rowid) FROM tips WHERE agent = ?1 GROUP BY kind)",
                 *(agent, TIPS_KEPT),
             )
+    tips.drop_unused_parts(db)

@@ -11,12 +11,11 @@ from shiftlog.journal.database import DamagedJournalError, Database
 from shiftlog.journal.inbox import Inbox
 from shiftlog.journal.incidents import Incidents
 from shiftlog.journal.shifts import Shifts
+from shiftlog.journal.tips import Tips, pack, unpack
 from shiftlog.journal.usage import UsageLog
 from shiftlog.shift import effects
 from shiftlog.shift.model import Handover
 from shiftlog.shift.state import State
-
-Tips = dict[str, list[str]]  # repository: the commits that its refs pointed at
 
 
 class EndedWithIt(TypedDict):
@@ -217,6 +216,10 @@ class Journal:
             )
             self._set(agent, entries_seen=self.agent(agent).entries_seen + len(seen))
 
+    def correct_sightings(self, agent: str, seen: dict[str, float]) -> None:
+        if rows := [(at, agent, key) for key, at in seen.items()]:
+            self.db.write_many("UPDATE entries SET seen_at = ? WHERE agent = ? AND key = ?", rows)
+
     def forget_sightings(self, agent: str, keys: Iterable[str]) -> None:
         if rows := [(agent, key) for key in keys]:
             self.db.write_many("DELETE FROM entries WHERE agent = ? AND key = ?", rows)
@@ -239,7 +242,7 @@ class Journal:
         with self.db.transaction():
             if kind == "seed":  # an earlier one that is still called so never arrived
                 self.db.write("DELETE FROM tips WHERE agent = ? AND kind = 'seed'", agent)
-            self.db.write("INSERT INTO tips VALUES (?, ?, ?, ?)", agent, at, kind, json.dumps(tips))
+            self.db.write("INSERT INTO tips VALUES (?, ?, ?, ?)", agent, at, kind, pack(self.db, tips))
 
     def tips_before(self, agent: str, at: float) -> Tips:
         rows = self.db.read(
@@ -247,15 +250,14 @@ class Journal:
             agent,
             at,
         )
-        tips: Tips = json.loads(rows[0][0]) if rows else {}
-        return tips
+        return unpack(self.db, rows[0][0]) if rows else {}
 
     def previous_seed(self, agent: str) -> tuple[float, Tips] | None:
         rows = self.db.read(
             "SELECT at, tips FROM tips WHERE agent = ? AND kind = 'delivered' ORDER BY rowid DESC LIMIT 1",
             agent,
         )
-        return (rows[0][0], json.loads(rows[0][1])) if rows else None
+        return (rows[0][0], unpack(self.db, rows[0][1])) if rows else None
 
     # Settings
 

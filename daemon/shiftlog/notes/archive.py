@@ -141,20 +141,6 @@ def shrink(path: Path, budget: int, tz: tzinfo, now: float) -> ArchivePlan:
     return moved
 
 
-def holds(path: Path, entries: list[Entry], notes: Notes) -> set[str]:
-    """The keys of those entries that are in one of the monthly files."""
-    keys = set()
-    for month in months(path):
-        content = file.read(month).text
-        first_lines = set(map(str.rstrip, content.split("\n")))
-        keys |= {
-            entry.key
-            for entry in entries
-            if notes.rows[entry.line - 1].rstrip() in first_lines and notes.source(entry) in content
-        }
-    return keys
-
-
 def _below_receipts(rows: list[str]) -> int:
     """The index of the first line that is not front matter, a receipt or blank."""
     head = "".join(rows[:_FRONT_MATTER_ROWS])

@@ -20,6 +20,8 @@ class Hold(NamedTuple):
 
 
 def path(notes: Path, agent: str) -> Path:
+    if notes.is_dir():
+        return notes / f".{agent}.hold"
     target = Path(os.path.realpath(notes)) if notes.is_symlink() else notes
     return target.with_name(f".{agent}.hold")
 

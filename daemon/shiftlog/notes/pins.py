@@ -5,7 +5,7 @@ from pathlib import Path
 
 from shiftlog import text
 from shiftlog.errors import ShiftlogError
-from shiftlog.notes import file, marks, reader
+from shiftlog.notes import days, file, marks, reader
 from shiftlog.notes.reader import Entry
 
 _NAMED_LIMIT = 10
@@ -14,6 +14,8 @@ _NAMED_LIMIT = 10
 def unpin(path: Path, words: str, tz: tzinfo) -> str:
     """Unpin the one pinned entry that has `words` in it, and return its first line."""
     chosen: list[Entry] = []
+    if path.is_dir():
+        path = _file_with(path, words)
 
     def change(raw: bytes) -> bytes:
         entries = reader.parse(text.decode(raw), tz, path.stat().st_mtime, path.name).entries
@@ -40,3 +42,18 @@ def unpin(path: Path, words: str, tz: tzinfo) -> str:
 
     file.rewrite(path, change)
     return text.one_line(chosen[0].text.partition("\n")[0], 70)
+
+
+def _file_with(folder: Path, words: str) -> Path:
+    """The one daily file that has both a pin and `words`."""
+    contents = {path: file.read(path).text for path in days.every_file(folder)}
+    wanted = text.one_line(words).casefold()
+    found = [
+        path
+        for path, content in contents.items()
+        if marks.PIN in content and wanted in text.one_line(content).casefold()
+    ]
+    if len(found) != 1:
+        problem = "several days with pinned entries have" if found else "no pinned entry has"
+        raise ShiftlogError(f"{problem} that text, so nothing was changed.")
+    return found[0]

@@ -1,12 +1,12 @@
-"""Every version of the notes that was seen, and the entries that vanished between two of them."""
+"""Every version of one file that was seen, and the entries that vanished from it."""
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import tzinfo
 from difflib import SequenceMatcher
-from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from shiftlog import files, text
 from shiftlog.notes import archive, file, reader
@@ -16,39 +16,66 @@ VERSIONS_KEPT = 200
 BYTES_KEPT = 100_000_000
 
 
-def lost_file(notes: Path) -> Path:
-    return archive.folder(notes) / "lost.md"
+class Selection(NamedTuple):
+    """Some entries, with the file that they were read from."""
+
+    source: Notes
+    entries: list[Entry]
+
+    def as_text(self) -> str:
+        blocks = (
+            archive.standalone(self.source, entry, previous)
+            for previous, entry in zip([None, *self.entries], self.entries, strict=False)
+        )
+        return "".join(blocks).strip("\n") + "\n"
+
+    def not_in(self, contents: Iterable[bytes]) -> "Selection":
+        """Without the entries that stand, whole, in one of these files."""
+        wanted = self.entries
+        for raw in contents:
+            if not wanted:
+                break
+            rows, places = text.decode(raw).split("\n"), dict[str, list[int]]()
+            for number, row in enumerate(rows):
+                places.setdefault(row.rstrip(), []).append(number)
+            wanted = [entry for entry in wanted if not self._take(entry, rows, places)]
+        return Selection(self.source, wanted)
+
+    def _take(self, entry: Entry, rows: list[str], places: dict[str, list[int]]) -> bool:
+        """Whether `rows` have the entry. Each copy there stands for one entry only."""
+        whole, own_rows = self.source.source(entry), self.source.rows
+        if entry.context and own_rows[entry.context.first - 1].rstrip() not in places:
+            return False
+        candidates = places.get(own_rows[entry.line - 1].rstrip(), [])
+        for index, start in enumerate(candidates):
+            if "\n".join(rows[start : start + whole.count("\n") + 1]).rstrip() == whole:
+                del candidates[index]
+                return True
+        return False
 
 
-class NotesVersions:
-    def __init__(self, notes: Path, folder: Path, tz: tzinfo) -> None:
-        self.notes = notes
+class FileVersions:
+    def __init__(self, path: Path, folder: Path, tz: tzinfo, label: str = "", kept: int = 0) -> None:
+        """`folder` takes the copies. `label` is the name by which the reader dates the file."""
+        self.path = path
         self.folder = folder
-        self.tz = tz
+        self.lost_file = folder / "lost.md"
+        self._tz, self._label, self._kept = tz, label or path.name, kept or VERSIONS_KEPT
 
     def versions(self) -> list[Path]:
         return sorted(self.folder.glob("[0-9]*.md"))
 
-    def vanished(self, raw: bytes, now: Notes) -> tuple[Notes, list[Entry]] | None:
-        """What the latest snapshot has that is neither in `raw` nor in the archive."""
+    def vanished(self, raw: bytes, now: Notes | None = None) -> Selection | None:
+        """What the latest snapshot has and `raw` has not. `now` is `raw` as read, if that has been done."""
         versions = self.versions()
         before = versions[-1].read_bytes() if versions else b""
-        if (before[3:] in raw and now.entries) or not before:  # only added to, at either end
+        if not before or before == raw:
             return None
-        old = self._parse(before, versions[-1].stat().st_mtime)
-        missing = self._lacking(now, old, old.entries)
-        return (old, missing) if missing else None
-
-    def keep_lost(self, old: Notes, entries: list[Entry]) -> None:
-        kept = self._parse(file.read(lost_file(self.notes)).raw, time.time())
-        have = Counter(kept.source(entry) for entry in kept.entries)
-        fresh = []
-        for entry in entries:
-            have[old.source(entry)] -= 1
-            if have[old.source(entry)] < 0:
-                fresh.append(entry)
-        if fresh:
-            file.append(lost_file(self.notes), _as_text(old, fresh), like=self.notes)
+        if before[3:] in raw and (now is None or now.entries):  # only added to, at either end
+            return None
+        old = self.parse(before, versions[-1].stat().st_mtime)
+        missing = _missing(old, now or self.parse(raw))
+        return Selection(old, missing) if missing else None
 
     def snapshot(self, raw: bytes) -> None:
         versions = self.versions()
@@ -60,80 +87,50 @@ class NotesVersions:
         total = 0
         for age, version in enumerate(reversed(versions)):
             total += version.stat().st_size
-            if age >= VERSIONS_KEPT or (total > BYTES_KEPT and age >= 2):
+            if age >= self._kept or (total > BYTES_KEPT and age >= 2):
                 version.unlink()
 
-    def still_lost(self, now: Notes) -> tuple[Notes, list[Entry]]:
-        lost = self._parse(file.read(lost_file(self.notes)).raw, time.time())
-        return lost, _missing(lost, now, allow_edits=False)
+    def keep_lost(self, lost: Selection) -> None:
+        if (fresh := lost.not_in([file.read(self.lost_file).raw])).entries:
+            file.append(self.lost_file, fresh.as_text())
 
-    def restore(self) -> int:
-        """Put the lost entries back among the others, and say how many there were."""
-        content = file.read(self.notes)
-        # A loss that no daemon has seen.
-        if unseen_loss := self.vanished(content.raw, self._parse(content.raw, time.time())):
-            self.keep_lost(*unseen_loss)
-        if not lost_file(self.notes).exists():
+    def lost(self) -> Selection:
+        """All that was ever kept, whether or not it has come back."""
+        kept = self.parse(file.read(self.lost_file).raw)
+        return Selection(kept, kept.entries)
+
+    def lacks(self, selection: Selection, raw: bytes, *, allow_edits: bool = True) -> Selection:
+        """Those of the entries that `raw`, a version of this file, does not have."""
+        keys = {entry.key for entry in selection.entries}
+        missing = _missing(selection.source, self.parse(raw), allow_edits=allow_edits)
+        return Selection(selection.source, [entry for entry in missing if entry.key in keys])
+
+    def put_in(self, choose: Callable[[bytes], Selection], *, as_newest: bool = False) -> int:
+        """Insert the entries that `choose` finds lacking in the file. Returns how many."""
+        if not choose(file.read(self.path).raw).entries:
             return 0
-        restored = self._put_in(self.still_lost, _place_for_older)
-        lost_file(self.notes).replace(lost_file(self.notes).with_name("restored.md"))
-        return restored
-
-    def lacks(self, notes: Notes, entries: list[Entry]) -> list[Entry]:
-        """Those of another file's `entries` that are neither in these notes nor in their archive."""
-        return self._lacking(self._parse(file.read(self.notes).raw, time.time()), notes, entries)
-
-    def bring_over(self, old: "NotesVersions", is_recent: Callable[[Entry], bool]) -> None:
-        """Copy in the recent entries of notes that these replace, and any that were lost from those.
-
-        If these notes are blank, all the old entries come. It is safe to repeat.
-        """
-        was_blank = self._parse(file.read(self.notes).raw, time.time()).blank
-        for path in (old.notes, lost_file(old.notes)):
-            source = self._parse(file.read(path).raw, time.time())
-            wanted = [entry for entry in source.entries if was_blank or path != old.notes or is_recent(entry)]
-            if wanted:
-                place = _place_for_newer if path == old.notes else _place_for_older
-                self._put_in(partial(self._choose, source, wanted), place)
-
-    def _choose(self, source: Notes, wanted: list[Entry], now: Notes) -> tuple[Notes, list[Entry]]:
-        return source, self._lacking(now, source, wanted)
-
-    def _lacking(self, now: Notes, source: Notes, entries: list[Entry]) -> list[Entry]:
-        keys = {entry.key for entry in entries}
-        missing = [entry for entry in _missing(source, now) if entry.key in keys]
-        archived = archive.holds(self.notes, missing, source) if missing else set()
-        return [entry for entry in missing if entry.key not in archived]
-
-    def _put_in(
-        self, choose: Callable[[Notes], tuple[Notes, list[Entry]]], place: Callable[[Notes], int]
-    ) -> int:
-        """Insert the entries that `choose` finds lacking, after `place` lines. Returns how many."""
         added = 0
 
         def change(raw: bytes) -> bytes:
             nonlocal added
-            now = self._parse(raw, time.time())
-            source, entries = choose(now)
-            if not (added := len(entries)):
+            selection = choose(raw)
+            if not (added := len(selection.entries)):
                 return raw
             style, rows = file.split(raw)
-            before, after = rows[: place(now)], rows[place(now) :]
+            place = (_place_for_newer if as_newest else _place_for_older)(self.parse(raw))
+            before, after = rows[:place], rows[place:]
             if before and not before[-1].endswith(("\n", "\r")):
                 before[-1] += style.newline
-            block = (
-                ("\n" if before and before[-1].strip() else "")
-                + _as_text(source, entries)
-                + ("\n" if after else "")
-            )
+            block = ("\n" if before and before[-1].strip() else "") + selection.as_text() + "\n" * bool(after)
             return file.join(style, [*before, style.encode(block).decode(style.encoding), *after])
 
-        self.notes.touch()
-        file.rewrite(self.notes, change)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self.path.touch()
+        file.rewrite(self.path, change)
         return added
 
-    def _parse(self, raw: bytes, written_by: float) -> Notes:
-        return reader.parse(text.decode(raw), self.tz, written_by, self.notes.name)
+    def parse(self, raw: bytes, written_by: float | None = None) -> Notes:
+        return reader.parse(text.decode(raw), self._tz, written_by or time.time(), self._label)
 
 
 def _missing(old: Notes, now: Notes, *, allow_edits: bool = True) -> list[Entry]:
@@ -155,14 +152,6 @@ def _missing(old: Notes, now: Notes, *, allow_edits: bool = True) -> list[Entry]
         if present[first] < 0 and not any(alike):
             missing.append(entry)
     return sorted(missing, key=lambda entry: entry.line)
-
-
-def _as_text(notes: Notes, entries: list[Entry]) -> str:
-    blocks = (
-        archive.standalone(notes, entry, previous)
-        for previous, entry in zip([None, *entries], entries, strict=False)
-    )
-    return "".join(blocks).strip("\n") + "\n"
 
 
 def _place_for_older(notes: Notes) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shiftlog import clock
 from shiftlog.errors import ShiftlogError, UsageError
-from shiftlog.notes import file, marks
+from shiftlog.notes import days, file, marks
 from shiftlog.text import one_line, printable
 
 ENTRY_LIMIT = 1_000_000
@@ -15,7 +15,7 @@ _AUTHOR_LIMIT = 80  # the longest that marks.OWN_HEADING matches
 
 
 def add_entry(path: Path, author: str, text: str, at: float, tz: tzinfo) -> None:
-    file.append(path, entry_text(author, text, at, tz))
+    file.append(days.file_for(path, at, tz), entry_text(author, text, at, tz))
 
 
 def add_recovered_entry(path: Path, agent: str, text: str, ended_at: float, tz: tzinfo) -> None:
@@ -23,7 +23,7 @@ def add_recovered_entry(path: Path, agent: str, text: str, ended_at: float, tz: 
     title = "Written afterwards by a copy of the chat, which could check nothing"
     body = "\n".join(line for line in text.split("\n") if line.strip() != marks.PIN)
     entry = entry_text(agent + marks.RECOVERED, f"{title}\n{body}", ended_at, tz)
-    file.append(path, entry, unless_present=entry.partition("\n")[0])
+    file.append(days.file_for(path, ended_at, tz), entry, unless_present=entry.partition("\n")[0])
 
 
 def entry_text(author: str, text: str, at: float, tz: tzinfo) -> str:
@@ -42,17 +42,20 @@ def entry_text(author: str, text: str, at: float, tz: tzinfo) -> str:
 def mark_handover(path: Path, outcome: str, code: str, at: float, tz: tzinfo) -> None:
     """Append a handover line. It is safe to repeat, since a code that is there is not written again."""
     ending = f"Pick-up code: {code}"
-    file.append(path, f"## {clock.stamp(at, tz)} [shiftlog] {outcome}. {ending}\n", unless_present=ending)
+    line = f"## {clock.stamp(at, tz)} [shiftlog] {outcome}. {ending}\n"
+    file.append(days.file_for(path, at, tz), line, unless_present=ending)
 
 
 def sign(path: Path, author: str, code: str, found: str, at: float, tz: tzinfo) -> None:
     """Put a receipt at the top of the notes, if `code` is that of the last handover line."""
-    expected = marks.latest_code(file.read(path).text)
+    latest_files = reversed(days.so_far(path, at, tz)[-days.RECENT :])
+    expected = next(filter(None, (marks.latest_code(file.read(each).text) for each in latest_files)), None)
     if expected is None:
         raise ShiftlogError(f"{path} has no pick-up code, so there is nothing to sign for.")
     if code.strip(" .:`'\"").upper() != expected:
         raise ShiftlogError(
-            f"that is not the pick-up code. Read {path} to its end: the last handover line has it."
+            f"that is not the pick-up code. Read {days.in_words(path)} to the end: the last "
+            "handover line has it."
         )
     text = one_line(found)
     if not text:
@@ -62,7 +65,11 @@ def sign(path: Path, author: str, code: str, found: str, at: float, tz: tzinfo) 
             f"a receipt takes at most {FOUND_LIMIT:,} characters. Put the rest in `shiftlog note`."
         )
     line = f"Picked up {clock.stamp(at, tz)} [{author}] code {expected}: {text}\n"
-    file.rewrite(path, lambda raw: _with_receipt(raw, line))
+    todays = days.file_for(path, at, tz)
+    if not todays.exists():  # midnight has passed since the handover line
+        todays.parent.mkdir(parents=True, exist_ok=True)
+        todays.touch()
+    file.rewrite(todays, lambda raw: _with_receipt(raw, line))
 
 
 def _with_receipt(raw: bytes, line: str) -> bytes:

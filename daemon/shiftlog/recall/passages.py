@@ -86,9 +86,14 @@ def _of_history(events: list[Event]) -> list[Passage]:
 
 
 def _of_notes(path: Path, agent: str, tz: tzinfo) -> list[Passage]:
-    from shiftlog.notes import archive, file, reader  # slow to load, and most searches find only history
+    from shiftlog.notes import (
+        archive,
+        days,
+        file,
+        reader,
+    )  # slow to load, and most searches find only history
 
-    notes = reader.parse(file.read(path).text, tz, os.stat(path).st_mtime, path.name)
+    notes = reader.parse(file.read(path).text, tz, os.stat(path).st_mtime, days.label_of_any(path))
     passages = [
         Passage(entry.line, entry.at, entry.author or agent or "someone", entry.text)
         for entry in notes.entries

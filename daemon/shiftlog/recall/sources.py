@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from shiftlog.home import Home
+from shiftlog.notes import days
 
 if TYPE_CHECKING:
     from shiftlog.config.schema import Config
@@ -43,7 +44,8 @@ class Scope(NamedTuple):
         yield from _sources([str(self.board)], Kind.BOARD, BOARD)
         for agent, notes in self.notes.items():
             archived = _markdown_in(str(notes.with_name(f"{notes.stem}-archive")))
-            yield from _sources([str(notes), *archived], Kind.NOTES, agent)
+            live = [f"{notes}/{file.name}" for file in days.listed(notes)] if notes.is_dir() else [str(notes)]
+            yield from _sources([*live, *archived], Kind.NOTES, agent)
             yield from _sources(_markdown_in(str(self.home.history(agent))), Kind.HISTORY, agent)
 
 

@@ -24,8 +24,10 @@ def as_json(dated: DatedNotes, tz: tzinfo) -> dict[str, Any]:
                 "precision": entry.precision,
                 "line": entry.line,
                 "text": entry.text,
+                "file": str(page.path),
             }
-            for entry in dated.notes.entries
+            for page in dated.pages
+            for entry in page.notes.entries
         ],
         "warnings": dated.notes.warnings,
     }
@@ -35,7 +37,10 @@ def as_text(dated: DatedNotes, tz: tzinfo, marked: Collection[str] = ()) -> list
     """A table of the entries, then the warnings and the cutoff. Those with a key in `marked` get a *."""
     notes = dated.notes
     lines = [f"{'LINE':>6}  {'TIME':<19}  ENTRY"] if notes.entries else []
+    first_of_a_day = {id(page.notes.entries[0]): page.path for page in dated.pages if page.notes.entries}
     for entry in notes.entries:
+        if not notes.rows and id(entry) in first_of_a_day:
+            lines.append(first_of_a_day[id(entry)].name)
         when = clock.stamp(entry.at, tz)[: _STAMP_LENGTH[entry.precision]]
         mark = "*" if entry.key in marked else " "
         start = one_line(entry.text[:_TEXT_SAMPLE], _TEXT_WIDTH)

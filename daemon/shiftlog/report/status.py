@@ -7,7 +7,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog import __version__, clock, durations, files, locks
+from shiftlog import __version__, clock, durations, locks
 from shiftlog.catchup import cutoff
 from shiftlog.config.schema import Agent, Config
 from shiftlog.control import api
@@ -17,7 +17,7 @@ from shiftlog.harness.settings import ShiftSettings
 from shiftlog.journal import codec
 from shiftlog.journal.inbox import Waiting
 from shiftlog.journal.store import AgentRow, HandoverRow, Journal
-from shiftlog.notes import hold
+from shiftlog.notes import days, hold
 from shiftlog.platform import host
 from shiftlog.report import audit, layout
 from shiftlog.shift.incidents import TRAITS, Incident, IncidentKind, Severity, unrecorded
@@ -252,9 +252,14 @@ class _Inspection:
 
     def _last_note_at(self, notes: Path) -> float | None:
         """The journal's answer, if the file is as it was then."""
-        if self.row.notes_fingerprint and self.row.notes_fingerprint == files.fingerprint(notes):
-            return self.row.last_note_at
         try:
+            is_past = (self.row.last_note_at or 0.0) <= time.time()
+            if (
+                is_past
+                and self.row.notes_fingerprint
+                and self.row.notes_fingerprint == days.fingerprint(notes)
+            ):
+                return self.row.last_note_at
             sightings = self.journal.sightings(self.agent.name)
             return cutoff.place(notes, self.config.zone, sightings, time.time()).cutoff
         except (OSError, ShiftlogError) as error:

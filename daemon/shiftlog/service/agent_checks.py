@@ -32,7 +32,7 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
     fix = f"Make it writable, or change `cwd` {where}"
     yield attempt("folder", partial(preflight.check_folder, agent.cwd), str(agent.cwd), fix)
     fix = f"Make it and its folder writable, or change `notes` {where}"
-    yield attempt("notes", partial(preflight.check_notes, agent.notes), str(agent.notes), fix)
+    yield attempt("notes", partial(preflight.check_notes, config.home, agent), str(agent.notes), fix)
     yield attempt("disk", partial(preflight.check_room, config, agent), "There is room.", "Free some space.")
     if not agent.cwd.is_dir():
         return

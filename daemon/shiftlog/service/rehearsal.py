@@ -151,6 +151,8 @@ def _beside(path: Path, cleanup: ExitStack) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix=_PREFIX, dir=path.parent)))
     (folder / ".gitignore").write_text("*\n")
+    if path.is_dir():
+        (folder / path.name).mkdir()
     return folder / path.name
 
 

@@ -28,10 +28,13 @@ class FileWatcher(events.FileSystemEventHandler):
         self._observer.start()
 
     def watch(self, files: Mapping[Path, str]) -> None:
-        """Call it again now and then: a watch dies silently when its folder is replaced."""
+        """A folder stands for all that is in it.
+
+        Call it again now and then: a watch dies silently when its folder is replaced.
+        """
         self._names = {os.path.realpath(path): name for path, name in files.items()}
         folders = {}
-        for folder in {os.path.dirname(path) for path in self._names}:
+        for folder in {*map(os.path.dirname, self._names), *filter(os.path.isdir, self._names)}:
             with suppress(OSError):
                 folders[folder] = os.stat(folder).st_ino
         for folder, (inode, watch) in list(self._watches.items()):
@@ -48,7 +51,8 @@ class FileWatcher(events.FileSystemEventHandler):
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
         for path in (event.src_path, event.dest_path):
-            if name := self._names.get(os.fsdecode(path)):
+            changed = os.fsdecode(path)
+            if name := self._names.get(changed) or self._names.get(os.path.dirname(changed)):
                 with suppress(RuntimeError):  # the loop has closed; an exception would end every watch
                     self._changed(name)
 

@@ -10,9 +10,9 @@ from shiftlog.config import load
 from shiftlog.config.schema import Agent, Config
 from shiftlog.control.api import Changes
 from shiftlog.errors import ShiftlogError
-from shiftlog.harness import environment, settings
+from shiftlog.harness import environment, preflight, settings
 from shiftlog.journal.store import Journal
-from shiftlog.notes import hold
+from shiftlog.notes import archive, hold
 from shiftlog.shift.events import Admitted, HandoverNeeded, InboxChanged, PutBack, Removed
 from shiftlog.shift.model import WITH_CHAT, Phase, Reason
 from shiftlog.shift.state import State
@@ -119,7 +119,11 @@ class Staff:
         def watch() -> None:
             self._file_watcher = self._file_watcher or FileWatcher(self._file_changed)
             self._file_watcher.watch(
-                {file: name for name, path in notes.items() for file in (path, hold.path(path, name))}
+                {
+                    file: name
+                    for name, path in notes.items()
+                    for file in (path, hold.path(path, name), archive.folder(path))
+                }
             )
             for shift in shifts:
                 if shift.notes_are_unread():
@@ -140,9 +144,11 @@ class Staff:
         def make() -> None:
             with suppress(OSError):  # each launch tries again, and reports it
                 environment.install_command(config.home)
-            for path in (config.board, *(agent.notes for agent in config.agents.values())):
+            with suppress(OSError):
+                config.board.parent.mkdir(parents=True, exist_ok=True)
+            for agent in config.agents.values():
                 with suppress(OSError):
-                    path.parent.mkdir(parents=True, exist_ok=True)
+                    preflight.make_notes_folder(config.home, agent)
 
         with suppress(ShiftlogError):
             await self._folder_lane.run(make, 60, patience=FOLDER_PATIENCE)

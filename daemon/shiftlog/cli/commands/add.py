@@ -19,7 +19,7 @@ from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
 from shiftlog.harness import profile
 from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
-from shiftlog.notes import archive, file
+from shiftlog.notes import archive, days, file
 from shiftlog.report import entries, layout
 from shiftlog.service import doctor
 from shiftlog.service.system import System
@@ -34,7 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--command", help="the program and its arguments, as one string")
     parser.add_argument("--ready", metavar="REGEX", help="how the screen ends when the chat is at its prompt")
     parser.add_argument("--restart-at", metavar="WHEN", help='a time, a cron line or "off" (default: 06:00)')
-    parser.add_argument("--notes", metavar="FILE", help="a notes file of your own")
+    parser.add_argument(
+        "--notes", metavar="PATH", help="a notes file of your own, or a folder/ of daily files"
+    )
     parser.add_argument("--instructions", metavar="FILE", help="standing instructions of your own")
     parser.add_argument(
         "--dry-run", action="store_true", help="show how the notes would be read; change nothing"
@@ -80,7 +82,7 @@ def _keys(args: argparse.Namespace) -> dict[str, Any]:
         "harness": _portable(args.harness) if "/" in (args.harness or "") else args.harness,
         "command": command,
         "cwd": args.cwd and _portable(args.cwd),
-        "notes": args.notes and _portable(args.notes),
+        "notes": args.notes and _portable(args.notes) + "/" * args.notes.endswith("/"),
         "instructions": args.instructions and _portable(args.instructions),
         "ready": args.ready,
         "restart_at": args.restart_at,
@@ -103,7 +105,9 @@ def _save(home: Home, name: str, keys: dict[str, Any]) -> Config:
         if "instructions" not in keys and not os.path.lexists(agent.instructions):
             example = (data.folder("agents") / "examples" / "instructions.md").read_text(encoding="utf-8")
             files.write(agent.instructions, data.fill(example, {"name": name}))
-        agent.notes.parent.mkdir(parents=True, exist_ok=True)
+        (agent.notes if keys.get("notes", "").endswith("/") else agent.notes.parent).mkdir(
+            parents=True, exist_ok=True
+        )
         files.write(home.config, raw)
     return config
 
@@ -135,6 +139,9 @@ def _preview(home: Home, name: str, keys: dict[str, Any]) -> list[str]:
     dated = cutoff.place(agent.notes, tz, {}, now)
     if dated.notes.blank:
         return [*lines, f"There are no notes in {agent.notes} yet.", "Nothing was changed."]
+    if agent.notes.is_dir():
+        next_file = f"Today's entries would go in {days.file_for(agent.notes, now, tz)}"
+        return [*lines, *entries.as_text(dated, tz), next_file, "Nothing was changed."]
     moved = archive.plan(dated.notes, agent.notes_budget or file.SIZE_LIMIT, tz, now)
     lines += [f"{agent.notes} is read like this:", ""]
     lines += entries.as_text(dated, tz, {entry.key for entry in moved.entries})

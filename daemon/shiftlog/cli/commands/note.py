@@ -1,10 +1,12 @@
 """`note`."""
 
 import argparse
+import os
 import time
 
 from shiftlog.cli import arguments, own_files
-from shiftlog.notes import marks, writer
+from shiftlog.home import Home
+from shiftlog.notes import days, marks, writer
 from shiftlog.text import printable
 
 MORE_HELP = "The time is added for you."
@@ -32,5 +34,8 @@ def run(args: argparse.Namespace) -> None:
         print(f"Unpinned: {pins.unpin(notes.path, text, notes.zone)}")
         return
     pin = f"\n{marks.PIN}" if args.pin and printable(text).strip() else ""
-    writer.add_entry(notes.path, notes.agent, text.rstrip() + pin, time.time(), notes.zone)
-    print(f"Noted in {notes.path}" + (", and pinned" if pin else ""))
+    now = time.time()
+    if not os.path.lexists(notes.path) and days.was_a_folder(Home.find().snapshots(notes.agent, notes.path)):
+        notes.path.mkdir(parents=True, exist_ok=True)
+    writer.add_entry(notes.path, notes.agent, text.rstrip() + pin, now, notes.zone)
+    print(f"Noted in {days.file_for(notes.path, now, notes.zone)}" + (", and pinned" if pin else ""))

@@ -2,11 +2,13 @@
 
 import argparse
 import re
+import time
+from pathlib import Path
 
 from shiftlog.cli import arguments, own_files
-from shiftlog.errors import UsageError
+from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.home import Home
-from shiftlog.notes import archive, file
+from shiftlog.notes import archive, days, file
 from shiftlog.text import printable
 
 MORE_HELP = "For a chat whose file tools cannot reach them."
@@ -22,12 +24,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     notes, home = own_files.notes_of(args.agent), Home.find()
     paths = {
-        "notes": notes.path,
-        "catch-up": home.catch_up_file(notes.agent),
-        "seed": home.seed_file(notes.agent),
+        "notes": days.to_read(notes.path, time.time(), notes.zone),
+        "catch-up": [home.catch_up_file(notes.agent)],
+        "seed": [home.seed_file(notes.agent)],
+        "lost": sorted(home.snapshots(notes.agent, notes.path).rglob("lost.md")),
     }
-    if args.what not in paths and not re.fullmatch(r"\d{4}-\d\d|lost", args.what):
+    if args.what not in paths and not re.fullmatch(r"\d{4}-\d\d", args.what):
         raise UsageError(f'"{args.what}" is not notes, catch-up, seed, or a month such as 2026-10.')
-    path = paths.get(args.what) or archive.folder(notes.path) / f"{args.what}.md"
-    path.stat()  # a missing file is an error here, not empty text
-    print(printable(file.read(path).text).rstrip("\n"))
+    if args.what == "notes" and not paths["notes"]:
+        raise ShiftlogError(f"{notes.path} has no daily files yet.")
+    wanted = paths.get(args.what) or _of_month(notes.path, args.what)
+    for path in wanted:
+        path.stat()  # a missing file is an error here, not empty text
+        name = f"==> {path} <==\n" if len(wanted) > 1 else ""
+        print(name + printable(file.read(path).text).rstrip("\n"))
+
+
+def _of_month(notes: Path, month: str) -> list[Path]:
+    daily = (
+        [notes / each.name for each in days.listed(notes) if each.day.startswith(month)]
+        if notes.is_dir()
+        else []
+    )
+    return daily or [archive.folder(notes) / f"{month}.md"]

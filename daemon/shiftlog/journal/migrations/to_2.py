@@ -52,6 +52,10 @@ TABLES = """
         agent TEXT PRIMARY KEY,
         progress TEXT NOT NULL          -- history.store.Progress as JSON
     );
+    CREATE TABLE tip_parts (            -- pieces of the long lists in `tips`; see journal/tips.py
+        digest TEXT PRIMARY KEY,
+        items TEXT NOT NULL
+    );
     CREATE TABLE usage (
         agent TEXT NOT NULL,
         at REAL NOT NULL,               -- the start of a quarter of an hour

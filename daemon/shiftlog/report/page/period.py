@@ -9,7 +9,7 @@ from shiftlog.config.schema import Agent, Config
 from shiftlog.control import api
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.store import HandoverRow, Journal
-from shiftlog.notes import archive, file, reader
+from shiftlog.notes import archive, days, file, reader
 from shiftlog.shift.model import Reason
 from shiftlog.text import one_line
 
@@ -55,9 +55,11 @@ def read(config: Config, journal: Journal, status: api.Agent, since: float, now:
 
 def _entries(config: Config, agent: Agent, since: float, now: float) -> list[tuple[float, str]]:
     marks = []
-    for path in (agent.notes, *archive.months(agent.notes)):
+    for path in (*days.every_file(agent.notes), *archive.months(agent.notes)):
         content = file.read(path)
         if (content.modified_at or 0) >= since:
-            entries = reader.parse(content.text, config.zone, content.modified_at or now, path.name).entries
+            entries = reader.parse(
+                content.text, config.zone, content.modified_at or now, days.label_of_any(path)
+            ).entries
             marks += [(entry.at, one_line(entry.text, 100)) for entry in entries if since <= entry.at <= now]
     return sorted(marks)

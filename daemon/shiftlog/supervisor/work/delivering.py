@@ -10,6 +10,7 @@ from shiftlog.errors import cause
 from shiftlog.harness import delivery, hook_mail
 from shiftlog.harness.chat import Chat
 from shiftlog.history.events import Speaker, speaker_of
+from shiftlog.notes import days
 from shiftlog.shift.effects import Deliver
 from shiftlog.shift.events import Delivered
 from shiftlog.shift.inbox import Message, MessageKind, Route
@@ -98,7 +99,9 @@ def _text(shift: ShiftContext, chat: Chat, message: Message) -> str:
         return seed_file.read_text(encoding="utf-8")
     if message.kind is MessageKind.COMPACT:
         return chat.events.compaction_command or ""
-    text = chat.profile.message(message.kind, notes=str(chat.settings.notes), seed_file=str(seed_file))
+    text = chat.profile.message(
+        message.kind, notes=days.in_words(chat.settings.notes), seed_file=str(seed_file)
+    )
     if chat.profile.reads_by_command and message.kind in (
         MessageKind.SIGN,
         MessageKind.SEED_AGAIN,

@@ -3,20 +3,22 @@
 import secrets
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from math import inf
 from pathlib import Path
 
 import structlog
 
-from shiftlog import cancelling, files
+from shiftlog import cancelling
 from shiftlog.catchup import cutoff, gather
 from shiftlog.catchup.cutoff import DatedNotes
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
-from shiftlog.notes import archive, marks, receipts, versions, writer
-from shiftlog.notes.reader import Entry, Notes
+from shiftlog.notes import archive, days, marks, receipts, writer
+from shiftlog.notes.reader import Entry
+from shiftlog.notes.safekeeping import Look, Loss, Safekeeper
 from shiftlog.shift.events import NotesReading, SignedReceipt
 from shiftlog.shift.incidents import IncidentKind
 from shiftlog.shift.model import Handover, NotesOutcome, Reason
@@ -37,7 +39,7 @@ class NotesTracker:
         self.journal = journal
         self.tz = config.zone
         self.home = config.home
-        self.versions = self._versions_of(agent.notes)
+        self.safekeeper = self._safekeeper_of(agent.notes)
         self.moving_to = agent.notes  # where the config says that they are now
         self.wrote_at: float | None = None  # when the agent's own newest entry was written
         self._alerted = alerted
@@ -46,49 +48,55 @@ class NotesTracker:
         self._problem = ""
 
     def is_behind(self) -> bool:
-        return self._read is None or self._read[0] != files.fingerprint(self.agent.notes)
+        with suppress(OSError, ShiftlogError):
+            return self._read is None or self._read[0] != self.safekeeper.fingerprint()
+        return True
 
     def reading(self, arrival: Handover | None) -> NotesReading:
         """While the file cannot be read, the last reading stands."""
         number = arrival.number if arrival else None
-        if self._read != (files.fingerprint(self.agent.notes), number, self.moving_to):
-            try:
+        clock_went_back = (self._reading.last_note_at or 0.0) > time.time() + cutoff.CLOCK_SLACK
+        try:
+            if clock_went_back or self._read != (self.safekeeper.fingerprint(), number, self.moving_to):
                 self.read(arrival)
                 self._problem = ""
-            except JournalError:
-                raise
-            except (OSError, ShiftlogError) as error:
-                if self._problem != cause(error):
-                    log.warning("cannot follow the notes", agent=self.agent.name, why=cause(error))
-                self._problem = cause(error)
-                if not self._read or self._read[1] != number:
-                    return NotesReading(self._reading.entries, self._reading.last_note_at)
+        except JournalError:
+            raise
+        except (OSError, ShiftlogError) as error:
+            if self._problem != cause(error):
+                log.warning("cannot follow the notes", agent=self.agent.name, why=cause(error))
+            self._problem = cause(error)
+            if not self._read or self._read[1] != number:
+                return NotesReading(self._reading.entries, self._reading.last_note_at)
         return self._reading
 
     def read(self, arrival: Handover | None) -> DatedNotes:
         agent, journal = self.agent, self.journal
         sightings = journal.sightings(agent.name)
         for _ in range(5):
-            fingerprint = files.fingerprint(agent.notes)
+            fingerprint, of_live_files = self.safekeeper.fingerprint(), days.fingerprint(agent.notes)
             dated = cutoff.place(agent.notes, self.tz, sightings, time.time())
-            if not (vanished := self.versions.vanished(dated.raw, dated.notes)):
+            parsed = None if agent.notes.is_dir() else dated.notes
+            look = self.safekeeper.look({page.path: page.raw for page in dated.pages}, parsed)
+            if not look.losses:
                 break
             time.sleep(SAVE_TIME)
-            if files.fingerprint(agent.notes) == fingerprint:
+            if self.safekeeper.fingerprint() == fingerprint:
                 break
+        journal.correct_sightings(agent.name, dated.corrected)
         if dated.unseen:
             self._take_in(dated, is_first_look=not sightings)
-        self._account_for_losses(dated, vanished)
-        self.versions.snapshot(dated.raw)
+        self._account_for_losses(look)
         present = {entry.key for entry in dated.notes.entries}
         journal.forget_sightings(
             agent.name,
             [key for key, at in sightings.items() if key not in present and at < time.time() - FORGET_AFTER],
         )
-        journal.set_last_note(agent.name, fingerprint, dated.cutoff)
+        journal.set_last_note(agent.name, of_live_files, dated.cutoff)
         self.wrote_at = None
         if (newest := dated.newest) and newest.author in (None, agent.name):
-            self.wrote_at = min((dated.unseen | sightings)[newest.key], newest.at + _SPAN[newest.precision])
+            seen_at = sightings.get(newest.key) or dated.unseen.get(newest.key, dated.written_by)
+            self.wrote_at = min(seen_at, newest.at + _SPAN[newest.precision])
         entries = journal.agent(agent.name).entries_seen
         self._reading = NotesReading(entries, dated.cutoff, self._receipt(dated, arrival), self.wrote_at)
         self._read = (fingerprint, arrival.number if arrival else None, self.moving_to)
@@ -100,6 +108,7 @@ class NotesTracker:
         dated = self.read(arrival)
         if (
             agent.notes_budget
+            and not agent.notes.is_dir()
             and (moved := archive.shrink(agent.notes, agent.notes_budget, self.tz, time.time())).lines
         ):
             dated = self.read(arrival)
@@ -135,41 +144,56 @@ class NotesTracker:
     def bring_over(self, old_notes: Path, shift_began_at: float) -> None:
         """Copy to these notes what the last chat wrote to its old ones; or all of them, if these are new."""
         sightings = self.journal.sightings(self.agent.name)
-        self.versions.bring_over(
-            self._versions_of(old_notes), lambda entry: sightings.get(entry.key, inf) >= shift_began_at
-        )
 
-    def _versions_of(self, notes: Path) -> versions.NotesVersions:
-        return versions.NotesVersions(notes, self.home.snapshots(self.agent.name, notes), self.tz)
+        def is_recent(page: Path, entry: Entry) -> bool:
+            return sightings.get(cutoff.key_in(old_notes, page, entry), inf) >= shift_began_at
 
-    def _account_for_losses(self, dated: DatedNotes, vanished: tuple[Notes, list[Entry]] | None) -> None:
-        """Entries that are in the file to which the notes are moving are not lost."""
+        self.safekeeper.bring_over(self._safekeeper_of(old_notes), is_recent)
+
+    def _safekeeper_of(self, notes: Path) -> Safekeeper:
+        return Safekeeper(notes, self.home.snapshots(self.agent.name, notes), self.tz)
+
+    def _account_for_losses(self, look: Look) -> None:
+        """The incident is opened before the new versions are kept, after which the loss would not show."""
         name, incidents = self.agent.name, self.journal.incidents
-        was_lost = IncidentKind.NOTES_LOST in incidents.open_kinds(name)
-        if not vanished and not was_lost:
-            return
-        elsewhere = self._versions_of(self.moving_to) if self.moving_to != self.agent.notes else None
-        if vanished and (lost := elsewhere.lacks(*vanished) if elsewhere else vanished[1]):
-            self.versions.keep_lost(vanished[0], lost)
-            text = (
-                f"{count(len(lost), 'entry', 'entries')} vanished from the notes. "
-                f"A copy is in {versions.lost_file(self.agent.notes)}."
-            )
+        losses = self._not_moved(look.losses)
+        if losses:
+            text, first = self._in_words(losses), losses[0].of
+            for loss in losses:
+                loss.of.keep_lost(loss.selection)
             with self.journal.db.transaction():
                 self.journal.add_flag(
                     name, "lost", f"{text} `shiftlog notes {name} --restore` brings it back."
                 )
                 incidents.close(name, IncidentKind.NOTES_LOST, None, time.time())
-                as_it_was = f"The file as it was: {self.versions.versions()[-1]}"
+                as_it_was = f"The file as it was: {first.versions()[-1]}"
                 incidents.open(name, IncidentKind.NOTES_LOST, f"{text}\n{as_it_was}", time.time())
             log.warning(text, agent=name, alert=IncidentKind.NOTES_LOST.value)
-        elif was_lost:
-            kept, lost = self.versions.still_lost(dated.notes)
-            if not (elsewhere.lacks(kept, lost) if elsewhere else lost):
-                incidents.close(
-                    name, IncidentKind.NOTES_LOST, "The entries are back in the notes.", time.time()
-                )
-        self._alerted()
+        self.safekeeper.keep(look)
+        was_lost = IncidentKind.NOTES_LOST in incidents.open_kinds(name)
+        if was_lost and not losses and not self._not_moved(self.safekeeper.still_lost()):
+            incidents.close(name, IncidentKind.NOTES_LOST, "The entries are back in the notes.", time.time())
+        if was_lost:
+            self._alerted()
+
+    def _not_moved(self, losses: list[Loss]) -> list[Loss]:
+        """Entries that are in the file to which the notes are moving are not lost."""
+        if self.moving_to == self.agent.notes:
+            return losses
+        elsewhere = self._safekeeper_of(self.moving_to)
+        remaining = (Loss(loss.of, elsewhere.lacks(loss.selection)) for loss in losses)
+        return [loss for loss in remaining if loss.selection.entries]
+
+    def _in_words(self, losses: list[Loss]) -> str:
+        lost = count(sum(len(loss.selection.entries) for loss in losses), "entry", "entries")
+        folder = self.agent.notes if self.safekeeper.is_folder else self.agent.notes.parent
+        gone = "" if folder.exists() else f", and {folder} is gone"
+        copy = (
+            losses[0].of.lost_file
+            if len(losses) == 1
+            else f"the lost.md files under {self.safekeeper.copies}"
+        )
+        return f"{lost} vanished from the notes{gone}. A copy is in {copy}."
 
     def _receipt(self, dated: DatedNotes, arrival: Handover | None) -> SignedReceipt | None:
         facts = self.journal.facts(self.agent.name, arrival.number) if arrival else {}
