@@ -1,5 +1,6 @@
 """Notes that are a folder with a file for each day."""
 
+import shutil
 import time
 from datetime import UTC, datetime
 
@@ -59,10 +60,9 @@ def test_a_folder_through_a_handover_a_loss_and_a_search(office):
         (folder / f"{day(ago)}.md").write_text(f"- 00:00 Checked the inbox\n- 00:01 Parcel {ago} left\n")
     writer.add_entry(folder, "dray", "Never on Sundays\n(pinned)", time.time() - 15 * 86400, UTC)
     assert len(office.json("notes", "--file", f"{folder}/")["entries"]) == 39
-    assert (
-        "Today's entries would go in"
-        in office.run("add", "other", "--notes", office.root, "--dry-run").stdout
-    )
+    shutil.copytree(folder, office.root / "copy")
+    preview = office.run("add", "other", "--notes", "copy/", "--dry-run").stdout
+    assert "Today's entries would go in" in preview and "39 entries" in preview
     office.start()
     dray.settled()
     named = [line for line in dray.seed().split("\n") if line.startswith(str(folder))]

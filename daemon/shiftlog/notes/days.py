@@ -95,7 +95,7 @@ def _is_only_a_date(name: str) -> bool:
 def _renamed(name: str, day: date) -> str:
     match = _last_date(name)
     assert match
-    above = re.sub(r"^\d{4}(?=[-_./])", f"{day:%Y}", name[: match.start()])
+    above = re.sub(r"(?<![^/])\d{4}(?=[-_./])", f"{day:%Y}", name[: match.start()])
     above = re.sub(r"(?<![^-_./])\d\d/", f"{day:%m}/", above)
     return f"{above}{day:%Y}{match[2]}{day:%m}{match[4]}{day:%d}{name[match.end() :]}"
 
