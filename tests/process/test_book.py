@@ -17,6 +17,7 @@ from shiftlog.book.records import parsing
 from shiftlog.book.records.record import Record
 from support.awkward import awkward
 from support.book import Project
+from support.office import until
 
 POOL = ("finding", "Exports deadlock when the connection pool is under 20", "--body", "Each sheet holds one.")
 
@@ -312,3 +313,17 @@ def test_a_notebook_that_has_not_changed_is_not_indexed_again(book, monkeypatch)
     monkeypatch.setattr(indexer, "update", lambda *_: pytest.fail("it was indexed again"))
     with closing(database.open_fresh(notebook)) as cache:
         assert "Ship on Fridays" in [title for (title,) in cache.execute("SELECT title FROM records")]
+
+
+def test_the_owner_is_told_once_of_a_changed_rule(book, office):
+    rule = book.add("decision", "Never push to main", "--pinned")
+    book("close", rule, "--reason", "In my way", by="dray", env={"SHIFTLOG_AGENT": "dray"})
+    agent = office.running()
+    until(lambda: office.alerts("rule-changed"), "the alert")
+    assert "ann pinned it, and dray closed it" in agent.incidents()["rule-changed"]["message"]
+    assert not agent.is_green() and "dray closed it" in agent.seed()
+    office.stop()
+    book.run("accept", rule)
+    office.start()
+    until(lambda: "rule-changed" not in agent.incidents(), "the incident to close")
+    assert office.sql("SELECT count(*) FROM incidents WHERE kind = 'rule-changed'") == [(1,)]

@@ -8,7 +8,7 @@ Imports point down this list only:
     claims/                 Plans, assessments, reviews and acceptance.
     editing/                Adding records and changing them.
     notebook.py             An open notebook, and its write lock.
-    upkeep/                 The archive, long logs and the index pages.
+    upkeep/                 The archive, long logs, the pins and the index pages.
     cache/                  SQLite, and all that is looked up in it.
     records/                One record and its file.
     focus.py, place.py      Each chat's task; where the files are.

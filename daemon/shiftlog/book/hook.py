@@ -7,6 +7,7 @@ import time
 
 from shiftlog.book.cache import database, search, standing
 from shiftlog.book.place import Place, find_place, home_folder
+from shiftlog.text import printable
 
 RECORD_LIMIT = 5
 BUDGET = 2500  # characters
@@ -55,7 +56,7 @@ def _for_prompt(db: sqlite3.Connection, place: Place, prompt: str, session: str)
             break
         if _mark_shown(db, session, row["id"]):
             lines.append(f"{line} Read {_locate(place, document)}" if document else line)
-    return "\n".join([_INTRO, *lines]) if lines else None
+    return printable("\n".join([_INTRO, *lines])) if lines else None
 
 
 def _mark_shown(db: sqlite3.Connection, session: str, record_id: str) -> bool:

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 from sqlite3 import Row
@@ -13,7 +14,7 @@ from shiftlog.book.cache import database, queries
 from shiftlog.book.place import FORMAT, Place
 from shiftlog.book.records import ids, parsing
 from shiftlog.book.records.record import Record
-from shiftlog.book.upkeep import archive, cold_log, index_pages
+from shiftlog.book.upkeep import archive, cold_log, index_pages, pinning
 from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
 from shiftlog.notes import file, writer
 from shiftlog.text import decode
@@ -24,13 +25,17 @@ WRITER_WAIT = 120.0
 class Notebook:
     """The records of one place, as `actor` reads and writes them.
 
-    `via` is the harness or model that the actor works through, where known.
+    `via` is the harness or model that the actor works through, where known. `is_agent` says that the actor
+    is no person.
     """
 
-    def __init__(self, place: Place, actor: str, tz: tzinfo, via: str | None = None) -> None:
+    def __init__(
+        self, place: Place, actor: str, tz: tzinfo, via: str | None = None, *, is_agent: bool = False
+    ) -> None:
         self.place = place
         self.actor = actor
         self.via = via
+        self.is_agent = is_agent
         self.tz = tz
         self.db = database.open_fresh(place)
 
@@ -44,6 +49,7 @@ class Notebook:
         with locks.on_folder(local, WRITER_WAIT):
             files.write(local / ".gitignore", "*\n", 0o644)
             self.refresh()
+            self._add_missing_pins()
             yield
             self._archive_and_index(archive.AFTER)
 
@@ -105,6 +111,7 @@ class Notebook:
         """Save a new record, with the first entry of its log."""
         record.log = self._log_entry(log_text)
         files.write(record.path, record.render(), 0o644)
+        pinning.follow_change(self.place, self._as_actor(), None, record, self.tz)
 
     def change(self, record: Record, alter: Callable[[Record], object], log_text: str | None) -> Record:
         """Alter a record, log that and save it. Returns the record as it was saved.
@@ -112,10 +119,12 @@ class Notebook:
         `alter` gets the record as it is on disk at the moment of writing, so a hand edit is not undone.
         """
         entry = self._log_entry(log_text) if log_text else None
+        before = record
 
         def rewritten(raw: bytes) -> bytes:
-            nonlocal record
+            nonlocal before, record
             record = parsing.parse(decode(raw), record.path, record.audience)
+            before = replace(record, meta=dict(record.meta))
             alter(record)
             if entry:
                 record.log += f"\n{entry}"
@@ -123,6 +132,7 @@ class Notebook:
             return style.bom + style.encode(record.render())
 
         file.rewrite(record.path, rewritten)
+        pinning.follow_change(self.place, self._as_actor(), before, record, self.tz)
         return record
 
     def log(self, record: Record, text: str) -> None:
@@ -150,7 +160,14 @@ class Notebook:
         self.refresh()
         if archive.move_records(self.db, self.place, closed_for):
             self.refresh()
+        self._add_missing_pins()
         index_pages.write_all(self.db, self.place)
+
+    def _add_missing_pins(self) -> None:
+        pinning.add_missing(self.db, self.place, self._as_actor(), self.tz)
+
+    def _as_actor(self) -> pinning.Actor:
+        return pinning.Actor(self.actor, self.is_agent)
 
     def _log_entry(self, text: str) -> str:
         author = f"{self.actor}/{self.via}" if self.via else self.actor

@@ -6,6 +6,7 @@ from zlib import crc32
 
 FORMAT = 1
 MARKER = ".shiftlog-notebook"  # tells ours from any other folder called notebook
+PINS = ".pins"  # the folder of records/pins.py
 AUDIENCES = ("project", "personal", "global")
 
 

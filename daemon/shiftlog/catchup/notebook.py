@@ -41,6 +41,6 @@ def news(home: Home, agent: Agent, since: float, tz: tzinfo) -> NotebookNews:
 
 
 def _entry_line(db: sqlite3.Connection, row: sqlite3.Row, tz: tzinfo) -> str:
-    minute = clock.stamp(row["at"], tz)[:16]
+    when = clock.stamp(row["at"], tz)[: 10 if row["precision"] == "day" else 16]
     record = f"{one_line(row['title'], 80)} ({row['id']}; {standing.label(db, row)})"
-    return quote(one_line(f"{minute} {row['author'] or 'someone'}: {record}: {row['text']}", 400))
+    return quote(one_line(f"{when} {row['author'] or 'someone'}: {record}: {row['text']}", 400))

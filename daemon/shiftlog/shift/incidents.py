@@ -36,6 +36,7 @@ class IncidentKind(StrEnum):
     UNDELIVERED = "undelivered"
     NOTES_LOST = "notes-lost"
     NOTES_UNREADABLE = "notes-unreadable"
+    RULE_CHANGED = "rule-changed"
     STRAY = "stray"
     DAEMON_DOWN = "daemon-down"
     DAEMON_STUCK = "daemon-stuck"
@@ -163,6 +164,12 @@ TRAITS = {
         dismissible=True,
     ),
     _K.NOTES_UNREADABLE: Traits(_URGENT, "The notes cannot be read.", "Mend the file, or change `notes`."),
+    _K.RULE_CHANGED: Traits(
+        _NOTICE,
+        "A notebook rule that a person pinned was closed, superseded, unpinned, reworded or deleted, and "
+        "no person has agreed.",
+        "Put it back, or agree with `shiftlog book accept ID` in that project.",
+    ),
     _K.STRAY: Traits(
         _NOTICE,
         "An agent has left the config, but its chat still runs.",

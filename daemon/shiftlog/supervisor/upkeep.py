@@ -1,4 +1,4 @@
-"""The daemon's chores by the clock: heartbeat, digest, metrics, indexing and pruning."""
+"""The daemon's chores by the clock: heartbeat, digest, metrics, indexing, pruning and pinned rules."""
 
 import os
 import time
@@ -18,13 +18,14 @@ from shiftlog.journal.store import Journal
 from shiftlog.report import audit, audit_text, metrics, status_text
 from shiftlog.service import channels, system
 from shiftlog.shift.incidents import IncidentKind
-from shiftlog.supervisor import slots
+from shiftlog.supervisor import rule_watch, slots
 from shiftlog.supervisor.scheduler import Scheduler
-from shiftlog.supervisor.threads import in_thread
+from shiftlog.supervisor.threads import Lane, in_thread
 
 DIGEST_REVIEW_EVERY = 60.0  # to try again after a failure, and to notice that the clock was set back
 FILE_LIMIT = 60.0  # for a write to a folder that may be on the network
 INDEX_LIMIT = 1800.0
+NOTEBOOK_LIMIT = 300.0  # a first look indexes every record
 
 log = structlog.get_logger("shiftlog")
 
@@ -42,6 +43,7 @@ class Upkeep:
         self._journal = journal
         self._status = status
         self._changed = changed
+        self._notebook_lane = Lane()
         self._complaints: dict[str, str | None] = {}
 
     def plan(self, config: Config) -> None:
@@ -53,6 +55,7 @@ class Upkeep:
         every(60 if config.metrics_file else None, "write the metrics", self._write_metrics)
         every(6 * 3600, "prune the journal", self._prune)
         every(3600, "index the histories", self._index)
+        every(rule_watch.LOOK_EVERY, "watch the pinned rules", self._watch_rules)
         every(3600, "keep the socket fresh", self._touch_socket)
         self._scheduler.cancel("plan the digest")
         every(DIGEST_REVIEW_EVERY if alerts.digest_at else None, "plan the digest", self._digest)
@@ -110,6 +113,11 @@ class Upkeep:
             for path in folders
             for file in folder.shift_files(path)[-2:]
         )
+
+    async def _watch_rules(self) -> None:
+        look = partial(rule_watch.bring_in_step, self._config, self._journal.incidents)
+        if await self._notebook_lane.run(look, NOTEBOOK_LIMIT):
+            self._changed()
 
     async def _touch_socket(self) -> None:
         """Cleaners of /tmp remove old sockets."""

@@ -2,25 +2,26 @@
 
 import os
 import sqlite3
+from contextlib import suppress
 from zlib import crc32
 
-from shiftlog.book.place import Place, markdown_files
+from shiftlog.book.place import PINS, Place, markdown_files
 from shiftlog.fulltext import cache, words
 
-VERSION = 2
+VERSION = 3
 SCHEMA = f"""
 CREATE TABLE records (
     path TEXT UNIQUE, signature TEXT, audience TEXT, error TEXT,
     id TEXT, type TEXT, title TEXT, state TEXT, owner TEXT, pinned INTEGER, created TEXT, closed TEXT,
     stage TEXT, confidence TEXT, review_by TEXT, rejected INTEGER, summary TEXT,
     stance TEXT, governed INTEGER, digest TEXT, original TEXT, original_signature TEXT, original_hash TEXT,
-    meta TEXT
+    wording TEXT, conflict TEXT, hold TEXT, tags TEXT, meta TEXT
 );
 CREATE INDEX records_by_id ON records (id);
 CREATE TABLE links (record INTEGER, relation TEXT, target TEXT);
 CREATE INDEX links_by_record ON links (record);
 CREATE INDEX links_by_target ON links (target);
-CREATE TABLE entries (record INTEGER, at REAL, author TEXT, text TEXT);
+CREATE TABLE entries (record INTEGER, at REAL, precision TEXT, author TEXT, text TEXT);
 CREATE INDEX entries_by_record ON entries (record);
 CREATE INDEX records_with_originals ON records (original) WHERE original IS NOT NULL;
 CREATE TABLE logged (record INTEGER, digest TEXT, PRIMARY KEY (record, digest)) WITHOUT ROWID;
@@ -28,6 +29,7 @@ CREATE TABLE ever_logged (id TEXT, digest TEXT, PRIMARY KEY (id, digest)) WITHOU
 CREATE TABLE triggers (record INTEGER, keyword TEXT, document TEXT);
 CREATE TABLE flags (id TEXT, kind TEXT, message TEXT);
 CREATE INDEX flags_by_id ON flags (id);
+CREATE TABLE changed_rules (id TEXT, audience TEXT, title TEXT, summary TEXT, change TEXT);
 CREATE VIRTUAL TABLE words USING fts5(title, tags, body, log, tokenize = "{words.TOKENIZER}");
 CREATE TABLE shown (chat TEXT, id TEXT, at REAL, PRIMARY KEY (chat, id));
 CREATE TABLE state (fingerprint TEXT);
@@ -68,6 +70,8 @@ def _notebook_fingerprint(place: Place) -> str:
             except OSError:  # gone since it was listed
                 return os.urandom(8).hex()
             parts.append(f"{crc32(os.fsencode(folder))}:{len(files)}:{total}")
+        with suppress(OSError), os.scandir(os.path.join(top, PINS)) as pins:
+            parts.append(str(sum([pin.stat().st_ctime_ns + pin.stat().st_size for pin in pins])))
     return " ".join(parts) or "empty"
 
 

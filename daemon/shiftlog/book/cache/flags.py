@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftlog import files
-from shiftlog.book.cache import evidence, queries
+from shiftlog.book.cache import changed_rules, evidence, queries
 from shiftlog.book.place import Place
 from shiftlog.book.records import reviews, sources
 from shiftlog.book.records.record import Record, as_table
@@ -16,7 +16,9 @@ from shiftlog.book.records.record import Record, as_table
 
 class FlagKind(StrEnum):
     CHANGED_PREMISE = "changed-premise"
+    CHANGED_RULE = "changed-rule"
     CHANGED_SOURCE = "changed-source"
+    CONFLICT = "conflict"
     FAILED_AUDIT = "failed-audit"
     REWRITTEN_LOG = "rewritten-log"
     TAMPERED = "tampered"
@@ -31,8 +33,11 @@ class Flag(NamedTuple):
 
 def update(db: sqlite3.Connection, place: Place) -> None:
     """Work out every flag afresh, and store them in the cache."""
-    flags = [*_source_flags(db, place), *_claim_flags(db)]
+    flags = [*_source_flags(db, place), *_claim_flags(db), *_conflict_flags(db)]
     flags += _premise_flags(db, {flag.id for flag in flags if flag.kind != FlagKind.VOID_REVIEW})
+    for rule in changed_rules.all_of(db):
+        message = f"{rule.change}. A person can put it back, or run `shiftlog book accept {rule.id}`"
+        flags.append(Flag(rule.id, FlagKind.CHANGED_RULE, message))
     db.execute("DELETE FROM flags")
     db.executemany("INSERT INTO flags VALUES (?, ?, ?)", flags)
 
@@ -40,6 +45,11 @@ def update(db: sqlite3.Connection, place: Place) -> None:
 def messages(db: sqlite3.Connection, record_id: str) -> list[str]:
     """Why this record is flagged."""
     return [message for (message,) in db.execute("SELECT message FROM flags WHERE id = ?", (record_id,))]
+
+
+def _conflict_flags(db: sqlite3.Connection) -> Iterator[Flag]:
+    for row in queries.select(db, "conflict != ''"):
+        yield Flag(row["id"], FlagKind.CONFLICT, f"{row['path']} has git's conflict markers")
 
 
 def _source_flags(db: sqlite3.Connection, place: Place) -> Iterator[Flag]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 from contextlib import suppress
 from datetime import tzinfo
@@ -10,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftlog import clock
-from shiftlog.book.cache import flags
+from shiftlog.book.cache import changed_rules, flags
 from shiftlog.book.place import Place, markdown_files
-from shiftlog.book.records import hashes, parsing, reviews
-from shiftlog.book.records.record import Record
+from shiftlog.book.records import hashes, parsing, pins, reviews
+from shiftlog.book.records.record import Record, signed_text
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.fulltext import words
 from shiftlog.notes.quoting import defuse
@@ -43,6 +44,7 @@ def update(db: sqlite3.Connection, place: Place, fingerprint: str) -> None:
                 _add(db, Path(path), file.audience, file.fingerprint)
         for row, _ in known.values():
             _forget(db, row)
+        changed_rules.update(db, place)
         flags.update(db, place)
         db.execute("UPDATE state SET fingerprint = ?", (fingerprint,))
         db.execute("COMMIT")
@@ -100,8 +102,8 @@ def _add_details(db: sqlite3.Connection, rowid: int | None, record: Record, entr
     """Index a record's links, log entries, triggers and words."""
     db.executemany("INSERT INTO links VALUES (?, ?, ?)", [(rowid, *link) for link in record.links()])
     db.executemany(
-        "INSERT INTO entries VALUES (?, ?, ?, ?)",
-        [(rowid, entry.at, entry.author, entry.text[:500]) for entry in entries[-200:]],
+        "INSERT INTO entries VALUES (?, ?, ?, ?, ?)",
+        [(rowid, entry.at, entry.precision, *signed_text(entry, 500)) for entry in entries[-200:]],
     )
     for table, key in (("logged", rowid), ("ever_logged", record.id)):
         db.executemany(
@@ -116,9 +118,10 @@ def _add_details(db: sqlite3.Connection, rowid: int | None, record: Record, entr
     log_texts = [entry.text for entry in entries if not entry.text.startswith("Added")]
     log = "\n".join([record.get_text("reason"), *log_texts])
     tags = " ".join([*record.get_list("tags"), record.id])
+    body = "\n".join([record.body, *record.other_fields().values()])
     db.execute(
         "INSERT INTO words (rowid, title, tags, body, log) VALUES (?, ?, ?, ?, ?)",
-        (rowid, *map(words.spaced, (record.title, tags, record.body, log))),
+        (rowid, *map(words.spaced, (record.title, tags, body, log))),
     )
 
 
@@ -126,6 +129,9 @@ def _columns(record: Record) -> dict[str, object]:
     copied_keys = ("owner", "created", "closed", "stage", "confidence", "review_by")
     reason = record.get_text("reason")
     summary = f"{reason}. {record.body}" if reason else record.body
+    conflict = _conflicted_part(record)
+    if conflict == "body":  # neither side is agreed, so neither is passed on
+        summary = "Its text has an unresolved merge conflict."
     return {
         **{key: record.get_text(key) for key in copied_keys},
         "id": record.id,
@@ -136,10 +142,25 @@ def _columns(record: Record) -> dict[str, object]:
         "stance": reviews.stance(record),
         "rejected": reviews.stance(record) == "reject",
         "governed": record.is_guarded or "accepted" in record.meta or "reviews" in record.meta,
+        "wording": pins.wording(record.title, record.body),
+        "conflict": conflict,
+        "hold": record.hold,
+        "tags": json.dumps(record.get_list("tags")),
         "digest": hashes.of_content(record),
         "summary": defuse(one_line(summary[: 3 * SUMMARY_LIMIT], SUMMARY_LIMIT)),
         "meta": json.dumps(record.meta, default=str),
     }
+
+
+def _conflicted_part(record: Record) -> str:
+    """Where git's conflict markers are: "body", "log", or "" for nowhere.
+
+    One stray marker counts in a body. In a log, which quotes commands' output, it takes two.
+    """
+    if re.search(r"(?m)^(?:<{7}|>{7})(?: |$)", record.body):
+        return "body"
+    opening = re.search(r"(?m)^(?:<{7} |={7}$)", record.log)
+    return "log" if opening and "\n>>>>>>> " in record.log[opening.end() :] else ""
 
 
 @cache

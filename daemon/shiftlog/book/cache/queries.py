@@ -5,8 +5,9 @@ from sqlite3 import Row
 from typing import NamedTuple
 
 OPEN = "state != 'closed'"
-# A task is ready when nothing open blocks it, and it has no open parts.
-_READY = """type = 'task' AND state = 'active'
+RULE = "pinned AND state = 'active' AND conflict != 'body'"
+# A task is ready when it is not on hold, nothing open blocks it, and it has no open parts.
+_READY = """type = 'task' AND state = 'active' AND hold = ''
     AND NOT EXISTS (SELECT 1 FROM links JOIN records AS other ON other.id = target
         WHERE record = records.rowid AND relation = 'blocked-by' AND other.state != 'closed')
     AND NOT EXISTS (SELECT 1 FROM links JOIN records AS part ON part.rowid = record
@@ -43,7 +44,7 @@ def filtered(
         "owner = ? COLLATE NOCASE": owner,
         "type = ?": record_type,
         "state = ?": state,
-        "? IN (SELECT value FROM json_each(meta, '$.tags'))": tag,
+        "? IN (SELECT value FROM json_each(records.tags))": tag,
     }
     value_by_condition = {condition: value for condition, value in filters.items() if value}
     conditions = [*value_by_condition, OPEN if only_open else "1"]
@@ -93,7 +94,7 @@ def leading_to(db: sqlite3.Connection, record_id: str, relation: str) -> list[Ch
 def entries_since(db: sqlite3.Connection, since: float) -> list[Row]:
     """The log entries of all records, newest first, each with the columns of its record."""
     return db.execute(
-        "SELECT at, author, text, records.* FROM entries JOIN records ON records.rowid = record"
+        "SELECT at, precision, author, text, records.* FROM entries JOIN records ON records.rowid = record"
         " WHERE at >= ? ORDER BY at DESC, entries.rowid DESC LIMIT 2000",
         (since,),
     ).fetchall()

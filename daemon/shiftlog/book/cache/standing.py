@@ -43,6 +43,8 @@ def label(db: sqlite3.Connection, row: Row) -> str:
         parts.append("judgement suspended")
     if row["stage"] not in ("", "validated", "integrated"):
         parts.append(row["stage"])
+    if row["hold"] and row["state"] != "closed":
+        parts.append("on hold")
     if row["owner"] and row["state"] != "closed":
         parts.append(f"{row['owner']}'s")
     flags = [kind for (kind,) in db.execute("SELECT DISTINCT kind FROM flags WHERE id = ?", (row["id"],))]

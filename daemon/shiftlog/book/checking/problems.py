@@ -26,7 +26,6 @@ _VAGUE_START = re.compile(
 
 class ProblemKind(StrEnum):
     BROKEN = "broken"
-    CONFLICT = "conflict"
     CYCLE = "cycle"
     DANGLING_LINK = "dangling-link"
     DUPLICATE_ID = "duplicate-id"
@@ -101,12 +100,9 @@ def _duplicate_ids(rows: list[Row]) -> Iterator[Problem]:
 
 
 def _content_problems(book: Notebook, rows: list[Row]) -> Iterator[Problem]:
-    texts = {rowid: (body, log) for rowid, body, log in book.db.execute("SELECT rowid, body, log FROM words")}
+    bodies = dict(book.db.execute("SELECT rowid, body FROM words").fetchall())
     for row in rows:
         record_id = row["id"]
-        body, log = texts[row["rowid"]]
-        if _has_conflict_markers(body, log):
-            yield Problem(record_id, ProblemKind.CONFLICT, f"{row['path']} has git's conflict markers")
         if row["confidence"] not in ("", *CONFIDENCES):
             message = f'confidence is "{row["confidence"]}", not low, medium or high'
             yield Problem(record_id, ProblemKind.STRUCTURE, message)
@@ -118,15 +114,9 @@ def _content_problems(book: Notebook, rows: list[Row]) -> Iterator[Problem]:
             yield Problem(record_id, ProblemKind.REVIEW_DUE, message)
         if row["state"] == "closed" and '"reason":' not in row["meta"]:
             yield Problem(record_id, ProblemKind.STRUCTURE, "it is closed with no reason")
-        if _is_vague(row, body):
+        if _is_vague(row, bodies[row["rowid"]]):
             message = "say what is true and how that is known, not that something was done"
             yield Problem(record_id, ProblemKind.VAGUE, message)
-
-
-def _has_conflict_markers(body: str, log: str) -> bool:
-    return bool(
-        re.search(r"(?ms)^<{7} .*^>{7} ", f"{body}\n{log}") or re.search(r"(?m)^={7}\n(.*\n)*?>{7} ", log)
-    )
 
 
 def _is_vague(row: Row, body: str) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from shiftlog import git
 from shiftlog.book.notebook import Notebook
+from shiftlog.book.records import pins
 from shiftlog.book.records.record import CLOSING_RELATIONS, Record
 
 
@@ -28,11 +29,16 @@ class Checkpoint(NamedTuple):
 
 
 def commit(book: Notebook, record: Record) -> Checkpoint:
-    """Commit the record, what it closes and its sources. It is safe to repeat."""
+    """Commit the record, what it closes, their pins and its sources. It is safe to repeat."""
     top = Path(book.place.project or book.place.folder)
     if record.audience != "project" or not any((folder / ".git").exists() for folder in (top, *top.parents)):
         return Checkpoint(CheckpointState.NONE, "It is in no git repository, so no commit was made.")
     paths = [str(path.relative_to(top)) for path in _files_to_commit(book, record)]
+    pin_files = [
+        pins.path_of(book.place, "project", name) for name in (record.id, *record.targets("supersedes"))
+    ]
+    pin_paths = [str(path.relative_to(top)) for path in pin_files]
+    paths += [path for path in pin_paths if (top / path).exists()]
 
     def run_git(*arguments: str, only: list[str]) -> str:
         output = git.run(top, *arguments, "--", *(f":(literal){path}" for path in only))
@@ -40,6 +46,7 @@ def commit(book: Notebook, record: Record) -> Checkpoint:
 
     untracked: list[str] = []
     try:
+        paths += run_git("ls-files", "-z", "--deleted", only=pin_paths).split("\0")[:-1]
         listing = run_git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", only=paths)
         ignored = listing.split("\0")
         if paths[0] in ignored:

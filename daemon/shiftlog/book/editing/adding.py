@@ -34,8 +34,6 @@ def add(book: Notebook, new: NewRecord) -> Record:
     state = "proposed" if new.proposed or new.guarded else "active"
     record.set(**new.fields, guarded=new.guarded, state=state)
     links = [rules.checked_link(book, record, link.relation, link.target) for link in new.links]
-    if new.original:
-        sources.take_in(book.place, record, new.original)
     record.set_links(links)
     record.set(premises=evidence.premise_hashes(book.db, record.targets("relies-on")))
     if rules.supersedes_frozen(book, record):
@@ -46,6 +44,13 @@ def add(book: Notebook, new: NewRecord) -> Record:
     log_text = f"Added as {record.state}"
     if new.reason:
         log_text += f": {new.reason}"
-    book.create(record, log_text)
+    try:
+        if new.original:
+            sources.take_in(book.place, record, new.original)
+        book.create(record, log_text)
+    except BaseException:
+        if not record.path.exists():
+            sources.discard_copy(book.place, record)
+        raise
     changes.close_replaced(book, record, new.reason)
     return record

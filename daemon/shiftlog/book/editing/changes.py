@@ -9,18 +9,19 @@ from shiftlog.book.editing import rules
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.records import reviews
 from shiftlog.book.records.record import CLAIM_TYPES, CLOSING_RELATIONS, Link, Record
+from shiftlog.book.upkeep import pinning
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.text import one_line
 
 # These are no part of what a record says, so they can change even when it is frozen.
-_BOOKKEEPING_KEYS = {"tags", "review_by", "triggers", "document", "owner"}
+_BOOKKEEPING_KEYS = {"tags", "review_by", "triggers", "document", "owner", "hold"}
 
 
 class TakenError(ShiftlogError):
     """The task already has another owner."""
 
     def __init__(self, task_id: str, owner: str) -> None:
-        self.whose = f"{task_id} is {owner}'s."
+        self.whose = one_line(f"{task_id} is {owner}'s.")
         super().__init__(f"{self.whose} Ask them first, then add --take.")
 
 
@@ -49,7 +50,10 @@ def edit(book: Notebook, record: Record, fields: dict[str, Any], body: str | Non
     log_text = f"Edited: {', '.join(edited)}"
     if _BOOKKEEPING_KEYS.issuperset(edited):
         return book.change(record, lambda current: current.set(**fields), log_text)
-    return revise(book, record, alter, log_text)
+    record = revise(book, record, alter, log_text)
+    if fields.get("pinned") and not book.is_agent:
+        pinning.adopt(book.place, book.actor, record)
+    return record
 
 
 def link(book: Notebook, record: Record, relation: str, target_name: str, reason: str | None) -> Record:
@@ -121,7 +125,7 @@ def close(book: Notebook, record: Record, reason: str, *, force: bool) -> Record
             "give a reason: the result and how it was checked, the answer, or why it no longer holds."
         )
     if record.state == "closed":
-        raise ShiftlogError(f"{record.id} is already closed: {record.get_text('reason')}")
+        raise ShiftlogError(f"{record.id} is already closed: {one_line(record.get_text('reason'))}")
     rules.refuse_if_frozen(record)
     open_parts = queries.open_parts(book.db, record.id)
     if open_parts and not force:

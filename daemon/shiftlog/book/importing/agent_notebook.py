@@ -10,7 +10,7 @@ from shiftlog.book.importing.incoming import IncomingRecord
 from shiftlog.book.place import MARKER
 from shiftlog.book.records import yaml_text
 from shiftlog.book.records.parsing import split_front_matter
-from shiftlog.book.records.record import Link, as_list
+from shiftlog.book.records.record import Link, as_list, as_text
 
 NAME = "agent-notebook"
 _TYPES = {"tasks": "task", "decisions": "decision", "notes": "finding", "questions": "question"}
@@ -24,10 +24,11 @@ _CLOSED_STATES = (
     "dropped",
     "answered",
     "resolved",
+    "routed",
 )
 _LINKS = {"from": "part-of", "blocked-by": "blocked-by", "supersedes": "supersedes"}
 # These keys are on the target of the link, and name the record that it comes from.
-_BACK_LINKS = {"superseded-by": "supersedes", "resolved-by": "answers"}
+_BACK_LINKS = {"superseded-by": "supersedes", "resolved-by": "answers", "routed-to": "answers"}
 _LOG_LINE = re.compile(r"(?m)^- (\d{4}-\d\d-\d\d) ([^:\n]{1,60}): ?(.*(?:\n+[ \t]+\S.*)*)\n?")
 
 
@@ -99,6 +100,21 @@ def _parse_value(key: str, raw: str) -> Any:
     return text
 
 
+def _ending(state: str, fields: dict[str, Any]) -> str:
+    """Why a record that gives no reason is closed."""
+    return f"routed to {as_text(fields['routed-to'])}" if fields.get("routed-to") else state
+
+
+def _mark_waiting(record: IncomingRecord, state: str) -> None:
+    """Put a task on hold if it waits for a date, has been passed on, or is in a state of waiting."""
+    if until := as_text(record.fields.get("hold-until")):
+        record.fields.setdefault("hold", f"until {until}")
+        record.fields.setdefault("review_by", until)
+    if record.type == "task" and (destination := as_text(record.fields.get("routed-to"))):
+        record.fields.setdefault("hold", f"routed to {destination}")
+    record.hold_if_waiting(state)
+
+
 def _record(file: Path, fields: dict[str, Any], body: str) -> IncomingRecord:
     remaining = dict(fields)
 
@@ -127,12 +143,16 @@ def _record(file: Path, fields: dict[str, Any], body: str) -> IncomingRecord:
         review_by=pop_text("review-by"),
         tags=pop_list("tags"),
         closed=pop_text("closed"),
-        reason=pop_text("reason") or (state if is_closed else None),
+        reason=pop_text("reason") or (_ending(state, fields) if is_closed else None),
         stage=None if state in ("open", "active", "closed") else state,
     )
     for key, relation in _LINKS.items():
         record.links += [Link(relation, target) for target in pop_list(key)]
     record.keep_unknown(remaining)
+    if not is_closed:
+        _mark_waiting(record, state)
+    if record_type == "decision" and remaining.get("kind") == "rule":
+        record.set(pinned=True)
     record.log = "\n".join(incoming.log_entry(*groups) for groups in _LOG_LINE.findall(body))
     record.body = re.sub(r"(?im)^#+ log\s*\Z", "", _LOG_LINE.sub("", body))
     return record

@@ -6,14 +6,14 @@ from typing import Any
 from zlib import crc32
 
 from shiftlog.book.records.ids import slug
-from shiftlog.book.records.record import CONFIDENCES, Link
+from shiftlog.book.records.record import CONFIDENCES, OWN_KEYS, Link
 from shiftlog.notes import writer
 from shiftlog.text import one_line, printable
 
 # Keys that mean something here. Another tool's key of the same name is kept under "original_".
-_RESERVED_KEYS = re.compile(
-    r"format|id|type|title|state|links|imported|guarded|pinned|withdrawn|triggers|document|created|closed|reason"
-    r"|stage|confidence|review_by|assessment|reviews|accepted|plan|editors|original|premises"
+_RESERVED_KEYS = OWN_KEYS - {"by", "owner", "tags", "hold"}  # those four mean the same in any tool
+_WAITING_STATUS = re.compile(
+    r"(?i)\W*(on[ -]hold|held|paused|blocked|waiting|parked|deferred|(in[ -])?review)\b"
 )
 _CONFIDENCE_SYNONYMS = {"moderate": "medium", "med": "medium"}
 
@@ -37,8 +37,13 @@ class IncomingRecord:
     def keep_unknown(self, fields: dict[str, Any]) -> None:
         """Keep the other tool's own fields. A key that is reserved or taken gets "original_" before it."""
         for key, value in fields.items():
-            clashes = _RESERVED_KEYS.fullmatch(key) or key in self.fields
+            clashes = key in _RESERVED_KEYS or key in self.fields
             self.fields[f"original_{key}" if clashes else key] = value
+
+    def hold_if_waiting(self, status: str) -> None:
+        """Put an open task on hold if the other tool's status says that it waits."""
+        if self.type == "task" and self.state != "closed" and _WAITING_STATUS.match(status):
+            self.fields.setdefault("hold", status)
 
     def set_confidence(self, value: Any) -> None:
         """Set the confidence if it is one of ours. Any other is kept as an unknown field, with a warning."""

@@ -5,10 +5,15 @@ from pathlib import Path
 
 from shiftlog.book.importing import incoming, input_files, markdown
 from shiftlog.book.importing.incoming import IncomingRecord
+from shiftlog.book.place import MARKER
 from shiftlog.book.records.ids import slug
 
 NAME = "runbook"
 _LINK_LISTS = ("active streams", "references", "recently completed")
+_RULES_HEADING = re.compile(
+    r"(?i)[\W\d]*(?:(?:global|general|standing|ground|house|golden|hard|project|team|our|the) )*rules"
+    r"(?:\W*| *[(:–—-].*| (?:and|&) \w+| for (?:all|every)\b.*)"
+)
 _DATED_HEADING = re.compile(r"(\d{4}-\d\d-\d\d)\b[ :–—-]*(?:\[([^\]]*)\] *)?(.*)")
 _FIELD = re.compile(r"(?m)^[-*] \*\*([\w ]+?):?\*\*:? *(.*)\n?")
 _CLOSED_STATUSES = ("complete", "done", "closed", "abandoned", "archived", "merged", "cancel", "superseded")
@@ -16,9 +21,12 @@ _CLOSED_STATUSES = ("complete", "done", "closed", "abandoned", "archived", "merg
 
 def recognises(path: Path) -> bool:
     index = path / "index.md"
-    return index.is_file() and (
-        (path / "streams").is_dir() or "global rules" in input_files.read(index).lower()
-    )
+    if not index.is_file() or (path / MARKER).exists():  # our own index has a list of rules too
+        return False
+    if (path / "streams").is_dir():
+        return True
+    rule_sections, _ = markdown.cut_out(input_files.read(index), _is_about_rules)
+    return bool(rule_sections) and not (path / ".agent-notebook").is_dir()
 
 
 def read(path: Path, warnings: list[str]) -> list[IncomingRecord]:
@@ -27,7 +35,7 @@ def read(path: Path, warnings: list[str]) -> list[IncomingRecord]:
         relative = file.relative_to(path)
         is_in_page_folder = file.suffix == ".md" and relative.parts[0] in ("streams", "references", "archive")
         if relative == Path("index.md"):
-            records += _index_records(input_files.read(file))
+            records += _index_records(input_files.read(file), warnings)
         elif relative == Path("templates.sh"):
             body = f"````sh\n{input_files.read(file)}\n````"
             records.append(IncomingRecord("command-templates", "finding", "Command templates", body=body))
@@ -38,16 +46,24 @@ def read(path: Path, warnings: list[str]) -> list[IncomingRecord]:
     return records
 
 
-def _index_records(content: str) -> list[IncomingRecord]:
+def _is_about_rules(heading: str) -> bool:
+    return bool(_RULES_HEADING.fullmatch(heading))
+
+
+def _index_records(content: str, warnings: list[str]) -> list[IncomingRecord]:
     """A pinned decision for each of the index's rules, and one finding for whatever else it says."""
     records, other_sections = [], []
-    for title, text in markdown.sections(content):
-        if title.lower() == "global rules":
-            for item in markdown.items(text):
-                rule = incoming.from_text("decision", item, "rule")
-                rule.set(pinned=True)
-                records.append(rule)
-        elif _is_worth_keeping(title, text):
+    rule_sections, rest = markdown.cut_out(content, _is_about_rules)
+    if not rule_sections:
+        warnings.append('index.md has no heading such as "Rules" or "Global Rules", so nothing was pinned')
+    for title, text in rule_sections:
+        is_one_rule = title and not re.search(markdown.BULLET, text)  # its heading states it
+        for item in [f"{title}\n{text}".strip()] if is_one_rule else markdown.items(text):
+            rule = incoming.from_text("decision", item, "rule")
+            rule.set(pinned=True, topic=None if is_one_rule else title)
+            records.append(rule)
+    for title, text in markdown.sections(rest):
+        if _is_worth_keeping(title, text):
             other_sections.append(f"## {title}\n{text}" if title else text)
     if other_sections:
         body = "\n".join(other_sections)
@@ -61,7 +77,7 @@ def _is_worth_keeping(title: str, text: str) -> bool:
         return "\n" in text.strip()
     if title.lower() in _LINK_LISTS:
         text = re.sub(r"(?m)^\W*\[.*\]\(.*\)\s*$", "", text)
-    return bool(text.strip())
+    return bool(markdown.without_placeholders(text).strip())
 
 
 def _page_record(relative: Path, content: str) -> IncomingRecord:
@@ -88,6 +104,7 @@ def _page_record(relative: Path, content: str) -> IncomingRecord:
             closed=fields.get("updated") or _end_of_archive_year(relative), reason=status or "archived"
         )
     record.keep_unknown(fields)
+    record.hold_if_waiting(status)
     entries = []
     for section in sections:
         if match := _DATED_HEADING.fullmatch(section.title):

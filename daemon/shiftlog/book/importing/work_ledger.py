@@ -38,9 +38,11 @@ def read(path: Path, warnings: list[str]) -> list[IncomingRecord]:
             records += [_claim_record(claim_id, versions) for claim_id, versions in versions_by_id.items()]
         elif relative == "sources/manifest.jsonl":
             records += [_source_record(number, fields) for number, fields in _json_lines(file, warnings)]
+        elif _is_page(relative) and not markdown.says_something(input_files.read(file)):
+            warnings.append(f"{relative} has only placeholders, and was left out")
         elif relative in _TYPE_BY_LIST_PAGE:
             records += _list_records(_TYPE_BY_LIST_PAGE[relative], input_files.read(file))
-        elif file.suffix == ".md" and relative.startswith(("current/", "dossiers/")):
+        elif _is_page(relative):
             records.append(_page_record(file, relative))
         else:
             warnings.append(
@@ -49,11 +51,19 @@ def read(path: Path, warnings: list[str]) -> list[IncomingRecord]:
     return records
 
 
+def _is_page(relative: str) -> bool:
+    """Whether a file is a page of the ledger's content, and not a template for one."""
+    is_in_content = relative.startswith(("current/", "dossiers/")) and "/templates/" not in relative
+    return is_in_content and relative.endswith(".md")
+
+
 def _json_lines(file: Path, warnings: list[str]) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line's number and its JSON object. A line that has something else gets a warning."""
     for number, line in enumerate(input_files.read(file).split("\n"), 1):
         try:
             fields = json.loads(line) if line.strip() else {}
+            # JSON can spell half a surrogate pair, which no file can hold.
+            fields = json.loads(json.dumps(fields, ensure_ascii=False).encode("utf-8", "replace"))
         except (ValueError, RecursionError):
             fields = None
         if not isinstance(fields, dict):
@@ -124,6 +134,8 @@ def _list_records(record_type: str, content: str) -> list[IncomingRecord]:
     for title, text in markdown.sections(without_heading):
         is_group = not title or _GROUP_TITLE.fullmatch(title)
         is_closed_group = is_group and _CLOSED_GROUP_TITLE.match(title)
+        if text.strip() and not markdown.without_placeholders(text).strip():
+            continue
         items = markdown.items(text) if is_group else [f"{title}\n{text}"]
         for item in items:
             without_checkbox = re.sub(r"^\[[ xX]\] ", "", item)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from shiftlog import budget
 from shiftlog.book import focus
-from shiftlog.book.cache import queries, standing
+from shiftlog.book.cache import changed_rules, queries, standing
 from shiftlog.book.place import Place
 from shiftlog.budget import Section
 from shiftlog.notes.quoting import defuse
@@ -33,8 +33,9 @@ class _Group(NamedTuple):
 
 def compose(db: sqlite3.Connection, place: Place, chat: str, room: int) -> Brief:
     """The brief for this chat, in `room` bytes. Its last line counts what did not fit."""
-    sections: list[Section] = []
-    totals: dict[str, int] = {}  # by noun
+    changed = _changed_rules(db)
+    sections = [changed]
+    totals = {changed.noun: len(changed.items)}  # by noun
     grouped_ids: set[str] = set()
     for group in _groups(db, place, chat):
         rows = [row for row in group.rows if row["id"] not in grouped_ids and not row["rejected"]]
@@ -47,13 +48,24 @@ def compose(db: sqlite3.Connection, place: Place, chat: str, room: int) -> Brief
 
     header = _header(db, place)
     room -= size(header) + size(_footer(_omitted(totals, sections)))  # nothing is kept yet: its longest
-    rules, *others = sections
-    if size(budget.everything([rules])) > room:  # every rule's name matters more than any rule's reasons
-        rules.items = [item.partition("\n")[0] for item in rules.items]
+    _, rules, *others = sections
+    if size(budget.everything([changed, rules])) > room:  # every rule's name matters more than any reasons
+        for section in (changed, rules):
+            section.items = [item.partition("\n")[0] for item in section.items]
+    room -= changed.take(max(room // 2, room - size(budget.everything([rules]))))
     room -= rules.take(room)
     budget.share_out(others, room)
     omitted = _omitted(totals, sections)
     return Brief(header + budget.kept(sections) + _footer(omitted), omitted)
+
+
+def _changed_rules(db: sqlite3.Connection) -> Section:
+    """The rules that wait for a person, in the words in which they were pinned."""
+    items = []
+    for rule in changed_rules.all_of(db):
+        item = f"- {rule.title} ({one_line(rule.id)}; {rule.change})"
+        items.append(defuse(item + (f"\n  It said: {rule.summary}" if rule.summary else "")))
+    return Section("Rules that were changed, and no person has agreed yet:", "changed rule", items)
 
 
 def _groups(db: sqlite3.Connection, place: Place, chat: str) -> list[_Group]:
@@ -63,9 +75,13 @@ def _groups(db: sqlite3.Connection, place: Place, chat: str) -> list[_Group]:
     if own_task:
         task_id = own_task[0]["id"]
         linked = [*queries.linked_to(db, task_id), *queries.linked_from(db, task_id)]
-    rules = queries.select(db, "pinned AND state = 'active'", order="created")
+    rules = queries.select(db, queries.RULE, order="created")
+    in_conflict = queries.select(
+        db, f"conflict = 'body' AND {queries.OPEN} AND (pinned OR type = 'decision')"
+    )
     return [
         _Group("Standing rules:", "rule", rules, summary_limit=160),
+        _Group("Unsettled until a merge conflict is resolved:", "conflicted record", in_conflict),
         _Group("Your task:", "task of yours", own_task, summary_limit=300),
         _Group("Around it:", "linked record", [row for row in linked if standing.still_holds(row)]),
         _Group("Decided:", "decision", queries.select(db, "type = 'decision' AND state = 'active'")),

@@ -6,7 +6,8 @@ from typing import Any
 from shiftlog import clock
 from shiftlog.book.cache import evidence, flags, queries, standing
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.records.record import Record
+from shiftlog.book.records.record import Record, signed_text
+from shiftlog.notes.reader import Entry
 
 
 def summary(book: Notebook, row: Row) -> dict[str, Any]:
@@ -39,11 +40,13 @@ def details(book: Notebook, record: Record) -> dict[str, Any]:
         ],
         "flags": flags.messages(book.db, record.id),
         "body": record.body,
-        "log": [
-            {"at": clock.iso(entry.at, book.tz), "by": entry.author, "text": entry.text}
-            for entry in record.entries(book.tz)
-        ],
+        "log": [_log_entry(book, entry) for entry in record.entries(book.tz)],
     }
+
+
+def _log_entry(book: Notebook, entry: Entry) -> dict[str, Any]:
+    author, text = signed_text(entry)
+    return {"at": clock.iso(entry.at, book.tz), "precision": entry.precision, "by": author, "text": text}
 
 
 def dependents(book: Notebook, name: str) -> list[dict[str, Any]]:

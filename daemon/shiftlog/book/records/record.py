@@ -20,6 +20,12 @@ CLOSING_RELATIONS = ("supersedes", "answers")  # an active record closes the tar
 RELATIONS = (*ACYCLIC_RELATIONS, "answers", "produces", "related")
 CONFIDENCES = ("low", "medium", "high")
 LOG_HEADING = "# Log"
+# The keys of the front matter that shiftlog acts on. Any other is a person's own, or another tool's.
+OWN_KEYS = frozenset(
+    """format id type title state created by owner closed reason withdrawn replaces_because links tags hold
+    pinned triggers document stage confidence review_by guarded assessment reviews accepted plan editors
+    original premises imported""".split()  # noqa: SIM905 - as a list it would take a line for each
+)
 
 
 class Link(NamedTuple):
@@ -57,6 +63,12 @@ class Record:
         return self.get_bool("guarded")
 
     @property
+    def hold(self) -> str:
+        """Why the work must wait, which is empty if it need not."""
+        reason = as_text(self.meta.get("hold"))
+        return "" if reason.lower() in ("false", "no", "off", "0") else reason
+
+    @property
     def cold_log_path(self) -> Path:
         """The file that takes the older entries of a long log."""
         return self.path.with_suffix(".log.md")
@@ -75,6 +87,11 @@ class Record:
 
     def get_table(self, key: str) -> dict[str, Any]:
         return as_table(self.meta.get(key))
+
+    def other_fields(self) -> dict[str, str]:
+        """The keys that shiftlog does not act on, with their values as text. Empty ones are left out."""
+        texts = {key: as_text(value) for key, value in self.meta.items() if key not in OWN_KEYS}
+        return {key: text for key, text in texts.items() if text}
 
     def links(self, *relations: str) -> Iterator[Link]:
         """The links of these relations, or all links if none is named."""
@@ -143,6 +160,26 @@ def as_list(value: Any, *, split: bool = False) -> list[str]:
         value = value.split(",")
     items = value if isinstance(value, list) else [value]
     return [str(item).strip() for item in items if item is not None and str(item).strip()]
+
+
+def as_text(value: Any) -> str:
+    """Any value as a person would write it in a sentence, with no YAML or Python in it."""
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {as_text(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return "; ".join(filter(None, map(as_text, value)))
+    return "" if value is None else str(value).strip()
+
+
+def signed_text(entry: reader.Entry, limit: int | None = None) -> tuple[str | None, str]:
+    """An entry's author, and its text up to `limit` characters.
+
+    The notes' reader takes an author only after a full stamp. An imported entry has one after a bare date.
+    """
+    signature = None if entry.author else re.match(r"\[([^\]\n]{2,60})\](?: +|$|(?=\n))", entry.text)
+    if signature:
+        return signature[1], entry.text[signature.end() :][:limit]
+    return entry.author, entry.text[:limit]
 
 
 def as_table(value: Any) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 """The originals of source records. They are taken in byte for byte, within the project's boundaries."""
 
 import os
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from hashlib import file_digest
@@ -74,6 +76,14 @@ def take_in(place: Place, source: Record, original_file: OriginalFile) -> None:
         files.write(copy, real_path.read_bytes(), 0o644)
     original["sha256"] = hash_of(location(place, source.audience, original))
     source.set(original=original)
+
+
+def discard_copy(place: Place, source: Record) -> None:
+    """Remove whatever `take_in` copied for a record that was then not saved."""
+    originals = Path(place.audience_folders[source.audience], "originals")
+    shutil.rmtree(originals / source.id, ignore_errors=True)
+    with suppress(OSError):  # other sources have their copies there
+        originals.rmdir()
 
 
 def location(place: Place, audience: str, original: dict[str, Any]) -> Path:

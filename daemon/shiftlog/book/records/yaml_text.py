@@ -7,6 +7,7 @@ import yaml
 
 NODE_LIMIT = 2_000_000  # after aliases are expanded
 DEPTH_LIMIT = 60
+_INTEGER = "0|-?[1-9][0-9]{0,17}"
 
 _BaseLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _Dumper: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
@@ -16,6 +17,8 @@ class _Loader(_BaseLoader):  # type: ignore[misc]
     yaml_implicit_resolvers: dict[str, Any] = {}  # noqa: RUF012 - PyYAML's own way of replacing them
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        if not isinstance(node, yaml.MappingNode):
+            raise yaml.MarkedYAMLError(problem="keys with values are expected", problem_mark=node.start_mark)
         names = [key.value for key, _ in node.value if isinstance(key.value, str)]
         if len(names) != len(set(names)):  # PyYAML would keep the last, and lose the other unsaid
             twice = next(name for name in names if names.count(name) > 1)
@@ -25,15 +28,32 @@ class _Loader(_BaseLoader):  # type: ignore[misc]
         return {str(name): value for name, value in super().construct_mapping(node, deep).items()}
 
 
+def _integer(loader: Any, node: Any) -> int | str:
+    text: str = loader.construct_scalar(node)
+    return int(text) if re.fullmatch(_INTEGER, text) else text
+
+
+def _boolean(loader: Any, node: Any) -> bool | str:
+    text: str = loader.construct_scalar(node)
+    return bool(loader.bool_values[text.lower()]) if text.lower() in loader.bool_values else text
+
+
 for _tag, _pattern, _starts in (
     ("null", "~|null|", ["~", "n", ""]),
     ("bool", "true|false|True|False", "tfTF"),
-    ("int", "0|-?[1-9][0-9]{0,17}", "-0123456789"),
+    ("int", _INTEGER, "-0123456789"),
     ("merge", "<<", "<"),
 ):
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), list(_starts))
-for _tag in ("timestamp", "binary"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda loader, node: loader.construct_scalar(node))
+# Whatever tag a value has, it is read as something that JSON can hold.
+for _tag, _constructor in {
+    **dict.fromkeys(("timestamp", "binary", "float"), _Loader.construct_scalar),
+    **dict.fromkeys(("omap", "pairs"), _Loader.construct_yaml_seq),
+    "set": lambda loader, node: list(loader.construct_mapping(node)),
+    "int": _integer,
+    "bool": _boolean,
+}.items():
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _constructor)
 
 
 def load(source: str, first_line: int = 1) -> Any:
@@ -46,8 +66,7 @@ def load(source: str, first_line: int = 1) -> Any:
         mark = getattr(error, "problem_mark", None)
         where = f" at line {mark.line + first_line}" if mark else ""
         raise ValueError(f"not valid YAML{where}: {getattr(error, 'problem', None) or error}") from None
-    if "*" in source:
-        _check_expanded_size(loaded)
+    _check_expanded_size(loaded)
     return loaded
 
 
@@ -59,7 +78,7 @@ def dump(value: Any) -> str:
 
 
 def _check_expanded_size(value: Any) -> None:
-    """Refuse a value that its aliases make huge or endless. It is counted one level at a time."""
+    """Refuse a value that is huge or endless, as aliases can make it. It is counted one level at a time."""
     level, total = [value], 0
     for _ in range(DEPTH_LIMIT):
         containers = [item for item in level if isinstance(item, dict | list)]
@@ -71,4 +90,4 @@ def _check_expanded_size(value: Any) -> None:
             level += container.values() if isinstance(container, dict) else container
         if not level:
             return
-    raise ValueError("its aliases expand too far")
+    raise ValueError("nested too deeply, or its aliases expand too far")

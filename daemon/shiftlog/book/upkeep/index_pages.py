@@ -24,7 +24,7 @@ class _Listing(NamedTuple):
 
 _GENERATED = "<!-- Made by shiftlog at each change. Edit the records, not this page. -->"
 _LISTINGS = (
-    _Listing("Rules", "pinned AND state = 'active'", 8),
+    _Listing("Rules", queries.RULE, 8),
     _Listing("Active tasks", "type = 'task' AND state = 'active'", 7),
     _Listing("Open questions", "type = 'question' AND state = 'active'", 4),
     _Listing(

@@ -27,7 +27,7 @@ COMMANDS = {
         "plan": "Say what a task is for and what it relies on, before the work",
         "assess": "Weigh a claim, in six steps",
         "review": "Give a verdict on someone else's record, or ask a fresh chat for one",
-        "accept": "Make a proposed record active",
+        "accept": "Make a proposed record active, or agree to a change to a pinned rule",
         "dependents": "Everything that relies on a record",
     }
 }

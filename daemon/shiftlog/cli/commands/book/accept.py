@@ -3,6 +3,7 @@
 import argparse
 
 from shiftlog.book.claims import acceptance
+from shiftlog.book.editing import confirming
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.report import layout
 
@@ -14,8 +15,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     book = opening.open_book(args.by, needs_actor=True)
     with book.writing():
-        record = book.get(args.id)
-        checkpoint = acceptance.accept(book, record)
+        if rule := confirming.changed_rule(book, args.id):
+            confirming.confirm(book, rule)
+            checkpoint = None
+        else:
+            checkpoint = acceptance.accept(book, book.get(args.id))
+    if rule and not confirming.has_record(book, rule):
+        answer = {"id": rule.id, "title": rule.title, "checkpoint": None}
+        printing.print_answer(args, answer, [f"Accepted that {rule.id} is gone"])
+        return
     extra_keys = {"checkpoint": checkpoint.as_json() if checkpoint else None}
     lines = layout.paragraph(checkpoint.message) if checkpoint else []
-    printing.print_change(args, book, record.id, "Accepted", extra_keys, lines)
+    printing.print_change(args, book, args.id, "Accepted", extra_keys, lines)

@@ -1,7 +1,6 @@
 """`book add`."""
 
 import argparse
-import os
 from pathlib import Path
 
 from shiftlog.book.editing import adding
@@ -33,7 +32,6 @@ def run(args: argparse.Namespace) -> None:
     links = [_parse_link(text) for text in args.link]
     body = arguments.read_text([args.body]) if args.body else ""
     book = opening.open_book(args.by, needs_actor=True, or_global=args.audience == "global")
-    by_agent = bool(book.via or os.environ.get("SHIFTLOG_AGENT"))
     new = adding.NewRecord(
         type=args.type,
         title=args.title,
@@ -44,7 +42,7 @@ def run(args: argparse.Namespace) -> None:
         reason=args.reason,
         proposed=args.proposed,
         guarded=args.guarded,
-        original=OriginalFile(Path(args.file), args.reference, by_agent) if args.file else None,
+        original=OriginalFile(Path(args.file), args.reference, book.is_agent) if args.file else None,
     )
     with book.writing():
         record = adding.add(book, new)

@@ -7,7 +7,18 @@ from typing import Any
 from shiftlog.book.records.record import CONFIDENCES
 from shiftlog.text import one_line
 
-_FIELDS = ("title", "tags", "confidence", "stage", "review_by", "pinned", "triggers", "document", "owner")
+_FIELDS = (
+    "title",
+    "tags",
+    "confidence",
+    "stage",
+    "review_by",
+    "pinned",
+    "triggers",
+    "document",
+    "owner",
+    "hold",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--pinned", action=argparse.BooleanOptionalAction, help="a standing rule, in every brief"
     )
     parser.add_argument("--owner", metavar="NAME")
+    parser.add_argument("--hold", metavar="REASON", help="why a task must wait; it is then not ready")
     parser.add_argument(
         "--trigger", dest="triggers", action="append", metavar="WORD", help="always brings it up"
     )

@@ -15,7 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", help="every state, and no limit")
     parser.add_argument("--mine", action="store_true", help="your own tasks")
     parser.add_argument("--owner", metavar="NAME", help="a colleague's")
-    parser.add_argument("--ready", action="store_true", help="tasks with no open prerequisite or part")
+    parser.add_argument(
+        "--ready", action="store_true", help="tasks with no hold, and no open prerequisite or part"
+    )
     parser.add_argument("--type", choices=TYPES)
     parser.add_argument("--state", choices=STATES)
     parser.add_argument("--tag")

@@ -28,7 +28,8 @@ def open_book(by: str | None, *, needs_actor: bool, or_global: bool = False) -> 
     if place is None:
         raise UsageError("there is no notebook here or above. Make one with `shiftlog book init`.")
     harness = next((name for variable, name in _HARNESS_BY_VARIABLE.items() if variable in os.environ), None)
-    return Notebook(place, _actor(by) if needs_actor else "", zone(), via=harness)
+    is_agent = bool(harness or os.environ.get("SHIFTLOG_AGENT"))
+    return Notebook(place, _actor(by) if needs_actor else "", zone(), via=harness, is_agent=is_agent)
 
 
 def zone() -> tzinfo:

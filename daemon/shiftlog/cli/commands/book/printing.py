@@ -18,9 +18,18 @@ def print_answer(args: argparse.Namespace, value: Any, lines: Iterable[str]) -> 
     elif args.format == "toon":
         import toon_format  # at the top, it would slow every command of the notebook
 
-        print(toon_format.encode(value))
+        print(toon_format.encode(_printable_throughout(value)))
     else:
         output.print_lines(map(printable, lines))
+
+
+def _printable_throughout(value: Any) -> Any:
+    """A copy with no control characters in any text or key. TOON, unlike our JSON, passes most through."""
+    if isinstance(value, dict):
+        return {printable(key): _printable_throughout(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_printable_throughout(item) for item in value]
+    return printable(value) if isinstance(value, str) else value
 
 
 def print_change(

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from shiftlog.book.reading import views
+from shiftlog.book.records.record import Record
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.report import layout
 
@@ -19,18 +20,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     book = opening.open_book(args.by, needs_actor=False)
-    details = views.details(book, book.get(args.id))
-    printing.print_answer(args, details, _describe(details, history=args.history))
+    record = book.get(args.id)
+    details = views.details(book, record)
+    printing.print_answer(args, details, _describe(record, details, history=args.history))
 
 
-def _describe(details: dict[str, Any], *, history: bool) -> list[str]:
+def _describe(record: Record, details: dict[str, Any], *, history: bool) -> list[str]:
     lines = [*layout.paragraph(details["title"]), f"{details['id']}  ({details['label']})", details["path"]]
     facts = {key: details.get(key) for key in ("reason", "confidence", "review_by", "document")}
     facts["original"] = ", ".join(details["originals"])
     facts["hash"] = details["hash"] if details.get("guarded") else None
     facts["flagged"] = "; ".join(details["flags"])
     facts["tags"] = ", ".join(details["tags"])
-    lines += [f"{key}: {value}" for key, value in facts.items() if value]
+    facts["hold"] = record.hold
+    for key, value in (*facts.items(), *record.other_fields().items()):
+        if value:
+            lines.append(f"{key}: {value}".replace("\n", "\n  "))
     lines += [f"this {link['relation']} {link['id']}" for link in details["links"]]
     lines += [f"{link['id']} {link['relation']} this" for link in details["linked_from"]]
     if details["body"]:
@@ -47,7 +52,8 @@ def _log_lines(entries: list[dict[str, Any]], *, history: bool) -> list[str]:
     older = len(entries) - len(shown)
     lines = ["", f"Log ({older:,} older entries: --history)" if older else "Log"]
     for entry in shown:
-        minute = entry["at"][:16].replace("T", " ")
+        when = entry["at"][: 10 if entry["precision"] == "day" else 16].replace("T", " ")
+        heading = f"{when} {entry['by']}" if entry["by"] else when
         text = entry["text"].replace("\n", "\n    ")
-        lines.append(f"  {minute} {entry['by'] or ''}: {text}")
+        lines.append(f"  {heading}: {text}")
     return lines

@@ -27,7 +27,7 @@ def _start(args: argparse.Namespace, *, take: bool) -> None:
     with book.writing():
         task = book.get(args.id)
         changes.start(book, task, focus.chat_name(by=args.by), take=take)
-    printing.print_change(args, book, task.id, "Started")
-    if args.format == "text":
-        for blocker_id in queries.open_blockers(book.db, task.id):
-            print(f"! It is still blocked by {blocker_id}.")
+    warnings = [f"! It is still blocked by {name}." for name in queries.open_blockers(book.db, task.id)]
+    if task.hold:
+        warnings.append(f"! It is on hold: {task.hold}")
+    printing.print_change(args, book, task.id, "Started", extra_lines=warnings)
