@@ -15,10 +15,27 @@ RECEIPT = re.compile(r"[ \t>*_#+-]{0,12}picked up\b", re.IGNORECASE)
 RECOVERED = " (recovered)"  # ends the author of an entry that a copy of a chat wrote
 PIN = "(pinned)"  # a line of an entry that is never archived
 FENCE = re.compile(r"[ \t]{0,8}(`{3,}(?!.*`)|~{3,})")
+# Lines that mean something only in org: a drawer, a block, a record of work, a headline with a stamp.
+ORG_ONLY = re.compile(
+    r"\s*(?::(?:PROPERTIES|LOGBOOK|END):|(?i:#\+(?:begin|end)_)|(?:CLOCK|CLOSED|SCHEDULED|DEADLINE): *[\[<]"
+    r'|- State "|- Note taken on )|\*+ .*[\[<]\d{4}-\d\d-\d\d'
+)
+# The top of an org file: a line for the editor, a property drawer, and keywords that are about the file.
+_ORG_TOP = (
+    r"(?i)(?:#[^\n]*-\*-[^\n]*\borg\b[^\n]*\n)?"
+    r"(?:(?:#(?: [^\n]*)?\r?\n)*[ \t]*:PROPERTIES:[ \t\r]*\n"
+    r"(?:[ \t]*:[^\n]*\n)*?[ \t]*:END:[ \t\r]*(?:\n|\Z))?"
+    r"(?:(?:[ \t\r]*\n)*#\+(?!name:|caption:|attr_|results:)\w+:[^\n]*(?:\n|\Z))*"
+)
 
 
 def front_matter_end(text: str) -> int:
-    """The index just past the front matter, or 0. A leading rule with prose under it is none."""
+    """The index just past the front matter, or 0. A leading rule with prose under it is none.
+
+    The drawer and keywords at the top of an org file count, since nothing may come before them either.
+    """
+    if text.startswith(("#", ":")) and (top := re.match(_ORG_TOP, text[:_FRONT_MATTER_LIMIT])):
+        return top.end()
     match = re.match(
         r"(---|\+\+\+)[ \t]*\r?\n(?:#[^\n]*\n)*[\w\"'-][\w\"' -]*[:=].*?\n(?:\1|\.\.\.)[ \t]*(?:\r?\n|\Z)",
         text[:_FRONT_MATTER_LIMIT],
@@ -43,12 +60,17 @@ def could_mislead(row: str) -> bool:
         re.match(r" {0,3}#{1,2}(?!#)|\s*(?:<!--|={3,}\s*$|-{3,}\s*$)", row)
         or FENCE.match(row)
         or RECEIPT.match(row)
+        or ORG_ONLY.match(row)
     ):
         return True
     if not re.search(r"\d", row):
         return False
     from shiftlog.notes import lines  # compiling its patterns would double the time that `note` takes
 
+    if row.startswith("{"):
+        from shiftlog.notes import json_lines
+
+        return json_lines.read_record(row) is not None
     if prefix := lines.HEADING_PREFIX.match(row):
         return lines.read_heading(row[prefix.end() :]) is not None
     if row.lstrip().startswith("|"):

@@ -7,26 +7,28 @@ taken and the doubt is recorded, because a cutoff that is too late hides work.
 """
 
 import re
-from collections.abc import Iterable
+from collections import Counter
 from datetime import date, datetime, timedelta, tzinfo
-from itertools import groupby, pairwise
 
-from shiftlog.notes import stamps, zones
+from shiftlog.notes import languages, midnight, stamps, zones
+from shiftlog.notes.midnight import DAY, trend
 from shiftlog.notes.outline import Item
 from shiftlog.notes.stamps import Stamp
 
-_DAY = 86400
-_NOON = 12 * 3600
-_NIGHT = 8 * 3600  # the longest silence that is taken to run past midnight
-_MIDNIGHT_DROP = _DAY - _NIGHT  # the least by which the time of day falls in such a silence
 _DISORDER = timedelta(days=31)  # how far out of order a date may be without being from another year
 _YEARS_TRIED = 8  # for a date with no year; enough to reach a 29 February
 _HALF_YEAR = 6  # months; a longer step between neighbours is a shorter one across New Year
 _HEADING_YEAR_REACH = 100  # characters of a heading in which a year is looked for
+_ORG_YEAR_WORDS = 3  # in an org headline such as "* May 2026"; a longer line may be a bullet
 # Years outside these are no real stamps, and come near the ends of what a timestamp can hold.
 _FIRST_YEAR, _LAST_YEAR = 1971, 8999
 # The two parts of the stamp in "## 2026-10-05 15:40:12 +01:00 [dray]".
 _OWN_LOCAL_TIME, _OWN_OFFSET = slice(3, 22), slice(23, 29)
+
+
+def latest_date(written_by: float, tz: tzinfo) -> date:
+    """The last date that a file can tell of. It may already have been tomorrow in the writer's zone."""
+    return datetime.fromtimestamp(written_by, tz).date() + timedelta(days=1)
 
 
 class Placer:
@@ -40,12 +42,13 @@ class Placer:
         self.items = items
         self.tz = tz
         self.written_by = written_by
-        # It may already have been tomorrow in the writer's zone.
-        self.latest_date = datetime.fromtimestamp(written_by, tz).date() + timedelta(days=1)
+        self.latest_date = latest_date(written_by, tz)
         self.doubts: dict[str, set[int]] = {}  # the lines that each doubt is about
         self.anchors: set[int] = set()  # lines that others rely on to be read rightly
         self._dates: dict[int, date] = {}  # the dates settled so far, by line
-        self._file_date = _first_full_date(file_label)
+        # When each day begins in each zone, and whether that zone is certain.
+        self._day_starts: dict[tuple[date, str | None], tuple[datetime, bool]] = {}
+        self.file_date = first_full_date(file_label)
         year = re.search(r"(?<!\d)20\d\d(?!\d)", file_label)
         self._file_year = int(year[0]) if year else None
 
@@ -56,13 +59,17 @@ class Placer:
         if not stamped:
             return moments
         self._settle_dates([(item, item.stamp) for item in stamped if item.stamp and item.stamp.month])
-        past_midnight = self._lines_past_midnight(stamped)
+        bare = [item for item in stamped if item.stamp and not item.stamp.month]
+        shifts = {}
+        if bare:
+            date_trend = trend(day.toordinal() for _, day in sorted(self._dates.items()))
+            shifts = midnight.day_shifts(stamped, date_trend, self._is_past)
         last_zone: str | None = None  # the last zone that was given by name, and not as an offset
         last_zone_line = 0
         for item in stamped:
             stamp, source = item.stamp, item.date_source or item
             assert stamp
-            day = self._dates.get(source.start) if item.date_source or stamp.month else self._file_date
+            day = self._day_of(item)
             if day is None:
                 doubt = "is not a real date" if stamp.month else "has a time but no date to go with it"
                 self._doubt(item, doubt)
@@ -78,13 +85,17 @@ class Placer:
                 self._doubt(
                     item, "ends in what could be a range or a UTC offset; the earlier reading is used"
                 )
-            elif item.start in past_midnight:
-                next_day = self._moment(item, day, stamp.seconds + _DAY, zone)
+            elif shifts.get(item.start) == -1:
+                at = self._moment(item, day, stamp.seconds - DAY, zone)
+                self._doubt(item, "is an evening that the day's other times follow; the night before is used")
+            elif item.start in shifts:
+                next_day = self._moment(item, day, stamp.seconds + DAY, zone)
                 if next_day <= self.written_by:
                     at = next_day
             moments[item.start] = at
             if last_zone and not stamp.zone:
                 self.anchors.add(last_zone_line)
+        self._hold_back_possible_plans(bare, moments)
         return moments
 
     def _place_own_headings(self) -> dict[int, float]:
@@ -101,16 +112,23 @@ class Placer:
                 if _FIRST_YEAR <= moment.year <= _LAST_YEAR:
                     moments[item.start] = moment.timestamp()
                     self._dates[item.start] = moment.date()
+                else:
+                    self._doubt(
+                        item, f"is dated before {_FIRST_YEAR} or after {_LAST_YEAR}, and is not counted"
+                    )
         return moments
 
     def _moment(self, item: Item, day: date, seconds: int, zone: str | None) -> float:
         """When the clocks in `zone`, or else the user's, read `seconds` past the start of `day`."""
-        tz, certain = zones.resolve(zone, day.year, self.tz) if zone else (self.tz, True)
+        if (day, zone) not in self._day_starts:
+            tz, certain = zones.resolve(zone, day.year, self.tz) if zone else (self.tz, True)
+            self._day_starts[day, zone] = datetime(day.year, day.month, day.day, tzinfo=tz), certain
+        start, certain = self._day_starts[day, zone]
         if not certain:
             self._doubt(
                 item, f'is in "{zone}", which is unknown or has several meanings; the earliest is used'
             )
-        return (datetime(day.year, day.month, day.day, tzinfo=tz) + timedelta(seconds=seconds)).timestamp()
+        return (start + timedelta(0, seconds)).timestamp()
 
     def _doubt(self, item: Item, doubt: str) -> None:
         """Record a doubt about an item. Its words follow "Line 12" in a warning."""
@@ -118,6 +136,7 @@ class Placer:
 
     def _settle_dates(self, dated: list[tuple[Item, Stamp]]) -> None:
         """Give each stamp that has a date a real one, where that can be done. Those with a year go first."""
+        self._settle_months(dated)
         day_first = self._is_day_first(dated)
         for item, stamp in dated:
             if stamp.year and not stamp.swappable:  # the usual case, with nothing to choose
@@ -143,7 +162,7 @@ class Placer:
 
         It walks back from the newest, so that a file of several years is not folded into one.
         """
-        newest_first = _trend(stamp.month * 31 + stamp.day for _, stamp in yearless) < 0
+        newest_first = trend(stamp.month * 31 + stamp.day for _, stamp in yearless) < 0
         not_after, implied_years = self.latest_date, self._implied_years()
         for item, stamp in yearless if newest_first else reversed(yearless):
             if year := implied_years.get(item.start):
@@ -176,9 +195,14 @@ class Placer:
                     years[number] = year
                     self.anchors.add(full_date_line)
             elif (
-                row.startswith("#")
+                row.startswith(("#", "* ", "** "))
+                and (row[0] == "#" or len(row.split()) <= _ORG_YEAR_WORDS)
                 and not item
-                and (match := re.search(r"(?<![\w.-])20\d\d(?![\w.-])", row[:_HEADING_YEAR_REACH]))
+                and (
+                    match := re.search(
+                        r"(?<![\w.-])20\d\d(?:(?![\w.-])|(?=[年년]))", row[:_HEADING_YEAR_REACH]
+                    )
+                )
             ):
                 year, month = int(match[0]), 0
         return years
@@ -211,28 +235,53 @@ class Placer:
             self._dates[item.start] = min(candidates)
         return self._dates.get(item.start)
 
-    def _lines_past_midnight(self, stamped: list[Item]) -> set[int]:
-        """The lines of bare times in the small hours that follow an evening under the same date."""
-        timed = [
-            (item, item.stamp.seconds) for item in stamped if item.stamp and item.stamp.seconds is not None
-        ]
-        groups = (list(group) for _, group in groupby(timed, lambda pair: _line_of_date(pair[0])))
-        days = [group for group in groups if len(group) > 1]
-        # A day may be written newest first. If its own times do not tell, other days or the dates do.
-        trends = [_trend(seconds for _, seconds in day) for day in days]
-        file_trend = sum(trends) or _trend(day.toordinal() for _, day in sorted(self._dates.items()))
-        numbers = set()
-        for day, trend in zip(days, trends, strict=True):
-            oldest_first = day[::-1] if (trend or file_trend) < 0 else day
-            past_midnight = False
-            for (_, previous), (item, seconds) in pairwise(oldest_first):
-                past_midnight = seconds < _NOON and (past_midnight or previous - seconds >= _MIDNIGHT_DROP)
-                if past_midnight and item.stamp and not item.stamp.month:
-                    numbers.add(item.start)
-        return numbers
+    def _settle_months(self, dated: list[tuple[Item, Stamp]]) -> None:
+        """Settle names such as "listopad" by the languages that have the most of the file's month names."""
+        named = [(item, stamp, stamp.month_by_language) for item, stamp in dated if stamp.month_by_language]
+        votes = Counter(language for _, _, months in named for language in months)
+        for item, stamp, months in named:
+            most = max(votes[language] for language in months)
+            likely = {month for language, month in months.items() if votes[language] == most}
+            stamp.month = min(likely)
+            if len(likely) > 1:
+                self._doubt(item, "names a month that differs between languages; the earlier is used")
+
+    def _day_of(self, item: Item) -> date | None:
+        """The date that an item has, or that it stands under."""
+        number = midnight.line_of_date(item)
+        return self.file_date if number is None else self._dates.get(number)
+
+    def _is_past(self, item: Item, seconds: int) -> bool:
+        """Whether so many seconds after the start of the item's date had come when the file was written."""
+        day, source = self._day_of(item), item.date_source or item
+        zone = (item.stamp and item.stamp.zone) or (source.stamp and source.stamp.zone) or None
+        return day is None or self._moment(item, day, seconds, zone) <= self.written_by
+
+    def _hold_back_possible_plans(self, bare: list[Item], moments: dict[int, float]) -> None:
+        """Let no time under a heading in another language be later than the rest of its day.
+
+        Any such heading may mean "To do". So of a day's sections, the one that ends first is believed, or
+        the times that are under no such heading. A name for a part of the day is no plan.
+        """
+        days: dict[int | None, dict[str, list[Item]]] = {}
+        for item in bare:
+            if item.start in moments:
+                sections = days.setdefault(midnight.line_of_date(item), {})
+                sections.setdefault(item.foreign_heading, []).append(item)
+        for sections in days.values():
+            if len(sections) == 1:
+                continue
+            ends = {name: max(moments[item.start] for item in items) for name, items in sections.items()}
+            doubted = [name for name in sections if name and not languages.is_day_part(name.strip("*_: "))]
+            believed = [end for name, end in ends.items() if name not in doubted]
+            limit = max(believed) if believed else min(ends.values())
+            for item in (item for name in doubted for item in sections[name]):
+                if moments[item.start] > limit:
+                    moments[item.start] = limit
+                    self._doubt(item, "is under a heading that may be a plan; an earlier time is used")
 
 
-def _first_full_date(text: str) -> date | None:
+def first_full_date(text: str) -> date | None:
     """The first date with a year that stands anywhere in `text`, in its earlier reading."""
     for word in re.finditer(r"(?<![\d.])\d|\b[A-Za-z]", text):
         stamp = stamps.read(text, word.start())
@@ -247,19 +296,3 @@ def _real_date(year: int, month: int, day: int) -> date | None:
         return date(year, month, day) if year >= _FIRST_YEAR else None
     except ValueError:
         return None
-
-
-def _line_of_date(item: Item) -> int | None:
-    """The line that has this item's date, which may be its own."""
-    if item.date_source:
-        return item.date_source.start
-    return item.start if item.stamp and item.stamp.month else None
-
-
-def _trend(values: Iterable[int]) -> int:
-    """How many more steps rise than fall. A step that could be one over midnight is not counted."""
-    trend = 0
-    for before, after in pairwise(values):
-        if 0 < abs(after - before) < _MIDNIGHT_DROP:
-            trend += 1 if after > before else -1
-    return trend

@@ -7,13 +7,15 @@ modules, and from 1 in all that this one returns.
 
 import re
 from dataclasses import dataclass, field
-from datetime import datetime, tzinfo
+from datetime import date, datetime, tzinfo
 from hashlib import blake2b
+from itertools import pairwise
 from typing import NamedTuple
 
-from shiftlog.notes import marks, outline
+from shiftlog.notes import json_lines, languages, marks, org, outline, placing
 from shiftlog.notes.outline import Item
 from shiftlog.notes.placing import Placer
+from shiftlog.notes.stamps import Stamp
 
 _COLOURS_AND_INVISIBLES = re.compile(r"\x1b\[[0-9;]*[mK]|[\ufeff\u200b]")
 _AUTHOR_START = len("## 2026-10-05 15:40:12 +01:00 [")
@@ -81,13 +83,28 @@ def parse(text: str, tz: tzinfo, written_by: float, name: str = "") -> Notes:
     if any(stray in text for stray in "\xa0\x1b\ufeff\u200b"):
         rows = _COLOURS_AND_INVISIBLES.sub("", text).replace("\xa0", " ").split("\n")
     front_matter = text[: marks.front_matter_end(text)]
-    scanned = outline.scan(rows, _count_lines(front_matter))
+    first = _count_lines(front_matter)
+    dialect = outline.Dialect(
+        is_org=org.is_format_of(name, front_matter),
+        is_json_lines=json_lines.is_format_of(name, rows),
+        may_be_foreign=languages.may_be_foreign(text),
+        is_foreign=languages.is_foreign(text),
+    )
+    scanned = outline.scan(rows, first, dialect, placing.latest_date(written_by, tz))
     items = scanned.items
     if not items and scanned.updated:
         items = [scanned.updated]
-    date_field = re.search(r"(?mi)^date\s*[:=](.{0,60})", front_matter)
-    placer = Placer(rows, items, tz, written_by, f"{date_field[1] if date_field else ''} {name}")
+    date_field = re.search(r"(?mi)^(?:(?:#\+)?date|#\+title(?=: *\d))\s*[:=](.{0,60})", front_matter)
+    file_label = f"{date_field[1] if date_field else ''} {name}"
+    if all(item.kind == "own" for item in items):
+        day = placing.first_full_date(file_label)
+        if day and day <= datetime.fromtimestamp(written_by, tz).date():
+            items = _undated_text(rows, first, scanned, day) + items
+    placer = Placer(rows, items, tz, written_by, file_label)
     moments = placer.moments()
+    if scanned.doubted_label is not None:
+        doubt = "has one of several labelled dates, of which any may be a plan; the earliest is used"
+        placer.doubts[doubt] = {scanned.doubted_label}
     repeats: dict[str, int] = {}
 
     def new_key(line: str) -> str:
@@ -105,7 +122,9 @@ def parse(text: str, tz: tzinfo, written_by: float, name: str = "") -> Notes:
             notes.entries.append(_entry(item, rows[item.start], notes.rows, moments[item.start], key))
     notes.receipts = [mark(number) for number in scanned.receipts]
     notes.handovers = [mark(number) for number in scanned.handovers]
-    notes.anchors = {number + 1 for number in placer.anchors | _recent_date_sources(items)}
+    notes.anchors = {
+        number + 1 for number in placer.anchors | _recent_date_sources(items) | _clock_parts(items)
+    }
     notes.warnings = [_warning(doubt, numbers) for doubt, numbers in placer.doubts.items()]
     if not notes.entries and not notes.blank:
         notes.warnings.append("No entry in this file has a time that can be placed.")
@@ -115,6 +134,25 @@ def parse(text: str, tz: tzinfo, written_by: float, name: str = "") -> Notes:
 def _count_lines(text: str) -> int:
     unfinished = 1 if text and not text.endswith("\n") else 0
     return text.count("\n") + unfinished
+
+
+def _undated_text(rows: list[str], first: int, scanned: outline.Outline, day: date) -> list[Item]:
+    """The text above shiftlog's own lines as one item of `day`, or none if there is no more than headings."""
+    end = min([len(rows), *scanned.handovers[:1], *(item.start for item in scanned.items[:1])])
+    is_text = (n for n in range(first, end) if rows[n].strip() and not rows[n].startswith(("#", "<!--")))
+    start = next((number for number in is_text if number not in scanned.receipts), None)
+    if start is None:
+        return []
+    end = min([end, *(number for number in scanned.receipts if number > start)])
+    return [Item(start, "file", Stamp(day.year, day.month, day.day), rows[start], end=end)]
+
+
+def _clock_parts(items: list[Item]) -> set[int]:
+    """The first lines of org's clock entries and of those that they cut short. Moving one tears a drawer."""
+    cut_short = {
+        above.start for above, item in pairwise(items) if item.kind == "clock" and above.end == item.start
+    }
+    return cut_short | {item.start for item in items if item.kind == "clock"}
 
 
 def _recent_date_sources(items: list[Item]) -> set[int]:

@@ -6,13 +6,13 @@ left open in the `Stamp` for placing.py to settle. Each `_read_*` function fills
 and moves `stamp.end` past what it read, so that the next one carries on from there.
 
 It is hand-written because date libraries fill gaps and settle ambiguities silently, and are too slow
-for 5 MB.
+for 5 MB. Names in other languages are left to foreign_dates.py.
 """
 
 import re
 from dataclasses import dataclass
 
-from shiftlog.notes import zones
+from shiftlog.notes import foreign_dates, languages, zones
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 WEEKDAYS = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
@@ -22,7 +22,7 @@ _SHORT_OFFSET = len("+03")
 
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-z])"
+    r"|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)(?![a-zà-ž])"
 )
 _WEEKDAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b\.?"
 _ORDINAL = r"(?:st|nd|rd|th)?"
@@ -59,11 +59,20 @@ _DATES = [
         rf"(?P<year>{_YEAR})年 ?(?P<month>\d\d?)月 ?(?P<day>\d\d?)日",
     )
 ]
+_NAMED_MONTH_DATES = [pattern for pattern in _DATES if f"(?P<month>{_MONTH})" in pattern.pattern]
+_FOREIGN_NUMBERS = [
+    # 2026년 10월 5일, 10月5日
+    re.compile(rf"(?:(?P<year>{_YEAR}) ?[年년] ?)?(?P<month>\d\d?) ?[月월] ?(?P<day>\d\d?) ?[日일号]"),
+    # 2026. 10. 5.
+    re.compile(rf"(?P<year>{_YEAR})\. (?P<month>\d\d?)\. (?P<day>\d\d?)(?![\d:])\.?"),
+]
 # Two quick tests that save trying each pattern in turn.
-_COULD_BE_DATE = re.compile(rf"\d++(?!:)|the |{_MONTH}", re.IGNORECASE)
+_COULD_BE_DATE = re.compile(rf"(?P<named>\d\d? [a-z]|the |{_MONTH})|\d++(?!:)", re.IGNORECASE)
 _COULD_BE_STAMP = re.compile(rf"\d|the |{_MONTH}|{_WEEKDAY}", re.IGNORECASE)
 _WEEKDAY_BEFORE = re.compile(rf"({_WEEKDAY})(?:,| [-–—])? +", re.IGNORECASE)
 _WEEKDAY_AFTER = re.compile(rf",? \(?({_WEEKDAY})\)?(?![\w'])(?! [a-z]{{3}})", re.IGNORECASE)
+# "mar" is Tuesday in several languages: mar. 6 janv. 2026.
+_TUESDAY = re.compile(rf"mar\.? +\d\d? (?:de )?[^\W\d]+\.? (?:(?:de )?{_YEAR}|\d\d:\d\d:)", re.IGNORECASE)
 _AM_PM = r"(?: ?(?P<am_pm>[ap])\.?m\b\.?)"
 _TIME = re.compile(
     rf"(?P<hour>\d\d?)(?:(?P<separator>[:h.])(?P<minute>[0-5]\d)"
@@ -76,6 +85,11 @@ _BEFORE_TIME = re.compile(r"[T_]|[\])]?,? *(?:at |[-–—@|·•/] *)?[(\[]?(?:
 _BEFORE_DATE = re.compile(r",? +(?:on |[-–—|·] )?")
 _RANGE = re.compile(rf" ?{_TO} ?")
 _NAMED_ZONE = re.compile(rf" ?\(?({zones.NAMED})(?![\w/]|-\w)\)?")
+_BRACKETED_ZONE = re.compile(rf" ?[(\[（【]({zones.NAMED}|(?=.\d\d:?\d\d){zones.OFFSET})[)\]）】]")
+# 14時30分, 14시 30분, 14：30
+_EAST_ASIAN_TIME = re.compile(
+    r" ?(?P<hour>[01]?\d|2[0-3])[時时点시：] ?(?P<minute>[0-5]?\d)[分분]?(?P<second>)"
+)
 _OFFSET = re.compile(rf" ?({zones.OFFSET})(?!\w|[:.]\d| ?[ap]m\b)")
 # `date` prints the zone and the year after the time: Mon Oct 5 14:30:00 UTC 2026.
 _DATE_COMMAND_END = re.compile(rf"(?: ([A-Z]{{3,5}}))? ({_YEAR})(?![\w:-])")
@@ -97,6 +111,14 @@ class Stamp:
     # holds the seconds of the other.
     seconds_if_range: int | None = None
     end: int = 0  # the index just past the stamp, in the text that it was read from
+    is_foreign: bool = False  # its date or weekday is written as another language has it
+    # A month's name may mean different months, as "listopad" does. `month` then holds the earliest.
+    month_by_language: dict[str, int] | None = None
+
+    @property
+    def order(self) -> tuple[int, int, int, int]:
+        """A rough key to sort by, which heeds no zone."""
+        return self.year or 0, *min(self.readings), self.seconds or 0
 
     @property
     def readings(self) -> list[tuple[int, int]]:
@@ -106,42 +128,45 @@ class Stamp:
         return [(self.month, self.day)]
 
 
-def read(text: str, start: int = 0) -> Stamp | None:
-    """The stamp that begins exactly at `start`. A range gives its end."""
-    first = _read_one(text, start)
+def read(text: str, start: int = 0, *, foreign: bool = False) -> Stamp | None:
+    """The stamp that begins exactly at `start`. A range gives its end.
+
+    `foreign` says that the file may not be English, so that any word may be a month or a weekday.
+    """
+    first = _read_one(text, start, foreign)
     if not first or not first.month:
         return first
     dash = _RANGE.match(text, first.end)
     if not dash or not _COULD_BE_STAMP.match(text, dash.end()):
         return first
-    last = _read_one(text, dash.end())
+    last = _read_one(text, dash.end(), foreign)
     if not last or not last.month:
         return first
     # A date alone does not end a range that began at a time. Nor does it if it runs on into words, as in
     # "2026-10-05 - 2026-11-01 release agreed".
     if last.seconds is None and (first.seconds is not None or _word_follows(text, last.end)):
         return first
-    last.zone = last.zone or first.zone
+    last.zone, last.is_foreign = last.zone or first.zone, first.is_foreign
     return last
 
 
-def _read_one(text: str, start: int) -> Stamp | None:
+def _read_one(text: str, start: int, foreign: bool) -> Stamp | None:
     """One date with any time after it, or one time with any date after it."""
     stamp = Stamp(end=start)
-    if _read_date(text, stamp):
-        _read_after_date(text, stamp)
+    if _read_date(text, stamp, foreign) or _read_foreign_weekday_and_date(text, stamp, foreign):
+        _read_after_date(text, stamp, foreign)
         return stamp
     if not _read_time(text, stamp, stamp.end, dated=False):
         return None
     if gap := _BEFORE_DATE.match(text, stamp.end):
         time_end = stamp.end
         stamp.end = gap.end()
-        if not _read_date(text, stamp):
+        if not _read_date(text, stamp, foreign):
             stamp.end = time_end
     return stamp
 
 
-def _read_after_date(text: str, stamp: Stamp) -> None:
+def _read_after_date(text: str, stamp: Stamp, foreign: bool) -> None:
     """Read what may follow a date: a time, a zone, and the year where `date` prints it."""
     if packed := _PACKED_TIME.match(text, stamp.end):
         _set_time(stamp, packed)
@@ -149,7 +174,9 @@ def _read_after_date(text: str, stamp: Stamp) -> None:
     elif gap := _BEFORE_TIME.match(text, stamp.end):
         _read_time(text, stamp, gap.end(), dated=True)
     if stamp.seconds is None:
-        if zone := _NAMED_ZONE.match(text, stamp.end):
+        _read_foreign_time(text, stamp, foreign or stamp.is_foreign)
+    if stamp.seconds is None:
+        if zone := _NAMED_ZONE.match(text, stamp.end) or _BRACKETED_ZONE.match(text, stamp.end):
             stamp.zone, stamp.end = zone[1], zone.end()
     elif stamp.year is None and (match := _DATE_COMMAND_END.match(text, stamp.end)):
         stamp.zone = match[1] or stamp.zone
@@ -157,21 +184,73 @@ def _read_after_date(text: str, stamp: Stamp) -> None:
         _read_zone(text, stamp, allow_short_offset=False)
 
 
-def _read_date(text: str, stamp: Stamp) -> bool:
+def _read_foreign_time(text: str, stamp: Stamp, foreign: bool) -> None:
+    """Read what another language may put after a date: its weekday, its word for "at", and then a time."""
+    if not _NAMED_ZONE.match(text, stamp.end):
+        stamp.end = foreign_dates.weekday_end(text, stamp.end, foreign=foreign)
+    if match := _EAST_ASIAN_TIME.match(text, stamp.end):
+        _set_time(stamp, match)
+        _read_zone(text, stamp, allow_short_offset=False)
+        return
+    gap = _BEFORE_TIME.match(text, stamp.end)
+    if gap and _read_time(text, stamp, gap.end(), dated=True):
+        return
+    if foreign and (start := foreign_dates.time_start(text, stamp.end)):
+        _read_time(text, stamp, start, dated=True)
+
+
+def _read_foreign_weekday_and_date(text: str, stamp: Stamp, foreign: bool) -> bool:
+    """Read a date that follows a weekday in another language, and say whether there was one."""
+    word = foreign_dates.word_before_date(text, stamp.end, foreign=foreign)
+    if not word:
+        return False
+    date = Stamp(end=word.end())
+    foreign = foreign or not word[1].isascii()
+    if not _read_date(text, date, foreign) or not (foreign or date.is_foreign):
+        return False
+    if not (weekdays := languages.weekdays(word[1])):
+        return False
+    stamp.year, stamp.month, stamp.day, stamp.end = date.year, date.month, date.day, date.end
+    stamp.swappable, stamp.month_by_language, stamp.is_foreign = date.swappable, date.month_by_language, True
+    stamp.weekday = min(weekdays) if len(weekdays) == 1 else None
+    return True
+
+
+def _read_foreign_date(text: str, stamp: Stamp, foreign: bool) -> bool:
+    """Read a date as another language writes it, and say whether there was one."""
+    for pattern in _FOREIGN_NUMBERS:
+        match = pattern.match(text, stamp.end)
+        if match and 1 <= int(match["month"]) <= 12:
+            stamp.year = int(match["year"]) if match["year"] else None
+            stamp.month, stamp.day, stamp.end = int(match["month"]), int(match["day"]), match.end()
+            break
+    else:
+        if not (date := foreign_dates.read_date(text, stamp.end, foreign=foreign)):
+            return False
+        stamp.year, stamp.month, stamp.day = date.year, min(date.months.values()), date.day
+        stamp.month_by_language, stamp.end = date.months, date.end
+    stamp.is_foreign = True
+    return True
+
+
+def _read_date(text: str, stamp: Stamp, foreign: bool) -> bool:
     """Read a date and its weekday, and say whether there was a date. A weekday alone is still read."""
     if weekday := _WEEKDAY_BEFORE.match(text, stamp.end):
         _set_weekday(stamp, weekday)
-    if not _COULD_BE_DATE.match(text, stamp.end):
-        return False
-    for pattern in _DATES:
+    if not (shape := _COULD_BE_DATE.match(text, stamp.end)):
+        return foreign and _read_foreign_date(text, stamp, foreign)
+    for pattern in _NAMED_MONTH_DATES if shape["named"] else _DATES:
         if match := pattern.match(text, stamp.end):
             break
     else:
-        return False
+        return _read_foreign_date(text, stamp, foreign)
 
     parts = match.groupdict()
     year = parts.get("year")
     swappable = "first" in parts
+    if not year and _TUESDAY.match(text, stamp.end) and _read_foreign_weekday_and_date(text, stamp, True):
+        stamp.is_foreign = False  # English reads a date here too, if the wrong one
+        return True
     if swappable:
         month, day = int(parts["first"]), int(parts["second"])
     elif parts["month"] == "may" and not year:  # "3 may be enough"
@@ -256,7 +335,7 @@ def _is_time(match: re.Match[str], *, dated: bool) -> bool:
 
 def _set_time(stamp: Stamp, match: re.Match[str], default_am_pm: str | None = None) -> None:
     hour = int(match["hour"])
-    am_pm = match.groupdict().get("am_pm") or default_am_pm
+    am_pm = (match["am_pm"] if match.re is _TIME else None) or default_am_pm
     if am_pm and hour <= 12:
         hour %= 12
         if am_pm.lower() == "p":
@@ -278,7 +357,7 @@ def _read_zone(text: str, stamp: Stamp, *, allow_short_offset: bool) -> None:
         len(offset[1]) > _SHORT_OFFSET or (allow_short_offset and not _word_follows(text, offset.end()))
     ):
         stamp.zone, stamp.end = offset[1], offset.end()
-    elif zone := _NAMED_ZONE.match(text, stamp.end):
+    elif zone := _NAMED_ZONE.match(text, stamp.end) or _BRACKETED_ZONE.match(text, stamp.end):
         stamp.zone, stamp.end = zone[1], zone.end()
 
 

@@ -13,6 +13,7 @@ from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import preflight, profile
 from shiftlog.harness.launcher import Launcher
+from shiftlog.notes import json_lines
 from shiftlog.service.findings import Finding, advise, attempt
 from shiftlog.terminal.client import HOLDER_MODULE
 from shiftlog.terminal.processes import UNREADABLE
@@ -33,6 +34,9 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
     yield attempt("folder", partial(preflight.check_folder, agent.cwd), str(agent.cwd), fix)
     fix = f"Make it and its folder writable, or change `notes` {where}"
     yield attempt("notes", partial(preflight.check_notes, config.home, agent), str(agent.notes), fix)
+    if json_lines.is_file(agent.notes):
+        fix = f"If another program reads it, give `notes` a Markdown, org or text file {where}"
+        yield Finding("notes format", "warning", f"{agent.notes} {json_lines.WHY_NOT}.", fix)
     yield attempt("disk", partial(preflight.check_room, config, agent), "There is room.", "Free some space.")
     if not agent.cwd.is_dir():
         return

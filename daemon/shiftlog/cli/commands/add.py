@@ -19,7 +19,7 @@ from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
 from shiftlog.harness import profile
 from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
-from shiftlog.notes import archive, days, file
+from shiftlog.notes import archive, days, file, json_lines
 from shiftlog.report import entries, layout
 from shiftlog.service import doctor
 from shiftlog.service.system import System
@@ -124,7 +124,10 @@ def _with_agent(home: Home, name: str, keys: dict[str, Any]) -> tuple[bytes, Con
     if "instructions" in keys and not Path(keys["instructions"]).expanduser().is_file():
         raise UsageError(f"{keys['instructions']} is not a file.")
     raw = edit.with_agent(home.config.read_bytes() if exists else b"", name, keys)
-    return raw, load.parse(text.decode(raw), home)
+    config = load.parse(text.decode(raw), home)
+    if json_lines.is_file(notes := config.agents[name].notes):
+        raise UsageError(f"{notes} {json_lines.WHY_NOT}. Give --notes a Markdown, org or text file.")
+    return raw, config
 
 
 def _preview(home: Home, name: str, keys: dict[str, Any]) -> list[str]:
