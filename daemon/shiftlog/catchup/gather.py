@@ -205,7 +205,11 @@ def _uncommitted(news: News, worktree: Path, hidden: list[str], since: float) ->
     changes = _with_folders_opened(changes, worktree, hidden)
     # Single files before folders, and old litter last.
     changes.sort(
-        key=lambda one: (one.letters == "??" and not _touched(worktree / one.name, since), len(one.inside), one.name)
+        key=lambda one: (
+            one.letters == "??" and not _touched(worktree / one.name, since),
+            len(one.inside),
+            one.name,
+        )
     )
     news.changes += changes
     nested = (worktree / change.name for change in changes if not change.inside)
