@@ -241,6 +241,7 @@ class Office:
             self.config["agents"][agent.name]["restart_at"] = "0 0 1 1 *"
         self.save()
         self.start()
+        until(lambda: len(self.sql("SELECT 1 FROM agents WHERE next_slot > ?", time.time())) >= len(agents))
         self.stop()
         self.sql("UPDATE agents SET next_slot = ? WHERE next_slot IS NOT NULL", time.time() + after)
         self.start()

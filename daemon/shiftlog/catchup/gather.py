@@ -126,7 +126,7 @@ def _read(news: News, hidden: set[Path], cutoff: Window, seed: Window | None) ->
         news.failures += survey.problems
         return
     news.key, repo.unread = repo.key, news.failures
-    with _alone(news, "Its commits could not be read, so work may be missing here"):
+    with _alone(news, "Git could not be read for its commits, so work may be missing here"):
         tips = repo.tips()
         _commits(news, repo, tips, cutoff, seed)
         news.tips = tips

@@ -59,7 +59,9 @@ class Repository:
         try:
             return self._run("rev-list", "--no-walk", *_EVERY_REF).split()
         except git.GitError as error:  # one broken ref is enough for that
-            self.unread.append(f"A ref is broken, so commits that only it leads to may be missing: {error}.")
+            self.unread.append(
+                f"Git could not be read whole. A ref is broken, so its commits may be missing: {error}."
+            )
         refs = (
             line.split()
             for line in self._run("for-each-ref", "--format=%(objectname) %(refname)").splitlines()
