@@ -12,18 +12,21 @@ from typing import Any
 
 from shiftlog.book.records import sources
 from shiftlog.cli.dispatch import summaries
-from shiftlog.config import edit, extras, schema
+from shiftlog.config import alerts, edit, extras, jobs, prices, schema
 from shiftlog.config.keys import REQUIRED, keys_of
 from shiftlog.harness import profile
 from shiftlog.shift import events, machine
 from shiftlog.shift.incidents import TRAITS
 from shiftlog.shift.model import Phase
 
-SCHEMAS = {"top": schema.Config, "agent": schema.Agent, "alerts": schema.Alerts}
+SCHEMAS = {"top": schema.Config, "agent": schema.Agent, "alerts": alerts.Alerts}
 SCHEMAS |= {
     "profile": profile.Profile,
     "sign": profile.Sign,
     "events": profile.Events,
+    "job": jobs.Job,
+    "channel": alerts.ChannelKeys,
+    "price": prices.Price,
     "extra": extras.Extra,
     "boundaries": sources.Boundaries,
 }

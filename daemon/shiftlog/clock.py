@@ -52,3 +52,10 @@ def stamp(at: float, tz: tzinfo) -> str:
     """A time for notes and messages: 2026-10-05 15:40:12 +01:00."""
     text = datetime.fromtimestamp(int(at), tz).isoformat(" ")
     return f"{text[:19]} {text[19:]}"
+
+
+def midnight(at: float, tz: tzinfo) -> float:
+    """The start of the day that `at` falls in."""
+    return (
+        datetime.fromtimestamp(at, tz).replace(hour=0, minute=0, second=0, microsecond=0, fold=0).timestamp()
+    )

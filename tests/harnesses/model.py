@@ -216,6 +216,7 @@ class Handler(BaseHTTPRequestHandler):
         if ASKED_TO_RECOVER in json.dumps(body):
             model.answering_copies.wait(120)
         events = dialect(body, next(model.numbers), model.tokens, model.script)
+        model.served.append((body, model.tokens, 10))
         if dialect is google and "stream" not in self.path:
             self.answer(200, "application/json", json.dumps(events[0]))
             return
@@ -244,6 +245,7 @@ class Model(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.requests = []
+        self.served = []  # each request that was answered, with its input and output tokens
         self.numbers = itertools.count(1)  # for ids, which a harness expects never to repeat
         self.tokens = 1000
         self.script = Script()

@@ -86,10 +86,9 @@ def test_the_heartbeat_and_the_digest(office, inbox):
     office.sql("UPDATE settings SET value = ? WHERE name = 'digest-sent'", time.time() - 86400)
     office.start()
     (digest,) = until(lambda: office.alerts("digest"))
-    assert (
-        digest["message"]
-        == "1 restart: 1 wrote notes, 0 forced, 1 receipt verified.\nNothing needs a person."
-    )
+    assert digest["message"].startswith("Nothing needs a person.\n\ndray\n")
+    assert "notes of shift 1" in digest["message"]
+    assert digest["message"].endswith("1 restart: 1 wrote notes, 0 forced, 1 receipt verified.")
 
 
 def test_reload_disturbs_only_what_changed(office):

@@ -49,7 +49,7 @@ def lacking(old, new, path="", values=True):
 def test_every_command_flag_and_key_is_still_there(release, capsys):
     from shiftlog.book.records.sources import Boundaries
     from shiftlog.cli.main import main
-    from shiftlog.config import extras, keys, schema
+    from shiftlog.config import alerts, extras, keys, schema
 
     def flags(text):
         return set(re.findall(r"(?<![\w-])--?[a-z][\w-]*|\{[\w,]+\}", text.partition("\n\n")[0]))
@@ -64,7 +64,7 @@ def test_every_command_flag_and_key_is_still_there(release, capsys):
     kinds = [
         schema.Config,
         schema.Agent,
-        schema.Alerts,
+        alerts.Alerts,
         extras.Extra,
         profile.Profile,
         profile.Sign,

@@ -40,15 +40,15 @@ def doomed_write(self, *arguments):
 
 
 def doomed(change):
-    def doomed_change(self, *arguments):
+    def doomed_change(self, *arguments, **named):
         count("inbox")
-        answer = change(self, *arguments)
+        answer = change(self, *arguments, **named)
         count("inbox")
         return answer
 
     return doomed_change
 
 
-Inbox.hand_over, Inbox.end = doomed(Inbox.hand_over), doomed(Inbox.end)
+Inbox.add, Inbox.hand_over, Inbox.end = doomed(Inbox.add), doomed(Inbox.hand_over), doomed(Inbox.end)
 Journal.save, _Typist._write = doomed_save, doomed_write
 sys.exit(main(["run"]))

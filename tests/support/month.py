@@ -3,9 +3,9 @@
 import random
 import time
 
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.store import Journal
 from shiftlog.shift.effects import Missed, SaveHandover
-from shiftlog.shift.incidents import IncidentKind
 from shiftlog.shift.model import Ending, Handover, NotesOutcome, Phase, Reason, Receipt
 from shiftlog.shift.state import State
 

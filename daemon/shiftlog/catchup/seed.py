@@ -23,7 +23,7 @@ from shiftlog.history import folder, live
 from shiftlog.history.events import Event
 from shiftlog.history.screens import letters
 from shiftlog.journal.store import EndedWithIt, HandoverFacts, HandoverRow, Journal
-from shiftlog.journal.tips import Tips
+from shiftlog.journal.tips import BOARD_KEY, Tips
 from shiftlog.notes import days
 from shiftlog.notes.quoting import quote, with_plain_addresses
 from shiftlog.redaction import Redactor
@@ -99,9 +99,7 @@ def compose(occasion: Occasion) -> Seed:
         Part(partial(extras.section, extra, launcher, stamps, occasion.redact), extra.timeout + 1)
         for extra in agent.catch_up
     ]
-    from_board = Part(
-        partial(board.news, config.board, agent.name, tz, covered.get(board.TIPS_KEY), since), patience
-    )
+    from_board = Part(partial(board.news, config, agent.name, covered.get(BOARD_KEY), since), patience)
     from_notebook = Part(
         partial(notebook.news, config.home, agent, min(since, times["previous_seed"]), tz), patience
     )
@@ -114,7 +112,7 @@ def compose(occasion: Occasion) -> Seed:
     )
     missing += [f"{news.folder}: {failure}" for news in gathered for failure in news.failures]
     nothing = Section("", "", [])
-    posts, tips[board.TIPS_KEY] = result("The board", from_board, (nothing, covered.get(board.TIPS_KEY, [])))
+    posts, tips[BOARD_KEY] = result("The board", from_board, (nothing, covered.get(BOARD_KEY, [])))
     brief, logged = result("The project notebook", from_notebook, notebook.NotebookNews("", nothing))
     events, tips[_HISTORY_KEY] = result(
         "The last shift's history", from_history, (list[Event](), history_mark)
@@ -134,7 +132,10 @@ def compose(occasion: Occasion) -> Seed:
     missing += [row.facts["history_missing"] for row in unread if "history_missing" in row.facts]
     from_git = sections.from_git(gathered, OwnWork(agent, events), tz)
     catch_up = CatchUp(
-        unfinished=[unfinished.section(left, tz, agent.seed_budget)],
+        unfinished=[
+            unfinished.section(left, tz, agent.seed_budget),
+            unfinished.questions(journal.incidents.all_open(), agent.name, tz),
+        ],
         news=[
             Section(_MISSING, "remark", list(map(quote, missing))),
             _about_the_notes(occasion, unread),

@@ -6,9 +6,11 @@ from datetime import datetime, tzinfo
 from shiftlog.budget import Section
 from shiftlog.history.account import LooseEndKind
 from shiftlog.history.events import Speaker
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.store import EndedWithIt, HandoverRow
 from shiftlog.notes.quoting import owners_words, quote
-from shiftlog.text import ends
+from shiftlog.shift.incidents import Incident
+from shiftlog.text import ends, one_line
 
 _LIMIT = 700  # characters of an item
 _K = LooseEndKind
@@ -57,6 +59,17 @@ def section(items: Sequence[EndedWithIt], tz: tzinfo, budget: int) -> Section:
         "unfinished thing",
         [line(item, limit(item)) for item in items],
         [line(item, len(item["text"])) for item in items],
+    )
+
+
+def questions(incidents: Sequence[Incident], agent: str, tz: tzinfo) -> Section:
+    asked = [item for item in incidents if item.agent == agent and item.kind is IncidentKind.QUESTION]
+    whole = [quote(f"{datetime.fromtimestamp(item.since, tz):%Y-%m-%d %H:%M} {item.text}") for item in asked]
+    return Section(
+        "Your questions that have no answer yet. Do not ask again: each answer will be sent to you.",
+        "open question",
+        [one_line(line, _LIMIT) for line in whole],
+        whole,
     )
 
 

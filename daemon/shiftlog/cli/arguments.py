@@ -19,9 +19,9 @@ def add_own_agent(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--agent", metavar="NAME", help="default: $SHIFTLOG_AGENT")
 
 
-def add_own_name(parser: argparse.ArgumentParser) -> None:
-    """For a command that takes an agent either way. `named_agent` reads it."""
-    parser.add_argument("name", nargs="?", help="default: $SHIFTLOG_AGENT")
+def add_name(parser: argparse.ArgumentParser, about: str = "default: $SHIFTLOG_AGENT") -> None:
+    """An agent, which may be given either way. `named_agent` reads it."""
+    parser.add_argument("name", nargs="?", help=about)
     parser.add_argument("--agent", metavar="NAME", help="the same")
 
 

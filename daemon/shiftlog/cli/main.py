@@ -19,7 +19,9 @@ def main(arguments: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return 1
     except (ShiftlogError, OSError) as error:
-        print(f"shiftlog: {cause(error)}", file=sys.stderr)
+        from shiftlog.text import printable  # the hook does without it
+
+        print(f"shiftlog: {printable(cause(error))}", file=sys.stderr)
         return error.exit_code if isinstance(error, ShiftlogError) else 1
     except KeyboardInterrupt:
         return 130

@@ -12,11 +12,11 @@ from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.control import api, client
 from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.store import HandoverRow, Journal
 from shiftlog.platform import host
 from shiftlog.report import audit, audit_text
 from shiftlog.shift.inbox import MessageKind
-from shiftlog.shift.incidents import IncidentKind
 from shiftlog.shift.model import BEFORE_CHAT, Activity, Phase
 from shiftlog.shift.state import State
 

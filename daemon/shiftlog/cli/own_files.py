@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from shiftlog import clock
-from shiftlog.errors import UsageError
+from shiftlog.errors import ShiftlogError, UsageError
 
 if TYPE_CHECKING:
     from shiftlog.config.schema import Config
@@ -49,6 +49,26 @@ def board() -> tuple[Path, tzinfo]:
         return Path(os.environ["SHIFTLOG_BOARD"]), clock.zone(os.environ["SHIFTLOG_TIMEZONE"])
     loaded = config()
     return loaded.board, loaded.zone
+
+
+class People(NamedTuple):
+    owner: str
+    agents: list[str]
+
+
+def people() -> People:
+    """Who there is. A chat's environment is as old as the chat, so it counts only with no config to read."""
+    try:
+        loaded = config()
+    except ShiftlogError:
+        if "SHIFTLOG_BOARD" not in os.environ:
+            raise
+        return People(
+            os.environ.get("SHIFTLOG_OWNER") or "owner", os.environ.get("SHIFTLOG_AGENTS", "").split()
+        )
+    is_in_chat = "SHIFTLOG_AGENT" in os.environ  # where git may have another user, or be out of reach
+    owner = loaded.owner or (is_in_chat and os.environ.get("SHIFTLOG_OWNER")) or loaded.owner_name
+    return People(owner, list(loaded.agents))
 
 
 def config() -> "Config":

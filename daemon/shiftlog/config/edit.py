@@ -1,14 +1,11 @@
-"""Writing shiftlog.toml: the commented sample, and adding an agent without disturbing the rest."""
+"""Writing shiftlog.toml: a new one, and adding an agent without disturbing the rest."""
 
 import os
-import textwrap
 from typing import Any
 
 import tomlkit
 
-from shiftlog import files, locks, text
-from shiftlog.config.keys import REQUIRED, keys_of
-from shiftlog.config.schema import Agent, Alerts, Config
+from shiftlog import data, files, locks, text
 from shiftlog.home import Home
 
 
@@ -23,19 +20,8 @@ def create(home: Home) -> bool:
 
 
 def sample() -> str:
-    """A config in which every key is explained and commented out, made from the schema."""
-    lines = ["# shiftlog's settings. Each key is shown with its default; remove the # to change it.", ""]
-    for heading, schema in (("", Config), ("[alerts]", Alerts), ("[defaults]", Agent)):
-        if heading:
-            lines.append(heading)
-        if schema is Agent:
-            lines += ["# These hold for every agent. The same keys under [agents.NAME] win.", ""]
-        for name, spec in keys_of(schema):
-            if spec.default is REQUIRED:
-                continue
-            lines += textwrap.wrap(spec.doc, 100, initial_indent="## ", subsequent_indent="## ")
-            lines += [f"# {name} = {written(spec.default)}", ""]
-    return "\n".join(lines).rstrip() + "\n"
+    """A short config. docs/reference.md has every key."""
+    return (data.folder("agents") / "examples" / "new.toml").read_text(encoding="utf-8")
 
 
 def written(value: Any) -> str:

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog.config import values
-from shiftlog.config.keys import key, read_table
-from shiftlog.errors import UsageError
+from shiftlog.config.keys import key, read_item
 
 _TIMEOUT_LIMIT = 120  # seconds
 
@@ -31,11 +30,7 @@ def read(value: Any) -> Extra:
         table = {"command": value}
     else:
         table = {"file": value}
-    try:
-        extra = Extra(**read_table(Extra, table, Path(), ""))
-    except UsageError as error:
-        # Drop the file's name, which the caller puts in front again.
-        raise ValueError(str(error).partition(": ")[2]) from None
+    extra = read_item(Extra, table)
     if bool(extra.file) == bool(extra.command):
         raise ValueError("each item takes either `file` or `command`.")
     if extra.timeout > _TIMEOUT_LIMIT:

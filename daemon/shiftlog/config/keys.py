@@ -8,14 +8,16 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from shiftlog import text
+from shiftlog.config import values as kinds_of_value
 from shiftlog.config.values import Reader
 from shiftlog.errors import UsageError, cause, did_you_mean
 
 FILE_LIMIT = 1_000_000
 REQUIRED = object()
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,14 @@ def with_defaults(schema: type[Any], values: dict[str, Any], file: Path, where: 
 def read_table(schema: type[Any], table: Any, file: Path, where: str, *also: str) -> dict[str, Any]:
     """A value for every key of `schema`: checked if `table` gives it, and otherwise the default."""
     return with_defaults(schema, read_keys(schema, table, file, where, *also), file, where)
+
+
+def read_item(schema: type[T], table: Any) -> T:
+    """A table in a list. Like any reader it raises ValueError, and its caller says where that is."""
+    try:
+        return schema(**read_table(schema, kinds_of_value.table(table), Path(), ""))
+    except UsageError as error:
+        raise ValueError(str(error).partition(": ")[2]) from None
 
 
 def read_text(file: Path) -> str:

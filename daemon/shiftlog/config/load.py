@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog import data, files
+from shiftlog.config.alerts import Alerts
 from shiftlog.config.extras import Extra
 from shiftlog.config.keys import keys_of, mistake, parse_toml, read_keys, read_table, read_text, with_defaults
-from shiftlog.config.schema import Agent, Alerts, Config
+from shiftlog.config.prices import Price
+from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import UsageError, did_you_mean
 from shiftlog.home import Home
 from shiftlog.platform import host
@@ -32,7 +34,7 @@ def parse(source: str, home: Home, fingerprint: str = "") -> Config:
     file = home.config
     table = parse_toml(source, file)
     _refuse_misplaced(table, file)
-    top_level = read_table(Config, table, file, "", "defaults", "agents", "alerts")
+    top_level = read_table(Config, table, file, "", "defaults", "agents", "alerts", "prices")
     defaults = read_keys(Agent, table.get("defaults", {}), file, "defaults")
     agent_tables = table.get("agents", {})
     if not isinstance(agent_tables, dict):
@@ -44,11 +46,16 @@ def parse(source: str, home: Home, fingerprint: str = "") -> Config:
         home=home,
         agents=agents,
         alerts=alerts,
+        prices=_prices(table.get("prices", {}), file),
         fingerprint=fingerprint,
         **_with_absolute_paths(top_level, home, ""),
     )
     if any(agent.notes == config.board for agent in agents.values()):
         raise mistake(file, "board", "this is an agent's notes file. The board needs its own.")
+    if (config.owner or "").casefold() in map(str.casefold, agents):
+        raise mistake(
+            file, "owner", "an agent has this name, so a post to one could not be told from the other's."
+        )
     return config
 
 
@@ -95,6 +102,19 @@ def _agent(name: str, table: Any, defaults: dict[str, Any], home: Home) -> Agent
     if agent.harness == "generic" and not agent.command:
         raise mistake(file, f"{where}.command", 'a generic agent needs one, such as ["my-chat", "{seed}"].')
     return agent
+
+
+def _prices(tables: Any, file: Path) -> dict[str, Price]:
+    if not isinstance(tables, dict):
+        raise mistake(file, "prices", 'expected one table for each model, written [prices."MODEL"].')
+    for model, table in tables.items():
+        if isinstance(table, dict) and any(isinstance(value, dict) for value in table.values()):
+            raise mistake(
+                file, f"prices.{model}", 'a name with a dot needs quotes, as in [prices."model-2.5"].'
+            )
+    return {
+        model: Price(**read_table(Price, table, file, f'prices."{model}"')) for model, table in tables.items()
+    }
 
 
 def _with_absolute_paths(values: dict[str, Any], home: Home, name: str) -> dict[str, Any]:

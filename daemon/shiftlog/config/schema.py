@@ -8,7 +8,12 @@ from pathlib import Path
 from shiftlog import clock
 from shiftlog.config import extras, timetable
 from shiftlog.config import values as v
+from shiftlog.config.alerts import Alerts
+from shiftlog.config.jobs import Job
+from shiftlog.config.jobs import read as read_jobs
 from shiftlog.config.keys import REQUIRED, key
+from shiftlog.config.owner import default_name
+from shiftlog.config.prices import Price
 from shiftlog.errors import UsageError, did_you_mean
 from shiftlog.home import Home
 
@@ -35,6 +40,11 @@ class Agent:
     env_file: Path | None = key(v.path, None, "NAME=value lines, added to the chat's environment.")
     restart_at: tuple[timetable.Rule, ...] = key(
         timetable.read, "06:00", 'A time, a list of times, a cron line, or "off".'
+    )
+    jobs: tuple[Job, ...] = key(read_jobs, [], "Messages that it gets on a timetable.")
+    max_wakes: int = key(v.number(0, 1000), 6, "How often in an hour a post may start a turn.")
+    daily_tokens: int | None = key(
+        v.or_off(v.tokens), "off", 'Past this many in a day, such as "20M", its jobs and wakes wait.'
     )
     quiet_for: float = key(
         v.duration, "2m", "A scheduled handover waits until nobody has typed for this long."
@@ -102,27 +112,14 @@ class Agent:
 
 
 @dataclass(frozen=True)
-class Alerts:
-    command: tuple[str, ...] | None = key(
-        v.command, None, "Run for each alert, with one JSON object on standard input.", secret=True
-    )
-    urls: tuple[str, ...] = key(v.listed(v.url()), [], "Apprise URLs, each sent every alert.", secret=True)
-    digest_at: tuple[timetable.Rule, ...] = key(timetable.read, "off", "When to send a summary of the day.")
-    heartbeat_url: str | None = key(
-        v.url("https", "http"), None, "Fetched regularly, for a service that notices silence.", secret=True
-    )
-    heartbeat_every: float = key(v.timeout, "5m", "How often.")
-    timeout: float = key(v.timeout, "30s", "How long a channel may take over one alert.")
-
-
-@dataclass(frozen=True)
 class Config:
     home: Home = field(compare=False)
     agents: dict[str, Agent]
     alerts: Alerts
+    prices: dict[str, Price]  # by model
     fingerprint: str = field(compare=False)  # of the file, just before it was read
     timezone: str | None = key(v.zone_name, None, "The zone of schedules and stamps. Default: the machine's.")
-
+    owner: str | None = key(v.person, None, "Your name. Default: git's user, and then your login name.")
     board: Path = key(v.path, "board/board.md", "The board that the agents share.")
     max_parallel: int | None = key(v.or_off(v.number(1, 10_000)), "off", "The most handovers to run at once.")
     metrics_file: Path | None = key(v.path, None, "A file of metrics that the daemon rewrites every minute.")
@@ -133,6 +130,11 @@ class Config:
     @cached_property
     def zone(self) -> tzinfo:
         return clock.zone(self.timezone)
+
+    @cached_property
+    def owner_name(self) -> str:
+        """The one name that the owner has on the board, in the notebook and in the history."""
+        return self.owner or default_name(self.agents)
 
     def agent(self, name: str) -> Agent:
         if name in self.agents:

@@ -1,4 +1,4 @@
-"""`restart_at`: times of day and cron lines, read the way cron reads them.
+"""Timetables, such as `restart_at`: times of day and cron lines, read the way cron reads them.
 
 APScheduler's own cron reader numbers weekdays from Monday and needs both day fields to match,
 so lines are expanded here and it is given explicit values.
@@ -14,6 +14,7 @@ _MOST_DAYS_IN_MONTH = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 _EVERY_DAY = tuple(range(1, 32))
 _EVERY_MONTH = tuple(range(1, 13))
 _EVERY_WEEKDAY = tuple(range(7))
+_TIME_OF_DAY = r"(\d{1,2})(?::(\d\d)(?::(\d\d))?)? ?([ap]m)?"
 _SHORTHANDS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -41,13 +42,21 @@ def read(value: Any) -> tuple[Rule, ...]:
     if value is False or str(value).strip().lower() == "off":
         return ()
     if value == []:
-        raise ValueError('the list is empty. For no restarts write "off".')
+        raise ValueError('the list is empty. For never, write "off".')
     return tuple(rule for item in (value if isinstance(value, list) else [value]) for rule in _rules(item))
+
+
+def time_of_day(text: str) -> datetime.time | None:
+    """None if the text does not have that shape."""
+    if not (match := re.fullmatch(_TIME_OF_DAY, text.strip().lower().replace("24:00", "00:00"))):
+        return None
+    rule = _daily_rule(text.strip(), match)
+    return datetime.time(rule.hours[0], rule.minutes[0], rule.second)
 
 
 def _rules(item: Any) -> list[Rule]:
     text = item.isoformat() if isinstance(item, datetime.time) else str(item).strip().lower()
-    if match := re.fullmatch(r"(\d{1,2})(?::(\d\d)(?::(\d\d))?)? ?([ap]m)?", text):
+    if match := re.fullmatch(_TIME_OF_DAY, text):
         return [_daily_rule(item, match)]
     return _cron_rules(item, text)
 

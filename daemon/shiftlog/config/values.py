@@ -47,6 +47,28 @@ def number(least: int, most: int) -> Reader:
     return read
 
 
+def amount(value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < 1e6:
+        raise ValueError(f"expected a number such as 3.0, with no quotes, not {_described(value)}.")
+    return float(value)
+
+
+def tokens(value: Any) -> int:
+    """A number of tokens, which may be written like "500k" or "20M"."""
+    match = re.fullmatch(r"(\d{1,13}(?:\.\d+)?) ?([kmb]?)", str(value).strip().lower().replace(",", ""))
+    if not match or (total := int(float(match[1]) * 1000 ** " kmb".index(match[2] or " "))) < 1:
+        raise ValueError(
+            f'{_described(value)} is not a number of tokens. Write it like 500000, "20M" or "off".'
+        )
+    return total
+
+
+def person(value: Any) -> str:
+    if not re.fullmatch(r"\w[\w .,'’@-]{0,59}", word(value)) or word(value).lower() == "shiftlog":
+        raise ValueError('a name takes up to 60 letters, digits and spaces, and cannot be "shiftlog".')
+    return word(value)
+
+
 def duration(value: Any) -> float:
     """Seconds. Only zero may be written with no unit."""
     if isinstance(value, int | float) and not isinstance(value, bool):

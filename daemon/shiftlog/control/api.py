@@ -107,6 +107,22 @@ class Message(TypedDict):
     expires_at: str | None
 
 
+class Job(TypedDict):
+    name: str
+    next_at: str | None
+    last_at: str | None
+    last_result: str | None
+
+
+class Usage(TypedDict):
+    input: int  # without the cache
+    cache_read: int
+    cache_write: int
+    output: int
+    cost: float | None  # in dollars; None unless all of it is known
+    known_cost: float | None  # of the part that is
+
+
 class Hold(TypedDict):
     until: str | None
     reason: str
@@ -177,6 +193,9 @@ class Agent(TypedDict):
     last_screen: str | None
     memory_bytes: int | None
     inbox: list[Message]
+    jobs: list[Job]
+    usage: Usage  # today's
+    daily_tokens: int | None
     problems: list[str]
     remarks: list[str]
 

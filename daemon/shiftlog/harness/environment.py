@@ -37,6 +37,8 @@ def for_chat(config: Config, agent: Agent, profile: Profile, shift: int) -> dict
     env |= profile.env | own_values(agent) | marker(config.home, agent.name, shift)
     env["SHIFTLOG_NOTES"] = str(agent.notes)
     env["SHIFTLOG_BOARD"] = str(config.board)
+    env["SHIFTLOG_OWNER"] = config.owner_name
+    env["SHIFTLOG_AGENTS"] = " ".join(config.agents)
     env["SHIFTLOG_TIMEZONE"] = getattr(config.zone, "key", None) or ""
     env["PATH"] = f"{config.home.bin}{os.pathsep}{env.get('PATH') or os.defpath}"
     return env
@@ -63,7 +65,15 @@ def secret_values(config: Config) -> dict[str, str]:
         )
         names |= {value: name for name, value in (*from_file.items(), *agent.env.items())}
     return names | dict.fromkeys(
-        filter(None, (*config.alerts.urls, config.alerts.heartbeat_url)), "ALERT_URL"
+        filter(
+            None,
+            (
+                *config.alerts.urls,
+                *(channel.url for channel in config.alerts.channels),
+                config.alerts.heartbeat_url,
+            ),
+        ),
+        "ALERT_URL",
     )
 
 

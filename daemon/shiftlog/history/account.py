@@ -11,16 +11,19 @@ from shiftlog.harness import hooks
 from shiftlog.harness.profile import Tool
 from shiftlog.harness.transcripts import facts as f
 from shiftlog.harness.transcripts.facts import Outcome, Role, Usage
+from shiftlog.history import tokens
 from shiftlog.history.events import Event, Kind, Speaker, speaker_of
 from shiftlog.history.following import Told
 from shiftlog.history.screens import letters
+from shiftlog.history.tokens import TokenCount
+from shiftlog.journal.usage import ConversationCost, Spent
 from shiftlog.text import ends, printable
 
 MESSAGE_LIMIT = 100_000  # characters of a message or a reply. Of a longer one, the start and the end stay
 ACTION_LIMIT = 4_000  # likewise for what a tool is given, and again for its output
 LOOK_OUTPUT_LIMIT = 600
 OPEN_LIMIT = 100  # of each list of things that are open
-_REMEMBERED = 50  # calls and requests, which a harness may write more than once
+_REMEMBERED = 50  # calls, which a harness may write more than once
 
 
 class LooseEndKind(StrEnum):
@@ -72,7 +75,7 @@ class Account:
     timers_set: list[str] = field(default_factory=list)  # in this shift, whether or not they still stand
     worked_at: float | None = None
     compactions: int = 0
-    requests: list[Usage] = field(default_factory=list)  # the latest few
+    tokens: TokenCount = field(default_factory=TokenCount)
     context: int | None = None
     window: int | None = None
     model: str = ""
@@ -89,7 +92,9 @@ class Accountant:
     own_files: tuple[str, ...]  # reading or editing these is not work
     redact: Callable[[str], str]
     events: list[Event] = field(default_factory=list)
-    usage: list[tuple[float, Usage]] = field(default_factory=list)
+    usage: list[Spent] = field(default_factory=list)
+    costs: list[ConversationCost] = field(default_factory=list)
+    conversation: str = ""  # that the facts come from
 
     def take(self, told: Told) -> None:
         at, fact, in_subagent = told
@@ -105,6 +110,12 @@ class Accountant:
                 self._end_in_background(handle, outcome, output)
             case Usage():
                 self._count(at, fact, in_subagent)
+            case f.Totals():
+                missing = self.account.tokens.make_up(fact)
+                self.usage += [
+                    tokens.spent(at, more, self.conversation, for_handover=False) for more in missing
+                ]
+                self.costs += tokens.costs(fact, self.conversation)
             case f.Replied(text):
                 self.reply(Event(at, Kind.REPLY, Speaker.AGENT, self.clean(text), in_subagent=in_subagent))
             case f.Prompted() | f.Goal() | f.Queued() | f.Compacted() | f.Window() | f.Companion():
@@ -168,6 +179,7 @@ class Accountant:
             account.request = LooseEnd(LooseEndKind.REQUEST, text, by, at=at)
             account.request_is_answered = False
         account.is_on_request = by is not Speaker.SHIFTLOG
+        account.tokens.for_handover = text.startswith(("[shiftlog:pickup]", "[shiftlog:handover]"))
         if by is Speaker.OWNER:
             account.question = None
         self._add(Event(at, Kind.MESSAGE, by, text))
@@ -220,6 +232,7 @@ class Accountant:
             opened.event = replace(event, at=opened.event.at, output=opened.event.output)
             return
         account.calls.append(OpenCall(call.id, event))
+        account.tokens.for_handover &= role in (Role.OWN, Role.SCRIPT)
         if role is not Role.OWN and not in_subagent and account.is_on_request:
             account.request_is_answered = False
         if len(account.calls) > OPEN_LIMIT:
@@ -282,13 +295,11 @@ class Accountant:
 
     def _count(self, at: float, usage: Usage, in_subagent: bool) -> None:
         account = self.account
-        counted = next((old for old in account.requests if old.request == usage.request), Usage())
-        account.requests = [*(old for old in account.requests if old is not counted), usage][-_REMEMBERED:]
-        kinds = ("input", "cache_read", "cache_write", "output")
-        more = Usage("", usage.model, *(getattr(usage, kind) - getattr(counted, kind) for kind in kinds))
+        more = account.tokens.add(usage)
         account.tokens_read += more.prompt
         account.tokens_written += more.output
-        self.usage.append((at, more))
+        for_handover = account.tokens.for_handover and not in_subagent
+        self.usage.append(tokens.spent(at, more, self.conversation, for_handover=for_handover))
         if not in_subagent:
             account.context, account.model = usage.prompt + usage.output, usage.model
 

@@ -49,6 +49,12 @@ def in_time_order(events: list[Event]) -> list[Event]:
     return sorted(events, key=lambda event: event.at)
 
 
+def since(folder: Path, start: float) -> list[Event]:
+    """The events of each shift that has been written to from `start` on."""
+    files = (file for file in shift_files(folder) if file.path.stat().st_mtime >= start - 1)
+    return [event for file in files for event in file.events()]
+
+
 def since_mark(folder: Path, mark: Sequence[str]) -> tuple[list[Event], list[str]]:
     """The events after `mark`, and a mark for the present end."""
     files = shift_files(folder)

@@ -19,9 +19,9 @@ from shiftlog.config.schema import Agent, Config
 from shiftlog.harness import sent_log
 from shiftlog.harness.chat import ChatSnapshot
 from shiftlog.harness.settings import Frozen
-from shiftlog.harness.transcripts.facts import LiveChat, Outcome, Role
+from shiftlog.harness.transcripts.facts import LiveChat, Outcome, Role, Usage
 from shiftlog.harness.transcripts.readers import READERS
-from shiftlog.history import loose_ends, screens
+from shiftlog.history import loose_ends, screens, tokens
 from shiftlog.history.account import Accountant, LooseEnd, LooseEndKind
 from shiftlog.history.events import Event, Kind, Speaker
 from shiftlog.history.following import UNREADABLE
@@ -144,9 +144,12 @@ class Recorder:
         )  # asked first, so that its last rows are not missed
         told, has_more = following.read(self._reader) if self._reader else ([], False)
         self._read_sent(books)  # after the rows, since a message is logged before it is typed
+        books.conversation = tokens.conversation_of(following.current)
         for item in told:
             if item.at >= progress.skip_before:
                 books.take(item)
+            elif isinstance(item.fact, Usage):
+                books.account.tokens.is_continued = True
         if has_left and not has_more:
             books.remark(time.time(), "The chat was cleared.")
             on_their_way, books.account.sent = books.account.sent, []  # to the next conversation
@@ -256,19 +259,20 @@ class Recorder:
         unfinished = loose_ends.tie_up(
             books, time.time(), dialog and books.clean(dialog), keeps_background=keeps_background
         )
-        tokens = None
+        used = None
         if account.context is not None:
-            tokens = {
+            used = {
                 "input": account.tokens_read,
                 "output": account.tokens_written,
                 "context": account.context,
             }
         unfinished = unfinished if self.agent.history else []
         progress.ended.append(
-            Ended(progress.following.current, account.model, account.worked_at, tokens, unfinished)
+            Ended(progress.following.current, account.model, account.worked_at, used, unfinished)
         )
         account.worked_at = account.context = progress.following.current = None
         account.tokens_read = account.tokens_written = 0
+        account.tokens.by_model = []
 
     # Each round of reading
 
@@ -298,7 +302,7 @@ class Recorder:
         books = self._books()
         try:
             has_more = read(books)
-            self._store.save(books.events if self.agent.history else [], books.usage)
+            self._store.save(books.events if self.agent.history else [], books.usage, books.costs)
         except BaseException:
             self._store.reload()
             raise

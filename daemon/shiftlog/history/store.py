@@ -13,13 +13,14 @@ from dataclasses import dataclass, field, replace
 from shiftlog import cancelling
 from shiftlog.config.schema import Config
 from shiftlog.harness import sent_log
-from shiftlog.harness.transcripts.facts import Outcome, Role, Usage
+from shiftlog.harness.transcripts.facts import Outcome, Role
 from shiftlog.history import folder, markdown
 from shiftlog.history.account import Account, LooseEnd
 from shiftlog.history.events import Event, Kind, Speaker
 from shiftlog.history.following import Following
 from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
+from shiftlog.journal.usage import ConversationCost, Spent
 from shiftlog.text import ends
 
 QUESTION_KEPT = 7 * 86400
@@ -67,15 +68,17 @@ class ShiftStore:
         self._saved = ""
         self.progress = self._load()
 
-    def save(self, events: list[Event], usage: list[tuple[float, Usage]]) -> None:
+    def save(self, events: list[Event], usage: list[Spent], costs: list[ConversationCost]) -> None:
         """Add the events to the file, and then journal the progress and the tokens used."""
         if events:
             self._append(events)
-        if (stored := codec.dump(self.progress)) != self._saved:
+        if (stored := codec.dump(self.progress)) != self._saved or usage or costs:
             with self._journal.db.transaction():
                 cancelling.check()
                 self._journal.shifts.save_progress(self._agent, stored)
                 self._journal.usage.add(self._agent, usage)
+                for cost in costs:
+                    self._journal.usage.set_cost(self._agent, cost)
             self._saved = stored
 
     def reload(self) -> None:

@@ -1,11 +1,12 @@
 """Each agent's queue of messages. Commands add to it and withdraw from it; the daemon delivers."""
 
 import os
+from collections.abc import Collection
 from typing import NamedTuple
 
 from shiftlog.errors import ShiftlogError
 from shiftlog.journal.database import Database
-from shiftlog.shift.inbox import Message, MessageKind, Outcome, Route
+from shiftlog.shift.inbox import POSTS, SENT, Message, MessageKind, Outcome, Route
 from shiftlog.text import one_line
 
 MESSAGE_LIMIT = 100  # waiting for one agent
@@ -37,25 +38,26 @@ class Inbox:
         sender: str = "shiftlog",
         text: str = "",
         expires_at: float | None = None,
+        topic: str = "",
     ) -> int:
-        """Returns the message's id. shiftlog's own messages are taken even when the inbox is full."""
+        """Returns the message's id. The limit is on what `send` adds: other kinds have their own."""
         with self._db.transaction():
-            if not kind.is_own:
+            if kind in SENT:
                 self._check_room(agent, text)
             # The key is random, since a holder outlives a journal that is replaced, and ids would repeat.
             rows = self._db.write(
-                "INSERT INTO inbox (agent, kind, sender, key, queued_at, expires_at, excerpt, text)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                "INSERT INTO inbox (agent, kind, sender, key, queued_at, expires_at, excerpt, text, topic)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
                 *(agent, kind, sender, f"{kind}-{os.urandom(6).hex()}", at, expires_at),
-                *(one_line(text[:1000], 200), text),
+                *(one_line(text[:1000], 200), text, topic),
             )
         return int(rows[0][0])
 
     def _check_room(self, agent: str, text: str) -> None:
         ((messages, characters),) = self._db.read(
-            "SELECT count(*), total(length(text)) FROM inbox WHERE agent = ? AND outcome IS "
-            "NULL AND text != ''",
-            agent,
+            "SELECT count(*), total(length(text)) FROM inbox WHERE agent = ? AND outcome IS NULL"
+            " AND kind IN (?, ?)",
+            *(agent, *SENT),
         )
         if messages >= MESSAGE_LIMIT or characters + len(text) > CHARACTER_LIMIT:
             raise ShiftlogError(
@@ -66,13 +68,13 @@ class Inbox:
     def messages(self, agent: str, shift: int) -> list[Message]:
         """What waits for an agent, oldest first."""
         rows = self._db.read(
-            "SELECT id, kind, key, excerpt, expires_at, CASE WHEN handed_to = ? THEN route END FROM inbox"
-            " WHERE agent = ? AND outcome IS NULL ORDER BY id",
+            "SELECT id, kind, key, excerpt, expires_at, CASE WHEN handed_to = ? THEN route END, topic"
+            " FROM inbox WHERE agent = ? AND outcome IS NULL ORDER BY id",
             *(shift, agent),
         )
         return [
-            Message(number, MessageKind(kind), key, excerpt, expires_at, route and Route(route))
-            for number, kind, key, excerpt, expires_at, route in rows
+            Message(number, MessageKind(kind), key, excerpt, expires_at, route and Route(route), topic)
+            for number, kind, key, excerpt, expires_at, route, topic in rows
         ]
 
     def all_waiting(self) -> list[Waiting]:
@@ -125,8 +127,31 @@ class Inbox:
                 self.end(number, Outcome.WITHDRAWN, at)
         return bool(waits)
 
-    def end(self, number: int, outcome: Outcome, at: float) -> None:
-        self._db.write(
-            "UPDATE inbox SET outcome = ?, ended_at = ?, text = '' WHERE id = ? AND outcome IS NULL",
-            *(outcome, at, number),
+    def end_posts(self, agent: str, keys: Collection[str], at: float) -> None:
+        """These posts have reached the chat in its seed, and need not come again."""
+        for message in self.messages(agent, 0):
+            if message.kind in POSTS and message.topic in keys:
+                self.end(message.id or 0, Outcome.DELIVERED, at)
+
+    def wakes_since(self, agent: str, start: float) -> int:
+        """How many posts have started a turn, or are about to."""
+        rows = self._db.read(
+            "SELECT count(*) FROM inbox WHERE agent = ?1 AND kind = ?3 AND coalesce(ended_at, ?2) >= ?2"
+            " OR agent = ?1 AND kind = ?4 AND route = 'typed' AND ended_at >= ?2",
+            *(agent, start, MessageKind.WAKE, MessageKind.POST),
         )
+        return int(rows[0][0])
+
+    def end(self, number: int, outcome: Outcome, at: float) -> None:
+        with self._db.transaction():
+            ended = self._db.write(
+                "UPDATE inbox SET outcome = ?, ended_at = ?, text = '' WHERE id = ? AND outcome IS NULL"
+                " RETURNING kind, agent, topic",
+                *(outcome, at, number),
+            )
+            if ended and ended[0][0] == MessageKind.JOB:
+                self._db.write(
+                    "UPDATE jobs SET last_result = ? WHERE agent = ? AND name = ?"
+                    " AND last_result = 'waiting'",
+                    *(outcome, *ended[0][1:]),
+                )

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
+from shiftlog.incident_kinds import IncidentKind, Severity
 from shiftlog.journal.database import Database
-from shiftlog.shift.incidents import TRAITS, Incident, IncidentKind, Severity
+from shiftlog.shift.incidents import TRAITS, Incident
 
 _COLUMNS = "id, agent, kind, severity, opened_at, text"
 
@@ -13,6 +14,8 @@ class Alert(NamedTuple):
     at: float
     all_clear: str | None = None  # if this tells of the incident's end
     turn: int = 0
+    opening_turn: int = 0  # below zero if that alert went out while the journal could not be written
+    is_over: bool = False
 
 
 class Incidents:
@@ -24,6 +27,14 @@ class Incidents:
             f"SELECT {_COLUMNS} FROM incidents INDEXED BY open_incidents WHERE closed_at IS NULL"
         )
         return sorted((_incident(*row) for row in rows), key=lambda incident: incident.id or 0)
+
+    def closed_since(self, start: float) -> list[Incident]:
+        """Those that had an alert, and are over."""
+        rows = self._db.read(
+            f"SELECT {_COLUMNS} FROM incidents WHERE closed_at >= ? AND alert_turn IS NOT NULL ORDER BY id",
+            start,
+        )
+        return [_incident(*row) for row in rows]
 
     def open_kinds(self, agent: str | None) -> dict[IncidentKind, bool]:
         """The kinds that are open for an agent, and whether each has had its alert."""
@@ -41,9 +52,19 @@ class Incidents:
         *,
         alert: bool = True,
         severity: Severity | None = None,
+        topic: str | None = None,
     ) -> None:
-        """Open an incident. One of this kind that has had no alert yet is brought up to date instead."""
+        """Open an incident. One of this kind that has had no alert yet is brought up to date instead.
+
+        So is one with the same `topic`, and that has no second alert.
+        """
         with self._db.transaction():
+            if topic and self._db.write(
+                "UPDATE incidents SET text = ? WHERE agent IS ? AND kind = ? AND topic = ?"
+                " AND closed_at IS NULL RETURNING id",
+                *(text, agent, kind, topic),
+            ):
+                return
             values = (
                 agent,
                 kind,
@@ -57,9 +78,9 @@ class Incidents:
                 *values,
             ):
                 self._db.write(
-                    "INSERT INTO incidents (agent, kind, severity, text, alert_turn, opened_at)"
-                    " VALUES (?, ?, ?, ?, ?, ?)",
-                    *(*values, at),
+                    "INSERT INTO incidents (agent, kind, severity, text, alert_turn, opened_at, topic)"
+                    " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    *(*values, at, topic),
                 )
 
     def add_late(self, incident: Incident) -> None:
@@ -74,10 +95,19 @@ class Incidents:
                 *(*incident[1:], -self._next_turn()),  # a turn that every channel is past
             )
 
-    def close(self, agent: str | None, kind: IncidentKind, all_clear: str | None, at: float) -> None:
+    def close(
+        self,
+        agent: str | None,
+        kind: IncidentKind,
+        all_clear: str | None,
+        at: float,
+        topic: str | None = None,
+    ) -> None:
         with self._db.transaction():
             for (number,) in self._db.read(
-                "SELECT id FROM incidents WHERE agent IS ? AND kind = ? AND closed_at IS NULL", agent, kind
+                "SELECT id FROM incidents WHERE agent IS ? AND kind = ? AND closed_at IS NULL"
+                " AND topic IS coalesce(?, topic)",
+                *(agent, kind, topic),
             ):
                 self.close_one(number, all_clear, at)
 
@@ -97,17 +127,17 @@ class Incidents:
     # Alerts
 
     def next_alert(self, after_turn: int) -> Alert | None:
+        rest = f"alert_turn, closed_at IS NOT NULL, {_COLUMNS} FROM incidents"
         rows = self._db.read(
-            f"SELECT alert_turn, opened_at, NULL, {_COLUMNS} FROM incidents WHERE alert_turn > ?1 UNION ALL"
-            f" SELECT all_clear_turn, closed_at, all_clear, {_COLUMNS} FROM incidents WHERE "
-            "all_clear_turn > ?1"
+            f"SELECT alert_turn, opened_at, NULL, {rest} WHERE alert_turn > ?1 UNION ALL"
+            f" SELECT all_clear_turn, closed_at, all_clear, {rest} WHERE all_clear_turn > ?1"
             " ORDER BY 1 LIMIT 1",
             after_turn,
         )
         if not rows:
             return None
-        turn, at, all_clear, *incident = rows[0]
-        return Alert(_incident(*incident), at, all_clear, turn)
+        turn, at, all_clear, opening_turn, is_over, *incident = rows[0]
+        return Alert(_incident(*incident), at, all_clear, turn, opening_turn or 0, bool(is_over))
 
     def last_turn(self) -> int:
         return int(self._db.read("SELECT value FROM settings WHERE name = 'last-turn'")[0][0])
@@ -117,28 +147,6 @@ class Incidents:
             "UPDATE settings SET value = value + 1 WHERE name = 'last-turn' RETURNING value"
         )
         return int(rows[0][0])
-
-    def cursors(self, names: list[str]) -> dict[str, int]:
-        """The turn that each of these channels has got to.
-
-        A new channel takes over from one that has gone, as when a typing mistake in a URL is mended.
-        If none has gone, it starts with the next alert.
-        """
-        known = dict(self._db.read("SELECT name, turn FROM channels"))
-        start = min((turn for name, turn in known.items() if name not in names), default=self.last_turn())
-        return {name: known.get(name, start) for name in names}
-
-    def set_channels(self, names: list[str]) -> dict[str, int]:
-        """Keep a cursor for these channels alone, and return the cursors."""
-        turns = self.cursors(names)
-        if turns != dict(self._db.read("SELECT name, turn FROM channels")):
-            with self._db.transaction():
-                self._db.write("DELETE FROM channels")
-                self._db.write_many("INSERT INTO channels VALUES (?, ?)", list(turns.items()))
-        return turns
-
-    def move_cursor(self, channel: str, turn: int) -> None:
-        self._db.write("UPDATE channels SET turn = ? WHERE name = ?", turn, channel)
 
 
 def _incident(number: int, agent: str | None, kind: str, severity: str, since: float, text: str) -> Incident:

@@ -8,9 +8,9 @@ from pathlib import Path
 from shiftlog import locks
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.database import DamagedJournalError
 from shiftlog.journal.store import Journal
-from shiftlog.shift.incidents import IncidentKind
 
 DAMAGED_KEPT = 3
 

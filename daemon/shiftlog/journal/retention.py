@@ -14,6 +14,11 @@ def prune(db: Database, before: float) -> None:
     db.write("DELETE FROM missed WHERE slot < ?", before)
     db.write("DELETE FROM usage WHERE at < ?", before)
     db.write("DELETE FROM incidents WHERE closed_at < ?", before)
+    db.write(
+        "DELETE FROM channel_alerts WHERE NOT is_held AND turn NOT IN"
+        " (SELECT alert_turn FROM incidents WHERE alert_turn AND coalesce(closed_at, ?1) >= ?1)",
+        time.time() - ENDED_MESSAGES_KEPT,
+    )
     db.write("DELETE FROM inbox WHERE ended_at < ?", max(before, time.time() - ENDED_MESSAGES_KEPT))
     for agent, newest in db.read("SELECT agent, max(number) FROM handovers GROUP BY agent"):
         with db.transaction():

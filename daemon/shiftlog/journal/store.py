@@ -7,11 +7,14 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict, Unpack, assert_never
 
 from shiftlog.journal import codec
+from shiftlog.journal.channels import Channels
 from shiftlog.journal.database import DamagedJournalError, Database
 from shiftlog.journal.inbox import Inbox
 from shiftlog.journal.incidents import Incidents
+from shiftlog.journal.jobs import Jobs
+from shiftlog.journal.posts import PostsSeen
 from shiftlog.journal.shifts import Shifts
-from shiftlog.journal.tips import Tips, pack, unpack
+from shiftlog.journal.tips import BOARD_KEY, Tips, pack, unpack
 from shiftlog.journal.usage import UsageLog
 from shiftlog.shift import effects
 from shiftlog.shift.model import Handover
@@ -72,7 +75,10 @@ class Journal:
     def __init__(self, path: Path, *, own: bool = False) -> None:
         self.db = Database(path, own=own)
         self.incidents = Incidents(self.db)
+        self.channels = Channels(self.db)
         self.inbox = Inbox(self.db)
+        self.jobs = Jobs(self.db)
+        self.posts_seen = PostsSeen(self.db)
         self.shifts = Shifts(self.db)
         self.usage = UsageLog(self.db)
 
@@ -122,12 +128,13 @@ class Journal:
                 self.db.write("INSERT OR IGNORE INTO missed VALUES (?, ?, ?)", agent, slot, why)
             case effects.SeedRead():
                 self.db.write("UPDATE tips SET kind = 'delivered' WHERE agent = ? AND kind = 'seed'", agent)
+                self.inbox.end_posts(agent, self.posts_in_last_seed(agent), at)
             case effects.ShiftEnded():
                 self.shifts.end(agent)
-            case effects.OpenIncident(kind, text, alert, severity):
-                self.incidents.open(agent, kind, text, at, alert=alert, severity=severity)
-            case effects.CloseIncident(kind, all_clear):
-                self.incidents.close(agent, kind, all_clear, at)
+            case effects.OpenIncident(kind, text, alert, severity, topic):
+                self.incidents.open(agent, kind, text, at, alert=alert, severity=severity, topic=topic)
+            case effects.CloseIncident(kind, all_clear, topic):
+                self.incidents.close(agent, kind, all_clear, at, topic)
             case effects.AddMessage(message_kind):
                 self.inbox.add(agent, message_kind, at)
             case effects.EndMessage(number, outcome):
@@ -258,6 +265,11 @@ class Journal:
             agent,
         )
         return (rows[0][0], unpack(self.db, rows[0][1])) if rows else None
+
+    def posts_in_last_seed(self, agent: str) -> set[str]:
+        """The keys of all the posts that were on the board then."""
+        previous = self.previous_seed(agent)
+        return set(previous[1].get(BOARD_KEY, ())) if previous else set()
 
     # Settings
 

@@ -9,6 +9,7 @@ from zlib import crc32
 
 from shiftlog.journal.database import Database
 
+BOARD_KEY = "board"  # the posts that a seed has covered are kept beside its git tips
 Tips = dict[str, list[str]]  # repository: the commits that its refs pointed at
 
 _SHORT = 64  # items

@@ -32,7 +32,9 @@ def render(
     lines = [line for handover in handovers for line in (*describe(handover), "")]
     if missed:
         lines += ["Slots with no handover:", *_missed(missed), ""]
-    return lines + sentences(totals, len(missed))
+    return lines + [
+        line for sentence in sentences(totals, len(missed)) for line in layout.paragraph(sentence)
+    ]
 
 
 def outcome(handover: Handover) -> str:
@@ -46,9 +48,10 @@ def outcome(handover: Handover) -> str:
 
 
 def describe(handover: Handover) -> list[str]:
-    lines = [
+    title = (
         f"{_minute(handover['begun_at'])}  {handover['agent']}  ({handover['reason']})  {outcome(handover)}"
-    ]
+    )
+    lines = [title] if layout.width() == layout.FULL_WIDTH else layout.paragraph(title)
 
     def add(label: str, text: str) -> None:
         lines.extend(layout.paragraph(text, f"  {label:<9}"))
@@ -83,7 +86,8 @@ def describe(handover: Handover) -> list[str]:
         add("Alive", f"Perhaps the old chat's, and not ended: {'; '.join(handover['left_running'])}")
     if handover["draft"]:
         for number, line in enumerate(printable(handover["draft"]).split("\n")):
-            lines.append(f"  {'' if number else 'Draft':<9}{line}")
+            start = f"  {'' if number else 'Draft':<9}"
+            lines += [start + line] if layout.width() == layout.FULL_WIDTH else layout.paragraph(line, start)
     add("Receipt", receipt(handover))
     return lines
 
@@ -131,7 +135,7 @@ def sentences(totals: Mapping[str, int], missed: int) -> list[str]:
         rest.append(f"{count(missed, 'slot')} gave no handover")
     return [
         first if totals["handovers"] else "No restarts yet.",
-        *layout.paragraph(", ".join(rest) + ("." if rest else "")),
+        *([", ".join(rest) + "."] if rest else []),
     ]
 
 

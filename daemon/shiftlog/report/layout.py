@@ -1,27 +1,38 @@
-"""Tables, paragraphs and times for a terminal of 80 columns."""
+"""Tables, paragraphs and times for a terminal, which may be a phone's."""
 
-import textwrap
+import shutil
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
-from shiftlog.text import one_line
+from shiftlog.text import one_line, printable
 
-WIDTH = 80
+FULL_WIDTH = 80
+_NARROWEST = 30
 _FIRST_COLUMN_MINIMUM = 12  # characters; a name cut any shorter is hard to know
 _WEEKDAY_REACH = 6 * 86400  # further ahead, a weekday could be taken for today
 
 
+def width() -> int:
+    """$COLUMNS, or else the terminal's; and no more than is easy to read."""
+    return max(_NARROWEST, min(FULL_WIDTH, shutil.get_terminal_size().columns))
+
+
+def fits(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether a table of these rows would have all its columns whole."""
+    return sum(max(map(len, column)) + 1 for column in zip(*rows, strict=True)) - 1 <= width()
+
+
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The rows as aligned lines of at most WIDTH.
+    """The rows as aligned lines that fit the width.
 
     If they are too wide, the gaps narrow. Then the first column is shortened, and the last columns are
     dropped where that is not enough.
     """
-    widths = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))]
-    gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= WIDTH else 1
+    widths, room = [max(len(row[column]) for row in rows) for column in range(len(rows[0]))], width()
+    gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= room else 1
 
     def first_column_room() -> int:
-        return WIDTH - sum(widths[1:]) - gap * (len(widths) - 1)
+        return room - sum(widths[1:]) - gap * (len(widths) - 1)
 
     while first_column_room() < min(widths[0], _FIRST_COLUMN_MINIMUM):
         widths.pop()
@@ -31,16 +42,30 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def paragraph(text: str, first: str = "", later: str | None = None) -> list[str]:
-    """`text` wrapped to WIDTH. `first` begins its first line, and `later` or as many spaces the others."""
-    indent = " " * len(first) if later is None else later
-    return textwrap.wrap(
-        one_line(text),
-        WIDTH,
+    """`text` wrapped to the width. `first` begins its first line, and `later` or as many spaces the others.
+
+    A long path is left whole, to be copied, unless the terminal is narrow.
+    """
+    from wcwidth import wrap  # slow to load, and JSON does without it
+
+    line, room = one_line(text), width()
+    return wrap(
+        line,
+        room,
         initial_indent=first,
-        subsequent_indent=indent,
-        break_long_words=False,
+        subsequent_indent=" " * len(first) if later is None else later,
+        break_long_words=room < FULL_WIDTH or not line.isascii(),
         break_on_hyphens=False,
     )
+
+
+def block(text: str, indent: str) -> list[str]:
+    """Text of several lines, each wrapped by itself with its own indent kept."""
+    lines = []
+    for line in printable(text).expandtabs(4).split("\n"):
+        own = " " * min(8, len(line) - len(line.lstrip()))
+        lines += paragraph(line, indent + own) or [""]
+    return lines
 
 
 def coming(at: float, now: float, tz: tzinfo) -> str:
@@ -55,8 +80,8 @@ def minute(at: float, tz: tzinfo) -> str:
     return f"{datetime.fromtimestamp(at, tz):%Y-%m-%d %H:%M}"
 
 
-def _shortened(name: str, width: int) -> str:
+def _shortened(name: str, room: int) -> str:
     """`name` with its middle cut out to fit, since long names tend to differ at one end or the other."""
-    if len(name) <= width:
+    if len(name) <= room:
         return name
-    return f"{name[: width // 2]}…{name[-((width - 1) // 2) :]}"
+    return f"{name[: room // 2]}…{name[-((room - 1) // 2) :]}"

@@ -9,8 +9,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from shiftlog.control import api
+from shiftlog.incident_kinds import Severity
 from shiftlog.journal.store import Journal
-from shiftlog.shift.incidents import Severity
+from shiftlog.journal.usage import KINDS
 from shiftlog.shift.model import Activity, Ending, NotesOutcome, Receipt
 
 _STATES = ("stopped", "starting", "running", "handover", "backoff", "failed")
@@ -35,6 +36,10 @@ GAUGES: dict[str, tuple[str, Callable[[api.Agent], float | None]]] = {
     "memory_bytes": ("Resident memory of the chat and its processes.", lambda agent: agent["memory_bytes"]),
     "context_fill_ratio": ("How full its context is, from 0 to 1.", lambda agent: agent["context_fill"]),
     "inbox_messages": ("Messages that wait in its inbox.", lambda agent: len(agent["inbox"])),
+    "today_cost_dollars": (
+        "What it has cost today, if all of that is known.",
+        lambda agent: agent["usage"]["cost"],
+    ),
 }
 
 
@@ -85,6 +90,13 @@ class _Metrics(Collector):
         yield self._by_label("activity", "1 for what the chat is doing.", "activity", Activity, activities)
         incidents = Counter((item["agent"] or "", item["severity"]) for item in status["incidents"])
         yield self._by_label("incidents", "Its open incidents.", "severity", Severity, incidents)
+        used = {
+            (agent["name"], kind): n
+            for agent in agents
+            for kind, n in agent["usage"].items()
+            if isinstance(n, int)
+        }
+        yield self._by_label("today_tokens", "Tokens that it has used since midnight.", "kind", KINDS, used)
         rows = self._journal.handovers(None, now - 86400)
         for name, about, label, choices in (
             ("day_stops", "Handovers in the last 24 hours, by how the chat stopped.", "stop", Ending),

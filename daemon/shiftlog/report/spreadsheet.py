@@ -1,4 +1,4 @@
-"""`audit --csv`."""
+"""`audit --csv` and `usage --csv`."""
 
 import csv
 import io
@@ -6,18 +6,21 @@ from collections.abc import Mapping, Sequence
 
 from shiftlog.text import printable
 
-COLUMNS = (
+_USAGE = ("input", "cache_read", "cache_write", "output", "cost")
+USAGE_COLUMNS = ("day", "agent", "model", *_USAGE)
+AUDIT_COLUMNS = (
     *("agent", "number", "reason", "begun_at", "asked_at", "stopped_at", "started_at", "notes", "stop"),
     *("last_note_at", "gap_seconds", "commits", "receipt", "receipt_at", "found", "draft", "recovered"),
+    *_USAGE,  # of the conversation that ended
 )
 
 
-def render(handovers: Sequence[Mapping[str, object]]) -> str:
+def render(columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> str:
     sheet = io.StringIO()
     writer = csv.writer(sheet)
-    writer.writerow(COLUMNS)
-    for fields in handovers:
-        writer.writerow(_cell(fields[name]) for name in COLUMNS)
+    writer.writerow(columns)
+    for fields in rows:
+        writer.writerow(_cell(fields.get(name)) for name in columns)
     return sheet.getvalue()
 
 

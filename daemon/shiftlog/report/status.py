@@ -1,6 +1,7 @@
 """Puts the status together. Green must be earned: what the journal says of a chat is checked."""
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -14,13 +15,15 @@ from shiftlog.control import api
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import profile
 from shiftlog.harness.settings import ShiftSettings
+from shiftlog.incident_kinds import IncidentKind, Severity
 from shiftlog.journal import codec
 from shiftlog.journal.inbox import Waiting
+from shiftlog.journal.jobs import JobRow
 from shiftlog.journal.store import AgentRow, HandoverRow, Journal
 from shiftlog.notes import days, hold
 from shiftlog.platform import host
-from shiftlog.report import audit, layout
-from shiftlog.shift.incidents import TRAITS, Incident, IncidentKind, Severity, unrecorded
+from shiftlog.report import audit, layout, usage
+from shiftlog.shift.incidents import TRAITS, Incident, unrecorded
 from shiftlog.shift.model import BETWEEN_SHIFTS, ON_DUTY, PAUSED, WATCHED, WITH_CHAT, Activity, Phase, Reason
 from shiftlog.shift.state import State
 from shiftlog.text import count
@@ -67,12 +70,20 @@ def gather(config: Config, journal: Journal, view: DaemonView, name: str | None)
         for item in shown
         if _needs_a_person(item) and item.kind is not IncidentKind.DAEMON_DOWN
     ]
-    agents = []
+    agents, jobs, spent = [], journal.jobs.all(), defaultdict(list)
+    for spender, row in journal.usage.since(clock.midnight(time.time(), config.zone), name):
+        spent[spender].append(row)
     for agent in chosen:
         own = [incident for incident in incidents if incident.agent == agent.name]
         frozen = codec.load(ShiftSettings, shifts[agent.name].settings) if agent.name in shifts else None
         inspection = _Inspection(config, journal, view, agent, rows.get(agent.name, AgentRow()), frozen, own)
-        agents.append(inspection.describe([item for item in waiting if item.agent == agent.name], is_watched))
+        inbox = [item for item in waiting if item.agent == agent.name]
+        own_jobs = [
+            _job_json(job.name, jobs.get((agent.name, job.name), JobRow()), config.zone) for job in agent.jobs
+        ]
+        agents.append(
+            inspection.describe(inbox, own_jobs, usage.total(spent[agent.name], config.prices), is_watched)
+        )
         shown += own
     shown.sort(key=lambda incident: (incident.severity is not Severity.URGENT, not _needs_a_person(incident)))
     return api.Status(
@@ -157,7 +168,9 @@ class _Inspection:
     frozen: ShiftSettings | None
     incidents: list[Incident]
 
-    def describe(self, waiting: list[Waiting], is_watched: bool) -> api.Agent:
+    def describe(
+        self, waiting: list[Waiting], jobs: list[api.Job], today: api.Usage, is_watched: bool
+    ) -> api.Agent:
         condition = self._check_chat()
         if warning := profile.never_new(self.agent, self.config.home):
             self._add(IncidentKind.NEVER_NEW, warning)
@@ -195,6 +208,9 @@ class _Inspection:
             last_screen=state.crashes.last_screen if state.phase in PAUSED else None,
             memory_bytes=self.row.memory if pid else None,
             inbox=[_message_json(message, tz) for message in waiting],
+            jobs=jobs,
+            usage=today,
+            daily_tokens=self.agent.daily_tokens,
             problems=[_first_line(incident) for incident in self.incidents if _needs_a_person(incident)],
             remarks=self._remarks(held, sum(bool(message.text) for message in waiting)),
         )
@@ -300,6 +316,15 @@ def _message_json(message: Waiting, tz: tzinfo) -> api.Message:
         text=message.text or _OWN_MESSAGES[message.kind],
         since=clock.iso(message.queued_at, tz),
         expires_at=clock.iso(message.expires_at, tz),
+    )
+
+
+def _job_json(name: str, row: JobRow, tz: tzinfo) -> api.Job:
+    return api.Job(
+        name=name,
+        next_at=clock.iso(row.next_slot, tz),
+        last_at=clock.iso(row.last_slot, tz),
+        last_result=row.last_result,
     )
 
 

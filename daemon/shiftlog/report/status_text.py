@@ -4,29 +4,42 @@ from datetime import datetime
 
 from shiftlog import durations
 from shiftlog.control import api
-from shiftlog.report import audit_text, layout
+from shiftlog.report import audit_text, layout, usage
 from shiftlog.text import one_line, printable
 
 _HEADING = ["AGENT", "DOING", "ENTRY", "LAST RESTART", "RECEIPT", "NEXT", "CTX", "MEM"]
+_JOB_RESULTS = {
+    "waiting": "waits in the inbox",
+    "delivered": "was delivered",
+    "skipped": "was not needed",
+    "failed": "failed at its `only_if`",
+    "withdrawn": "was withdrawn",
+    "unconfirmed": "may not have been read",
+}
 
 
 def render(status: api.Status, *, in_full: bool) -> list[str]:
+    daemon = status["daemon"]
     lines = (
-        [f"The daemon is running (pid {status['daemon']['pid']}).", ""]
-        if status["daemon"]["answering"]
+        [*layout.paragraph(f"The daemon is running (pid {daemon['pid']})."), ""]
+        if daemon["answering"]
         else []
     )
     now = datetime.fromisoformat(status["at"] or "")
     unreadable = {item["agent"] for item in status["incidents"] if item["kind"] == "notes-unreadable"}
     if status["agents"]:
-        lines += layout.table(
-            [_HEADING, *(_row(agent, now, agent["name"] in unreadable) for agent in status["agents"])]
+        rows = [_row(agent, now, agent["name"] in unreadable) for agent in status["agents"]]
+        is_for_a_table = layout.width() == layout.FULL_WIDTH or layout.fits([_HEADING, *rows])
+        lines += (
+            layout.table([_HEADING, *rows])
+            if is_for_a_table
+            else [line for row in rows for line in _card(row)]
         )
     else:
-        lines.append("There are no agents yet. Add one: shiftlog add NAME --cwd FOLDER")
+        lines += layout.paragraph("There are no agents yet. Add one: shiftlog add NAME --cwd FOLDER")
     below = []
     for incident in status["incidents"]:
-        below += layout.paragraph(_headline(incident), "! " if incident["needs_a_person"] else "- ")
+        below += layout.paragraph(headline(incident), "! " if incident["needs_a_person"] else "- ")
     for remark in (
         *status["remarks"],
         *(remark for agent in status["agents"] for remark in agent["remarks"]),
@@ -38,12 +51,7 @@ def render(status: api.Status, *, in_full: bool) -> list[str]:
     return lines
 
 
-def needs(status: api.Status) -> list[str]:
-    """A sentence for each thing that needs a person."""
-    return [_headline(incident) for incident in status["incidents"] if incident["needs_a_person"]]
-
-
-def _headline(incident: api.Incident) -> str:
+def headline(incident: api.Incident) -> str:
     return (f"{incident['agent']}: " if incident["agent"] else "") + incident["message"].partition("\n")[0]
 
 
@@ -54,12 +62,26 @@ def _details(agent: api.Agent, incidents: list[api.Incident], now: datetime) -> 
     )
     screen = agent["last_screen"] or next(filter(None, below_messages), None)
     for title, text in (("It is asking:", agent["question"]), ("Its screen at the time:", screen)):
-        lines += ["", title, *(f"  {line}" for line in printable(text).split("\n"))] if text else []
+        lines += ["", title, *_screen(text)] if text else []
     if agent["inbox"]:
-        lines += ["", f"Its inbox. To take a message out: shiftlog withdraw {agent['name']} ID"]
+        lines += [
+            "",
+            *layout.paragraph(f"Its inbox. To take a message out: shiftlog withdraw {agent['name']} ID"),
+        ]
         for message in agent["inbox"]:
             start = f"  {message['id']:>4}  {_age(message['since'], now) + ' ago':<8}  "
-            lines.append(start + one_line(message["text"][:1000], layout.WIDTH - len(start)))
+            lines += layout.paragraph(_gist(message), start)[:2]
+    if agent["jobs"]:
+        lines += [
+            "",
+            "Its jobs:",
+            *(line for job in agent["jobs"] for line in layout.paragraph(job_in_words(job), "  ", "    ")),
+        ]
+    if usage.tokens(agent["usage"]) or agent["daily_tokens"]:
+        limit = (
+            f" Its `daily_tokens` is {usage.brief(agent['daily_tokens'])}." if agent["daily_tokens"] else ""
+        )
+        lines += ["", *layout.paragraph(f"Today: {usage.in_words(agent['usage'])}.{limit}")]
     if agent["last_handover"]:
         lines += ["", *audit_text.describe(agent["last_handover"])]
     elif agent["receipt"]:
@@ -84,6 +106,61 @@ def _row(agent: api.Agent, now: datetime, notes_are_unreadable: bool) -> list[st
         "-" if agent["context_fill"] is None else f"{agent['context_fill']:.0%}",
         "-" if not memory else f"{memory / 1e6:.0f}M" if memory < 9.99e8 else f"{memory / 1e9:.1f}G",
     ]
+
+
+def _card(row: list[str]) -> list[str]:
+    """A row of the table, for a terminal that is too narrow for it."""
+    name, doing, entry, restart, receipt, coming, context, memory = row
+    facts = {
+        "Entry": entry,
+        "Restart": restart,
+        "Receipt": receipt,
+        "Next": coming,
+        "Context": context,
+        "Memory": memory,
+    }
+    lines = (
+        [f"{name}  {doing}"]
+        if len(name + doing) + 2 <= layout.width()
+        else layout.paragraph(f"{name} {doing}")
+    )
+    for label, value in facts.items():
+        lines += layout.paragraph(value, f"  {label:<9}") if value != "-" else []
+    return lines
+
+
+def _screen(text: str) -> list[str]:
+    if layout.width() < layout.FULL_WIDTH:
+        return layout.block(text, "  ")
+    return [f"  {line}" for line in printable(text).split("\n")]
+
+
+def _gist(message: api.Message) -> str:
+    """Its own words, without those that shiftlog puts around them."""
+    text = message["text"]
+    if message["kind"] == "answer":
+        text = "Your answer: " + text.partition("\nTheir answer: ")[2]
+    elif message["kind"] in ("post", "wake"):
+        text = f"From {message['sender']}: " + " ".join(
+            line[2:] for line in text.split("\n") if line.startswith("> ")
+        )
+    elif message["kind"] == "job":
+        text = "The job " + text.partition(" job ")[2]
+    return one_line(text[:1000], 100)
+
+
+def job_in_words(job: api.Job) -> str:
+    coming = (
+        f"next at {datetime.fromisoformat(job['next_at']):%a %d %b %H:%M}"
+        if job["next_at"]
+        else "not planned"
+    )
+    if not job["last_at"]:
+        return f"{job['name']}: {coming}."
+    result = _JOB_RESULTS.get(job["last_result"] or "", job["last_result"])
+    return (
+        f"{job['name']}: {coming}. The last, at {datetime.fromisoformat(job['last_at']):%a %H:%M}, {result}."
+    )
 
 
 def _age(then: str | None, now: datetime) -> str:

@@ -15,6 +15,12 @@ def main() -> int:
     services = apprise.Apprise()
     if not services.add(order["url"]):
         return 2
+    for service in services:  # a long digest must be split, or the service may refuse it
+        if (
+            service.overflow_mode == apprise.OverflowMode.UPSTREAM
+            and len(order["body"]) > service.body_maxlen
+        ):
+            service.overflow_mode = apprise.OverflowMode.SPLIT
     logged = io.StringIO()  # Apprise gives the cause of a failure only in its debug log
     logging.basicConfig(stream=logged, level=logging.DEBUG)
     sent = services.notify(

@@ -10,8 +10,9 @@ from shiftlog import clock, programs
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.incidents import Alert
-from shiftlog.shift.incidents import IncidentKind
+from shiftlog.shift.incidents import Incident
 
 _UNKNOWN_URL = 2  # the exit code of apprise_main
 
@@ -20,6 +21,10 @@ class Channel(NamedTuple):
     name: str  # for people
     command: tuple[str, ...] | None = None
     url: str | None = None
+    kinds: tuple[str, ...] | None = None  # or severities
+
+    def takes(self, incident: Incident) -> bool:
+        return self.kinds is None or incident.kind in self.kinds or incident.severity in self.kinds
 
     @property
     def key(self) -> str:
@@ -28,8 +33,22 @@ class Channel(NamedTuple):
 
 
 def of(config: Config) -> list[Channel]:
-    urls = [Channel(f"URL {number}", url=url) for number, url in enumerate(config.alerts.urls, 1)]
-    return [Channel("command", config.alerts.command), *urls] if config.alerts.command else urls
+    """One that is listed twice takes what either listing does."""
+    alerts, merged = config.alerts, dict[str, Channel]()
+    listed = [
+        *([Channel("command", alerts.command)] if alerts.command else []),
+        *(Channel(f"URL {number}", url=url) for number, url in enumerate(alerts.urls, 1)),
+        *(
+            Channel(f"channel {n}", keys.command, keys.url, keys.kinds)
+            for n, keys in enumerate(alerts.channels, 1)
+        ),
+    ]
+    for channel in listed:
+        first = merged.setdefault(channel.key, channel)
+        merged[channel.key] = first._replace(
+            kinds=first.kinds and channel.kinds and first.kinds + channel.kinds
+        )
+    return list(merged.values())
 
 
 def send(config: Config, channel: Channel, alert: Alert) -> None:
@@ -50,7 +69,9 @@ def send(config: Config, channel: Channel, alert: Alert) -> None:
             raise ShiftlogError(f"it exited with code {code}")
         return
     about = " ".join(filter(None, [incident.agent, incident.kind, "cleared" if is_all_clear else ""]))
-    is_news = incident.kind in (IncidentKind.DIGEST, IncidentKind.TEST)
+    if incident.kind is IncidentKind.QUESTION:
+        about = f"{incident.agent} asks"
+    is_news = incident.kind in (IncidentKind.DIGEST, IncidentKind.TEST, IncidentKind.QUESTION)
     order = {
         "url": channel.url,
         "title": f"shiftlog on {os.uname().nodename}: {about}",

@@ -10,11 +10,12 @@ from shiftlog import data
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.incidents import Alert
 from shiftlog.service import agent_checks, channels, managers
 from shiftlog.service.findings import Finding, advise, attempt
 from shiftlog.service.system import System
-from shiftlog.shift.incidents import IncidentKind, unrecorded
+from shiftlog.shift.incidents import unrecorded
 
 
 def examine(config: Config, system: System, *, in_daemon: bool, test_alert: bool) -> list[Finding]:

@@ -19,13 +19,14 @@ from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import preflight, profile
 from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.store import Journal
 from shiftlog.notes import writer
 from shiftlog.service import scratch_home
 from shiftlog.service.findings import Finding
 from shiftlog.service.scratch_home import ScratchHome
 from shiftlog.shift.health import STEADY
-from shiftlog.shift.incidents import IncidentKind, with_screen
+from shiftlog.shift.incidents import with_screen
 from shiftlog.shift.model import Activity, Ending, NotesOutcome, Phase, Receipt
 from shiftlog.shift.state import State
 

@@ -1,10 +1,11 @@
 """The start of a shift, top to bottom: prepare, launch, seed, receipt (steps 6 to 8), and crash loops."""
 
 from shiftlog import durations
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.shift.effects import SeedRead
 from shiftlog.shift.events import Launched, NotesInUse, Prepared, Rechecked, Recovered, SignedReceipt, Tick
 from shiftlog.shift.inbox import MessageKind
-from shiftlog.shift.incidents import IncidentKind, with_screen
+from shiftlog.shift.incidents import with_screen
 from shiftlog.shift.model import (
     PAUSED,
     Activity,

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from shiftlog import durations
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.shift import arrival, due, messages
 from shiftlog.shift.effects import Missed, SeedRead, ShiftEnded
 from shiftlog.shift.events import Checked, Exited, NotesReading, Seen, Swept, Tick
 from shiftlog.shift.inbox import MessageKind
-from shiftlog.shift.incidents import IncidentKind
 from shiftlog.shift.model import (
     ENDING,
     REFUSED,

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from shiftlog.incident_kinds import IncidentKind, Severity
 from shiftlog.shift.inbox import Message, MessageKind, Outcome, Route
-from shiftlog.shift.incidents import IncidentKind, Severity
 from shiftlog.shift.model import Handover
 
 # Work
@@ -96,12 +96,14 @@ class OpenIncident:
     text: str
     alert: bool = True
     severity: Severity | None = None  # if not the kind's own
+    topic: str | None = None
 
 
 @dataclass(frozen=True)
 class CloseIncident:
     kind: IncidentKind
     all_clear: str | None  # sent if the incident had an alert; None when another takes its place
+    topic: str | None = None
 
 
 @dataclass(frozen=True)

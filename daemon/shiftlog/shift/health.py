@@ -1,11 +1,12 @@
 """Looking after a chat between handovers: dialogs, silence, refused turns, and reminders to write."""
 
 from shiftlog import durations
+from shiftlog.incident_kinds import IncidentKind, Severity
 from shiftlog.shift import arrival
 from shiftlog.shift.departure import REFUSAL_TIME
 from shiftlog.shift.events import Seen
-from shiftlog.shift.inbox import MessageKind
-from shiftlog.shift.incidents import IncidentKind, Severity, with_screen
+from shiftlog.shift.inbox import WAIT_FOR_REST, MessageKind
+from shiftlog.shift.incidents import with_screen
 from shiftlog.shift.model import REFUSED, Activity, Phase, Reason, Receipt
 from shiftlog.shift.state import Retries
 from shiftlog.shift.transition import Transition
@@ -126,7 +127,7 @@ def _next_try(step: Transition, retries: Retries) -> float | None:
     activity = step.state.chat.activity
     if activity is Activity.FAILING:
         return retries.latest + RETRY_PAUSES[min(retries.count, len(RETRY_PAUSES) - 1)]
-    holds_up_mail = activity is Activity.LIMITED and step.state.has_waiting(MessageKind.SEND)
+    holds_up_mail = activity is Activity.LIMITED and step.state.has_waiting(*WAIT_FOR_REST)
     return retries.latest + RETRY_PAUSES[-1] if holds_up_mail or activity is Activity.OUT_OF_CREDIT else None
 
 

@@ -18,12 +18,26 @@ class MessageKind(StrEnum):
     COMPACTED = "compacted"
     NOTE = "note"
     SEND_NOW = "send-now"  # a plain `send`, whose sender is waiting to hear how it went
+    ANSWER = "answer"  # the owner's, to a question
     SEND = "send"
+    WAKE = "wake"  # a post that may start a turn
+    JOB = "job"
+    POST = "post"
 
     @property
     def is_own(self) -> bool:
         """Whether it is shiftlog's own. Such a message is for one chat, and ends with its shift."""
-        return self not in (MessageKind.SEND_NOW, MessageKind.SEND)
+        return self not in (*SENT, *POSTS, MessageKind.ANSWER, MessageKind.JOB)
+
+
+SENT = (MessageKind.SEND_NOW, MessageKind.SEND)
+POSTS = (MessageKind.WAKE, MessageKind.POST)
+WAIT_FOR_REST = (
+    MessageKind.ANSWER,
+    MessageKind.SEND,
+    MessageKind.WAKE,
+    MessageKind.JOB,
+)  # each starts a turn
 
 
 class Route(StrEnum):
@@ -47,3 +61,4 @@ class Message(NamedTuple):
     excerpt: str = ""
     expires_at: float | None = None
     handed_over: Route | None = None  # how it was given to this chat, which may not have taken it yet
+    topic: str = ""  # a job's name, or a post's key

@@ -1,51 +1,10 @@
 """Every kind of incident: how bad it is, and what the owner should do about it."""
 
 import re
-from enum import StrEnum
 from typing import NamedTuple
 
+from shiftlog.incident_kinds import IncidentKind, Severity
 from shiftlog.platform import host
-
-
-class Severity(StrEnum):
-    URGENT = "urgent"  # it needs a person now
-    NOTICE = "notice"  # it can wait for the morning
-
-
-class IncidentKind(StrEnum):
-    BLOCKED = "blocked"
-    LOGGED_OUT = "logged-out"
-    OUT_OF_CREDIT = "out-of-credit"
-    FAILING = "failing"
-    UNRESPONSIVE = "unresponsive"
-    NO_SEED = "no-seed"
-    NO_CHAT = "no-chat"
-    CANNOT_START = "cannot-start"
-    CRASHING = "crashing"
-    FAILED = "failed"
-    STUCK = "stuck"
-    CRASHED = "crashed"
-    ENDED_BADLY = "ended-badly"
-    FORCED = "forced"
-    NO_NOTES = "no-notes"
-    MISSING_RECEIPT = "missing-receipt"
-    CATCH_UP_INCOMPLETE = "catch-up-incomplete"
-    TIMER_LOST = "timer-lost"
-    NEVER_NEW = "never-new"
-    BAD_WRAPPER = "bad-wrapper"
-    UNDELIVERED = "undelivered"
-    NOTES_LOST = "notes-lost"
-    NOTES_UNREADABLE = "notes-unreadable"
-    RULE_CHANGED = "rule-changed"
-    STRAY = "stray"
-    DAEMON_DOWN = "daemon-down"
-    DAEMON_STUCK = "daemon-stuck"
-    OUTDATED = "outdated"
-    BAD_CONFIG = "bad-config"
-    JOURNAL_DAMAGED = "journal-damaged"
-    ALERTS_FAILING = "alerts-failing"
-    DIGEST = "digest"
-    TEST = "test"
 
 
 class Traits(NamedTuple):
@@ -138,6 +97,35 @@ TRAITS = {
         f"Tell it to, with `shiftlog send {{name}}`. If that is not needed, {_DISMISS}",
         fails_check=False,
         dismissible=True,
+    ),
+    _K.QUESTION: Traits(
+        _NOTICE,
+        "An agent has asked you something, or posted to you.",
+        "To answer: `shiftlog answer {id} TEXT`",
+        dismissible=True,
+    ),
+    _K.JOB_MISSED: Traits(
+        _NOTICE,
+        "A job's slot expired, or its `only_if` could not be run. It lasts until that job next goes well.",
+        _DISMISS,
+        dismissible=True,
+    ),
+    _K.OVER_BUDGET: Traits(
+        _NOTICE,
+        "The agent has used more than `daily_tokens` today.",
+        "Its jobs and wakes wait until tomorrow, or until you raise that. See `shiftlog usage {name}`.",
+    ),
+    _K.TOO_MANY_WAKES: Traits(
+        _NOTICE,
+        "Posts have woken the agent `max_wakes` times in an hour. Later ones wait for its next turn.",
+        "See `shiftlog board`.",
+        fails_check=False,
+        dismissible=True,
+    ),
+    _K.BOARD_UNREADABLE: Traits(
+        _NOTICE,
+        "The board cannot be read, so no question or post gets through.",
+        "Mend the file, or change `board`.",
     ),
     _K.NEVER_NEW: Traits(
         _NOTICE,

@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from shiftlog.clock import Now
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.shift import arrival, departure, due, forgetting, health, messages, orders, routing
 from shiftlog.shift import events as e
 from shiftlog.shift.effects import Effect, Recheck
 from shiftlog.shift.inbox import MessageKind
-from shiftlog.shift.incidents import IncidentKind
 from shiftlog.shift.model import (
     BEFORE_CHAT,
     BETWEEN_SHIFTS,

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping
 
-from shiftlog.shift.effects import Look, OpenIncident, ReturnMessage
+from shiftlog.incident_kinds import IncidentKind
+from shiftlog.shift.effects import CloseIncident, Look, OpenIncident, ReturnMessage
 from shiftlog.shift.events import Delivered, InboxChanged
-from shiftlog.shift.inbox import Message, MessageKind, Outcome
-from shiftlog.shift.incidents import IncidentKind
+from shiftlog.shift.inbox import POSTS, Message, MessageKind, Outcome
 from shiftlog.shift.model import REFUSED
 from shiftlog.shift.transition import Transition
 
@@ -32,6 +32,8 @@ def confirm(step: Transition, taken: Collection[int]) -> None:
     state, chat = step.state, step.state.chat
     for message in [message for message in state.inbox if message.id in taken]:
         step.end_message(message, Outcome.DELIVERED)
+        if message.kind is MessageKind.JOB and IncidentKind.JOB_MISSED in state.incidents:
+            step.do(CloseIncident(IncidentKind.JOB_MISSED, None, message.topic))
         if state.departure and message.kind in (MessageKind.REQUEST, MessageKind.REQUEST_AGAIN):
             state.departure.request_delivered = True
         if chat.activity in REFUSED:  # the error on screen is the last turn's, and says nothing of this one
@@ -50,7 +52,7 @@ def settle(step: Transition, taken: Mapping[int, bool]) -> None:
     confirm(step, [number for number, was_taken in taken.items() if was_taken])
     inbox = step.state.inbox
     for message in [message for message in inbox if message.handed_over and not message.kind.is_own]:
-        if message.id is not None and message.id in taken:
+        if message.id is not None and (message.id in taken or message.kind in POSTS):  # the seed has those
             inbox[inbox.index(message)] = message._replace(handed_over=None)
             step.do(ReturnMessage(message.id))
         else:
@@ -60,5 +62,8 @@ def settle(step: Transition, taken: Mapping[int, bool]) -> None:
 
 def _give_up(step: Transition, message: Message, outcome: Outcome, why: str) -> None:
     step.end_message(message, outcome)
-    if message.kind is not MessageKind.SEND_NOW:  # whose sender sees the outcome
+    if message.kind is MessageKind.JOB:
+        text = f'The job "{message.topic}" {why}.'
+        step.do(OpenIncident(IncidentKind.JOB_MISSED, text, topic=message.topic))
+    elif message.kind is not MessageKind.SEND_NOW:  # whose sender sees the outcome
         step.do(OpenIncident(IncidentKind.UNDELIVERED, f'A queued message {why}: "{message.excerpt}".'))

@@ -1,8 +1,9 @@
 """How soon the machine needs another look at a chat that prints nothing."""
 
+from shiftlog.incident_kinds import IncidentKind
+from shiftlog.shift import routing
 from shiftlog.shift.health import STEADY
-from shiftlog.shift.inbox import Route
-from shiftlog.shift.incidents import IncidentKind
+from shiftlog.shift.inbox import Message, MessageKind, Route
 from shiftlog.shift.model import Activity, Limits, Phase
 from shiftlog.shift.state import State
 
@@ -11,7 +12,13 @@ IDLE_PAUSE = 600.0  # a last backstop: the holder and the file watcher say when 
 
 def is_settled(state: State) -> bool:
     """Whether nothing is under way, so that nobody is waiting on the next look."""
-    return state.phase is Phase.RUNNING and all(message.handed_over is Route.HOOK for message in state.inbox)
+    return state.phase is Phase.RUNNING and all(_can_wait(message, state) for message in state.inbox)
+
+
+def _can_wait(message: Message, state: State) -> bool:
+    is_for_a_later_turn = message.kind is MessageKind.POST and message.handed_over is None
+    is_with_a_hook = message.handed_over is Route.HOOK and message.kind is not MessageKind.WAKE
+    return is_with_a_hook or is_for_a_later_turn or routing.is_held_back(message, state)
 
 
 def next_look(state: State, awake: float, limits: Limits) -> float:

@@ -1,29 +1,46 @@
 """Which message in the inbox goes next, and by which route."""
 
 from shiftlog.clock import Now
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.shift.effects import Deliver
 from shiftlog.shift.events import Seen
-from shiftlog.shift.inbox import Message, MessageKind, Route
+from shiftlog.shift.inbox import POSTS, WAIT_FOR_REST, Message, MessageKind, Route
 from shiftlog.shift.model import Activity, Limits, Phase
 from shiftlog.shift.state import State
 
 TYPING_PAUSE = 2.0  # a person whose last key is newer than this is in the middle of something
 _ORDER = list(MessageKind)
 # What a hook may carry: whenever the next one runs, or only if that will be soon.
-_CAN_WAIT = (MessageKind.NOTE, MessageKind.COMPACTED)
-_CANNOT_WAIT = (MessageKind.SIGN, MessageKind.COMPACTING)
+_CAN_WAIT = (MessageKind.NOTE, MessageKind.COMPACTED, MessageKind.POST)
+_CANNOT_WAIT = (MessageKind.SIGN, MessageKind.COMPACTING, MessageKind.WAKE)
 
 
 def choose(state: State, seen: Seen, now: Now, limits: Limits) -> Deliver | None:
-    """The first message that can go now. Of each kind only the oldest is tried, so none overtakes."""
+    """The first message that can go now. Of each kind only the oldest is tried, so none overtakes.
+
+    One hook can carry many posts, so those do not wait for each other.
+    """
     for kind in _ORDER:
-        message = next((message for message in state.inbox if message.kind is kind), None)
-        if message is None or message.id is None:
+        if not (kind.is_own or _is_staying(state, now)):
             continue
-        route = _route(message, state, seen, limits) if kind.is_own or _is_staying(state, now) else None
-        if route is Route.TYPED or (route is Route.HOOK and message.handed_over is None):
-            return Deliver(message, route)
+        for message in (message for message in state.inbox if message.kind is kind):
+            route = _route(message, state, seen, limits) if message.id is not None else None
+            if route is Route.TYPED and not is_held_back(message, state):
+                return Deliver(message, route)
+            if route is Route.HOOK and message.handed_over is None:
+                return Deliver(message, route)
+            if route is not Route.HOOK or kind not in POSTS:
+                break
     return None
+
+
+def is_held_back(message: Message, state: State) -> bool:
+    """Whether a limit keeps it from starting a turn. One that is partly typed is finished all the same."""
+    if message.handed_over is Route.TYPED:
+        return False
+    if message.kind is MessageKind.POST and IncidentKind.TOO_MANY_WAKES in state.incidents:
+        return True
+    return message.kind in (*POSTS, MessageKind.JOB) and IncidentKind.OVER_BUDGET in state.incidents
 
 
 def _is_staying(state: State, now: Now) -> bool:
@@ -44,7 +61,10 @@ def _route(message: Message, state: State, seen: Seen, limits: Limits) -> Route 
         may_type = seen.at_rest and not seen.draft_in_box and not state.has_waiting(MessageKind.COMPACTING)
     elif kind in (MessageKind.TRY_AGAIN, MessageKind.COMPACTING, MessageKind.COMPACTED):
         may_type = not seen.draft_in_box and typed_ago >= TYPING_PAUSE
-    elif kind is MessageKind.SEND:
+    elif kind is MessageKind.POST:  # with no hook to carry it, it joins a turn that is under way
+        is_under_way = seen.activity is Activity.BUSY or message.handed_over is Route.TYPED
+        may_type = is_under_way and not seen.draft_in_box and typed_ago >= TYPING_PAUSE
+    elif kind in WAIT_FOR_REST:
         # Not during a turn: a harness would keep it in a queue of its own, which dies with the chat.
         may_type = seen.at_rest and typed_ago >= TYPING_PAUSE
     else:

@@ -3,9 +3,9 @@
 from copy import deepcopy
 
 from shiftlog.clock import Now
+from shiftlog.incident_kinds import IncidentKind, Severity
 from shiftlog.shift import effects
 from shiftlog.shift.inbox import Message, MessageKind, Outcome
-from shiftlog.shift.incidents import IncidentKind, Severity
 from shiftlog.shift.model import Handover, Limits, Phase, Reason
 from shiftlog.shift.state import State
 

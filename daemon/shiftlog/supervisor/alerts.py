@@ -1,4 +1,7 @@
-"""Sends the incidents' alerts to each channel, in order. Nothing else waits for a channel."""
+"""Sends the incidents' alerts to each channel, in order. Nothing else waits for a channel.
+
+In quiet hours a notice is held back, so that it does not stand in the way of an urgent alert.
+"""
 
 import asyncio
 import time
@@ -10,6 +13,7 @@ import structlog
 
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError, cause
+from shiftlog.incident_kinds import IncidentKind, Severity
 from shiftlog.journal.incidents import Alert
 from shiftlog.journal.store import Journal
 from shiftlog.service import channels
@@ -34,11 +38,13 @@ class AlertSender:
         """Start and stop sending to match the config."""
         wanted = {channel.key: channel for channel in channels.of(self._config())}
         try:
-            turns = await in_thread(partial(self._journal.incidents.set_channels, list(wanted)))
+            turns = await in_thread(partial(self._journal.channels.keep_only, list(wanted)))
         except ShiftlogError:  # the journal cannot be written, which is itself worth an alert
-            turns = await in_thread(partial(self._journal.incidents.cursors, list(wanted)))
+            turns = await in_thread(partial(self._journal.channels.cursors, list(wanted)))
         for key in self._lines.keys() - wanted.keys():
             self._lines.pop(key).task.cancel()
+        for key, line in self._lines.items():
+            line.channel = wanted[key]  # its kinds may have changed
         for key in wanted.keys() - self._lines.keys():
             self._lines[key] = _ChannelLine(
                 wanted[key], turns[key], self._config, self._journal, self._changed
@@ -74,8 +80,8 @@ class _ChannelLine:
         self.news = asyncio.Event()
         self.unrecorded: deque[Alert] = deque()
         self.failure: str | None = None
-        self._channel, self._turn = channel, turn
-        self._config, self._incidents, self._changed = config, journal.incidents, changed
+        self.channel, self._turn = channel, turn
+        self._config, self._journal, self._changed = config, journal, changed
         self.task = asyncio.create_task(self._run())
 
     async def _run(self) -> None:
@@ -90,36 +96,70 @@ class _ChannelLine:
                 await is_set_within(self.news, RETRY_PAUSES[1])
 
     async def _send_next(self) -> bool:
-        """Returns whether there was anything to send."""
-        alert = await in_thread(partial(self._incidents.next_alert, self._turn))
+        """Returns whether there was anything to deal with."""
+        alert = await in_thread(self._next_alert)
         if self.unrecorded and (alert is None or alert.turn > self.unrecorded[0].turn):
-            await self._send(self.unrecorded.popleft())
-        elif alert:
-            await self._send(alert)
-            self._turn = alert.turn
-            await in_thread(partial(self._incidents.move_cursor, self._channel.key, alert.turn))
-        else:
+            if self.channel.takes((alert := self.unrecorded.popleft()).incident):
+                await self._send(alert)
+            return True
+        if alert is None:
             return False
+        is_held = await self._send(alert) if await in_thread(partial(self._is_wanted, alert)) else None
+        self._turn = max(self._turn, alert.turn)
+        await in_thread(partial(self._journal.channels.record, self.channel.key, alert.turn, is_held=is_held))
         return True
 
-    async def _send(self, alert: Alert) -> None:
+    def _next_alert(self) -> Alert | None:
+        """New ones first, so that a held alert whose incident has cleared meanwhile is known by then."""
+        incidents, records = self._journal.incidents, self._journal.channels
+        if (alert := incidents.next_alert(self._turn)) or self._is_quiet():
+            return alert
+        while (turn := records.first_held(self.channel.key)) is not None:
+            if (alert := incidents.next_alert(turn - 1)) and alert.turn == turn:
+                return alert
+            records.record(self.channel.key, turn, is_held=None)  # it has been pruned
+        return None
+
+    def _is_wanted(self, alert: Alert) -> bool:
+        incident, is_held = (
+            alert.incident,
+            self._journal.channels.is_held(self.channel.key, alert.opening_turn),
+        )
+        if not self.channel.takes(incident):
+            return False
+        if alert.all_clear is None:
+            return not (is_held and alert.is_over) or incident.kind is IncidentKind.DIGEST
+        if (all_clears := self._config().alerts.all_clears) == "urgent":
+            was_sent = is_held is False or alert.opening_turn < 0
+            return was_sent and incident.severity is Severity.URGENT
+        return all_clears == "all" and not is_held
+
+    def _is_quiet(self) -> bool:
+        config = self._config()
+        return config.alerts.quiet_hours is not None and config.alerts.quiet_hours.cover(
+            time.time(), config.zone
+        )
+
+    async def _send(self, alert: Alert) -> bool | None:
+        """Returns whether it must be held for the end of quiet hours, or None if it was given up."""
         tries, began = 0, time.monotonic()
-        while True:
+        while alert.incident.severity is Severity.URGENT or not self._is_quiet():
             try:
-                await in_thread(partial(channels.send, self._config(), self._channel, alert))
+                await in_thread(partial(channels.send, self._config(), self.channel, alert))
             except ShiftlogError as error:
                 tries += 1
                 log.warning(
-                    "an alert was not delivered", channel=self._channel.name, why=str(error), tries=tries
+                    "an alert was not delivered", channel=self.channel.name, why=str(error), tries=tries
                 )
                 if tries >= FAILING_AFTER:
-                    self.failure = f"Alerts are not getting through by {self._channel.name}: {error}."
+                    self.failure = f"Alerts are not getting through by {self.channel.name}: {error}."
                     self._changed()
                 if time.monotonic() - began > GIVE_UP_AFTER:
-                    return
+                    return None
                 await asyncio.sleep(RETRY_PAUSES[min(tries, len(RETRY_PAUSES)) - 1])
             else:
                 if self.failure:
                     self.failure = None
                     self._changed()
-                return
+                return False
+        return True

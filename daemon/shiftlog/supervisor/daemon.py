@@ -15,17 +15,18 @@ from shiftlog import __version__
 from shiftlog.config.schema import Config
 from shiftlog.control import api
 from shiftlog.errors import ShiftlogError
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.database import JournalError, LockedJournalError
 from shiftlog.journal.store import Journal
 from shiftlog.report import status
 from shiftlog.service import doctor, system
 from shiftlog.shift.events import Event, InboxChanged, Restart, Start, Stop
-from shiftlog.shift.incidents import IncidentKind
 from shiftlog.shift.model import BEFORE_CHAT, ON_DUTY
 from shiftlog.supervisor import control_server, process_monitor, slot_keeper
 from shiftlog.supervisor.alerts import AlertSender
 from shiftlog.supervisor.config_file import ConfigFile
 from shiftlog.supervisor.faults import Faults
+from shiftlog.supervisor.inbox_filler import InboxFiller
 from shiftlog.supervisor.installation import RESTART_ME, Installation
 from shiftlog.supervisor.own_incidents import OwnIncidents, Subject, Trouble
 from shiftlog.supervisor.scheduler import Scheduler
@@ -53,11 +54,12 @@ class Daemon:
         self._troubles: dict[Subject, Trouble] = {}  # those that are found by the self-check or a reload
         self._reloading = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
-        self._staff = Staff(Services(journal, installation, self._changed), config)
+        self._staff = Staff(Services(journal, installation, self._changed), config, self._board_changed)
         self._alert_sender = AlertSender(lambda: self._staff.config, journal, self._changed)
         self._own_incidents = OwnIncidents(journal, self._alert_sender)
         self._scheduler = Scheduler(self._faults)
         self._slots = slot_keeper.SlotKeeper(self._staff.runners, journal, self._scheduler)
+        self._inbox_filler = InboxFiller(lambda: self._staff.config, journal, self._scheduler, self._notify)
         self._upkeep = Upkeep(self._scheduler, journal, self._status, self._changed)
 
     async def serve(self) -> int:
@@ -104,6 +106,7 @@ class Daemon:
         every(process_monitor.ROUND_EVERY, "check the chats' processes", monitor.go_round)
         every(SELF_CHECK_EVERY, "check itself", self._check_self)
         every(60, "watch the notes", self._staff.watch_files)
+        self._inbox_filler.start()
         self._upkeep.plan(self._staff.config)
 
     # News
@@ -113,6 +116,15 @@ class Daemon:
         with suppress(RuntimeError):  # the daemon has stopped
             for news in self._news:
                 self._loop.call_soon_threadsafe(news.set)
+
+    def _board_changed(self) -> None:
+        self._inbox_filler.board_changed()
+
+    def _notify(self, agent: str | None) -> None:
+        """An agent's inbox, or the incidents, have been changed in the journal."""
+        if agent in self._staff.runners:
+            self._staff.runners[agent].tell_soon(InboxChanged())
+        self._changed()
 
     async def _on_news(self, news: asyncio.Event, doing: str, review: Callable[[], Awaitable[None]]) -> None:
         while await news.wait():
@@ -181,9 +193,7 @@ class Daemon:
             case api.Reload():
                 return await self._reload()
             case api.Notify(agent):
-                if agent in self._staff.runners:
-                    self._staff.runners[agent].tell_soon(InboxChanged())
-                self._changed()
+                self._notify(agent)
                 return {}
             case api.Doctor(test_alert):
                 config = self._staff.config
@@ -228,6 +238,8 @@ class Daemon:
     async def _review_slots(self) -> None:
         with suppress(ShiftlogError):  # its regular run tries again, and reports it
             await self._slots.review()
+            await self._inbox_filler.check_budgets()
+            await self._inbox_filler.plan_jobs()
 
     async def _order(self, order: api.Order) -> api.OrderTaken:
         if not set(order.agents) <= self._staff.config.agents.keys():  # added since we last read it

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.shift.inbox import MessageKind
-from shiftlog.shift.incidents import IncidentKind
 from shiftlog.shift.model import ENDING, Activity, Phase, Receipt
 from shiftlog.shift.state import State
 

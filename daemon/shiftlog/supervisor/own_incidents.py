@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 import structlog
 
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.incidents import Alert
 from shiftlog.journal.store import Journal
-from shiftlog.shift.incidents import Incident, IncidentKind, unrecorded
+from shiftlog.shift.incidents import Incident, unrecorded
 from shiftlog.supervisor.alerts import AlertSender
 from shiftlog.supervisor.threads import in_thread
 

@@ -9,8 +9,8 @@ from contextlib import closing
 from shiftlog.book.cache import changed_rules, database
 from shiftlog.book.place import find_place
 from shiftlog.config.schema import Config
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.incidents import Incidents
-from shiftlog.shift.incidents import IncidentKind
 from shiftlog.text import one_line
 
 LOOK_EVERY = 30.0

@@ -1,7 +1,7 @@
 """All the agents together: one runner for each, in step with the config, and whose turn it is."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -24,11 +24,13 @@ from shiftlog.supervisor.work import context
 from shiftlog.supervisor.work.context import Services
 
 FOLDER_PATIENCE = 2.0  # a folder may be on a disk that has hung, and then each launch says so
+_BOARD = "the board"  # no agent can have this name
 
 
 class Staff:
-    def __init__(self, services: Services, config: Config) -> None:
+    def __init__(self, services: Services, config: Config, board_changed: Callable[[], None]) -> None:
         self.config = config
+        self._board_changed = board_changed
         self.runners: dict[str, Runner] = {}
         self._services = services
         self._loop = asyncio.get_running_loop()
@@ -112,7 +114,7 @@ class Staff:
         }
 
     async def watch_files(self) -> None:
-        """Watch each agent's notes, and look at any whose change went unheard."""
+        """Watch the board and each agent's notes, and look at any notes whose change went unheard."""
         self._watched = notes = self._notes_files()
         shifts = [runner.shift for runner in self.runners.values()]
 
@@ -124,6 +126,7 @@ class Staff:
                     for name, path in notes.items()
                     for file in (path, hold.path(path, name), archive.folder(path))
                 }
+                | {self.config.board: _BOARD}
             )
             for shift in shifts:
                 if shift.notes_are_unread():
@@ -134,7 +137,9 @@ class Staff:
 
     def _file_changed(self, name: str) -> None:
         """Called on another thread."""
-        if runner := self.runners.get(name):
+        if name == _BOARD:
+            self._loop.call_soon_threadsafe(self._board_changed)
+        elif runner := self.runners.get(name):
             self._loop.call_soon_threadsafe(runner.look_in, 0.01)
 
     async def _make_folders(self) -> None:

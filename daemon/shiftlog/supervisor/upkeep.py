@@ -11,18 +11,20 @@ from shiftlog import files, programs
 from shiftlog.config.schema import Config
 from shiftlog.control.api import Status
 from shiftlog.errors import ShiftlogError, cause
+from shiftlog.harness import environment
 from shiftlog.history import folder
 from shiftlog.home import PYTHON
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal import retention
 from shiftlog.journal.store import Journal
-from shiftlog.report import audit, audit_text, metrics, status_text
+from shiftlog.report import digest, digest_text, metrics
 from shiftlog.service import channels, system
-from shiftlog.shift.incidents import IncidentKind
 from shiftlog.supervisor import rule_watch, slots
 from shiftlog.supervisor.scheduler import Scheduler
 from shiftlog.supervisor.threads import Lane, in_thread
 
 DIGEST_REVIEW_EVERY = 60.0  # to try again after a failure, and to notice that the clock was set back
+DIGEST_LIMIT = 50_000  # characters
 FILE_LIMIT = 60.0  # for a write to a folder that may be on the network
 INDEX_LIMIT = 1800.0
 NOTEBOOK_LIMIT = 300.0  # a first look indexes every record
@@ -144,9 +146,11 @@ class Upkeep:
         return next(slots.following(rules, config.zone, now), None)
 
     def _digest_text(self, since: float) -> str:
-        totals = audit.summary(self._journal.handovers(None, since))
-        needs = status_text.needs(self._status()) or ["Nothing needs a person."]
-        return "\n".join([*audit_text.sentences(totals, len(self._journal.missed(None, since))), *needs])
+        gathered = digest.gather(self._config, self._journal, self._status(), since, time.time())
+        text = environment.redactor(self._config)(digest_text.for_an_alert(gathered))
+        if len(text) <= DIGEST_LIMIT:
+            return text
+        return f"{text[:DIGEST_LIMIT]}\n\nThat is as much as an alert takes. `shiftlog digest` has the rest."
 
 
 def _check(finished: programs.Finished) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from shiftlog.history.recorder import SEEK_EVERY, TRANSCRIPT_WAIT
 from shiftlog.shift import effects, pace
 from shiftlog.shift.events import Event, Seen
+from shiftlog.shift.inbox import Route
 from shiftlog.shift.model import WATCHED
 from shiftlog.shift.state import State
 from shiftlog.supervisor.output_waiter import OutputWaiter
@@ -99,6 +100,8 @@ class Watcher:
         self._shift.faults.passed(_DELIVER)
         if event:
             await self._report(event)
+        elif work.route is Route.HOOK:  # more may wait for the same hook
+            self.look_in(0.05)
 
     def _heard(self, ended: bool) -> None:
         self.look_in(0 if ended else max(0.0, self._not_before - time.monotonic()))

@@ -139,15 +139,22 @@ def _preview(home: Home, name: str, keys: dict[str, Any]) -> list[str]:
     if instructions := Launcher(config, agent, 0).instructions():
         length = text.count(text.size(instructions), "byte")
         lines += [f"Each chat would get {length} of standing instructions.", ""]
-    dated = cutoff.place(agent.notes, tz, {}, now)
+    dated = cutoff.place(agent.notes, tz, {}, now, every_day=True)
     if dated.notes.blank:
         return [*lines, f"There are no notes in {agent.notes} yet.", "Nothing was changed."]
     if agent.notes.is_dir():
         next_file = f"Today's entries would go in {days.file_for(agent.notes, now, tz)}"
-        return [*lines, *entries.as_text(dated, tz), next_file, "Nothing was changed."]
+        return [
+            *lines,
+            *entries.as_text(dated, entries.every_entry(dated), tz),
+            next_file,
+            "Nothing was changed.",
+        ]
     moved = archive.plan(dated.notes, agent.notes_budget or file.SIZE_LIMIT, tz, now)
     lines += [f"{agent.notes} is read like this:", ""]
-    lines += entries.as_text(dated, tz, {entry.key for entry in moved.entries})
+    lines += entries.as_text(
+        dated, entries.every_entry(dated), tz, marked={entry.key for entry in moved.entries}
+    )
     left = sum(
         text.size(row) + 1 for number, row in enumerate(dated.notes.rows, 1) if number not in moved.lines
     )

@@ -2,11 +2,14 @@
 
 import argparse
 import time
+from collections.abc import Mapping
 
 from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
-from shiftlog.journal.store import Journal
-from shiftlog.report import audit, audit_text, overview, spreadsheet
+from shiftlog.config.schema import Config
+from shiftlog.history.tokens import conversation_of
+from shiftlog.journal.store import HandoverRow, Journal
+from shiftlog.report import audit, audit_text, overview, spreadsheet, usage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,12 +27,25 @@ def run(args: argparse.Namespace) -> int:
         if args.name and args.name not in journal.agents():  # an agent that has left keeps its record
             config.agent(args.name)
         rows, missed_slots = journal.handovers(args.name, since), journal.missed(args.name, since)
+        used = [_usage_of(row, config, journal) for row in rows] if args.csv else []
     handovers = [audit.handover_json(row, config.zone) for row in rows]
     missed, totals = audit.missed_json(missed_slots, config.zone), audit.summary(rows)
     if args.json:
         output.print_json({"summary": totals, "handovers": handovers, "missed": missed})
     elif args.csv:
-        print(spreadsheet.render(handovers), end="")
+        print(
+            spreadsheet.render(
+                spreadsheet.AUDIT_COLUMNS,
+                [{**row, **more} for row, more in zip(handovers, used, strict=True)],
+            ),
+            end="",
+        )
     else:
         output.print_lines(output.coloured(audit_text.render(handovers, missed, totals)))
     return int(args.check and overview.current(config.home, args.name)["needs_a_person"])
+
+
+def _usage_of(row: HandoverRow, config: Config, journal: Journal) -> Mapping[str, object]:
+    conversation = conversation_of(row.facts.get("transcript", [None])[0])
+    spent = journal.usage.of_conversation(row.agent, conversation) if conversation else []
+    return usage.total(spent, config.prices) if spent else {}

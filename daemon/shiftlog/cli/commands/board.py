@@ -24,12 +24,18 @@ def run(args: argparse.Namespace) -> None:
     since = times.read_time(args.since, tz, time.time(), ahead=False) if args.since else 0.0
     posts = [
         post
-        for post in board.read(path, tz)
+        for post in board.read(path, tz, own_files.people().owner)
         if post.at >= since and (not args.to or post.to in (None, args.to))
     ]
     if args.json:
         listed = [
-            {"at": clock.iso(post.at, tz), "author": post.author, "to": post.to, "text": post.text}
+            {
+                "at": clock.iso(post.at, tz),
+                "author": post.author,
+                "to": post.to,
+                "text": post.text,
+                "purpose": post.purpose,
+            }
             for post in posts
         ]
         output.print_json({"posts": listed})

@@ -23,7 +23,7 @@ OUTPUT_SHOWN = 600  # characters
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
-    arguments.add_own_name(parser)
+    arguments.add_name(parser)
     parser.add_argument("--shift", type=int, metavar="N", help="only this shift")
     parser.add_argument("--since", metavar="WHEN", help="a date, a time, or a duration such as 3d")
     parser.add_argument("--full", action="store_true", help="all that is kept of each action's output")
@@ -47,11 +47,12 @@ def run(args: argparse.Namespace) -> None:
     if args.shift in (None, current):
         events = folder.in_time_order(live.joined(events, unrecorded))
     events = [event for event in events if since is None or event.at >= since // 1]
+    owner = own_files.people().owner
     if args.json:
-        output.print_json({"events": [_as_json(event, tz) for event in events]})
+        output.print_json({"events": [_as_json(event, tz, owner) for event in events]})
     else:
         output.print_lines(
-            _as_text(events, tz, in_full=args.full)
+            _as_text(events, tz, owner, in_full=args.full)
             or [f"{name} has no history{' since then' * bool(since)}."]
         )
 
@@ -70,13 +71,14 @@ def _chosen(
     return files[-2:] if files and files[-1].shift == current else files[-1:]
 
 
-def _as_json(event: Event, tz: tzinfo) -> dict[str, object]:
+def _as_json(event: Event, tz: tzinfo, owner: str) -> dict[str, object]:
     is_action = event.kind is Kind.ACTION
     return {
         "at": clock.iso(event.at // 1, tz),
         "shift": event.shift,
         "kind": event.kind,
         "by": event.by,
+        "owner": owner if event.by is Speaker.OWNER else None,
         "text": event.described,
         "outcome": event.outcome,
         "output": event.output if is_action else None,
@@ -85,7 +87,7 @@ def _as_json(event: Event, tz: tzinfo) -> dict[str, object]:
     }
 
 
-def _as_text(events: list[Event], tz: tzinfo, *, in_full: bool) -> list[str]:
+def _as_text(events: list[Event], tz: tzinfo, owner: str, *, in_full: bool) -> list[str]:
     lines, shift, day = [], None, ""
     for event in events:
         stamp = clock.stamp(event.at, tz)
@@ -97,6 +99,8 @@ def _as_text(events: list[Event], tz: tzinfo, *, in_full: bool) -> list[str]:
             if event.in_subagent
             else "another agent"
             if event.by is Speaker.AGENT and event.kind is Kind.MESSAGE
+            else f"{owner} (owner)"
+            if event.by is Speaker.OWNER and owner != Speaker.OWNER
             else event.by
         )
         outcome = event.outcome if event.kind is Kind.ACTION else event.outcome and "never delivered"

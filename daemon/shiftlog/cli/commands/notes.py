@@ -9,46 +9,69 @@ from pathlib import Path
 
 from shiftlog import clock
 from shiftlog.catchup import cutoff
-from shiftlog.cli import arguments, output
+from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
+from shiftlog.errors import ShiftlogError
 from shiftlog.harness import settings
 from shiftlog.home import Home
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
+from shiftlog.notes import days
 from shiftlog.notes.safekeeping import Safekeeper
-from shiftlog.report import entries
+from shiftlog.report import entries, work
 from shiftlog.text import count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
-    parser.add_argument("name", nargs="?", default=os.environ.get("SHIFTLOG_AGENT"))
+    arguments.add_name(parser)
     parser.add_argument(
         "--file", type=Path, metavar="PATH", help="any file or folder of daily files, in place of an agent's"
     )
+    parser.add_argument(
+        "--since", metavar="WHEN", help="a date, a time or a duration. It covers the archive too"
+    )
+    parser.add_argument("--full", action="store_true", help="show each entry whole")
+    parser.add_argument("--archive", action="store_true", help="show archived entries too")
     parser.add_argument("--restore", action="store_true", help="bring back entries that have vanished")
 
 
 def run(args: argparse.Namespace) -> None:
     gc.disable()  # a large file makes many objects and no garbage
+    args.name, now = arguments.named_agent(args) or os.environ.get("SHIFTLOG_AGENT"), time.time()
     if args.restore:
         _restore(args)
         return
     if args.file:
         tz = load().zone if Home.find().config.exists() else clock.zone(None)
         args.file.stat()  # a missing file is an error here, not empty notes
-        dated = cutoff.place(args.file, tz, {}, time.time(), every_day=True)
+        if args.file.is_dir() and not days.listed(args.file):
+            raise ShiftlogError(
+                f"{args.file} is not a plain file, and holds no files that are named for a day."
+            )
+        path = args.file
+        dated = cutoff.place(path, tz, {}, now, every_day=True)
     elif args.name:
         config = load()
         with Journal(config.home.journal) as journal:
             tz, path = config.zone, settings.as_running(config, journal, args.name).notes
-            dated = cutoff.place(path, tz, journal.sightings(args.name), time.time(), every_day=True)
+            dated = cutoff.place(path, tz, journal.sightings(args.name), now, every_day=True)
     else:
         args.parser.error("name an agent, or give --file")
+    since = times.read_time(args.since, tz, now, ahead=False) if args.since else None
+    pages = dated.pages
+    if args.archive or since is not None:
+        pages = [*work.archived_pages(path, tz, since or 0.0, now), *pages]
+    shown = [
+        (page, entry)
+        for page in pages
+        for entry in page.notes.entries
+        if since is None or work.is_from(entry, since)
+    ]
     if args.json:
-        output.print_json(entries.as_json(dated, tz))
+        output.print_json(entries.as_json(dated, shown, tz))
     else:
-        output.print_lines(entries.as_text(dated, tz))
+        output.print_lines(entries.as_text(dated, shown, tz, in_full=args.full))
 
 
 def _restore(args: argparse.Namespace) -> None:

@@ -2,12 +2,14 @@
 
 import argparse
 import time
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
 
 from shiftlog import clock
 from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
+from shiftlog.config.timetable import Rule
 from shiftlog.supervisor import slots
 
 
@@ -26,7 +28,22 @@ def run(args: argparse.Namespace) -> None:
     config, now = load(), time.time()
     tz = config.zone
     start = times.read_time(args.start, tz, now, ahead=True) if args.start else now
-    coming = list(islice(slots.following(config.agent(args.name).restart_at, tz, start), args.count))
-    lines = [f"{datetime.fromtimestamp(slot, tz):%a} {clock.stamp(slot, tz)}" for slot in coming]
-    value = {"slots": [clock.iso(slot, tz) for slot in coming]}
-    output.print_either(args, value, *lines or [f"{args.name} has no schedule."])
+    agent = config.agent(args.name)
+
+    def coming(rules: Sequence[Rule]) -> list[float]:
+        return list(islice(slots.following(rules, tz, start), args.count))
+
+    def shown(moments: list[float], indent: str = "") -> list[str]:
+        return [f"{indent}{datetime.fromtimestamp(slot, tz):%a} {clock.stamp(slot, tz)}" for slot in moments]
+
+    restarts, jobs = coming(agent.restart_at), {job.name: coming(job.at) for job in agent.jobs}
+    lines = shown(restarts) or [f"{agent.name} has no schedule."]
+    if jobs:
+        lines = ["Restarts:", *(shown(restarts, "  ") or ["  none"])]
+    for name, job_slots in jobs.items():
+        lines += ["", f'The job "{name}":', *(shown(job_slots, "  ") or ["  none"])]
+    value = {
+        "slots": [clock.iso(slot, tz) for slot in restarts],
+        "jobs": [{"name": name, "slots": [clock.iso(slot, tz) for slot in jobs[name]]} for name in jobs],
+    }
+    output.print_either(args, value, *lines)

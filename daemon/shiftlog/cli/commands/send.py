@@ -5,13 +5,12 @@ chats does it go through the inbox, and wait for the new one.
 """
 
 import argparse
-import getpass
 import os
 import time
 from contextlib import suppress
 
 from shiftlog import locks
-from shiftlog.cli import arguments, ordering, output, times
+from shiftlog.cli import arguments, ordering, output, queueing, times
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.control import client
@@ -25,12 +24,10 @@ from shiftlog.journal.store import Journal
 from shiftlog.shift.inbox import MessageKind, Outcome
 from shiftlog.shift.model import PAUSED, Activity, Phase
 from shiftlog.shift.state import State
-from shiftlog.text import printable
 
 MORE_HELP = (
     "At a dialog it types nothing, and exits 1. With --queue the message waits until a chat can take it."
 )
-SEND_LIMIT = 100_000
 PROMPT_WAIT = 10.0  # for a chat that is about to come back to its prompt
 HANDOVER_WAIT = 45.0  # for the next chat
 
@@ -46,16 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    config, text = load(), arguments.read_text(args.text)
+    config, text = load(), queueing.read_message(args.text)
     name = config.agent(args.name).name
     if args.expires and not args.queue:
         args.parser.error("--expires needs --queue")
-    if len(text) > SEND_LIMIT:
-        raise UsageError(
-            f"that is longer than the limit of {SEND_LIMIT:,} characters. Send a file's path instead."
-        )
-    if not (text := printable(text).strip()):
-        raise UsageError("there is no text to send.")
     if args.queue:
         _queue(config, name, text, args)
         return
@@ -69,18 +60,17 @@ def _queue(config: Config, name: str, text: str, args: argparse.Namespace) -> No
     if lasts == 0:
         raise UsageError("--expires must be longer than zero.")
     with open_for_command(config.home) as journal:
-        number = _add(journal, name, MessageKind.SEND, text, lasts)
-        is_stopped = not journal.agent(name).state.orders.wanted
+        number = _add(config, journal, name, MessageKind.SEND, text, lasts)
+        is_wanted = journal.agent(name).state.orders.wanted
     line = f"Queued for {name}, as message {number}."
-    if not client.notify(config.home, name):
-        line += " It will wait until the daemon is at work."
-    elif is_stopped:
-        line += f" It will wait until {name} is started."
+    line += queueing.tell_daemon(config.home, name, is_wanted=is_wanted)
     output.print_either(args, {"agent": name, "delivered": False, "queued": True, "id": number}, line)
 
 
-def _add(journal: Journal, name: str, kind: MessageKind, text: str, lasts: float | None) -> int:
-    sender, now = os.environ.get("SHIFTLOG_AGENT") or getpass.getuser(), time.time()
+def _add(
+    config: Config, journal: Journal, name: str, kind: MessageKind, text: str, lasts: float | None
+) -> int:
+    sender, now = os.environ.get("SHIFTLOG_AGENT") or config.owner_name, time.time()
     return journal.inbox.add(name, kind, now, sender=sender, text=text, expires_at=lasts and now + lasts)
 
 
@@ -146,7 +136,7 @@ def _wait_for_prompt(chat: Chat) -> None:
 def _send_to_next_chat(config: Config, name: str, text: str) -> None:
     """The message expires, so that it is not delivered long after this command was killed."""
     with open_for_command(config.home) as journal:
-        number = _add(journal, name, MessageKind.SEND_NOW, text, HANDOVER_WAIT + PROMPT_WAIT)
+        number = _add(config, journal, name, MessageKind.SEND_NOW, text, HANDOVER_WAIT + PROMPT_WAIT)
         deadline, why = time.monotonic() + HANDOVER_WAIT, None
         try:
             client.notify(config.home, name)

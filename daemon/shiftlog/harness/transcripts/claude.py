@@ -4,6 +4,7 @@ import glob
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from shiftlog.harness.transcripts import facts as f
@@ -25,6 +26,8 @@ def read(row: Row, memory: Memory) -> Iterator[Fact]:
         yield from _to_the_model(row)
     elif kind == "call-started":  # it can come before the model's own row
         yield f.Called(row["toolUseId"], row["name"], row["input"])
+    elif kind == "cost-state":
+        yield f.Totals(tuple(_by_model(row)))
     elif kind == "queue-operation":
         text = row.get("content")
         yield f.Queued(text and _unwrapped(text), left=row["operation"] != "enqueue")
@@ -118,9 +121,15 @@ def has_left(transcript: str, chat: f.LiveChat) -> bool:
 
 def answer(printed: str) -> tuple[str, list[Usage]]:
     result = json.loads(printed)
+    return "" if result.get("is_error") else result.get("result", ""), _by_model(result)
+
+
+def _by_model(summary: Row) -> list[Usage]:
+    """For a model that it has no price for, it makes a guess, which is no figure."""
     kinds = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens")
-    usages = [
-        Usage("", model, *(tokens.get(kind, 0) for kind in kinds))
-        for model, tokens in result.get("modelUsage", {}).items()
-    ]
-    return "" if result.get("is_error") else result.get("result", ""), usages
+    usages = []
+    for model, used in summary.get("modelUsage", {}).items():
+        dollars = None if summary.get("hasUnknownModelCost") else used.get("costUSD") or None
+        usage = Usage("", model.partition("[")[0], *(used.get(kind, 0) for kind in kinds))  # "model[1m]"
+        usages.append(replace(usage, dollars=dollars))
+    return usages

@@ -107,10 +107,17 @@ class Usage:
     cache_read: int = 0
     cache_write: int = 0
     output: int = 0
+    dollars: float | None = None  # if the harness says
 
     @property
     def prompt(self) -> int:
         return self.input + self.cache_read + self.cache_write
+
+
+class Totals(NamedTuple):
+    """The harness's own count for the whole conversation so far, for each model."""
+
+    models: tuple[Usage, ...]
 
 
 Fact = (
@@ -126,6 +133,7 @@ Fact = (
     | Compacted
     | Window
     | Usage
+    | Totals
 )
 
 

@@ -14,6 +14,7 @@ TABLES = """
         kind TEXT NOT NULL,
         severity TEXT NOT NULL,
         text TEXT NOT NULL,
+        topic TEXT,                     -- tells apart open ones of a kind, such as each job's
         opened_at REAL NOT NULL,
         alert_turn INTEGER UNIQUE,      -- its alert's place among all alerts, if it had one
         closed_at REAL,
@@ -25,12 +26,29 @@ TABLES = """
         name TEXT PRIMARY KEY,          -- a digest of its command or URL
         turn INTEGER NOT NULL
     );
+    CREATE TABLE channel_alerts (       -- alerts that wait for the end of quiet hours, or have been sent
+        channel TEXT NOT NULL,
+        turn INTEGER NOT NULL,
+        is_held INTEGER NOT NULL,
+        PRIMARY KEY (channel, turn)
+    ) WITHOUT ROWID;
+    CREATE TABLE jobs (
+        agent TEXT NOT NULL,
+        name TEXT NOT NULL,
+        timetable TEXT NOT NULL,        -- what next_slot was worked out from
+        next_slot REAL,
+        last_slot REAL,
+        last_result TEXT,
+        PRIMARY KEY (agent, name)
+    );
+    CREATE TABLE posts_seen (key TEXT PRIMARY KEY) WITHOUT ROWID;
     CREATE TABLE inbox (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         agent TEXT NOT NULL,
         kind TEXT NOT NULL,
         sender TEXT NOT NULL,
         key TEXT NOT NULL,              -- its name at the holder
+        topic TEXT NOT NULL DEFAULT '', -- a job's name, or a post's key
         queued_at REAL NOT NULL,
         expires_at REAL,
         handed_to INTEGER,              -- the shift for which Enter was pressed, or a hook's file written
@@ -60,12 +78,16 @@ TABLES = """
         agent TEXT NOT NULL,
         at REAL NOT NULL,               -- the start of a quarter of an hour
         model TEXT NOT NULL,
+        conversation TEXT NOT NULL,     -- the name of its transcript
+        for_handover INTEGER NOT NULL,  -- the tokens went on a handover, not on work
         input INTEGER NOT NULL,
         cache_read INTEGER NOT NULL,
         cache_write INTEGER NOT NULL,
         output INTEGER NOT NULL,
-        PRIMARY KEY (agent, at, model)
+        cost REAL,                      -- in dollars, if the harness has said
+        PRIMARY KEY (at, agent, model, conversation, for_handover)
     ) WITHOUT ROWID;
+    CREATE INDEX usage_by_conversation ON usage (agent, conversation);
     ALTER TABLE papers RENAME TO kept_texts;
     ALTER TABLE agents RENAME COLUMN notes_signature TO notes_fingerprint;
 """

@@ -6,7 +6,7 @@ from html import escape
 from shiftlog.report import audit, audit_text, layout
 from shiftlog.report.page.period import Period
 from shiftlog.shift.model import Ending, Handover, NotesOutcome, Receipt
-from shiftlog.text import printable
+from shiftlog.text import one_line, printable
 
 SHAPES = {
     "clean": '<circle r="4.5" class="good"/>',
@@ -77,7 +77,7 @@ def timeline(period: Period, since: float, now: float, tz: tzinfo) -> str:
         parts.append(f'<line class="grid" x1="{x(at)}%" x2="{x(at)}%" y1="0" y2="86"/>')
         parts.append(f'<text x="{x(at)}%" y="99" text-anchor="{alignment}">{label}</text>')
     parts += [bar("shift", start, end) for start, end in period.shifts if end > since]
-    parts += [tick("Entries", at, text) for at, text in period.entries if at >= since]
+    parts += [tick("Entries", at, one_line(text, 100)) for at, text, _ in period.entries if at >= since]
     parts += [
         tick("Commits", commit.at, commit.subject) for commit in period.commits if since <= commit.at <= now
     ]

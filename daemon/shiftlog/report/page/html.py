@@ -2,15 +2,16 @@
 
 import re
 import time
+from collections.abc import Sequence
 from datetime import tzinfo
 from html import escape
 from pathlib import Path
 
 from shiftlog.config.schema import Config
 from shiftlog.journal.store import HandoverRow, Journal
-from shiftlog.report import audit, audit_text, layout, overview, status_text
+from shiftlog.report import audit, audit_text, digest, digest_text, layout, overview
 from shiftlog.report.page import charts, period
-from shiftlog.text import printable
+from shiftlog.text import count, printable
 
 DETAILED = 500  # handovers of each agent
 
@@ -23,13 +24,13 @@ def render(config: Config, since: float) -> str:
             for agent in status["agents"]
             if agent["name"] in config.agents
         ]
+        day = digest.gather(config, journal, status, now - 86400, now)
         rows = {
             span.name: [_handover(journal, row, tz) for row in span.handovers[::-1][:DETAILED]]
             for span in periods
         }
     # A new installation would otherwise be a sliver at the right of an empty month.
     since = max(since, min((start for span in periods for start, _ in span.shifts), default=since) - 60)
-    needs = status_text.needs(status) + [problem for span in periods for problem in span.unread]
     totals = audit.summary([row for span in periods for row in span.handovers])
     missed = sum(len(span.missed) for span in periods)
     signs = [
@@ -39,19 +40,20 @@ def render(config: Config, since: float) -> str:
     body = [
         "<header><h1>shiftlog</h1>",
         f"<p>{layout.minute(since, tz)} to {layout.minute(now, tz)} ({escape(str(tz))})</p></header>",
-        f'<section class="attention {"needed" * bool(needs)}">',
-        f"<h2>{'Needs a person' if needs else 'Nothing needs a person'}</h2>",
-        "<ul>" + "".join(f"<li>{_with_code(need)}</li>" for need in needs) + "</ul>" if needs else "",
-        f"</section><p>{' '.join(audit_text.sentences(totals, missed))}</p>",
-        f"<h2>Timelines</h2>{charts.legend()}",
+        _digest(day),
+        f"<h2>Timelines</h2><p>{' '.join(audit_text.sentences(totals, missed))}</p>{charts.legend()}",
         *(
-            f"<h3>{span.name} <small>{span.state}</small></h3>" + charts.timeline(span, since, now, tz)
+            f"<h3>{span.name} <small>{span.state}</small></h3>"
+            + "".join(f'<p class="unread">{escape(printable(problem))}</p>' for problem in span.unread)
+            + charts.timeline(span, since, now, tz)
             for span in periods
         ),
         '<h2>Receipts</h2><p class="legend">' + "".join(f"<span>{sign}</span>" for sign in signs) + "</p>",
         '<div class="calendars">'
         + "".join(charts.calendar(span, since, now, tz) for span in periods)
         + "</div>",
+        "<h2>Entries</h2>",
+        *(_entries(span, tz) for span in periods),
         "<h2>Handovers</h2>",
     ]
     for span in periods:
@@ -69,6 +71,32 @@ def render(config: Config, since: float) -> str:
         + "\n".join(body)
         + "\n</body></html>\n"
     )
+
+
+def _digest(day: digest.Digest) -> str:
+    (title, waiting), *agents, (restarts, _) = digest_text.parts(day)
+    needs = "".join(f"<li>{_with_code(text)}</li>" for _, text in waiting)
+    html = [
+        f'<section class="attention {"needed" * any(label == "!" for label, _ in waiting)}">',
+        f"<h2>{title.rstrip('.')}</h2>{f'<ul>{needs}</ul>' if needs else ''}</section>",
+        "<h2>The last 24 hours</h2>",
+        *(f"<h3>{escape(name)}</h3>{_labelled(items)}" for name, items in agents),
+        f"<p>{escape(restarts)}</p>",
+    ]
+    return "\n".join(html)
+
+
+def _entries(span: period.Period, tz: tzinfo) -> str:
+    newest_first = [(layout.minute(entry.at, tz), entry.text) for entry in reversed(span.entries)]
+    summary = f"<b>{span.name}</b> <span>{count(len(newest_first), 'entry', 'entries')}</span>"
+    return f"<details><summary>{summary}</summary>{_labelled(newest_first)}</details>"
+
+
+def _labelled(items: Sequence[tuple[str, str]]) -> str:
+    rows = (
+        f"<dt>{escape(label.rstrip(':'))}</dt><dd>{escape(printable(text))}</dd>" for label, text in items
+    )
+    return f"<dl>{''.join(rows)}</dl>"
 
 
 def _handover(journal: Journal, row: HandoverRow, tz: tzinfo) -> str:

@@ -13,7 +13,7 @@ from shiftlog.history.events import Speaker, speaker_of
 from shiftlog.notes import days
 from shiftlog.shift.effects import Deliver
 from shiftlog.shift.events import Delivered
-from shiftlog.shift.inbox import Message, MessageKind, Route
+from shiftlog.shift.inbox import SENT, Message, MessageKind, Route
 from shiftlog.shift.state import State
 from shiftlog.supervisor.work.context import ShiftContext
 
@@ -32,7 +32,8 @@ def _leave_for_hook(shift: ShiftContext, state: State, message: Message) -> bool
     """A later look finds that a hook has carried it."""
     chat, folder = shift.chat(), shift.config.home.hook_mail(shift.name)
     assert chat and message.id
-    text = _text(shift, chat, message)
+    if not (text := _text(shift, chat, message)):  # withdrawn since it was chosen
+        return False
     # In this order, a daemon that is killed in between leaves a file that the next one writes again.
     if not hook_mail.was_carried(folder, message.key):
         files.write(
@@ -79,7 +80,7 @@ def _logged_as(shift: ShiftContext, message: Message, text: str) -> tuple[str, s
     if not shift.configured.history:
         return None
     is_a_colleagues = (
-        not message.kind.is_own and shift.journal.inbox.sender(message.id or 0) in shift.config.agents
+        message.kind in SENT and shift.journal.inbox.sender(message.id or 0) in shift.config.agents
     )
     return Speaker.AGENT if is_a_colleagues else speaker_of(text), shift.redact(text)
 

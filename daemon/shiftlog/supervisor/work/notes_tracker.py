@@ -14,13 +14,13 @@ from shiftlog.catchup import cutoff, gather
 from shiftlog.catchup.cutoff import DatedNotes
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
+from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
 from shiftlog.notes import archive, days, marks, receipts, writer
 from shiftlog.notes.reader import Entry
 from shiftlog.notes.safekeeping import Look, Loss, Safekeeper
 from shiftlog.shift.events import NotesReading, SignedReceipt
-from shiftlog.shift.incidents import IncidentKind
 from shiftlog.shift.model import Handover, NotesOutcome, Reason
 from shiftlog.text import count
 

@@ -10,7 +10,9 @@ from shiftlog import cancelling, clock, data, durations
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import copies
 from shiftlog.harness.launcher import Launcher
+from shiftlog.history import tokens
 from shiftlog.journal.database import JournalError
+from shiftlog.journal.usage import OF_A_COPY
 from shiftlog.notes import writer
 from shiftlog.shift.events import Recovered
 from shiftlog.shift.model import Handover
@@ -69,7 +71,9 @@ def _ask(shift: ShiftContext, handover: Handover) -> str:
     answer, usage = copies.ask(
         launcher, conversation, data.message("recover", since=since), agent.recover_timeout
     )
-    spent = [(time.time(), replace(used, model=used.model or conversation.model)) for used in usage]
+    of_copy = tokens.conversation_of(path) + OF_A_COPY
+    named = (replace(used, model=used.model or conversation.model) for used in usage)
+    spent = [tokens.spent(time.time(), used, of_copy, for_handover=True) for used in named]
     shift.journal.usage.add(shift.name, spent)
     if not (answer := printable(answer).strip()):
         raise ShiftlogError("the copy said nothing.")

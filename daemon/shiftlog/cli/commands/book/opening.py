@@ -41,7 +41,11 @@ def zone() -> tzinfo:
 
 
 def _actor(by: str | None) -> str:
+    """The notebook needs no config. Unless one names the owner, they are this project's git user."""
     name = by or os.environ.get("SHIFTLOG_AGENT")
+    if not name:
+        with suppress(ShiftlogError):
+            name = load(Home.find()).owner
     if not name:
         with suppress(git.GitError):
             name = git.run(Path(), "config", "user.name").text

@@ -1,0 +1,34 @@
+"""`ask`. The question is a post to the owner, so it works from a sandbox."""
+
+import argparse
+import time
+
+from shiftlog.catchup import board
+from shiftlog.cli import arguments, own_files
+from shiftlog.errors import UsageError
+from shiftlog.notes import writer
+from shiftlog.text import printable
+
+MORE_HELP = "The answer comes later, as a message, also to a later chat."
+QUESTION_LIMIT = 2000  # characters
+parse = arguments.parse_with_text
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_text(parser)
+    arguments.add_own_agent(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    own_files.only_own(args.agent)
+    asker, question = own_files.notes_of(args.agent).agent, printable(arguments.read_text(args.text)).strip()
+    if not question:
+        raise UsageError("there is no question. Give it after `shiftlog ask`.")
+    if len(question) > QUESTION_LIMIT:
+        raise UsageError(
+            f"a question takes at most {QUESTION_LIMIT:,} characters, as it may be read on a phone. "
+            "Nothing was asked. Put the detail in a file, and name that."
+        )
+    owner, (path, zone) = own_files.people().owner, own_files.board()
+    writer.add_entry(path, asker, board.addressed(question, owner, board.Purpose.QUESTION), time.time(), zone)
+    print(f"Asked {owner}. The answer will come as a message. Get on with something else meanwhile.")

@@ -1,0 +1,41 @@
+"""`usage`."""
+
+import argparse
+import time
+
+from shiftlog import clock
+from shiftlog.cli import arguments, output, times
+from shiftlog.config.load import load
+from shiftlog.journal.store import Journal
+from shiftlog.report import layout, spreadsheet, usage
+
+MORE_HELP = "It is counted from the transcripts as they grow, with subagents and recovered notes."
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_json(parser)
+    arguments.add_name(parser, "one agent")
+    parser.add_argument("--since", metavar="WHEN", help="a date, a time or a duration (default: 30 days)")
+    parser.add_argument("--csv", action="store_true", help="print a spreadsheet")
+
+
+def run(args: argparse.Namespace) -> None:
+    config, now, name = load(), time.time(), arguments.named_agent(args)
+    since = clock.midnight(now - 29 * 86400, config.zone)
+    if args.since:
+        since = times.read_time(args.since, config.zone, now, ahead=False)
+    with Journal(config.home.journal) as journal:
+        if name and name not in journal.agents():  # an agent that has left keeps its record
+            config.agent(name)
+        rows = journal.usage.since(since, name)
+    days, in_all = usage.by_day(rows, config), usage.total((row for _, row in rows), config.prices)
+    handovers = usage.total((row for _, row in rows if row.for_handover), config.prices)
+    if args.json:
+        output.print_json({"days": days, "total": in_all, "handovers": handovers})
+    elif args.csv:
+        print(spreadsheet.render(spreadsheet.USAGE_COLUMNS, days), end="")
+    elif days:
+        output.print_lines(usage.render(days, in_all, handovers))
+    else:
+        nothing = "No tokens have been counted in that time. Only a chat with a transcript can be counted."
+        output.print_lines(layout.paragraph(nothing))

@@ -1,0 +1,24 @@
+"""The owner's name, where the config gives none."""
+
+import getpass
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+from shiftlog import text
+
+ANY_OWNER = "owner"  # it stands for the owner, whatever their name
+
+
+def default_name(agents: Collection[str]) -> str:
+    """Git's user, or else the login name. One that an agent has is passed over."""
+    from shiftlog import programs  # slow to load, and few commands need the name
+
+    names = []
+    with suppress(OSError):  # outside any repository, so that it is the same from every folder
+        names.append(text.decode(programs.run(["git", "config", "user.name"], 5, cwd=Path("/")).stdout))
+    with suppress(OSError, KeyError):
+        names.append(getpass.getuser())
+    taken = {"", "shiftlog", *map(str.casefold, agents)}
+    fit = (text.one_line(name.translate(dict.fromkeys(map(ord, "[]"))), 60) for name in names)
+    return next((name for name in fit if name.casefold() not in taken), ANY_OWNER)

@@ -1,0 +1,65 @@
+"""Counts a conversation's tokens, and tells those of a handover from those of the work."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from shiftlog.harness.transcripts.facts import Totals, Usage
+from shiftlog.journal.usage import KINDS, ConversationCost, Spent
+
+_REMEMBERED = 50  # requests, which a harness may write more than once
+
+
+@dataclass
+class TokenCount:
+    """This is journalled, with the rest of the account."""
+
+    requests: list[Usage] = field(default_factory=list)  # the latest few
+    by_model: list[Usage] = field(default_factory=list)  # of this conversation
+    for_handover: bool = False  # the chat is signing for its notes or writing them, and doing no work
+    is_continued: bool = False  # the conversation began before this shift, so its totals are not ours
+
+    def add(self, usage: Usage) -> Usage:
+        """Returns what is new in it."""
+        counted = next((old for old in self.requests if old.request == usage.request), Usage())
+        self.requests = [*(old for old in self.requests if old is not counted), usage][-_REMEMBERED:]
+        return self._add_to_model(_less(usage, counted))
+
+    def make_up(self, totals: Totals) -> list[Usage]:
+        """What the harness has counted and no row showed, as for a title or a compaction."""
+        if self.is_continued:
+            return []
+        missing = [_less(total, self._of_model(total.model)) for total in totals.models]
+        return [self._add_to_model(more) for more in missing if min(_counts(more)) >= 0 < sum(_counts(more))]
+
+    def _of_model(self, model: str) -> Usage:
+        return next((total for total in self.by_model if total.model == model), Usage(model=model))
+
+    def _add_to_model(self, more: Usage) -> Usage:
+        old = self._of_model(more.model)
+        new = replace(old, **{kind: getattr(old, kind) + getattr(more, kind) for kind in KINDS})
+        self.by_model = [*(total for total in self.by_model if total is not old), new]
+        return more
+
+
+def conversation_of(transcript: str | None) -> str:
+    return Path(transcript).stem if transcript else ""
+
+
+def spent(at: float, usage: Usage, conversation: str, *, for_handover: bool) -> Spent:
+    return Spent(at, usage.model, conversation, for_handover, *_counts(usage), usage.dollars)
+
+
+def costs(totals: Totals, conversation: str) -> list[ConversationCost]:
+    return [
+        ConversationCost(conversation, total.model, *_counts(total), total.dollars)
+        for total in totals.models
+        if total.dollars
+    ]
+
+
+def _counts(usage: Usage) -> tuple[int, int, int, int]:
+    return usage.input, usage.cache_read, usage.cache_write, usage.output
+
+
+def _less(usage: Usage, counted: Usage) -> Usage:
+    return Usage("", usage.model, *(getattr(usage, kind) - getattr(counted, kind) for kind in KINDS))

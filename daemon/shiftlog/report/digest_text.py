@@ -1,0 +1,96 @@
+"""The digest in words. The command, the daily alert and the report each lay out the same parts."""
+
+from collections import Counter
+from datetime import datetime
+from typing import NamedTuple
+
+from shiftlog.control import api
+from shiftlog.report import audit_text, layout, status_text, usage
+from shiftlog.report.digest import AgentsDay, Digest
+from shiftlog.text import count, one_line, printable
+
+COMMITS_SHOWN = 20  # for each agent
+
+
+class Item(NamedTuple):
+    label: str
+    text: str
+
+
+class Part(NamedTuple):
+    title: str
+    items: list[Item]
+
+
+def parts(digest: Digest) -> list[Part]:
+    """The first is what waits on the owner, and the last is the restarts."""
+    needs = [Item("!", status_text.headline(item)) for item in digest["waiting"] if item["needs_a_person"]]
+    needs += [
+        Item("!", f"{agent['name']}: {text}") for agent in digest["agents"] for text in agent["missing"]
+    ]
+    others = [
+        Item("-", status_text.headline(item)) for item in digest["waiting"] if not item["needs_a_person"]
+    ]
+    today = datetime.fromisoformat(digest["at"] or "")
+    return [
+        Part("Needs a person" if needs else "Nothing needs a person.", needs + others),
+        *(Part(agent["name"], _day(agent, today)) for agent in digest["agents"]),
+        *([Part("Over and done with", _cleared(digest["cleared"], today))] if digest["cleared"] else []),
+        Part(" ".join(audit_text.sentences(digest["restarts"], digest["restarts"]["missed"])), []),
+    ]
+
+
+def for_a_terminal(digest: Digest) -> list[str]:
+    lines = []
+    for title, items in parts(digest):
+        lines += ["", *layout.paragraph(title)]
+        for label, text in items:
+            first, _, rest = text.strip().partition("\n")
+            lines += layout.paragraph(
+                first, f"{label} " if len(label) == 1 else f"  {label} ", None if len(label) == 1 else "    "
+            )
+            lines += layout.block(rest, "    ") if rest else []
+    return lines[1:]
+
+
+def for_an_alert(digest: Digest) -> str:
+    """With no line broken, since the phone that shows it does that."""
+    blocks = ([title, *(f"{label} {text}" for label, text in items)] for title, items in parts(digest))
+    return printable("\n\n".join("\n".join(lines) for lines in blocks))
+
+
+def _day(agent: AgentsDay, today: datetime) -> list[Item]:
+    items = [Item(_when(entry["at"], today), entry["text"]) for entry in agent["entries"]]
+    commits = agent["commits"]
+    if not (items or commits or agent["missing"]):
+        items.append(Item("Did:", "no entries, and no commits."))
+    if (older := len(commits) - COMMITS_SHOWN) > 0:
+        items.append(Item("Commits:", f"{count(older, 'older one')}, and then these."))
+    for commit in commits[-COMMITS_SHOWN:]:
+        author = "" if commit["own"] else f" (by {one_line(commit['author'], 60)})"
+        items.append(Item("Commit", f"{commit['sha'][:7]} {one_line(commit['subject'], 200)}{author}"))
+    items += [Item("Job", status_text.job_in_words(job)) for job in agent["jobs"]]
+    items += [Item("Its last reply asks:", one_line(agent["asked"], 600))] if agent["asked"] else []
+    items += [Item("Next:", agent["next"])] if agent["next"] else []
+    return [*items, Item("Cost:", f"{usage.in_words(agent['usage'])}.")]
+
+
+def _cleared(incidents: list[api.Incident], today: datetime) -> list[Item]:
+    """One line for all that said the same."""
+    times = Counter(map(status_text.headline, incidents))
+    latest = {status_text.headline(item): item for item in incidents}
+    return [
+        Item(
+            _when(item["since"], today),
+            one_line(text, 300)
+            + (" (a question)" if item["kind"] == "question" else "")
+            + f" ({times[text]} times)" * (times[text] > 1),
+        )
+        for text, item in latest.items()
+    ]
+
+
+def _when(iso: str | None, today: datetime) -> str:
+    at = datetime.fromisoformat(iso or "")
+    days_ago = (today.date() - at.date()).days
+    return at.strftime("%H:%M" if days_ago == 0 else "%a %H:%M" if days_ago < 7 else "%d %b %H:%M")

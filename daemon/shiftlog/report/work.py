@@ -1,0 +1,64 @@
+"""What an agent wrote and committed in a period. The digest, the report and `notes` all ask this."""
+
+from contextlib import suppress
+from datetime import tzinfo
+from pathlib import Path
+from typing import NamedTuple
+
+from shiftlog.catchup import cutoff, gather
+from shiftlog.catchup.repository import Commit, NotARepositoryError, Repository
+from shiftlog.config.schema import Agent
+from shiftlog.notes import archive, days, file, reader
+
+COMMIT_LIMIT = 2000  # from one repository
+
+
+def archived_pages(notes: Path, tz: tzinfo, since: float, now: float) -> list[cutoff.Page]:
+    """The archive's files, oldest first, but for those that cannot have an entry from `since` on."""
+    return _pages(archive.months(notes), tz, since, now)
+
+
+class Written(NamedTuple):
+    at: float
+    text: str
+    is_recovered: bool
+
+
+def entries(notes: Path, tz: tzinfo, since: float, now: float) -> list[Written]:
+    """From the notes and their archive, oldest first. No entry counts as later than its file."""
+    written = [
+        Written(min(entry.at, page.modified_at), entry.text, entry.is_recovered)
+        for page in _pages([*archive.months(notes), *days.every_file(notes)], tz, since, now)
+        for entry in page.notes.entries
+        if is_from(entry, since)
+    ]
+    return sorted(written, key=lambda entry: entry.at)
+
+
+def is_from(entry: reader.Entry, since: float) -> bool:
+    """Whether it may have been written from `since` on. A stamp may give only the day."""
+    return entry.at + {"second": 1, "minute": 60, "day": 86400}[entry.precision] > since
+
+
+def _pages(paths: list[Path], tz: tzinfo, since: float, now: float) -> list[cutoff.Page]:
+    pages = []
+    for path in paths:
+        if path.exists() and path.stat().st_mtime >= since - 1:
+            content = file.read(path)
+            modified_at = content.modified_at or now
+            notes = reader.parse(content.text, tz, modified_at, days.label_of_any(path))
+            pages.append(cutoff.Page(path, content.raw, notes, modified_at))
+    return pages
+
+
+def commits(agent: Agent, since: float) -> list[Commit]:
+    """In all its repositories, oldest first. Raises if one of them cannot be read."""
+    for folder in agent.catch_up_folders:
+        with suppress(NotARepositoryError):  # finding the tips passes over a damaged one in silence
+            Repository(folder).tips()
+    listed: dict[str, Commit] = {}
+    for key, tips in gather.read_tips(agent).items():
+        repository = Repository(Path(key))
+        newest_first = repository.describe(repository.dated_from(tips, since)[:COMMIT_LIMIT])
+        listed |= {commit.sha: commit for commit in reversed(newest_first)}
+    return sorted(listed.values(), key=lambda commit: commit.at)
