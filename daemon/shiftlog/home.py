@@ -23,6 +23,7 @@ class Home:
         self.log = self.state / "logs" / "shiftlog.log"
         self.launchd_log = self.log.with_name("launchd.log")  # what the daemon printed as it failed
         self.bin = self.state / "bin"
+        self.last_backup = self.state / "last-backup"  # empty: its time is what counts
         self.recall_index = self.state / "cache" / "recall.db"
 
     @classmethod
@@ -61,8 +62,11 @@ class Home:
     def sent_log(self, agent: str) -> Path:
         return self.private(agent) / "sent.jsonl"
 
+    def agent_folder(self, agent: str) -> Path:
+        return self.root / "agents" / agent
+
     def history(self, agent: str) -> Path:
-        return self.root / "agents" / agent / "history"
+        return self.agent_folder(agent) / "history"
 
     def old_launch_record(self, agent: str) -> Path:
         """Where the releases of journal 1 said which profile a chat was started with."""

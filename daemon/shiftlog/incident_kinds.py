@@ -43,6 +43,7 @@ class IncidentKind(StrEnum):
     DAEMON_STUCK = "daemon-stuck"
     OUTDATED = "outdated"
     BAD_CONFIG = "bad-config"
+    BACKUP_FAILED = "backup-failed"
     JOURNAL_DAMAGED = "journal-damaged"
     ALERTS_FAILING = "alerts-failing"
     DIGEST = "digest"

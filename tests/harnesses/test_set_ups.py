@@ -123,7 +123,7 @@ def test_a_reply_passes_for_no_dialog_and_no_error(office, model, running):
 
 def test_claudes_sandbox_with_the_users_own_settings_and_a_dropbox_path(office, model, hire):
     notes = office.root / "Dropbox (Personal)/notes, mine/dray.md"
-    dray = hire("claude", notes=str(notes), allow=["printenv", "touch"])
+    dray = hire("claude", notes=str(notes), allow=["printenv", "git"])
     sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
     own = {"sandbox": sandbox | {"enableWeakerNestedSandbox": True}, "env": {"MINE": "kept-by-merge"}}
     (office.root / "mine.json").write_text(json.dumps(own))
@@ -134,7 +134,7 @@ def test_claudes_sandbox_with_the_users_own_settings_and_a_dropbox_path(office, 
     outside = office.root / "outside"
     commands = [
         "printenv MINE",
-        f"touch {outside}",
+        f"git init {outside}",
         "shiftlog post 'From the sandbox'",
         "shiftlog hold --for 1h x",
     ]

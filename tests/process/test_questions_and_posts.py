@@ -30,7 +30,7 @@ def test_a_question_waits_through_a_handover_and_its_answer_comes_once(office):
     assert alert["message"].startswith("Refund {Acme} in full?")
     assert f"shiftlog answer {first['id']} " in alert["message"] and not dray.is_green()
     dray.hand_over()
-    assert dray.seed().lower().count("acme} ") == 1 and "no answer yet" in dray.seed()
+    assert len(re.findall(r"(?mi)^> [-\d: ]+refund", dray.seed())) == 1 and "no answer yet" in dray.seed()
 
     assert (
         "only the owner"
@@ -130,8 +130,8 @@ def test_names(office, book):
     assert 'Did you mean "dray"?' in posted.stderr and office.json("board")["posts"][0]["to"] == "drey"
     assert office.run("post", "--to", "pat smith", "--agent", "dray", "Hello").stderr == ""
     assert office.json("board")["posts"][1]["to"] == "Pat Smith"
-    record = book.add("decision", "Ship on Fridays")
-    assert "Pat Smith" in office.run("book", "show", record, cwd=book.path).stdout
+    record = office.json("book", "add", "decision", "Ship on Fridays", cwd=book.repo.path)["id"]
+    assert "Pat Smith" in office.run("book", "show", record, cwd=book.repo.path).stdout
     del office.config["owner"]
     office.save()
     (office.root / "user/.gitconfig").write_text("[user]\nname = Kim Lee\n")

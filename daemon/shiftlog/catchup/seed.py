@@ -186,7 +186,7 @@ def _about_the_notes(occasion: Occasion, unread: list[HandoverRow]) -> Section:
     remarks = [
         text
         for kind, text in (*flags, *occasion.journal.flags(occasion.launcher.agent.name))
-        if kind == "lost"
+        if kind in ("lost", "remark")
     ]
     if occasion.notes_moved_from:
         remarks.append(f"They have moved from {occasion.notes_moved_from}, with the last chat's entries.")

@@ -20,14 +20,14 @@ from shiftlog.errors import UsageError, did_you_mean
 def dispatch(words: list[str]) -> int:
     """Run the command that `words` name, and return its exit code."""
     if words[:1] == ["help"]:
-        words = [*words[1:2], "--help"]
+        words = ["--help", "--all"] if words[1:] == ["--all"] else [*words[1:2], "--help"]
     if words[:1] == ["--version"]:
         print(f"shiftlog {__version__}")
         return 0
     path: list[str] = []
     while names := summaries(path):
         if not words or words[0] in ("-h", "--help"):
-            print(_overview(path), file=sys.stdout if words else sys.stderr)
+            print(_overview(path, in_full="--all" in words), file=sys.stdout if words else sys.stderr)
             return 0 if words else UsageError.exit_code
         name, *words = words
         if name not in names:
@@ -36,6 +36,7 @@ def dispatch(words: list[str]) -> int:
             raise UsageError(f'{lacks} no command "{name}".{hint} See `{_spelled(path)} --help`.')
         path.append(name)
     command, parser = module(path), parser_for(path)
+    words = _with_name_first(parser, words)
     args = getattr(command, "parse", argparse.ArgumentParser.parse_intermixed_args)(parser, words)
     args.parser = parser  # for errors of usage that only `run` can see
     return int(command.run(args) or 0)
@@ -74,11 +75,35 @@ def _spelled(path: Sequence[str]) -> str:
     return " ".join(["shiftlog", *path])
 
 
-def _overview(path: Sequence[str]) -> str:
+def _overview(path: Sequence[str], *, in_full: bool) -> str:
+    """Unless `in_full`, a heading that is in BRIEF has only names, and one in UNLISTED is left out."""
+    from textwrap import wrap  # only for help
+
     group = module(path)
     usage = f"usage: {_spelled(path)} COMMAND [--help]" + ("" if path else " | shiftlog --version")
     lines = [usage, "", group.ABOUT]
     for heading, commands in group.COMMANDS.items():
-        lines += ["", f"{heading}:"] if heading else [""]
-        lines += [f"  {name:<11} {summary}" for name, summary in commands.items()]
-    return "\n".join(lines)
+        if in_full or heading not in (*group.BRIEF, *group.UNLISTED):
+            lines += ["", f"{heading}:", *(f"  {name:<11} {summary}" for name, summary in commands.items())]
+        elif heading in group.BRIEF:
+            lines += [
+                "",
+                f"{heading}:",
+                *wrap(", ".join(commands), 78, initial_indent="  ", subsequent_indent="  "),
+            ]
+    return "\n".join(
+        lines if in_full else [*lines, "", f"`{_spelled(path)} --help --all` describes every command."]
+    )
+
+
+def _with_name_first(parser: argparse.ArgumentParser, words: list[str]) -> list[str]:
+    """Any command that takes an agent's name also takes it as `--agent NAME`."""
+    actions = {action.dest for action in parser._actions}
+    if "agent" in actions or not actions & {"name", "names"}:
+        return words
+    for index, word in enumerate(words[: words.index("--") if "--" in words else None]):
+        if word.startswith("--agent="):
+            return [word.partition("=")[2], *words[:index], *words[index + 1 :]]
+        if word == "--agent" and words[index + 1 :]:
+            return [words[index + 1], *words[:index], *words[index + 2 :]]
+    return words

@@ -1,6 +1,7 @@
 """What `start`, `stop` and `restart` share: giving the order, and following it through."""
 
 import argparse
+import os
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -18,7 +19,7 @@ from shiftlog.platform import host
 from shiftlog.report import audit, audit_text
 from shiftlog.shift.inbox import MessageKind
 from shiftlog.shift.model import BEFORE_CHAT, Activity, Phase
-from shiftlog.shift.state import State
+from shiftlog.shift.state import Orders, State
 
 SUSPENDED_PATIENCE = 15.0
 _UNDER_WAY = {"start": "starting", "stop": "stopping", "restart": "handing over"}
@@ -72,6 +73,30 @@ def give(
     elif not args.wait:
         output.print_lines([f"{name}: {_UNDER_WAY[verb]}" for name in names] or ["There are no agents."])
     return int(any(result["error"] for result in results.values()))
+
+
+def stop_for_a_change(config: Config, name: str, *, quiet: bool) -> Orders:
+    """Ask an agent for its notes and wait until it has stopped. Returns the orders that it had."""
+    if os.environ.get("SHIFTLOG_AGENT") == name:
+        raise UsageError(f"this is {name}'s own chat, which would end halfway. Run it from another terminal.")
+    with Journal(config.home.journal) as journal:
+        state = journal.agent(name).state
+    try:
+        shifts = client.order(config.home, api.Order("stop", [name]))["shifts"]
+    except DaemonDownError:
+        if state.phase is Phase.STOPPED and locks.claimant(config.home.holder_lock(name)) is None:
+            return state.orders
+        raise ShiftlogError(
+            f"{name} must hand over first, and the daemon is not running. Start it with `shiftlog run`; "
+            f"or to do without notes, `shiftlog stop {name} --now`."
+        ) from None
+    ((_, stopped, failure),) = _outcomes(config, "stop", shifts, quiet=quiet)
+    if failure:
+        raise ShiftlogError(f"{name} did not stop, so nothing was changed: {failure}")
+    if state.phase is not Phase.STOPPED and stopped.arrival and stopped.arrival.stop and not quiet:
+        ended = audit.handover_json(HandoverRow(name, stopped.arrival, {}), config.zone)
+        print(f"{name}: stopped (last chat: {audit_text.outcome(ended)})", flush=True)
+    return state.orders
 
 
 def _outcomes(config: Config, verb: api.Verb, shifts: dict[str, int], *, quiet: bool) -> Iterator[Outcome]:

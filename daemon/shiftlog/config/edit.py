@@ -1,11 +1,19 @@
-"""Writing shiftlog.toml: a new one, and adding an agent without disturbing the rest."""
+"""Writing shiftlog.toml: a new one, and changing one without disturbing the rest."""
 
 import os
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
+from pathlib import Path
 from typing import Any
 
 import tomlkit
 
 from shiftlog import data, files, locks, text
+from shiftlog.errors import UsageError
 from shiftlog.home import Home
 
 
@@ -39,3 +47,60 @@ def with_agent(raw: bytes, name: str, keys: dict[str, Any]) -> bytes:
     if "\r\n" in old:
         added = added.replace("\n", "\r\n")
     return raw + added.encode(encoding)
+
+
+def with_values(raw: bytes, values: Mapping[tuple[str, ...], Any]) -> bytes:
+    """The file with each of these keys set, such as ("agents", "dray", "notes")."""
+
+    def change(source: str) -> str:
+        document = tomlkit.parse(source)
+        for (*tables, key), value in values.items():
+            reduce(getitem, tables, document)[key] = value
+        return tomlkit.dumps(document)
+
+    return _changed(raw, change) if values else raw
+
+
+def with_agent_renamed(raw: bytes, old: str, new: str | None) -> bytes:
+    """The file with an agent under another name, or with None without it.
+
+    tomlkit would move the table, and with it the comments above the next one. So it is used only where the
+    agent has no plain heading.
+    """
+    heading = rf"""^([ \t]*\[{{0,2}}\s*agents\s*\.\s*)(["']?){re.escape(old)}\2(?=\s*[.\]])"""
+    rest_of_table = r".*\n?(?:(?:[ \t]*(?:#.*)?\n)*[ \t]*[^\s#\[].*\n?)*\n?"
+
+    def change(source: str) -> str:
+        document = tomlkit.parse(source)
+        agents: Any = document["agents"]
+        table = agents.pop(old)
+        if new:
+            agents[new] = table
+            by_line = re.sub(
+                heading, lambda match: match[1] + tomlkit.key(new).as_string(), source, flags=re.M
+            )
+        else:
+            by_line = re.sub(heading + rest_of_table, "", source, flags=re.M)
+        wanted = tomllib.loads(source)
+        table = wanted["agents"].pop(old)
+        wanted["agents"] |= {new: table} if new else {}
+        for result in (by_line, tomlkit.dumps(document)):
+            with suppress(tomllib.TOMLDecodeError):
+                if {"agents": {}} | tomllib.loads(result) == wanted:
+                    return result
+        raise UsageError(f"the config could not be edited. Give {old} a table of its own, [agents.{old}].")
+
+    return _changed(raw, change)
+
+
+def _changed(raw: bytes, change: Callable[[str], str]) -> bytes:
+    """The encoding and the line ends stay."""
+    bom, encoding = text.sniff(raw)
+    line_end = "\r\n" if "\r\n" in raw.decode(encoding, "replace") else "\n"
+    return bom + change(text.decode(raw)).replace("\n", line_end).encode(encoding)
+
+
+def portable(path: str | Path) -> str:
+    """A path as it should stand in the config."""
+    whole = Path(os.path.abspath(os.path.expanduser(path)))
+    return f"~/{whole.relative_to(Path.home())}" if Path.home() in whole.parents else str(whole)

@@ -123,6 +123,9 @@ class Config:
     board: Path = key(v.path, "board/board.md", "The board that the agents share.")
     max_parallel: int | None = key(v.or_off(v.number(1, 10_000)), "off", "The most handovers to run at once.")
     metrics_file: Path | None = key(v.path, None, "A file of metrics that the daemon rewrites every minute.")
+    backup_to: Path | None = key(
+        v.path, None, "A folder that gets a backup each day. The last seven are kept."
+    )
     keep_history: float = key(
         v.timeout, "400d", "How long histories, handovers, missed slots and incidents are kept."
     )

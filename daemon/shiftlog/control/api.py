@@ -34,16 +34,22 @@ class Notify(NamedTuple):
     agent: str | None
 
 
+class Rename(NamedTuple):
+    old: str
+    new: str
+
+
 class Doctor(NamedTuple):
     test_alert: bool
 
 
-Request = GetStatus | Order | Reload | Notify | Doctor
+Request = GetStatus | Order | Reload | Notify | Rename | Doctor
 _REQUESTS: dict[str, type[Request]] = {
     "get-status": GetStatus,
     "order": Order,
     "reload": Reload,
     "notify": Notify,
+    "rename": Rename,
     "doctor": Doctor,
 }
 UNKNOWN_REQUEST = "the daemon does not know that request. Restart it after an upgrade."

@@ -37,6 +37,10 @@ def reload(home: Home) -> api.Changes:
     return answer
 
 
+def rename(home: Home, old: str, new: str) -> None:
+    _ask(home, api.Rename(old, new), 120.0)
+
+
 def doctor(home: Home, *, test_alert: bool) -> list[list[Any]]:
     """The fields of each finding."""
     return list(_ask(home, api.Doctor(test_alert), 900.0)["findings"])

@@ -73,7 +73,7 @@ class Launcher:
 
     def instructions(self) -> str:
         """The user's own standing instructions."""
-        optional = self.agent.instructions.parent == self.home.root / "agents" / self.agent.name
+        optional = self.agent.instructions.parent == self.home.agent_folder(self.agent.name)
         if optional and not os.path.lexists(self.agent.instructions):
             return ""
         return re.sub(r"(?s)<!--.*?-->", "", read_text(self.agent.instructions)).replace("\0", "").strip()

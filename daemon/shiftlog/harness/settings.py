@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
@@ -88,6 +89,24 @@ def freeze(config: Config, agent: Agent, harness: Profile, env: dict[str, str], 
 def save(journal: Journal, agent: str, shift: int, frozen: Frozen) -> None:
     notes = os.path.realpath(frozen.settings.notes)
     journal.shifts.open(agent, shift, notes, codec.dump(frozen.settings), frozen.profile.source)
+
+
+def move(journal: Journal, agent: str, moved: Callable[[Path], Path]) -> None:
+    """The latest shift's files are now elsewhere, through no change that its next chat need hear of."""
+    if (stored := journal.shifts.latest(agent)) is None:
+        return
+    old = codec.load(ShiftSettings, stored.settings)
+    new = replace(
+        old,
+        cwd=moved(old.cwd),
+        notes=moved(old.notes),
+        notes_moved_from=old.notes_moved_from and moved(old.notes_moved_from),
+    )
+    journal.shifts.open(
+        agent, stored.number, os.path.realpath(new.notes), codec.dump(new), journal.shifts.profile(agent)
+    )
+    if not stored.is_open:
+        journal.shifts.end(agent)
 
 
 def latest(journal: Journal, agent: str) -> ShiftSettings | None:

@@ -84,6 +84,11 @@ class Database:
         self._reader.close()
         self._writer.close()
 
+    def copy_to(self, path: Path) -> None:
+        """As it is at one moment, whoever is writing."""
+        with self._translated(), self._read_lock, closing(sqlite3.connect(path)) as copy:
+            self._reader.backup(copy)
+
     def read(self, sql: str, *values: Any) -> list[Any]:
         """Inside a transaction, this sees what the transaction has written."""
         with self._translated():

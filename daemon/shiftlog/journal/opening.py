@@ -59,5 +59,8 @@ def open_for_command(home: Home) -> Journal:
     journal = Journal(home.journal)
     if journal.db.is_copy:
         journal.db.close()
-        raise ShiftlogError("the daemon is older than this command. Restart it, which disturbs no chat.")
+        raise ShiftlogError(
+            "the daemon is older than this command. Restart it, which disturbs no chat: "
+            "`shiftlog service restart`."
+        )
     return journal

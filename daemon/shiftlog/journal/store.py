@@ -103,6 +103,17 @@ class Journal:
         except (ValueError, TypeError):
             raise DamagedJournalError(self.db.path, "an agent's state cannot be read") from None
 
+    def rename_agent(self, old: str, new: str) -> None:
+        tables = self.db.read(
+            "SELECT t.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c"
+            " WHERE t.type = 'table' AND c.name = 'agent'"
+        )
+        with self.db.transaction():
+            self.db.write("UPDATE agents SET name = ? WHERE name = ?", new, old)
+            self.db.write("UPDATE inbox SET sender = ? WHERE sender = ?", new, old)
+            for (table,) in tables:
+                self.db.write(f"UPDATE {table} SET agent = ? WHERE agent = ?", new, old)
+
     def with_tables(self, agent: str, state: State) -> State:
         """`state` with the inbox and the open incidents as they are now."""
         return replace(

@@ -40,7 +40,7 @@ def handover_json(row: HandoverRow, tz: tzinfo) -> api.Handover:
         "tokens": row.facts.get("tokens"),
         "transcript": row.facts.get("transcript", [None])[0],
         "archived": row.facts.get("archived", 0),
-        "warnings": [text for _, text in row.facts.get("flags", [])],
+        "warnings": [text for kind, text in row.facts.get("flags", []) if kind != "remark"],
         "losses": [text for kind, text in row.facts.get("flags", []) if kind == "lost"],
         "ended_processes": list(handover.ended),
         "left_running": row.facts.get("left_running", []),

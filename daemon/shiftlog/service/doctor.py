@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from shiftlog import data
+from shiftlog import data, durations
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
@@ -29,6 +29,7 @@ def examine(config: Config, system: System, *, in_daemon: bool, test_alert: bool
         ),
         *_service(config, system),
         *_alerts(config, test_alert),
+        _backup(config),
         *check_privacy(config, system),
         *(advise(*setting) for setting in system.host.settings(system.run, system.user)),
     ]
@@ -87,6 +88,17 @@ def _alerts(config: Config, test_alert: bool) -> Iterator[Finding]:
         )
 
 
+def _backup(config: Config) -> Finding:
+    mark = config.home.last_backup
+    age = max(0.0, time.time() - mark.stat().st_mtime) if mark.exists() else None
+    said = "No backup has been made." if age is None else f"The last backup was {durations.spell(age)} ago."
+    fix = "`shiftlog backup FILE` makes one now, and shows any error."
+    if not config.backup_to:
+        fix = f"Set `backup_to`, at the top of {config.home.config}, to a folder on another disk."
+    is_recent = age is not None and age < (2 if config.backup_to else 7) * 86400
+    return advise("backup", is_recent, said, f"{said} A dead disk would take the agents' notes with it.", fix)
+
+
 def check_privacy(config: Config, system: System) -> Iterator[Finding]:
     """A service's first touch of a guarded folder can wait for a click that never comes."""
     used = [
@@ -96,6 +108,7 @@ def check_privacy(config: Config, system: System) -> Iterator[Finding]:
         Path(sys.prefix),
         data.folder("agents"),
     ]
+    used += [config.backup_to] if config.backup_to else []
     for agent in config.agents.values():
         used += [agent.cwd, agent.notes, agent.instructions, *(agent.repos or ())]
         used += [agent.env_file] if agent.env_file else []

@@ -1,12 +1,20 @@
-"""Installing and removing the service."""
+"""Installing, restarting and removing the service."""
 
 import os
 import re
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import psutil
 
 from shiftlog import locks
 from shiftlog.config.load import load
+from shiftlog.control import client
 from shiftlog.errors import ShiftlogError
-from shiftlog.home import Home
+from shiftlog.home import PYTHON, Home
 from shiftlog.service import managers, units
 from shiftlog.service.system import System
 
@@ -40,6 +48,48 @@ def install(home: Home, system: System) -> list[str]:
             f"The service does not get {', '.join(api_keys)}. If a chat needs it, put it in an `env_file`."
         )
     return [*messages, "Now check it: shiftlog doctor"]
+
+
+def restart(home: Home, system: System) -> list[str]:
+    """Restart the daemon, however it was started, on this installation's code. No chat is touched."""
+    if not (pid := locks.claimant(home.daemon_lock)):
+        return ["No daemon is running."]
+    manager = managers.for_system(home, system)
+    if manager.file.exists() and manager.is_loaded():
+        manager.install(units.environment(home, os.environ))
+        return ["Restarted the daemon. The chats ran on."]
+    load(home)  # a daemon that could not start again must not be ended
+    try:
+        old = psutil.Process(pid)
+        env = old.environ() | {"SHIFTLOG_HOME": str(home.root)}
+        old.terminate()
+    except psutil.Error:
+        raise ShiftlogError(
+            f"the daemon (pid {pid}) could not be ended. End it, and run `shiftlog run`."
+        ) from None
+    _wait(lambda: locks.claimant(home.daemon_lock) != pid, f"the daemon (pid {pid}) has not ended")
+    quiet = subprocess.DEVNULL
+    command = [*PYTHON, "-m", "shiftlog", "run", "--quiet"]
+    subprocess.Popen(
+        command, cwd="/", env=env, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+    )
+    _wait(partial(_answers, home), "the new daemon does not answer")
+    pid = locks.claimant(home.daemon_lock)
+    return [f"Restarted the daemon, now in the background (pid {pid}). The chats ran on."]
+
+
+def _answers(home: Home) -> bool:
+    with suppress(ShiftlogError):
+        return bool(client.status(home, None))
+    return False
+
+
+def _wait(condition: Callable[[], bool], failure: str) -> None:
+    deadline = time.monotonic() + managers.ANSWER_WAIT
+    while not condition():
+        if time.monotonic() > deadline:
+            raise ShiftlogError(f"{failure}. See `shiftlog logs`. The chats live on.")
+        time.sleep(0.1)
 
 
 def living_chats(home: Home) -> list[str]:

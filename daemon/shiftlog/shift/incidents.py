@@ -172,11 +172,16 @@ TRAITS = {
     _K.OUTDATED: Traits(
         _NOTICE,
         "shiftlog was upgraded, and the daemon still runs the old code.",
-        "Restart it, which disturbs no chat: `shiftlog service install`, or `shiftlog run` again.",
+        "Restart it, which disturbs no chat: `shiftlog service restart`.",
         fails_check=False,
     ),
     _K.BAD_CONFIG: Traits(
         _NOTICE, "The config has a mistake, so the old one is in use.", "Correct it, then `shiftlog reload`."
+    ),
+    _K.BACKUP_FAILED: Traits(
+        _NOTICE,
+        "The daily backup failed, or left a file out.",
+        "Mend that, or change `backup_to`. It is tried every hour.",
     ),
     _K.JOURNAL_DAMAGED: Traits(
         _NOTICE, "A damaged journal was replaced.", _DISMISS, fails_check=False, dismissible=True

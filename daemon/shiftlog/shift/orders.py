@@ -5,7 +5,7 @@ from shiftlog.shift.effects import Look
 from shiftlog.shift.events import PutBack, Removed, Restart, Resumed, Stalled, Start, Stop
 from shiftlog.shift.inbox import MessageKind
 from shiftlog.shift.model import BETWEEN_SHIFTS, WATCHED, WITH_CHAT, Ending, NotesOutcome, Phase, Reason
-from shiftlog.shift.state import ChatState, Orders
+from shiftlog.shift.state import RESTORED, ChatState, Orders
 from shiftlog.shift.transition import WORK, Transition
 
 GRACE = 2.0  # after a pause of our own, every wait gets at least this long, so that we look before we act
@@ -87,6 +87,8 @@ def resumed(step: Transition, event: Resumed) -> None:
 
 def _after_reboot(step: Transition) -> None:
     state, how = step.state, "was ended by a restart of the machine"
+    if state.boot == RESTORED:
+        how = "was running when this home was backed up"
     if handover := state.departure:
         handover.stop, handover.exit = handover.stop or Ending.CRASHED, handover.exit or how
     elif state.phase in WITH_CHAT:

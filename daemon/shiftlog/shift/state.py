@@ -10,6 +10,8 @@ from shiftlog.incident_kinds import IncidentKind
 from shiftlog.shift.inbox import Message, MessageKind
 from shiftlog.shift.model import BEFORE_CHAT, BETWEEN_SHIFTS, Activity, Handover, Phase, Reason
 
+RESTORED = "restored"  # in place of a boot's id, for a state that has come out of a backup
+
 
 @dataclass
 class Orders:

@@ -44,6 +44,7 @@ class BoardWatch:
         try:
             posts = board.read(config.board, config.zone, config.owner_name)
         except (OSError, ShiftlogError) as error:
+            self._read_as = None
             if was_unreadable:
                 return changed
             incidents.open(None, kind, f"The board cannot be read. {cause(error).rstrip('.')}.", now)

@@ -18,6 +18,7 @@ from shiftlog.errors import ShiftlogError
 from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal.database import JournalError, LockedJournalError
 from shiftlog.journal.store import Journal
+from shiftlog.keeping import renaming
 from shiftlog.report import status
 from shiftlog.service import doctor, system
 from shiftlog.shift.events import Event, InboxChanged, Restart, Start, Stop
@@ -195,6 +196,8 @@ class Daemon:
             case api.Notify(agent):
                 self._notify(agent)
                 return {}
+            case api.Rename(old, new):
+                return await self._rename(old, new)
             case api.Doctor(test_alert):
                 config = self._staff.config
                 examine = partial(
@@ -225,6 +228,20 @@ class Daemon:
         self._changed()
         log.info("config reloaded", **{kind: names for kind, names in changes.items() if names})
         await self._review_slots()
+        return changes
+
+    async def _rename(self, old: str, new: str) -> api.Changes:
+        await self._reload()
+        try:
+            async with self._reloading, self._inbox_filler.paused():
+                config = self._staff.config
+                await in_thread(partial(renaming.check, config, self._journal, old, new))
+                await self._staff.let_go(old)
+                self._slots.forget(old)
+                await in_thread(partial(renaming.carry_out, config, self._journal, old, new))
+                await self._staff.apply(await in_thread(self._config_file.read))
+        finally:
+            changes = await self._reload()
         return changes
 
     async def _reload_on_signal(self) -> None:

@@ -2,7 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager
 from functools import partial
 
 from shiftlog.config.schema import Config
@@ -28,7 +29,7 @@ class InboxFiller:
         self._board_has_news = False
         self._reviewed_at = float("inf")
         self._timed: set[str] = set()  # what the scheduler has been given
-        self._planning = asyncio.Lock()
+        self._planning, self._reading = asyncio.Lock(), asyncio.Lock()
 
     def start(self) -> None:
         self._scheduler.every(jobs.REVIEW_EVERY, "plan the jobs", self.plan_jobs)
@@ -38,6 +39,12 @@ class InboxFiller:
     def board_changed(self) -> None:
         self._board_has_news = True
         self._scheduler.at(time.time(), "read the board's news", self._read_board)
+
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        """While an agent is renamed, its jobs and posts must not be taken for those of one that has left."""
+        async with self._planning, self._reading:
+            yield
 
     async def check_budgets(self) -> None:
         self._tell(
@@ -69,7 +76,8 @@ class InboxFiller:
             if self._board_has_news:
                 await self.check_budgets()
             self._board_has_news = False
-            self._tell(await self._board_lane.run(partial(self._board.look, self._config()), BOARD_LIMIT))
+            async with self._reading:
+                self._tell(await self._board_lane.run(partial(self._board.look, self._config()), BOARD_LIMIT))
             if not self._board_has_news:
                 return
 

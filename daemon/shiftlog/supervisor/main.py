@@ -15,6 +15,7 @@ from shiftlog import clock, git, locks, logs
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
 from shiftlog.journal.opening import open_or_replace
+from shiftlog.keeping import renaming
 from shiftlog.platform import host
 from shiftlog.supervisor.config_file import ConfigFile
 from shiftlog.supervisor.daemon import Daemon
@@ -28,7 +29,7 @@ def run(*, quiet: bool) -> int:
     home = Home.find()
     logs.cap(home.launchd_log)
     config_file, installation = ConfigFile(home), Installation()
-    config = config_file.read()
+    config = config_file.read()  # a mistake in it is told before anything is made
 
     async def serve() -> int:
         return await Daemon(config_file, config, journal, installation).serve()
@@ -38,6 +39,8 @@ def run(*, quiet: bool) -> int:
         journal, damage = open_or_replace(home.journal)  # never closed: threads may still be at work
         if damage:
             structlog.get_logger("shiftlog").error(damage)
+        renaming.finish(home, journal)
+        config = config_file.read()
         code = asyncio.run(serve())
         _wait_for_work()
     return code

@@ -47,6 +47,9 @@ class SlotKeeper:
                     raise result  # its slot stays due
             self._reviewed_at = now
 
+    def forget(self, name: str) -> None:
+        self._planned.pop(name, None)
+
     async def _review_agent(self, runner: Runner, now: float, set_back: bool) -> list[float]:
         """Returns the times at which the agent next needs this."""
         rules, tz = runner.shift.configured.restart_at, runner.shift.config.zone

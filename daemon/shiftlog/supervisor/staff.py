@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -72,6 +73,18 @@ class Staff:
                 self._add(config.agents[name], rows[name].state if name in rows else State(), PutBack())
         self._services.changed()
         return changes
+
+    async def let_go(self, name: str) -> None:
+        """Leave a stopped agent's files alone. If the next config has it, it is taken on again."""
+        if self.runners[name].state.phase is not Phase.STOPPED:
+            raise ShiftlogError(f"{name} is not stopped.")
+        self.config = replace(
+            self.config, agents={key: agent for key, agent in self.config.agents.items() if key != name}
+        )
+        runner = self.runners.pop(name)
+        runner.stop()
+        for lane in (runner.shift.notes_lane, self._folder_lane):  # wait for work that has begun
+            await lane.run(lambda: None, 60)
 
     def _add(self, agent: Agent, state: State, first: PutBack | Removed) -> None:
         self.runners[agent.name] = Runner(self._services, self.config, agent, state)

@@ -1,4 +1,4 @@
-"""The daemon's chores by the clock: heartbeat, digest, metrics, indexing, pruning and pinned rules."""
+"""Chores by the clock: heartbeat, digest, metrics, indexing, pruning, backups and pinned rules."""
 
 import os
 import time
@@ -19,7 +19,7 @@ from shiftlog.journal import retention
 from shiftlog.journal.store import Journal
 from shiftlog.report import digest, digest_text, metrics
 from shiftlog.service import channels, system
-from shiftlog.supervisor import rule_watch, slots
+from shiftlog.supervisor import daily_backup, rule_watch, slots
 from shiftlog.supervisor.scheduler import Scheduler
 from shiftlog.supervisor.threads import Lane, in_thread
 
@@ -59,6 +59,8 @@ class Upkeep:
         every(3600, "index the histories", self._index)
         every(rule_watch.LOOK_EVERY, "watch the pinned rules", self._watch_rules)
         every(3600, "keep the socket fresh", self._touch_socket)
+        self._scheduler.cancel("make the backup")
+        every(daily_backup.LOOK_EVERY, "make the backup", self._back_up)
         self._scheduler.cancel("plan the digest")
         every(DIGEST_REVIEW_EVERY if alerts.digest_at else None, "plan the digest", self._digest)
 
@@ -120,6 +122,10 @@ class Upkeep:
         look = partial(rule_watch.bring_in_step, self._config, self._journal.incidents)
         if await self._notebook_lane.run(look, NOTEBOOK_LIMIT):
             self._changed()
+
+    async def _back_up(self) -> None:
+        await in_thread(partial(daily_backup.make_if_due, self._config, self._journal.incidents))
+        self._changed()
 
     async def _touch_socket(self) -> None:
         """Cleaners of /tmp remove old sockets."""

@@ -57,17 +57,26 @@ def run(args: argparse.Namespace) -> None:
     agent = config.agents[args.name]
     print(f"Added {agent.name} ({agent.harness}) to {home.config}")
     print(f"  works in      {agent.cwd}\n  notes         {agent.notes}\n  instructions  {agent.instructions}")
+    sys.stdout.flush()
     try:
-        Launcher(config, agent, 0).check_interpreter()
+        launcher = Launcher(config, agent, 0)
+        launcher.check_interpreter()
+        if launcher.is_logged_in() is False:
+            program = Path(launcher.command[0]).name
+            raise ShiftlogError(
+                f"{program} is logged out. Run `{program}` and log in, or put a key in `env_file`."
+            )
     except ShiftlogError as error:
         print("Warning:", str(error).replace("the daemon's PATH", "your PATH"), file=sys.stderr)
     if warning := profile.never_new(agent, home):
         print(f"Warning: {warning} Take it out of `command`.", file=sys.stderr)
     for warning in doctor.privacy_warnings(replace(config, agents={agent.name: agent}), System()):
         print(warning, file=sys.stderr)
+    if "instructions" not in keys:
+        print("Write in that last file who it is and what it should do. Each new chat gets it.")
     try:
         client.order(home, api.Order("start", [agent.name]))
-        print(f"The daemon is starting it. Talk to it: shiftlog attach {agent.name}")
+        print(f"The daemon is starting it. Next: shiftlog attach {agent.name}")
     except DaemonDownError:
         print("Next: `shiftlog service install`, or `shiftlog run` to stay in the foreground.")
 
@@ -79,21 +88,15 @@ def _keys(args: argparse.Namespace) -> dict[str, Any]:
     except ValueError as error:
         raise UsageError(f"--command: {error}.") from None
     keys = {
-        "harness": _portable(args.harness) if "/" in (args.harness or "") else args.harness,
+        "harness": edit.portable(args.harness) if "/" in (args.harness or "") else args.harness,
         "command": command,
-        "cwd": args.cwd and _portable(args.cwd),
-        "notes": args.notes and _portable(args.notes) + "/" * args.notes.endswith("/"),
-        "instructions": args.instructions and _portable(args.instructions),
+        "cwd": args.cwd and edit.portable(args.cwd),
+        "notes": args.notes and edit.portable(args.notes) + "/" * args.notes.endswith("/"),
+        "instructions": args.instructions and edit.portable(args.instructions),
         "ready": args.ready,
         "restart_at": args.restart_at,
     }
     return {name: value for name, value in keys.items() if value}
-
-
-def _portable(path: str) -> str:
-    """A path from the command line as it should stand in the config."""
-    whole = Path(os.path.abspath(os.path.expanduser(path)))
-    return f"~/{whole.relative_to(Path.home())}" if Path.home() in whole.parents else str(whole)
 
 
 def _save(home: Home, name: str, keys: dict[str, Any]) -> Config:

@@ -6,7 +6,7 @@ from functools import partial
 
 from shiftlog import locks
 from shiftlog.config.load import load
-from shiftlog.errors import UsageError
+from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
 from shiftlog.shift.model import BEFORE_CHAT, Activity, Phase
@@ -15,6 +15,7 @@ from shiftlog.terminal.client import HolderClient
 from shiftlog.text import printable
 
 MORE_HELP = f"{DETACH_KEY} leaves it running and gives your terminal back."
+_DAEMON_IS_DOWN = "[shiftlog] The daemon is not running, so nothing will be restarted. Start it: shiftlog run"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,17 +27,27 @@ def run(args: argparse.Namespace) -> None:
     config = load()
     holder = HolderClient(config.home, config.agent(args.name).name)
     another_is_coming = partial(_another_chat_is_coming, config.home, args.name)
+    is_down = locks.claimant(config.home.daemon_lock) is None
+    if is_down and not holder.exists():
+        raise ShiftlogError(
+            f"{args.name} has no chat, and the daemon is not running. Start it with "
+            "`shiftlog service install` or `shiftlog run`."
+        )
     if not another_is_coming():
         holder.require_chat()
     if not (os.isatty(0) and os.isatty(1)):
         raise UsageError("attach needs a terminal. From a script, use `shiftlog peek` and `shiftlog send`.")
     manner = ", read-only" if args.read_only else ""
     print(f"[shiftlog] Attaching to {args.name}{manner}. {DETACH_KEY} detaches.", flush=True)
+    if is_down:
+        print(_DAEMON_IS_DOWN, flush=True)
     arrival = partial(_arrival, config.home, args.name)
     detached, unsent = attach(holder, another_is_coming, arrival, read_only=args.read_only)
     if unsent.strip():
         print(f"[shiftlog] You typed this while no chat could take it:\n{printable(unsent)}")
     print(f"[shiftlog] {f'Detached; {args.name} keeps running.' if detached else 'The chat has ended.'}")
+    if locks.claimant(config.home.daemon_lock) is None:  # again, as the chat's screen soon hid it
+        print(_DAEMON_IS_DOWN)
 
 
 def _another_chat_is_coming(home: Home, name: str) -> bool:

@@ -1,6 +1,7 @@
 """`read`."""
 
 import argparse
+import os
 import re
 import time
 from pathlib import Path
@@ -12,24 +13,35 @@ from shiftlog.notes import archive, days, file
 from shiftlog.text import printable
 
 MORE_HELP = "For a chat whose file tools cannot reach them."
+_WHAT = re.compile(r"notes|catch-up|seed|lost|\d{4}-\d\d")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "what", nargs="?", default="notes", help="notes (default), catch-up, seed, or a month: 2026-10"
-    )
+    parser.add_argument("name", nargs="?", help="default: $SHIFTLOG_AGENT")
+    parser.add_argument("what", nargs="?", help="notes (default), catch-up, seed, lost, or a month: 2026-10")
     arguments.add_own_agent(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    notes, home = own_files.notes_of(args.agent), Home.find()
+    if args.name and _WHAT.fullmatch(args.name) and not _WHAT.fullmatch(args.what or ""):
+        args.name, args.what = args.what, args.name  # a name is not needed, and may come second
+    elif (
+        args.name
+        and not args.what
+        and (args.agent or os.environ.get("SHIFTLOG_AGENT")) not in (None, args.name)
+    ):
+        args.name, args.what = (
+            (args.name, None) if args.name in own_files.people().agents else (None, args.name)
+        )
+    args.what = args.what or "notes"
+    notes, home = own_files.notes_of(arguments.named_agent(args)), Home.find()
     paths = {
         "notes": days.to_read(notes.path, time.time(), notes.zone),
         "catch-up": [home.catch_up_file(notes.agent)],
         "seed": [home.seed_file(notes.agent)],
         "lost": sorted(home.snapshots(notes.agent, notes.path).rglob("lost.md")),
     }
-    if args.what not in paths and not re.fullmatch(r"\d{4}-\d\d", args.what):
+    if not _WHAT.fullmatch(args.what):
         raise UsageError(f'"{args.what}" is not notes, catch-up, seed, or a month such as 2026-10.')
     if args.what == "notes" and not paths["notes"]:
         raise ShiftlogError(f"{notes.path} has no daily files yet.")

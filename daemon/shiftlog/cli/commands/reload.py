@@ -24,4 +24,6 @@ def run(args: argparse.Namespace) -> None:
         )
         if names
     ]
+    if changes["added"] and changes["removed"]:
+        lines.append("A new name is a new agent. To keep an agent's memory, use `shiftlog rename`.")
     output.print_either(args, changes, "Reloaded.", *lines)

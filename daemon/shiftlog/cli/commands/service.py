@@ -16,7 +16,8 @@ parse = argparse.ArgumentParser.parse_args
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     verbs = parser.add_subparsers(dest="verb", required=True)
-    verbs.add_parser("install", help="install and start it; again after an upgrade or a change of PATH")
+    verbs.add_parser("install", help="install and start it; again after a change of PATH")
+    verbs.add_parser("restart", help="restart the daemon and no chat, as after an upgrade")
     choice = verbs.add_parser("uninstall", help="stop and remove it").add_mutually_exclusive_group()
     choice.add_argument(
         "--stop-agents", action="store_true", help="first ask the chats for notes, and stop them"
@@ -31,7 +32,9 @@ def run(args: argparse.Namespace) -> int:
     home, system = Home.find(), System()
     if args.verb == "uninstall":
         return _uninstall(args, home, system)
-    if args.verb == "print":
+    if args.verb == "restart":
+        output.print_lines(installing.restart(home, system))
+    elif args.verb == "print":
         print(installing.text_of(args.kind, home, system), end="")
     else:
         for warning in doctor.privacy_warnings(load(home), system):  # first: it may be why the rest fails

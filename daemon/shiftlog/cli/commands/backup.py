@@ -1,0 +1,33 @@
+"""`backup`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from shiftlog.cli import arguments, output
+from shiftlog.config.load import load
+from shiftlog.keeping import backup
+from shiftlog.text import count, printable
+
+MORE_HELP = (
+    "It is safe while the daemon runs. It holds no env_file, but is as private as your notes and config."
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_json(parser)
+    parser.add_argument(
+        "file", metavar="FILE", help="such as office.tar.gz; or a folder, for a dated file in it"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    target = Path(args.file).expanduser().absolute()
+    (target if args.file.endswith("/") else target.parent).mkdir(parents=True, exist_ok=True)
+    made = backup.make(load(), target)
+    size = made.path.stat().st_size
+    value = {"path": str(made.path), "files": made.files, "bytes": size, "left_out": made.left_out}
+    output.print_either(args, value, f"Wrote {made.path} ({count(made.files, 'file')}, {size / 1e6:.1f} MB)")
+    for why in made.left_out:
+        print(f"shiftlog: left out of the backup: {printable(why)}", file=sys.stderr)
+    return int(bool(made.left_out))

@@ -1,0 +1,1 @@
+"""Owning a home for years: renaming an agent, backing up and restoring."""

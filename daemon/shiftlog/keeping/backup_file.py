@@ -1,0 +1,143 @@
+"""The format of a backup, version 1: a gzipped tar of plain files.
+
+The first says what the archive is. The last is the manifest, which has the SHA-256 of every other.
+"""
+
+import gzip
+import io
+import os
+import tarfile
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from hashlib import file_digest, sha256
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from shiftlog.errors import ShiftlogError
+from shiftlog.journal import codec
+
+VERSION = 1
+CONFIG, JOURNAL = "shiftlog.toml", "journal.db"
+IN_HOME, PLACED, LOST = "home", "placed", "lost"  # the folders of the archive
+FILE_LIMIT = 500_000  # members
+_LABEL, _MANIFEST = "shiftlog-backup", "manifest.json"
+_MANIFEST_LIMIT = 200_000_000  # bytes
+_DAMAGE = (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError, TypeError, RecursionError)
+
+
+@dataclass
+class Placed:
+    """A path that the config names. Its files are under placed/ID/, as they lay beside each other."""
+
+    key: list[str]  # in the config, such as ["agents", "dray", "notes"]
+    written: str  # as the config has it
+    path: str  # where that led
+    is_folder: bool = False
+
+    @property
+    def id(self) -> str:
+        return ".".join(self.key[-2:])
+
+
+@dataclass
+class Manifest:
+    made_at: float
+    home: str
+    users_home: str
+    placed: list[Placed] = field(default_factory=list)
+    projects: list[str] = field(
+        default_factory=list
+    )  # of the agents. Their personal notebooks go by these paths
+    digests: dict[str, str] = field(default_factory=dict)
+
+
+class Writer:
+    def __init__(self, archive: tarfile.TarFile, manifest: Manifest) -> None:
+        self.manifest = manifest
+        self._archive = archive
+
+    def add(self, name: str, content: bytes, modified_at: float) -> None:
+        self.manifest.digests[name] = sha256(content).hexdigest()
+        _add(self._archive, name, io.BytesIO(content), modified_at)
+
+    def add_large(self, name: str, path: Path) -> None:
+        """For a file that nobody is writing to."""
+        with path.open("rb") as file:
+            self.manifest.digests[name] = file_digest(file, "sha256").hexdigest()
+            _add(self._archive, name, file, time.time())
+
+
+@contextmanager
+def writing(path: Path, manifest: Manifest) -> Iterator[Writer]:
+    """The file appears whole or not at all, and only its owner can read it."""
+    draft = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}.tmp")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            with tarfile.open(path.name, "w:gz", file, compresslevel=3) as archive:
+                _add(archive, _LABEL, io.BytesIO(f"version {VERSION}\n".encode()), manifest.made_at)
+                yield Writer(archive, manifest)
+                _add(archive, _MANIFEST, io.BytesIO(codec.dump(manifest).encode()), manifest.made_at)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        error.filename = str(path) if error.filename in (None, draft, str(draft)) else error.filename
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _add(archive: tarfile.TarFile, name: str, file: IO[bytes], modified_at: float) -> None:
+    member = tarfile.TarInfo(name)
+    member.size, member.mtime, member.mode = file.seek(0, os.SEEK_END), modified_at, 0o600
+    file.seek(0)
+    archive.addfile(member, file)
+
+
+def is_backup(path: Path) -> bool:
+    with suppress(OSError, *_DAMAGE), tarfile.open(path, "r|gz") as archive:
+        return getattr(archive.next(), "name", None) == _LABEL
+    return False
+
+
+def verify(path: Path) -> tuple[Manifest, int]:
+    """The manifest and the size of all the files, if the archive is whole. Nothing is written."""
+    digests, size, manifest = dict[str, str](), 0, None
+    if not path.is_file():
+        raise ShiftlogError(f"{path} is not a file.")
+    if not is_backup(path):
+        raise ShiftlogError(f"{path} is not a shiftlog backup, or its start is damaged. Nothing was written.")
+    try:
+        for member, file in members(path):
+            if member.name == _LABEL:
+                if int(file.read(100).split()[-1]) > VERSION:
+                    raise ShiftlogError(f"{path} was written by a newer shiftlog. Upgrade to restore it.")
+            elif member.name == _MANIFEST and member.size <= _MANIFEST_LIMIT:
+                manifest = codec.load(Manifest, file.read().decode())
+            elif member.name in digests or len(digests) >= FILE_LIMIT:
+                raise ValueError("it has too many files, or one twice")
+            else:
+                readable: Any = file
+                digests[member.name], size = file_digest(readable, "sha256").hexdigest(), size + member.size
+        if manifest is None or manifest.digests != digests or not digests.keys() >= {CONFIG, JOURNAL}:
+            raise ValueError("its files do not match its manifest")
+    except (*_DAMAGE, IndexError) as error:
+        raise ShiftlogError(f"{path} is damaged or cut short ({error}). Nothing was written.") from None
+    return manifest, size
+
+
+def members(path: Path) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
+    """Each is a plain file whose name cannot lead out of a folder."""
+    with gzip.open(path) as stream:
+        with tarfile.open(fileobj=stream, mode="r|") as archive:
+            for member in archive:
+                name = PurePosixPath(member.name)
+                file = archive.extractfile(member) if member.isreg() and not member.issparse() else None
+                if file is None or name.is_absolute() or ".." in name.parts:
+                    raise ValueError("it has a file that shiftlog would not have put there")
+                yield member, file
+        while stream.read(1 << 20):  # gzip's own checksum is at the very end
+            pass

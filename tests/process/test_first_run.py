@@ -1,0 +1,42 @@
+"""What a newcomer meets, and an upgrade."""
+
+import psutil
+
+from support.office import alive, until
+
+
+def test_add_warns_of_a_harness_that_is_logged_out_and_ends_with_the_next_step(office):
+    (office.root / "bin").mkdir()
+    (office.root / "bin/claude").write_text("#!/bin/sh\necho '{\"loggedIn\": false}'\n")
+    (office.root / "bin/claude").chmod(0o755)
+    added = office.run("add", "dray", env={"PATH": f"{office.root}/bin:/usr/bin:/bin"})
+    assert "claude is logged out" in added.stderr and added.stdout.splitlines()[-1].startswith("Next: ")
+    assert "the daemon is not running" in office.run("attach", "dray", code=1).stderr
+
+
+def test_an_agent_is_named_in_either_way(office):
+    office.hire()
+    for command in ("read", "notes", "schedule", "audit", "history", "usage"):
+        assert office.run(command, "dray").stdout == office.run(command, "--agent", "dray").stdout != ""
+    assert office.run("read", "dray", "notes").stdout == office.run("read", "notes", "--agent=dray").stdout
+    assert "is not notes" in office.run("read", "noets", env={"SHIFTLOG_AGENT": "dray"}, code=2).stderr
+
+
+def test_help_leads_with_the_daily_commands(office):
+    short, full = office.run("--help").stdout, office.run("--help", "--all").stdout
+    assert short.index("status") < short.index("demo") and "hook" not in short and "hook" in full
+    assert max(map(len, short.splitlines())) <= 80 and len(short.splitlines()) < 35
+
+
+def test_service_restart_replaces_the_released_daemon_and_no_chat(office, release):
+    command, office.command = office.command, release.command
+    dray = office.running()
+    pid, old = dray.wait(receipt="verified")["pid"], office.daemon
+    office.command = command
+    try:
+        assert "The chats ran on" in office.run("service", "restart").stdout
+        assert old.wait(60) == 0 and office.json("status")["daemon"]["version"] != "0.1.0"
+        assert dray.settled()["pid"] == pid and dray.hand_over()["notes"] == "written"
+    finally:
+        psutil.Process(new := office.json("status")["daemon"]["pid"]).kill()
+        until(lambda: not alive(new))
