@@ -59,9 +59,9 @@ class Bench:
         path = self.root / f"{name}.pids"
         return path.read_text().split() if path.exists() else []
 
-    def run(self, *command: str, env: dict[str, str] | None = None) -> bytes:
+    def run(self, *command: str, env: dict[str, str] | None = None, given: bytes = b"") -> bytes:
         return subprocess.run(
-            command, cwd=self.root, env=self.env | (env or {}), capture_output=True, check=True
+            command, cwd=self.root, env=self.env | (env or {}), input=given, capture_output=True, check=True
         ).stdout
 
     def start(self, *command: str) -> subprocess.Popen[bytes]:
@@ -70,13 +70,13 @@ class Bench:
         self.cleanup.callback(daemon.terminate)
         return daemon
 
-    def time(self, *command: str, env: dict[str, str] | None = None) -> float:
+    def time(self, *command: str, env: dict[str, str] | None = None, given: bytes = b"") -> float:
         def once() -> float:
             began = time.perf_counter()
-            self.run(*command, env=env)
+            self.run(*command, env=env, given=given)
             return (time.perf_counter() - began) * 1000
 
-        return median(once() for _ in range(11))
+        return median(once() for _ in range(21))
 
     def started_again(self, name: str, starts: int) -> float:
         return until(lambda: len(self.pids(name)) > starts)
@@ -143,6 +143,8 @@ def shiftlog(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]
             "SHIFTLOG_TIMEZONE": "UTC",
         }
         figures["note ms"] = bench.time(str(home / "state/bin/shiftlog"), "note", "An entry", env=in_chat)
+        event = json.dumps({"hook_event_name": "PostToolUse", "tool_input": {"command": "ls"}}).encode()
+        figures["hook ms"] = bench.time(str(home / "state/bin/shiftlog"), "hook", env=in_chat, given=event)
         figures["bare Python ms"] = bench.time(sys.executable, "-c", "pass")
         daemon.terminate()
         daemon.wait()

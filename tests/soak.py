@@ -7,6 +7,7 @@ import argparse
 import itertools
 import random
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -25,6 +26,7 @@ from shiftlog.report import overview
 from shiftlog.shift.inbox import MessageKind
 from support.office import Office, alive, until
 
+JOB = f"{sys.executable} -S -c 'import time; time.sleep(600)'"  # a Mac hides the environment of `sleep`
 GAP = 10.0  # status must not be green for an agent that has had no chat for this long
 
 
@@ -61,7 +63,7 @@ class Soak:
         keys = {"flush_timeout": "60s", "backoff": "50ms", "backoff_limit": "200ms", "max_crashes": 1000}
         self.agents = [
             office.hire(
-                f"a{n}", typed_seed=n % 3 == 0, habits={"raw": n % 2 == 0, "leaves_a_job": True}, **keys
+                f"a{n}", typed_seed=n % 3 == 0, habits={"raw": n % 2 == 0, "leaves_a_job": JOB}, **keys
             )
             for n in range(crowd)
         ]

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
 
+@cache
 def folder(name: str) -> Path:
     """`agents`, `launchd` or `systemd`: inside the package in a wheel, at the top of a checkout."""
     here = Path(__file__)

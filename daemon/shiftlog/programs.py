@@ -39,12 +39,18 @@ def run(
     limit: int | None = OUTPUT_LIMIT,
 ) -> Finished:
     """Run `command` with `given` as its input. With no `limit`, what it prints is thrown away."""
+    return finish(start(command, cwd, env, is_heard=limit is not None), timeout, given, limit or 0)
+
+
+def start(
+    command: Sequence[str], cwd: Path | None, env: Mapping[str, str] | None, *, is_heard: bool = True
+) -> "subprocess.Popen[bytes]":
+    """The caller must `finish` it."""
     cancelling.check()
-    output = subprocess.DEVNULL if limit is None else subprocess.PIPE
-    process = subprocess.Popen(
+    output = subprocess.PIPE if is_heard else subprocess.DEVNULL
+    return subprocess.Popen(
         command, cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=output, stderr=output, start_new_session=True
     )
-    return finish(process, timeout, given, limit or 0)
 
 
 def finish(process: "subprocess.Popen[bytes]", timeout: float, given: str, limit: int) -> Finished:

@@ -7,6 +7,7 @@ addresses. A test can move the clock's step or the login session with files in t
 
 import os
 import sys
+from functools import wraps
 from importlib.machinery import PathFinder
 
 SOCKET_ADDRESS_LIMIT = 103
@@ -42,6 +43,7 @@ def change_psutil(psutil):
         is_apples = os.path.dirname(program) in ("/bin", "/usr/bin") and "python" not in program
         return {} if is_apples else environ(process)
 
+    @wraps(ppid)
     def ppid_on_a_mac(process):
         """An orphan goes to pid 1, even where the tests run under a subreaper, such as a user's systemd."""
         parent = ppid(process)

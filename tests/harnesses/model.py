@@ -10,12 +10,16 @@ import re
 import shlex
 import threading
 import time
+from collections import namedtuple
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 RECOVER = "[shiftlog:recover]"
 ASKED_TO_RECOVER = f"{RECOVER} You are a copy"
 CUE = re.compile(r"^\[shiftlog:\w+\] .*|(?:RUN|RISK|WRITE)<.*|hello.*", re.DOTALL | re.MULTILINE)
+
+
+Served = namedtuple("Served", "input output is_title")
 
 
 class Script(dict):
@@ -216,7 +220,9 @@ class Handler(BaseHTTPRequestHandler):
         if ASKED_TO_RECOVER in json.dumps(body):
             model.answering_copies.wait(120)
         events = dialect(body, next(model.numbers), model.tokens, model.script)
-        model.served.append((body, model.tokens, 10))
+        model.served.append(
+            Served(model.tokens, 10, bool(re.search(r'"(A title|\{\})"}', json.dumps(events))))
+        )
         if dialect is google and "stream" not in self.path:
             self.answer(200, "application/json", json.dumps(events[0]))
             return
@@ -245,7 +251,7 @@ class Model(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.requests = []
-        self.served = []  # each request that was answered, with its input and output tokens
+        self.served = []
         self.numbers = itertools.count(1)  # for ids, which a harness expects never to repeat
         self.tokens = 1000
         self.script = Script()

@@ -1,6 +1,5 @@
 """A day in a small office, and what it cost, with the real programs."""
 
-import json
 import os
 import signal
 import time
@@ -93,25 +92,27 @@ def test_token_totals_equal_what_was_served(office, model, running, harness):
     dray.converse("Send someone")
     until(lambda: survey in model.script.answered)
     dray.settled()
-    assert office.json("usage")["total"]["input"] > 4000  # it is live
+    until(lambda: office.json("usage")["total"]["input"] > 4000)  # it is live
+    cleared_at = len(model.served)
     dray.clear(harness)
     dray.handover()
     dray.settled()
     dray.converse("hello")
+    dray.settled()
+    killed_at = len(model.served)
     os.kill(dray.status()["pid"], signal.SIGKILL)
     assert dray.handover(2)["recovered"]
     dray.settled()
     office.run("stop", "dray", "--wait")
 
+    # A request for a chat's title is in no transcript. Only Claude Code totals it, and not when killed.
+    served = [
+        request
+        for number, request in enumerate(model.served)
+        if not request.is_title or (harness == "claude" and not cleared_at <= number < killed_at)
+    ]
     used = office.json("usage")
-    print(
-        [
-            (body.get("model"), bool(body.get("tools")), json.dumps(body)[-100:], n)
-            for body, n, _ in model.served
-        ],
-        used,
-    )
-    served = [sum(tokens) for tokens in list(zip(*model.served, strict=True))[1:]]
-    assert [used["total"]["input"], used["total"]["output"]] == served
+    assert used["total"]["input"] == sum(request.input for request in served)
+    assert used["total"]["output"] == sum(request.output for request in served)
     assert 0 < used["handovers"]["input"] < used["total"]["input"]
-    assert harness == "claude" or used["total"]["known_cost"] is None
+    assert used["total"]["cost"] is None and (used["total"]["known_cost"] is None) == (harness != "claude")

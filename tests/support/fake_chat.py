@@ -140,7 +140,8 @@ def main():
     log("start")
     (FOLDER / "pid").write_text(str(os.getpid()))
     if habit("leaves_a_job"):
-        subprocess.run("sleep 600 > /dev/null 2>&1 &", shell=True, start_new_session=True)
+        job = "sleep 600" if habit("leaves_a_job") is True else habit("leaves_a_job")
+        subprocess.run(f"{job} > /dev/null 2>&1 &", shell=True, start_new_session=True)
     if habit("exits_at_once") is not None:
         print("cannot find my settings")
         sys.exit(habit("exits_at_once"))

@@ -22,7 +22,7 @@ class Survey:
     problems: list[str] = field(default_factory=list)
 
 
-def survey(top: Path, since: float | None, hidden: set[Path]) -> Survey:
+def survey(top: Path, since: float | None, hidden: set[str]) -> Survey:
     """Walk `top` for repositories, and for files outside them that changed from `since` on.
 
     With no `since`, it looks only for repositories. Paths in `hidden` are passed over.
@@ -41,7 +41,7 @@ def survey(top: Path, since: float | None, hidden: set[Path]) -> Survey:
         for child in children:
             path = Path(child.path)
             with suppress(OSError):  # gone since it was listed
-                if path in hidden or child.name == ".DS_Store" or child.name.endswith(".hold"):
+                if str(path) in hidden or child.name == ".DS_Store" or child.name.endswith(".hold"):
                     continue
                 if not child.is_dir(follow_symlinks=False):
                     changed_at = child.stat(follow_symlinks=False).st_mtime

@@ -86,7 +86,7 @@ def read_tips(agent: Agent) -> Tips:
     return tips
 
 
-def gather(agent: Agent, hidden: set[Path], cutoff: Window, seed: Window | None) -> tuple[list[News], Tips]:
+def gather(agent: Agent, hidden: set[str], cutoff: Window, seed: Window | None) -> tuple[list[News], Tips]:
     """The news, and the tips that it runs up to. The folders are read side by side."""
     gathered: dict[str, News] = {}
     queue, known = list(agent.catch_up_folders), set[Path]()
@@ -115,7 +115,7 @@ def gather(agent: Agent, hidden: set[Path], cutoff: Window, seed: Window | None)
     return list(gathered.values()), (seed.tips if seed else {}) | tips
 
 
-def _read(news: News, hidden: set[Path], cutoff: Window, seed: Window | None) -> None:
+def _read(news: News, hidden: set[str], cutoff: Window, seed: Window | None) -> None:
     """Fill in `news` bit by bit, so that a failure costs only what comes after it."""
     try:
         repo = Repository(news.folder)
@@ -178,7 +178,7 @@ def _set_aside(news: News, repo: Repository, tips: list[str], cutoff: Window) ->
     news.dropped = repo.describe(dropped[:DROPPED_LIMIT])
 
 
-def _worktrees(news: News, repo: Repository, hidden: set[Path], since: float) -> None:
+def _worktrees(news: News, repo: Repository, hidden: set[str], since: float) -> None:
     """Uncommitted work is read last, as it runs the user's filters, which can hang."""
     worktrees = repo.worktrees()
     names = sorted({name for worktree in worktrees for name in private.inside(hidden, worktree)})

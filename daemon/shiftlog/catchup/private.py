@@ -1,6 +1,7 @@
 """Files whose content is kept out of every patch."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 from shiftlog.config.schema import Config
@@ -10,23 +11,30 @@ from shiftlog.secret_files import SECRET_FOLDERS, SECRET_NAMES, is_secret
 _NAMED_LIMIT = 50  # with this many files to leave out, naming each is no quicker than the patterns
 
 
-def own_paths(config: Config) -> set[Path]:
-    """shiftlog's own files and folders. Notes hold pick-up codes; the config and env files hold secrets."""
-    paths = {config.home.state, config.home.config, config.board}
+def own_paths(config: Config) -> set[str]:
+    """shiftlog's own files and folders. Notes hold pick-up codes; the config and env files hold secrets.
+
+    They are text, since each seed works out every agent's, and pathlib is slow.
+    """
+    paths = [config.home.state, config.home.config, config.board]
     for agent in config.agents.values():
-        paths |= {agent.notes, archive.folder(agent.notes), hold.path(agent.notes, agent.name)}
-        paths.add(config.home.history(agent.name))
-        if agent.env_file:
-            paths.add(agent.env_file)
-    # A symlink and its target may each be tracked.
-    links = {Path(os.path.realpath(path.parent), path.name) for path in paths}
-    targets = {Path(os.path.realpath(path)) for path in paths}
-    return links | targets
+        paths += [agent.notes, archive.folder(agent.notes), hold.path(agent.notes, agent.name)]
+        paths += [config.home.history(agent.name), *filter(None, [agent.env_file])]
+
+    @cache
+    def both_ends(path: str) -> tuple[str, str]:
+        """A symlink and its target may each be tracked."""
+        folder, name = os.path.split(path)
+        link = os.path.join(both_ends(folder)[1], name) if name else path
+        return link, os.path.realpath(link) if os.path.islink(link) else link
+
+    return {end for path in paths for end in both_ends(str(path))}
 
 
-def inside(paths: set[Path], top: Path) -> list[str]:
+def inside(paths: set[str], top: Path) -> list[str]:
     """Those of `paths` that are below `top`, relative to it."""
-    return sorted(str(path.relative_to(top)) for path in paths if path.is_relative_to(top) and path != top)
+    above = os.path.join(top, "")
+    return sorted(path.removeprefix(above) for path in paths if path.startswith(above))
 
 
 def is_within(name: str, hidden: list[str]) -> bool:

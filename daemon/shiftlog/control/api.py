@@ -129,6 +129,13 @@ class Usage(TypedDict):
     known_cost: float | None  # of the part that is
 
 
+class UsageOfADay(Usage):
+    day: str
+    agent: str
+    model: str
+    handovers: Usage  # the part that went on signing for notes, writing them and recovering them
+
+
 class Hold(TypedDict):
     until: str | None
     reason: str

@@ -1,9 +1,9 @@
 """Asking the daemon."""
 
 import json
-import socket
 import time
-from contextlib import suppress
+from _socket import AF_UNIX, socket  # `socket` wraps it, and is slow to load
+from contextlib import closing, suppress
 from typing import Any
 
 from shiftlog import locks
@@ -56,7 +56,7 @@ def notify(home: Home, agent: str | None) -> bool:
 
 def _ask(home: Home, request: api.Request, timeout: float) -> Any:
     deadline = time.monotonic() + timeout
-    with _connect(home, min(timeout, START_UP_WAIT)) as connection:
+    with closing(_connect(home, min(timeout, START_UP_WAIT))) as connection:
         received = bytearray()
         try:
             connection.sendall(api.encode(request))
@@ -80,10 +80,10 @@ def _ask(home: Home, request: api.Request, timeout: float) -> Any:
     return answer
 
 
-def _connect(home: Home, patience: float) -> socket.socket:
+def _connect(home: Home, patience: float) -> socket:
     deadline = time.monotonic() + patience
     while locks.claimant(home.daemon_lock) is not None:
-        connection = socket.socket(socket.AF_UNIX)
+        connection = socket(AF_UNIX)
         connection.settimeout(_CHECK_EVERY)
         try:
             connection.connect(str(home.daemon_socket()))

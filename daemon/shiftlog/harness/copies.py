@@ -39,7 +39,9 @@ def ask(
         last_line = copy.text.strip().rpartition("\n")[2]
         raise ShiftlogError(f"the copy exited with code {copy.code}: {one_line(last_line, 200)}")
     try:
-        return READERS[conversation.format or ""].answer(copy.stdout.decode("utf-8", "replace"))
+        return READERS[conversation.format or ""].answer(
+            copy.stdout.decode("utf-8", "replace"), conversation.transcript
+        )
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ShiftlogError("the copy's answer could not be read.") from None
 

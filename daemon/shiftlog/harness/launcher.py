@@ -156,7 +156,7 @@ class Launcher:
             return ""
         return "" if finished.timed_out else finished.text
 
-    def start(self, seed: str) -> HolderStatus:
+    def start(self, seed: str, holder: HolderClient) -> HolderStatus:
         home, agent = self.home, self.agent
         folder = home.private(agent.name) / "harness"
         standing = self.profile.message("standing", agent=agent.name, notes=days.in_words(agent.notes))
@@ -203,7 +203,7 @@ class Launcher:
             ours = [flag, json.dumps(_fill(self.profile.settings, values))]
             words = settings_flag.merge([*ours, *words], flag, agent.cwd, folder / "settings.json")
         argv = [self.program(), *words]
-        return HolderClient(home, agent.name).start(self.shift, argv, agent.cwd, self.env)
+        return holder.start(self.shift, argv, agent.cwd, self.env)
 
     def write_files(self, folder: Path, values: dict[str, str]) -> Path:
         folder.mkdir(parents=True, exist_ok=True)

@@ -210,7 +210,7 @@ def for_agent(agent: Agent, home: Home) -> Profile:
 def never_new(agent: Agent, home: Home) -> str | None:
     """A warning, if the agent's own arguments make each chat go on with an old one."""
     with suppress(UsageError):
-        words = (agent.command or ())[1:]
+        words = [word for word in (agent.command or ())[1:] if re.match(r"[-\w]+(=|$)", word)]
         resumes = for_agent(agent, home).resumes if words else ()
         if flag := next((word for word in words if word.partition("=")[0] in resumes), None):
             return f"With {flag} no chat is ever new: each goes on with an old one, whose context only grows."

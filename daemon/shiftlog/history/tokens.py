@@ -22,14 +22,14 @@ class TokenCount:
         """Returns what is new in it."""
         counted = next((old for old in self.requests if old.request == usage.request), Usage())
         self.requests = [*(old for old in self.requests if old is not counted), usage][-_REMEMBERED:]
-        return self._add_to_model(_less(usage, counted))
+        return self._add_to_model(usage.less(counted))
 
     def make_up(self, totals: Totals) -> list[Usage]:
         """What the harness has counted and no row showed, as for a title or a compaction."""
         if self.is_continued:
             return []
-        missing = [_less(total, self._of_model(total.model)) for total in totals.models]
-        return [self._add_to_model(more) for more in missing if min(_counts(more)) >= 0 < sum(_counts(more))]
+        missing = [replace(total.less(self._of_model(total.model)), dollars=None) for total in totals.models]
+        return [self._add_to_model(more) for more in missing if min(more.counts) >= 0 < sum(more.counts)]
 
     def _of_model(self, model: str) -> Usage:
         return next((total for total in self.by_model if total.model == model), Usage(model=model))
@@ -46,20 +46,12 @@ def conversation_of(transcript: str | None) -> str:
 
 
 def spent(at: float, usage: Usage, conversation: str, *, for_handover: bool) -> Spent:
-    return Spent(at, usage.model, conversation, for_handover, *_counts(usage), usage.dollars)
+    return Spent(at, usage.model, conversation, for_handover, *usage.counts, usage.dollars)
 
 
 def costs(totals: Totals, conversation: str) -> list[ConversationCost]:
     return [
-        ConversationCost(conversation, total.model, *_counts(total), total.dollars)
+        ConversationCost(conversation, total.model, *total.counts, total.dollars)
         for total in totals.models
         if total.dollars
     ]
-
-
-def _counts(usage: Usage) -> tuple[int, int, int, int]:
-    return usage.input, usage.cache_read, usage.cache_write, usage.output
-
-
-def _less(usage: Usage, counted: Usage) -> Usage:
-    return Usage("", usage.model, *(getattr(usage, kind) - getattr(counted, kind) for kind in KINDS))

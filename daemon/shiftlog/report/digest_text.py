@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from shiftlog.control import api
-from shiftlog.report import audit_text, layout, status_text, usage
+from shiftlog.report import audit_text, layout, status_text, usage_text
 from shiftlog.report.digest import AgentsDay, Digest
 from shiftlog.text import count, one_line, printable
 
@@ -72,7 +72,7 @@ def _day(agent: AgentsDay, today: datetime) -> list[Item]:
     items += [Item("Job", status_text.job_in_words(job)) for job in agent["jobs"]]
     items += [Item("Its last reply asks:", one_line(agent["asked"], 600))] if agent["asked"] else []
     items += [Item("Next:", agent["next"])] if agent["next"] else []
-    return [*items, Item("Cost:", f"{usage.in_words(agent['usage'])}.")]
+    return [*items, Item("Cost:", f"{usage_text.in_words(agent['usage'])}.")]
 
 
 def _cleared(incidents: list[api.Incident], today: datetime) -> list[Item]:

@@ -1,8 +1,10 @@
 """Tables, paragraphs and times for a terminal, which may be a phone's."""
 
 import shutil
-from collections.abc import Sequence
+import textwrap
+from collections.abc import Callable, Sequence
 from datetime import datetime, tzinfo
+from importlib import import_module
 
 from shiftlog.text import one_line, printable
 
@@ -46,9 +48,9 @@ def paragraph(text: str, first: str = "", later: str | None = None) -> list[str]
 
     A long path is left whole, to be copied, unless the terminal is narrow.
     """
-    from wcwidth import wrap  # slow to load, and JSON does without it
-
     line, room = one_line(text), width()
+    # wcwidth knows how wide every letter is, and takes longer to load than `status` does to run.
+    wrap: Callable[..., list[str]] = textwrap.wrap if line.isascii() else import_module("wcwidth").wrap
     return wrap(
         line,
         room,

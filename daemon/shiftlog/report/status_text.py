@@ -4,7 +4,7 @@ from datetime import datetime
 
 from shiftlog import durations
 from shiftlog.control import api
-from shiftlog.report import audit_text, layout, usage
+from shiftlog.report import audit_text, layout, usage_text
 from shiftlog.text import one_line, printable
 
 _HEADING = ["AGENT", "DOING", "ENTRY", "LAST RESTART", "RECEIPT", "NEXT", "CTX", "MEM"]
@@ -77,11 +77,13 @@ def _details(agent: api.Agent, incidents: list[api.Incident], now: datetime) -> 
             "Its jobs:",
             *(line for job in agent["jobs"] for line in layout.paragraph(job_in_words(job), "  ", "    ")),
         ]
-    if usage.tokens(agent["usage"]) or agent["daily_tokens"]:
+    if usage_text.tokens(agent["usage"]) or agent["daily_tokens"]:
         limit = (
-            f" Its `daily_tokens` is {usage.brief(agent['daily_tokens'])}." if agent["daily_tokens"] else ""
+            f" Its `daily_tokens` is {usage_text.brief(agent['daily_tokens'])}."
+            if agent["daily_tokens"]
+            else ""
         )
-        lines += ["", *layout.paragraph(f"Today: {usage.in_words(agent['usage'])}.{limit}")]
+        lines += ["", *layout.paragraph(f"Today: {usage_text.in_words(agent['usage'])}.{limit}")]
     if agent["last_handover"]:
         lines += ["", *audit_text.describe(agent["last_handover"])]
     elif agent["receipt"]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
@@ -23,7 +24,7 @@ log = structlog.get_logger("shiftlog")
 
 @asynccontextmanager
 async def serving(path: Path, handle: Handler) -> AsyncIterator[None]:
-    listener = await in_thread(partial(protocol.listen, path))
+    listener = socket.socket(fileno=(await in_thread(partial(protocol.listen, path))).detach())
     server = await asyncio.start_unix_server(
         partial(_serve, handle), sock=listener, limit=protocol.FRAME_LIMIT
     )

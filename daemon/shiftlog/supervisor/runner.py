@@ -173,6 +173,12 @@ class Runner:
         if is_new_shift or (state.phase in BETWEEN_SHIFTS) != (before.phase in BETWEEN_SHIFTS):
             was_swept = self.shift.follows_a_sweep and before.phase in BETWEEN_SHIFTS
             self._renew_context(follows_a_sweep=was_swept or before.phase is Phase.SWEEPING)
+        if self.shift.holder.is_warm and state.phase not in (
+            Phase.SWEEPING,
+            Phase.PREPARING,
+            Phase.LAUNCHING,
+        ):
+            self._spawn("cooling", in_thread(self.shift.holder.cool_down))
         if is_new_shift or state.phase is not before.phase:
             self._cancel("phase")
             self._watch()
@@ -191,6 +197,7 @@ class Runner:
         self._cancel("watcher")
         self.faults.forget_all()
         self.shift = ShiftContext(self._services, self.faults, last.config, last.configured, self.state)
+        self.shift.holder = last.holder  # which may be warm
         self.shift.known_version, self.shift.follows_a_sweep = last.next_version, follows_a_sweep
         self._watcher = Watcher(self.shift, lambda: self.state, self._report)
 

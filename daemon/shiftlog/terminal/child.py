@@ -1,41 +1,27 @@
 """The chat's process and its terminal, as the holder sees them."""
 
-import ctypes
 import fcntl
 import os
 import select
 import signal
 import struct
-import sys
 import termios
 import time
 from contextlib import suppress
 
 
 class Child:
-    """pexpect starts it. Its reads, sends and `isalive` can all block, so the rest is done here."""
+    """pexpect has started it. Its reads, sends and `isalive` can all block, so the rest is done here."""
 
-    def __init__(self, argv: list[str], cwd: str, env: dict[str, str], size: tuple[int, int]) -> None:
-        # pexpect imports shutil, which would load these into every holder, and does without them.
-        sys.modules.update(dict.fromkeys(("bz2", "lzma", "zlib")))  # type: ignore[arg-type]
-        import pexpect
-
-        os.chdir(cwd)  # pexpect's own `cwd` would raise inside the forked copy of this process
-        try:
-            # Kept for good: collecting it would hang up the chat.
-            self._spawn = pexpect.spawn(
-                argv[0], argv[1:], env=env, dimensions=size, preexec_fn=_reset_signals
-            )
-        finally:
-            os.chdir("/")
-        assert self._spawn.pid
-        self.pid: int = self._spawn.pid
-        self.fd: int = self._spawn.child_fd
+    def __init__(self, pid: int, fd: int, device: str, size: tuple[int, int]) -> None:
+        """`fd` is our end of its terminal, and `device` the path of its own."""
+        self.pid = pid
+        self.fd = fd
         self.size = size
         self.open = True
         self.exit: int | None = None  # negative for a signal
         self.pending = bytearray()
-        self._device = _device_of(self.fd)
+        self._device = device
         self._written_at: float | None = None  # of the oldest input that the chat may not have read
         os.set_blocking(self.fd, False)
 
@@ -99,18 +85,3 @@ class Child:
             return bool(termios.tcgetattr(self.fd)[3] & termios.ICANON)
         except termios.error:
             return False
-
-
-def _device_of(our_end: int) -> bytes:
-    """The path of the chat's end of a terminal."""
-    ptsname = ctypes.CDLL(None).ptsname
-    ptsname.restype = ctypes.c_char_p
-    return bytes(ptsname(our_end) or b"")
-
-
-def _reset_signals() -> None:
-    """Python ignores SIGPIPE and SIGXFSZ, and the chat would inherit that."""
-    for number in signal.valid_signals():
-        with suppress(OSError, ValueError):
-            signal.signal(number, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_SETMASK, [])

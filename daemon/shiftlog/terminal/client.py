@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import time
 from contextlib import suppress
 from dataclasses import dataclass, fields
@@ -16,6 +17,7 @@ from shiftlog.terminal import protocol
 from shiftlog.terminal.protocol import Connection, Header
 
 ROWS, COLUMNS = 40, 120
+START_LIMIT = 120.0
 HOLDER_MODULE = "shiftlog.terminal.holder_main"
 
 
@@ -65,6 +67,7 @@ class HolderClient:
         self.home = home
         self.agent = agent
         self.lock = home.holder_lock(agent)
+        self._loading: list[subprocess.Popen[bytes]] = []  # at most one. `pop` gives it to only one thread
 
     @property
     def address(self) -> Path:
@@ -107,6 +110,20 @@ class HolderClient:
             raise ShiftlogError(f"{self.agent} has no chat just now. See `shiftlog status {self.agent}`.")
         return status
 
+    def warm_up(self) -> None:
+        """Have the next holder load its libraries now, so that `start` need not wait for that."""
+        self.cool_down()
+        self._loading.append(_start_holder_module([str(self.home.root), self.agent]))
+
+    def cool_down(self) -> None:
+        """No chat is about to start after all."""
+        with suppress(IndexError):
+            programs.finish(self._loading.pop(), 0, "", 0)
+
+    @property
+    def is_warm(self) -> bool:
+        return bool(self._loading)
+
     def start(
         self, shift: int, argv: list[str], cwd: Path, env: dict[str, str], *, adopt_orphans: bool = True
     ) -> HolderStatus:
@@ -120,9 +137,13 @@ class HolderClient:
             "rows": ROWS,
             "columns": COLUMNS,
             "adopt_orphans": adopt_orphans,
+            "names": [HOLDER_MODULE, str(self.home.root), self.agent],
         }
-        # The last two arguments are for people reading `ps`, and for the sweep.
-        finished = _run_holder_module([str(self.home.root), self.agent], json.dumps(orders))
+        try:
+            process = self._loading.pop()
+        except IndexError:
+            process = _start_holder_module([str(self.home.root), self.agent])
+        finished = programs.finish(process, START_LIMIT, json.dumps(orders), programs.OUTPUT_LIMIT)
         answer = json.loads(finished.stdout or "null")
         if answer is None:
             raise ShiftlogError(f"its holder died. {_last_words(finished)}")
@@ -145,16 +166,18 @@ class HolderClient:
 def rehearse() -> None:
     """Raise if no holder could be started, as when Python has been upgraded from under us."""
     try:
-        finished = _run_holder_module(["--rehearse"], "")
+        finished = programs.finish(
+            _start_holder_module(["--rehearse"]), START_LIMIT, "", programs.OUTPUT_LIMIT
+        )
     except OSError as error:
         raise ShiftlogError(f"shiftlog's own Python cannot be run. {cause(error)}.") from None
     if finished.code:
         raise ShiftlogError(f"shiftlog's own Python cannot run a chat's holder. {_last_words(finished)}")
 
 
-def _run_holder_module(arguments: list[str], given: str) -> programs.Finished:
+def _start_holder_module(arguments: list[str]) -> "subprocess.Popen[bytes]":
     env = {name: os.environ[name] for name in ("PATH", "HOME", "LANG", "LC_ALL") if name in os.environ}
-    return programs.run([*PYTHON, "-m", HOLDER_MODULE, *arguments], 120, cwd=Path("/"), given=given, env=env)
+    return programs.start([*PYTHON, "-m", HOLDER_MODULE, *arguments], Path("/"), env)
 
 
 def _last_words(finished: programs.Finished) -> str:

@@ -1,17 +1,17 @@
 """One small process for each chat. It owns the terminal, so the chat outlives the daemon.
 
 It is single-threaded, never blocks, and knows nothing of harnesses or screens. There is one for
-each agent, so it imports little: pathlib alone would add a tenth to its memory.
+each agent, so it imports little: pathlib or typing alone would add a tenth to its memory.
 """
 
+import json
 import os
 import select
 import signal
-import socket
 import time
+from _socket import socket
 from contextlib import suppress
 
-from shiftlog.platform import host
 from shiftlog.terminal import keys, protocol
 from shiftlog.terminal.child import Child
 from shiftlog.terminal.protocol import Header
@@ -22,11 +22,12 @@ REPAINT_LIMIT = 2.0
 BACKLOG_LIMIT = 1_000_000  # bytes queued for one client or for the chat
 CLIENT_LIMIT = 200  # select() cannot take descriptors past 1023
 HOUSEKEEPING = 60.0
+GIVEN = "SHIFTLOG_HOLDER"  # the variable in which it is told about its chat
 
 
 class Client:
-    def __init__(self, connection: socket.socket) -> None:
-        self.socket = connection
+    def __init__(self, connection: socket) -> None:
+        self.connection = connection
         self.inbox = bytearray()
         self.outbox = bytearray()
         self.waits_from: int | None = None
@@ -39,19 +40,21 @@ class Client:
 
 
 class Holder:
-    def __init__(
-        self, child: Child, shift: int, address: str, server: socket.socket, subreaper: bool
-    ) -> None:
-        self.child = child
-        self.shift = shift
-        self.usual_size = child.size
-        self.address = address
-        self.server = server
-        self.subreaper = subreaper
-        self.login = host.login_session()
+    def __init__(self, given: Header) -> None:
+        """`given` is what holder_main.py has set up."""
+        self.child = Child(
+            given["pid"], given["terminal"], given["device"], (given["rows"], given["columns"])
+        )
+        self.shift: int = given["shift"]
+        self.usual_size = self.child.size
+        self.address: str = given["socket"]
+        self.server = socket(fileno=given["server"])
+        self.server.setblocking(False)
+        self.subreaper: bool = given["subreaper"]
+        self.login: int | None = given["login"]
         self.recording = Recording()
-        self.clients: dict[socket.socket, Client] = {}
-        self.started_at = time.time()
+        self.clients: dict[socket, Client] = {}
+        self.started_at: float = given["started_at"]
         self.output_at: float | None = None
         self.input_at: float | None = None
         self.typed_at: float | None = None
@@ -72,6 +75,7 @@ class Holder:
         signal.signal(signal.SIGCHLD, lambda *_: None)
         # At shutdown, pass the word on and stay to keep the exit status.
         signal.signal(signal.SIGTERM, lambda *_: self._terminate())
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
         self._reap()
         while not self.released:
             self._turn(woken)
@@ -85,11 +89,11 @@ class Holder:
     def _turn(self, woken: int) -> None:
         child = self.child
         crowded = len(child.pending) + len(self.held_keys) > BACKLOG_LIMIT
-        reads: list[int | socket.socket] = [woken, self.server, *([child.fd] if child.open else [])]
+        reads: list[int | socket] = [woken, self.server, *([child.fd] if child.open else [])]
         reads += [
             end for end, client in self.clients.items() if not (crowded and client.views_from is not None)
         ]
-        writes: list[int | socket.socket] = [child.fd] if child.pending else []
+        writes: list[int | socket] = [child.fd] if child.pending else []
         writes += [end for end, client in self.clients.items() if client.outbox]
         timers = (self.housekeeping, self.repaint_ends, self.lease_ends if self.lessee else None)
         wait = min(at for at in timers if at is not None) - time.monotonic()
@@ -152,7 +156,7 @@ class Holder:
 
     def _accept(self) -> None:
         with suppress(OSError):
-            connection, _ = self.server.accept()
+            connection = socket(fileno=self.server._accept()[0])  # type: ignore[attr-defined]
             if len(self.clients) >= CLIENT_LIMIT:
                 connection.close()
                 return
@@ -161,7 +165,7 @@ class Holder:
 
     def _receive(self, client: Client) -> None:
         try:
-            chunk = client.socket.recv(65536)
+            chunk = client.connection.recv(65536)
             client.inbox += chunk
             while request := protocol.take_frame(client.inbox):
                 answer = getattr(self, f"op_{request[0]['op']}", None)
@@ -190,7 +194,7 @@ class Holder:
     def _flush(self, client: Client) -> None:
         try:
             while client.outbox:
-                del client.outbox[: client.socket.send(client.outbox)]
+                del client.outbox[: client.connection.send(client.outbox)]
                 self._notify(client)
         except BlockingIOError:
             pass
@@ -200,8 +204,8 @@ class Holder:
     def _drop(self, client: Client) -> None:
         if self.lessee is client:
             self._end_lease()
-        del self.clients[client.socket]
-        client.socket.close()
+        del self.clients[client.connection]
+        client.connection.close()
         if client.size:  # with nobody there, go back to a size at which the screen can be read
             self._fit(next((other.size for other in self.clients.values() if other.size), self.usual_size))
 
@@ -333,3 +337,8 @@ class Holder:
         self._reap()
         self.released = self.child.exit is not None
         client.send({"released": self.released})
+
+
+def serve() -> None:
+    Holder(json.loads(os.environ[GIVEN])).serve()
+    os._exit(0)

@@ -1,23 +1,34 @@
-"""Starts a holder. Its orders come on standard input, so the chat's environment never touches a disk."""
+"""Starts a chat, and then becomes its holder.
 
-import gc
+Its orders come on standard input, so the chat's environment never touches a disk. Once pexpect has started
+the chat, the process runs a bare Python in its own place, which has loaded only what holder.py needs.
+"""
+
+import ctypes
 import json
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
+
+import pexpect
 
 from shiftlog import locks
 from shiftlog.errors import cause
 from shiftlog.platform import host
-from shiftlog.terminal import protocol
-from shiftlog.terminal.child import Child
-from shiftlog.terminal.holder import Holder
+from shiftlog.terminal import holder, protocol
+
+_PACKAGES = os.path.dirname(os.path.dirname(os.path.dirname(holder.__file__)))
+_SERVE = f"import sys; sys.path.append({_PACKAGES!a}); from {holder.__name__} import serve; serve()"
+_kept: list[object] = []  # if these were collected, the socket would close and the chat be hung up
 
 
 def main() -> None:
-    orders = json.load(sys.stdin)
+    if not (given := sys.stdin.read()):  # it was started ahead of time, and is not needed after all
+        return
+    orders = json.loads(given)
     # Locked before the fork, so that a launch which is called off has either a holder to find, or none.
     if (lock := locks.claim(orders["lock"])) is None:
         os.write(1, protocol.frame({"taken": True}))
@@ -31,10 +42,11 @@ def main() -> None:
     os.close(answered)
     locks.sign(lock)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    holder, me = None, os.getpid()
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])  # until the holder can pass it on
+    chat, me = None, os.getpid()
     answer: dict[str, Any] = {}
     try:
-        holder = _start(orders)
+        chat = _start(orders)
     except Exception as error:
         if os.getpid() != me:  # pexpect can raise inside its forked copy
             os._exit(127)
@@ -45,27 +57,58 @@ def main() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (0, 1, 2):
         os.dup2(nowhere, stream)
-    if holder:
-        gc.collect()  # what starting up used. There is a holder for each agent, so it adds up.
-        host.release_free_memory()
-        holder.serve()
+    if chat:
+        _become_holder(chat, lock, orders["names"])
     os._exit(0)  # no finalisers: pexpect's sleep
 
 
-def _start(orders: dict[str, Any]) -> Holder:
+def _start(orders: dict[str, Any]) -> protocol.Header:
+    """Returns what the holder must know."""
     subreaper = orders.get("adopt_orphans", True) and host.adopt_orphans()
-    address = orders["socket"]
-    server = protocol.listen(address)
-    child = Child(orders["argv"], orders["cwd"], orders["env"], (orders["rows"], orders["columns"]))
-    return Holder(child, orders["shift"], address, server, subreaper)
+    server, (program, *arguments) = protocol.listen(orders["socket"]), orders["argv"]
+    os.chdir(orders["cwd"])  # pexpect's own `cwd` would raise inside the forked copy of this process
+    try:
+        size = (orders["rows"], orders["columns"])
+        chat = pexpect.spawn(
+            program, arguments, env=orders["env"], dimensions=size, preexec_fn=_reset_signals
+        )
+    finally:
+        os.chdir("/")
+    _kept.extend((server, chat))
+    return {name: orders[name] for name in ("shift", "socket", "rows", "columns")} | {
+        "pid": chat.pid,
+        "terminal": chat.child_fd,
+        "device": _device_of(chat.child_fd),
+        "server": server.fileno(),
+        "subreaper": subreaper,
+        "login": host.login_session(),
+        "started_at": time.time(),
+    }
 
 
-def rehearse() -> None:
-    """Fail, with a traceback, if this Python could not run a holder."""
-    import pexpect  # noqa: F401
+def _become_holder(chat: protocol.Header, lock: int, names: list[str]) -> NoReturn:
+    """`names` end its command line, for people who read `ps` and for the sweep."""
+    for descriptor in (lock, chat["server"], chat["terminal"]):
+        os.set_inheritable(descriptor, True)
+    os.environ[holder.GIVEN] = json.dumps(chat)
+    os.execv(sys.executable, [sys.executable, "-I", "-S", "-c", _SERVE, *names])
 
-    os.openpty()
+
+def _device_of(our_end: int) -> str:
+    """The path of the chat's end of a terminal."""
+    ptsname = ctypes.CDLL(None).ptsname
+    ptsname.restype = ctypes.c_char_p
+    return os.fsdecode(ptsname(our_end) or b"")
+
+
+def _reset_signals() -> None:
+    """Python ignores SIGPIPE and SIGXFSZ, and the chat would inherit that."""
+    for number in signal.valid_signals():
+        with suppress(OSError, ValueError):
+            signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, [])
 
 
 if __name__ == "__main__":
-    (rehearse if sys.argv[1:] == ["--rehearse"] else main)()
+    # A rehearsal fails, with a traceback, if this Python could not run a holder.
+    (os.openpty if sys.argv[1:] == ["--rehearse"] else main)()

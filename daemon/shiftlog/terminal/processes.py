@@ -203,6 +203,6 @@ def command_of(process: psutil.Process) -> str:
 def _is_spared(process: psutil.Process, keep: Sequence[str]) -> bool:
     """Other agents' holders descend from this shift if its chat once started the daemon."""
     command = command_of(process)
-    return f" -m {HOLDER_MODULE} " in command[:500] or any(
+    return f" {HOLDER_MODULE} " in command[:1000] or any(
         patterns.search(pattern, command) for pattern in keep
     )

@@ -2,19 +2,28 @@
 
 A frame is one line of JSON; if it has "bytes", that many raw bytes follow. docs/architecture.md
 lists the requests. A holder outlives upgrades, so fields and requests may be added, never changed.
+
+Every holder has this in memory, so it does without `typing`, and without `socket`'s wrapper of `_socket`.
 """
+
+from __future__ import annotations
 
 import json
 import os
-import socket
+from _socket import AF_UNIX, socket
 from contextlib import suppress
-from typing import Any
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    Header = dict[str, Any]
+else:
+    Header = dict
 
 VERSION = 1
 FRAME_LIMIT = 2_000_000
 _RECEIVE_SIZE = 256 * 1024  # as much as a holder keeps of its output
-
-Header = dict[str, Any]
 
 
 def frame(header: Header, payload: bytes = b"") -> bytes:
@@ -42,12 +51,12 @@ def take_frame(buffer: bytearray) -> tuple[Header, bytes] | None:
     return header, payload
 
 
-def listen(path: str | os.PathLike[str]) -> socket.socket:
+def listen(path: str | os.PathLike[str]) -> socket:
     """A socket that only its owner can reach. The caller holds the lock that goes with `path`."""
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     with suppress(FileNotFoundError):
         os.unlink(path)
-    server = socket.socket(socket.AF_UNIX)
+    server = socket(AF_UNIX)
     server.bind(os.fspath(path))
     os.chmod(path, 0o600)  # before listen(), so nobody can have connected
     server.listen(128)
@@ -59,7 +68,7 @@ class Connection:
     """The calling end. Every failure is an OSError."""
 
     def __init__(self, path: os.PathLike[str], timeout: float | None = 10.0) -> None:
-        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket = socket(AF_UNIX)
         self.buffer = bytearray()
         try:
             self.socket.settimeout(timeout)
@@ -68,7 +77,7 @@ class Connection:
             self.socket.close()
             raise
 
-    def __enter__(self) -> "Connection":
+    def __enter__(self) -> Connection:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -7,7 +7,7 @@ from shiftlog import clock
 from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
 from shiftlog.journal.store import Journal
-from shiftlog.report import layout, spreadsheet, usage
+from shiftlog.report import layout, spreadsheet, usage, usage_text
 
 MORE_HELP = "It is counted from the transcripts as they grow, with subagents and recovered notes."
 
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
     elif args.csv:
         print(spreadsheet.render(spreadsheet.USAGE_COLUMNS, days), end="")
     elif days:
-        output.print_lines(usage.render(days, in_all, handovers))
+        output.print_lines(usage_text.render(days, in_all, handovers))
     else:
         nothing = "No tokens have been counted in that time. Only a chat with a transcript can be counted."
         output.print_lines(layout.paragraph(nothing))

@@ -119,9 +119,12 @@ def has_left(transcript: str, chat: f.LiveChat) -> bool:
     return chat.own_status.get("sessionId") not in (None, session(transcript))
 
 
-def answer(printed: str) -> tuple[str, list[Usage]]:
+def answer(printed: str, transcript: str) -> tuple[str, list[Usage]]:
     result = json.loads(printed)
-    return "" if result.get("is_error") else result.get("result", ""), _by_model(result)
+    carried = {usage.model: usage for usage in _by_model(f.last_row_with(transcript, "cost-state"))}
+    new = [usage for usage in _by_model(result) if usage != carried.get(usage.model)]
+    usages = [usage.since(carried.get(usage.model, Usage())) for usage in new]
+    return "" if result.get("is_error") else result.get("result", ""), usages
 
 
 def _by_model(summary: Row) -> list[Usage]:

@@ -140,8 +140,10 @@ def _is_subagent(sessions: Path, thread: str) -> bool:
     return False
 
 
-def answer(printed: str) -> tuple[str, list[Usage]]:
+def answer(printed: str, transcript: str) -> tuple[str, list[Usage]]:
     rows = [json.loads(line) for line in printed.split("\n") if line.startswith("{")]
     replies = [row["item"]["text"] for row in rows if row.get("item", {}).get("type") == "agent_message"]
-    usages = [_usage("", "", row["usage"]) for row in rows if row["type"] == "turn.completed"]
+    counted = f.last_row_with(transcript, "total_token_usage")
+    carried = _usage("", "", counted["payload"]["info"]["total_token_usage"]) if counted else Usage()
+    usages = [_usage("", "", row["usage"]).since(carried) for row in rows if row["type"] == "turn.completed"]
     return replies[-1] if replies and usages else "", usages

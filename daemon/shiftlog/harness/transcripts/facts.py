@@ -1,5 +1,6 @@
 """What a row of a transcript can say, whichever harness wrote it."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -113,6 +114,26 @@ class Usage:
     def prompt(self) -> int:
         return self.input + self.cache_read + self.cache_write
 
+    @property
+    def counts(self) -> tuple[int, int, int, int]:
+        return self.input, self.cache_read, self.cache_write, self.output
+
+    def less(self, counted: "Usage") -> "Usage":
+        return Usage(
+            "",
+            self.model,
+            self.input - counted.input,
+            self.cache_read - counted.cache_read,
+            self.cache_write - counted.cache_write,
+            self.output - counted.output,
+            self.dollars and self.dollars - (counted.dollars or 0.0),
+        )
+
+    def since(self, carried: "Usage") -> "Usage":
+        """What this has counted on from `carried`; or all of it, if it cannot have."""
+        more = self.less(carried)
+        return more if min(more.counts) >= 0 < sum(more.counts) else self
+
 
 class Totals(NamedTuple):
     """The harness's own count for the whole conversation so far, for each model."""
@@ -157,8 +178,21 @@ class Reader(Protocol):
     def has_left(self, transcript: str, chat: LiveChat) -> bool:
         """Whether the chat has gone on to another conversation, as after /clear."""
 
-    def answer(self, printed: str) -> tuple[str, list[Usage]]:
-        """The text and the cost of a copy's answer, from what the profile's `recover_arguments` print."""
+    def answer(self, printed: str, transcript: str) -> tuple[str, list[Usage]]:
+        """The text and the cost of a copy's answer, from what the profile's `recover_arguments` print.
+
+        A copy may count on from the totals in the original's `transcript`, which are then taken off.
+        """
+
+
+def last_row_with(transcript: str, key: str) -> Row:
+    """The last row that has `key` as a key or a value. Empty if there is none."""
+    mark, last = f'"{key}"'.encode(), b"{}"
+    with open(transcript, "rb") as file:
+        for line in file:
+            if mark in line and line.endswith(b"\n"):  # in a message, its quotes would be escaped
+                last = line
+    return dict(json.loads(last))
 
 
 def text_of(content: Any) -> str:

@@ -103,7 +103,7 @@ def _squeezed(text: str) -> str:
     return "".join(text.split())
 
 
-def answer(printed: str) -> tuple[str, list[Usage]]:
+def answer(printed: str, transcript: str) -> tuple[str, list[Usage]]:
     result = json.loads(printed[printed.index("{") :])
     usages = []
     for model, stats in result.get("stats", {}).get("models", {}).items():

@@ -118,6 +118,8 @@ def _keep_screen(shift: ShiftContext, state: State) -> str:
 
 async def sweep(shift: ShiftContext, state: State) -> Swept | None:
     """None if something is still there."""
+    if state.orders.wanted:
+        await _if_possible(shift, in_thread(shift.holder.warm_up, PATIENCE))
     keeping = shift.chat_lane.run(partial(_keep_screen, shift, state), looking.LOOK_LIMIT, patience=PATIENCE)
     screen = await _if_possible(shift, keeping) or ""
     drafts = await _if_possible(shift, in_thread(partial(_last_drafts, shift, state), PATIENCE)) or ""

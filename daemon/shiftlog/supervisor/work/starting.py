@@ -159,7 +159,7 @@ def _launch(shift: ShiftContext, state: State) -> Launched | LaunchFailed:
     entries = shift.journal.agent(shift.name).entries_seen
     try:
         seed_file = shift.config.home.seed_file(shift.name)
-        status = _own_holder(shift) or launcher.start(seed_file.read_text(encoding="utf-8"))
+        status = _own_holder(shift) or launcher.start(seed_file.read_text(encoding="utf-8"), shift.holder)
     except (OSError, ShiftlogError) as error:
         return LaunchFailed(state.shift, cause(error))
     birth = host.birth(status.pid)
