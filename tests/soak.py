@@ -185,13 +185,13 @@ class Soak:
         turns, struck_at, began = itertools.cycle(blows), 0, time.monotonic()
         blow = next(turns)
         self.rest()
-        while (done := self.handovers()) < target:
+        while (done := self.handovers()) < target or len(self.blows) < len(blows):
             assert time.monotonic() - began < 300 + 3 * target, "the soak has stalled"
             if done > 0.6 * target and len(self.gauges) == 1:
                 self.rest()
             self.stir()
             time.sleep(self.dice.uniform(0.05, 0.4))
-            if blow == "kill daemon" and done > target / 2:
+            if blow == "kill daemon" and done > target / 2 and self.blows[blow]:
                 blow = next(turns)
             if done - struck_at >= self.dice.uniform(2, 8):
                 with suppress(psutil.Error, IndexError, StopIteration):  # the victim has just gone
