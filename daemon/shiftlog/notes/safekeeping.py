@@ -87,9 +87,6 @@ class Safekeeper:
             each.lost_file.replace(each.lost_file.with_name("restored.md"))
         return restored
 
-    def lost_files(self) -> list[Path]:
-        return [each.lost_file for each in self._with_losses()]
-
     def lacks(self, selection: Selection) -> Selection:
         """Those of another file's entries that are nowhere in these notes."""
         target = self._versions_of(days.file_for(self.notes, time(), self._tz))

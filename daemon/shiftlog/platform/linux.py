@@ -111,13 +111,6 @@ def has_writers(descriptor: int) -> bool | None:
     return False
 
 
-def release_free_memory() -> None:
-    import ctypes
-
-    with suppress(AttributeError):  # not glibc
-        ctypes.CDLL(None).malloc_trim(0)
-
-
 def share_one_heap() -> None:
     """Make all threads use one heap. glibc gives busy ones a heap each, and never hands them back."""
     import ctypes

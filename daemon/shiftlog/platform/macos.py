@@ -172,9 +172,5 @@ def has_writers(descriptor: int) -> bool | None:
     return None
 
 
-def release_free_memory() -> None:
-    """Its allocator does this unasked."""
-
-
 def share_one_heap() -> None:
     """Its allocator keeps no heap for each thread."""
