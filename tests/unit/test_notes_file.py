@@ -10,7 +10,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from shiftlog import text
-from shiftlog.notes import archive, file, marks, reader, versions, writer
+from shiftlog.notes import archive, file, marks, pins, reader, versions, writer
 from support.awkward import awkward
 
 NOW = 1_800_000_000
@@ -122,3 +122,12 @@ def test_an_edit_is_not_a_loss_and_snapshots_are_capped(tmp_path, monkeypatch):
     assert [version.read_text().split("\n")[1] for version in kept.versions()] == [
         f"version {n}" for n in (2, 3, 4)
     ]
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("last_line_is_ended", [True, False])
+def test_the_last_entry_of_a_file_can_be_unpinned(tmp_path, line_end, last_line_is_ended):
+    path, heading = tmp_path / "notes.md", f"## 2026-10-05 15:40:12 +01:00 [dray] Never on Sundays{line_end}"
+    path.write_bytes((heading + marks.PIN + line_end * last_line_is_ended).encode())
+    assert pins.unpin(path, "sundays", UTC) == "Never on Sundays"
+    assert path.read_bytes() == heading.encode()

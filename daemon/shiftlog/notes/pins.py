@@ -35,8 +35,8 @@ def unpin(path: Path, words: str, tz: tzinfo) -> str:
         pins = {
             number
             for entry in chosen
-            for number in range(entry.line, entry.end)
-            if rows[number].strip() == marks.PIN
+            for number, row in enumerate(rows[entry.line : entry.end], entry.line)
+            if row.strip() == marks.PIN
         }
         return file.join(style, [row for number, row in enumerate(rows) if number not in pins])
 
