@@ -52,7 +52,9 @@ def test_every_command_flag_and_key_is_still_there(release, capsys):
     from shiftlog.config import alerts, extras, keys, schema
 
     def flags(text):
-        return set(re.findall(r"(?<![\w-])--?[a-z][\w-]*|\{[\w,]+\}", text.partition("\n\n")[0]))
+        usage = text.partition("\n\n")[0]
+        choices = ",".join(re.findall(r"\{([\w,]+)\}", usage)).split(",")
+        return {*re.findall(r"(?<![\w-])--?[a-z][\w-]*", usage), *filter(None, choices)}
 
     helps, old_keys = json.loads(release.evaluate(COMMANDS_AND_KEYS))
     for command, old_help in helps.items():

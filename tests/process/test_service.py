@@ -182,6 +182,7 @@ def test_doctor_sees_a_chat_that_is_not_ours(office):
 @pytest.mark.parametrize("well_set_up", [True, False])
 def test_doctor_on_a_mac(office, well_set_up):
     office.hire(**{} if well_set_up else {"notes": str(office.root / "user/Documents/notes.md")})
+    office.run("backup", "office.tar.gz")
     good = {
         "autoLoginUser": (0, "kim"),
         "fdesetup": (0, "FileVault is Off."),

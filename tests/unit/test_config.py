@@ -1,5 +1,7 @@
 """Reading shiftlog.toml."""
 
+import re
+
 import pytest
 
 from shiftlog import data
@@ -60,14 +62,11 @@ def test_an_agent_overrides_the_defaults(tmp_path):
     assert agent.notes == tmp_path / "agents/dray/notes.md"
 
 
-def test_the_sample_states_the_real_defaults(tmp_path):
-    lines = edit.sample().split("\n")
-    uncommented = [
-        line[2:] for line in lines if line.startswith("# ") and " = " in line and "..." not in line
-    ]
-    spelt_out = "\n".join(line[2:] if line[2:] in uncommented else line for line in lines)
-    assert len(uncommented) > 15
-    assert load.parse(spelt_out + AGENT, Home(tmp_path)).agents == load.parse(AGENT, Home(tmp_path)).agents
+def test_the_sample_is_valid_with_its_comments_taken_in(tmp_path):
+    spelt_out, settings = re.subn(r"(?m)^# (\w+ = )", r"\1", edit.sample())
+    config = load.parse(spelt_out + AGENT, Home(tmp_path))
+    assert settings == 4 and config.owner == "pat"
+    assert config.agents == load.parse(AGENT, Home(tmp_path)).agents
 
 
 def test_the_bundled_example_and_profiles_are_valid(tmp_path):
