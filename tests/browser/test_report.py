@@ -45,7 +45,7 @@ def test_light_dark_phone_and_grey(office, browser):
         if name == "phone":
             page.evaluate("document.documentElement.style.filter = 'grayscale(1)'")
         page.screenshot(path=SHOTS / f"{name}.png")
-        assert page.locator(".timeline a").count() == page.locator("details").count() == 87
+        assert page.locator(".timeline a").count() == page.locator("details:has(time)").count() == 87
         assert (
             page.locator("td.missing").inner_text().endswith("✗") and page.locator("td.missed").count() == 3
         )

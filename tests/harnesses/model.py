@@ -129,7 +129,8 @@ def openai(body, number, tokens, script):
         elif item.get("role") in ("user", "developer"):
             turns += [("user", part.get("text", "")) for part in item.get("content", [])]
     has_tools = body.get("tools") or any(item.get("tools") for item in body["input"])
-    kind, value = next_move(turns, script) if has_tools else ("say", "A title")
+    wants_title = "title" in json.dumps(body.get("text", {}).get("format"))
+    kind, value = next_move(turns, script) if has_tools and not wants_title else ("say", "A title")
     patch = f"apply_patch <<'P'\n*** Begin Patch\n*** Add File: {value}\n+draft\n*** End Patch\nP"
     if kind == "say":
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": value}]}
