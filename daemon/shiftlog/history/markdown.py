@@ -11,6 +11,8 @@ Every line of text begins with ">", so nothing that a chat or a tool says can pa
 import re
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
+from functools import lru_cache
+from typing import NamedTuple
 
 from shiftlog import clock
 from shiftlog.errors import ShiftlogError
@@ -21,10 +23,22 @@ from shiftlog.notes import marks
 VERSION = 1
 _SUBAGENT = "subagent"
 _OUTPUT = "\nOutput:\n"
-_HEADING = re.compile(
-    rf"({marks.STAMP}) \[({'|'.join([*Speaker, _SUBAGENT])})\] ({'|'.join(Kind)})"
+_STAMP, _STAMP_LENGTH = re.compile(marks.STAMP), len("2026-10-05 15:40:12 +01:00")
+_LABEL = re.compile(
+    rf" \[({'|'.join([*Speaker, _SUBAGENT])})\] ({'|'.join(Kind)})"
     rf"(?:: ({'|'.join(Role)})(?: with ([^\s,]+))?)?(?:, ({'|'.join(Outcome)}))?"
 )
+
+
+class _Label(NamedTuple):
+    """What a heading says after its stamp."""
+
+    kind: Kind
+    by: Speaker
+    outcome: Outcome | None
+    role: Role | None
+    tool: str
+    in_subagent: bool
 
 
 def title(agent: str, shift: int) -> str:
@@ -50,23 +64,37 @@ def parse(text: str, shift: int) -> Iterator[Event]:
     line = before.count("\n") + 2
     for block in blocks:
         heading, _, body = block.partition("\n")
-        if match := _HEADING.fullmatch(heading):
-            stamp, by, kind, role, tool, outcome = match.groups()
+        if _STAMP.match(heading) and (label := _read_label(heading[_STAMP_LENGTH:])):
             said, _, output = body.partition(_OUTPUT)
             yield Event(
-                datetime.fromisoformat(stamp[:19] + stamp[20:]).timestamp(),
-                Kind(kind),
-                Speaker.AGENT if by == _SUBAGENT else Speaker(by),
+                datetime.fromisoformat(heading[:19] + heading[20:_STAMP_LENGTH]).timestamp(),
+                label.kind,
+                label.by,
                 _unquoted(said),
-                Outcome(outcome) if outcome else None,
+                label.outcome,
                 _unquoted(output),
-                Role(role) if role else None,
-                tool or "",
-                by == _SUBAGENT,
+                label.role,
+                label.tool,
+                label.in_subagent,
                 shift,
                 line,
             )
         line += block.count("\n") + 1
+
+
+@lru_cache(maxsize=256)  # a history has few labels, each very many times
+def _read_label(text: str) -> _Label | None:
+    if not (match := _LABEL.fullmatch(text)):
+        return None
+    by, kind, role, tool, outcome = match.groups()
+    return _Label(
+        Kind(kind),
+        Speaker.AGENT if by == _SUBAGENT else Speaker(by),
+        Outcome(outcome) if outcome else None,
+        Role(role) if role else None,
+        tool or "",
+        by == _SUBAGENT,
+    )
 
 
 def _quoted(text: str) -> str:

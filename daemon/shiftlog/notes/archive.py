@@ -1,5 +1,6 @@
 """Moving old entries, whole, to a file for each month. Undated text stays where it is."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from pathlib import Path
@@ -111,16 +112,19 @@ def standalone(notes: Notes, entry: Entry, previous: Entry | None) -> str:
     return "\n".join([*rows, *notes.rows[entry.line - 1 : entry.end]]) + "\n"
 
 
-def shrink(path: Path, budget: int, tz: tzinfo, now: float) -> ArchivePlan:
+def shrink(
+    path: Path, budget: int, tz: tzinfo, now: float, parsed: Mapping[bytes, Notes] | None = None
+) -> ArchivePlan:
     """Move what `plan` chooses to the archive, leave a pointer to it, and return what was moved.
 
     The archive is written first, so a crash between the two steps repeats text and loses none.
+    `parsed` has content that has just been read, to save doing that again.
     """
     moved = ArchivePlan()
 
     def change(raw: bytes) -> bytes:
         nonlocal moved
-        notes = reader.parse(text.decode(raw), tz, path.stat().st_mtime, path.name)
+        notes = (parsed or {}).get(raw) or reader.parse(text.decode(raw), tz, path.stat().st_mtime, path.name)
         moved = plan(notes, budget, tz, now)
         if not moved.lines:
             return raw

@@ -18,7 +18,7 @@ from shiftlog.history.store import Progress
 from shiftlog.incident_kinds import IncidentKind
 from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
-from shiftlog.report import audit, usage, work
+from shiftlog.report import audit, committed, usage, written
 from shiftlog.report.status import incident_json
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ class Digest(TypedDict):
 
 
 class _Work(NamedTuple):
-    entries: list[work.Written]
+    entries: list[written.Written]
     commits: list[Commit]
     own: set[str]  # of those
     missing: list[str]
@@ -122,8 +122,8 @@ def _work_of(config: Config, agent: Agent, since: float, now: float) -> _Work:
             missing.append(f"Its {what} could not be read: {error}.")
             return []
 
-    entries = read("notes", partial(work.entries, agent.notes, config.zone, since, now))
-    commits = read("commits", partial(work.commits, agent, since))
+    entries = read("notes", partial(written.entries, agent.notes, config.zone, since, now))
+    commits = read("commits", partial(committed.commits, agent, since))
     events = read("history", partial(folder.since, config.home.history(agent.name), since)) if commits else []
     own = OwnWork(agent, events)
     return _Work(entries, commits, {commit.sha for commit in commits if own.made(commit)}, missing)

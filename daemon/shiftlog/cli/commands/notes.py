@@ -4,6 +4,7 @@ import argparse
 import gc
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,14 +12,13 @@ from shiftlog import clock
 from shiftlog.catchup import cutoff
 from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
+from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
-from shiftlog.harness import settings
 from shiftlog.home import Home
 from shiftlog.journal.database import JournalError
-from shiftlog.journal.store import Journal
 from shiftlog.notes import days
 from shiftlog.notes.safekeeping import Safekeeper
-from shiftlog.report import entries, work
+from shiftlog.report import entries, written
 from shiftlog.text import count
 
 
@@ -53,20 +53,19 @@ def run(args: argparse.Namespace) -> None:
         dated = cutoff.place(path, tz, {}, now, every_day=True)
     elif args.name:
         config = load()
-        with Journal(config.home.journal) as journal:
-            tz, path = config.zone, settings.as_running(config, journal, args.name).notes
-            dated = cutoff.place(path, tz, journal.sightings(args.name), now, every_day=True)
+        tz, (path, sightings) = config.zone, _from_journal(config, args.name)
+        dated = cutoff.place(path, tz, sightings, now, every_day=True)
     else:
         args.parser.error("name an agent, or give --file")
     since = times.read_time(args.since, tz, now, ahead=False) if args.since else None
     pages = dated.pages
     if args.archive or since is not None:
-        pages = [*work.archived_pages(path, tz, since or 0.0, now), *pages]
+        pages = [*written.archived_pages(path, tz, since or 0.0, now), *pages]
     shown = [
         (page, entry)
         for page in pages
         for entry in page.notes.entries
-        if since is None or work.is_from(entry, since)
+        if since is None or written.is_from(entry, since)
     ]
     if args.json:
         output.print_json(entries.as_json(dated, shown, tz))
@@ -74,13 +73,22 @@ def run(args: argparse.Namespace) -> None:
         output.print_lines(entries.as_text(dated, shown, tz, in_full=args.full))
 
 
+def _from_journal(config: Config, name: str) -> tuple[Path, Mapping[str, float]]:
+    """The notes that the agent's chat writes to, and when each entry was first seen."""
+    from shiftlog.harness import settings  # these are slow to load, and --file does without them
+    from shiftlog.journal.store import Journal
+
+    with Journal(config.home.journal) as journal:
+        return settings.as_running(config, journal, name).notes, journal.sightings(name)
+
+
 def _restore(args: argparse.Namespace) -> None:
     if not args.name or args.file:
         args.parser.error("--restore needs an agent's name")
     config = load()
     path = config.agent(args.name).notes
-    with suppress(JournalError), Journal(config.home.journal) as journal:
-        path = settings.as_running(config, journal, args.name).notes
+    with suppress(JournalError):
+        path, _ = _from_journal(config, args.name)
     restored = Safekeeper(path, config.home.snapshots(args.name, path), config.zone).restore()
     summary = f"Restored {count(restored, 'entry', 'entries')}." if restored else "No entries are missing."
     output.print_either(args, {"restored": restored}, summary)

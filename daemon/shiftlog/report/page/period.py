@@ -7,7 +7,7 @@ from shiftlog.config.schema import Config
 from shiftlog.control import api
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.store import HandoverRow, Journal
-from shiftlog.report import work
+from shiftlog.report import committed, written
 from shiftlog.shift.model import Reason
 
 MARK_LIMIT = 2000  # entries on one timeline
@@ -20,7 +20,7 @@ class Period:
     state: str
     handovers: list[HandoverRow]
     shifts: list[tuple[float, float]] = field(default_factory=list)
-    entries: list[work.Written] = field(default_factory=list)
+    entries: list[written.Written] = field(default_factory=list)
     commits: list[Commit] = field(default_factory=list)
     missed: list[float] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
@@ -40,11 +40,11 @@ def read(config: Config, journal: Journal, status: api.Agent, since: float, now:
     if began is not None:
         period.shifts.append((began, now))
     try:
-        period.entries = work.entries(agent.notes, config.zone, since, now)[-MARK_LIMIT:]
+        period.entries = written.entries(agent.notes, config.zone, since, now)[-MARK_LIMIT:]
     except (OSError, ShiftlogError) as error:
         period.unread.append(f"The notes could not be read: {cause(error)}")
     try:
-        period.commits = work.commits(agent, since)
+        period.commits = committed.commits(agent, since)
     except ShiftlogError as error:
         period.unread.append(f"The commits could not be read: {cause(error)}")
     return period

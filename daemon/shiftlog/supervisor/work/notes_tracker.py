@@ -106,10 +106,11 @@ class NotesTracker:
         """Step 6: archive, then mark. The code is journalled first, so a repeat adds no second line."""
         agent, journal = self.agent, self.journal
         dated = self.read(arrival)
+        parsed = {page.raw: page.notes for page in dated.pages}
         if (
             agent.notes_budget
             and not agent.notes.is_dir()
-            and (moved := archive.shrink(agent.notes, agent.notes_budget, self.tz, time.time())).lines
+            and (moved := archive.shrink(agent.notes, agent.notes_budget, self.tz, time.time(), parsed)).lines
         ):
             dated = self.read(arrival)
             present = {entry.key for entry in dated.notes.entries}

@@ -1,16 +1,11 @@
-"""What an agent wrote and committed in a period. The digest, the report and `notes` all ask this."""
+"""What an agent wrote in a period. The digest, the report and `notes` all ask this."""
 
-from contextlib import suppress
 from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog.catchup import cutoff, gather
-from shiftlog.catchup.repository import Commit, NotARepositoryError, Repository
-from shiftlog.config.schema import Agent
+from shiftlog.catchup import cutoff
 from shiftlog.notes import archive, days, file, reader
-
-COMMIT_LIMIT = 2000  # from one repository
 
 
 def archived_pages(notes: Path, tz: tzinfo, since: float, now: float) -> list[cutoff.Page]:
@@ -49,16 +44,3 @@ def _pages(paths: list[Path], tz: tzinfo, since: float, now: float) -> list[cuto
             notes = reader.parse(content.text, tz, modified_at, days.label_of_any(path))
             pages.append(cutoff.Page(path, content.raw, notes, modified_at))
     return pages
-
-
-def commits(agent: Agent, since: float) -> list[Commit]:
-    """In all its repositories, oldest first. Raises if one of them cannot be read."""
-    for folder in agent.catch_up_folders:
-        with suppress(NotARepositoryError):  # finding the tips passes over a damaged one in silence
-            Repository(folder).tips()
-    listed: dict[str, Commit] = {}
-    for key, tips in gather.read_tips(agent).items():
-        repository = Repository(Path(key))
-        newest_first = repository.describe(repository.dated_from(tips, since)[:COMMIT_LIMIT])
-        listed |= {commit.sha: commit for commit in reversed(newest_first)}
-    return sorted(listed.values(), key=lambda commit: commit.at)
