@@ -10,13 +10,16 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 import psutil
 
 SHIFTLOG = str(Path(sys.executable).with_name("shiftlog"))
 IDLE = int(os.environ.get("IDLE", "600"))  # seconds; shiftlog looks at a silent chat every ten minutes
+RUNS = 41
 CHAT = """echo $$ >> "$1"
 [ -n "$2" ] || exec sleep 100000
 code=$(sed -n 's/.*Pick-up code: //p' "$SHIFTLOG_NOTES" | tail -n 1)
@@ -42,6 +45,23 @@ def pss(process: psutil.Process) -> int:
 def cpu_seconds(processes: list[psutil.Process]) -> float:
     """Theirs, and that of the helpers that they ran."""
     return sum(sum(process.cpu_times()[:4]) for process in processes)
+
+
+def time_in_turn(commands: dict[str, Callable[[], object]]) -> Figures:
+    """The median of each, in ms. They take turns, since a shared machine's speed drifts within a minute."""
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(RUNS):
+        for name, command in commands.items():
+            began = time.perf_counter()
+            command()
+            times[name].append((time.perf_counter() - began) * 1000)
+    return {name: median(each) for name, each in times.items()}
+
+
+class Running(NamedTuple):
+    processes: list[psutil.Process]  # the daemon first
+    status: Callable[[], object]
+    finish: Callable[[], Figures]
 
 
 class Bench:
@@ -70,13 +90,8 @@ class Bench:
         self.cleanup.callback(daemon.terminate)
         return daemon
 
-    def time(self, *command: str, env: dict[str, str] | None = None, given: bytes = b"") -> float:
-        def once() -> float:
-            began = time.perf_counter()
-            self.run(*command, env=env, given=given)
-            return (time.perf_counter() - began) * 1000
-
-        return median(once() for _ in range(21))
+    def time(self, *command: str) -> float:
+        return time_in_turn({"": partial(self.run, *command)})[""]
 
     def started_again(self, name: str, starts: int) -> float:
         return until(lambda: len(self.pids(name)) > starts)
@@ -95,7 +110,7 @@ class Bench:
         time.sleep(3)
 
 
-def shiftlog(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]:
+def shiftlog(bench: Bench) -> Running:
     home = bench.root / ".shiftlog"
     bench.run("git", "init", "-q", "repo")
     author = ("-c", "user.name=A", "-c", "user.email=a@example.invalid")
@@ -127,7 +142,6 @@ def shiftlog(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]
         figures = {"holder PSS MiB": max(map(pss, holders)) / 2**20}
         figures["notes to seed ms"] = median(map(handover, bench.names[:5]))
         figures["respawn ms"] = bench.respawn()
-        figures["status ms"] = bench.time(SHIFTLOG, "status", "--json")
         figures["status table ms"] = bench.time(SHIFTLOG, "status")
         with closing(sqlite3.connect(home / "state/journal.db", timeout=30)) as journal, journal:
             journal.execute(
@@ -142,18 +156,24 @@ def shiftlog(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]
             "SHIFTLOG_NOTES": str(bench.root / "n.md"),
             "SHIFTLOG_TIMEZONE": "UTC",
         }
-        figures["note ms"] = bench.time(str(home / "state/bin/shiftlog"), "note", "An entry", env=in_chat)
+        as_a_chat = partial(bench.run, str(home / "state/bin/shiftlog"), env=in_chat)
         event = json.dumps({"hook_event_name": "PostToolUse", "tool_input": {"command": "ls"}}).encode()
-        figures["hook ms"] = bench.time(str(home / "state/bin/shiftlog"), "hook", env=in_chat, given=event)
-        figures["bare Python ms"] = bench.time(sys.executable, "-c", "pass")
+        figures |= time_in_turn(
+            {
+                "note ms": partial(as_a_chat, "note", "An entry"),
+                "hook ms": partial(as_a_chat, "hook", given=event),
+                "bare Python ms": partial(bench.run, sys.executable, "-c", "pass"),
+            }
+        )
         daemon.terminate()
         daemon.wait()
         return figures | {"status with no daemon ms": bench.time(SHIFTLOG, "status", "--json")}
 
-    return [psutil.Process(daemon.pid), *holders], finish
+    status = partial(bench.run, SHIFTLOG, "status", "--json")
+    return Running([psutil.Process(daemon.pid), *holders], status, finish)
 
 
-def supervisord(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]:
+def supervisord(bench: Bench) -> Running:
     programs = (
         f"[program:{name}]\ncommand={' '.join(bench.chat(name))}\nautorestart=true\n" for name in bench.names
     )
@@ -165,14 +185,11 @@ def supervisord(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figure
     )
     own = ("-c", "supervisord.conf")
     daemon = bench.start("supervisord", *own)
-
-    def finish() -> Figures:
-        return {"status ms": bench.time("supervisorctl", *own, "status"), "respawn ms": bench.respawn()}
-
-    return [psutil.Process(daemon.pid)], finish
+    status = partial(bench.run, "supervisorctl", *own, "status")
+    return Running([psutil.Process(daemon.pid)], status, lambda: {"respawn ms": bench.respawn()})
 
 
-def pm2(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]:
+def pm2(bench: Bench) -> Running:
     apps = [
         {"name": name, "script": "/bin/sh", "args": bench.chat(name)[1:], "interpreter": "none"}
         for name in bench.names
@@ -180,11 +197,8 @@ def pm2(bench: Bench) -> tuple[list[psutil.Process], Callable[[], Figures]]:
     (bench.root / "apps.json").write_text(json.dumps({"apps": apps}))
     bench.cleanup.callback(bench.run, "pm2", "kill")
     bench.run("pm2", "start", "apps.json")
-
-    def finish() -> Figures:
-        return {"status ms": bench.time("pm2", "jlist"), "respawn ms": bench.respawn()}
-
-    return [psutil.Process(int((bench.root / ".pm2/pm2.pid").read_text()))], finish
+    daemon = psutil.Process(int((bench.root / ".pm2/pm2.pid").read_text()))
+    return Running([daemon], partial(bench.run, "pm2", "jlist"), lambda: {"respawn ms": bench.respawn()})
 
 
 def main() -> None:
@@ -198,7 +212,7 @@ def main() -> None:
 
             time.sleep(5)  # the first count of memory follows the start
 
-            before = {name: cpu_seconds(processes) for name, (processes, _) in running.items()}
+            before = {name: cpu_seconds(processes) for name, (processes, *_) in running.items()}
             time.sleep(IDLE)
             at_rest = {
                 name: {
@@ -206,12 +220,13 @@ def main() -> None:
                     "daemon RSS MiB": processes[0].memory_info().rss / 2**20,
                     "all PSS MiB": sum(map(pss, processes)) / 2**20,
                 }
-                for name, (processes, _) in running.items()
+                for name, (processes, *_) in running.items()
             }
-            for name, (_, finish) in running.items():
+            status = time_in_turn({name: tool.status for name, tool in running.items()})
+            for name, (*_, finish) in running.items():
                 figures = {
                     what: round(value, 2 if value < 10 else None)
-                    for what, value in (at_rest[name] | finish()).items()
+                    for what, value in (at_rest[name] | {"status ms": status[name]} | finish()).items()
                 }
                 print(size, name, json.dumps(figures), flush=True)
 
