@@ -11,12 +11,20 @@ def test_the_generated_tables_are_current():
     subprocess.run([sys.executable, CHECKOUT / "scripts/update_docs.py", "--check"], check=True)
 
 
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     links = [
-        (page, link) for page in PAGES for link in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text())
+        (page.parent / path if path else page, anchor)
+        for page in PAGES
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text())
     ]
     assert links
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+    assert [path for path, _ in links if not path.exists()] == []
+    assert [(path, anchor) for path, anchor in links if anchor and anchor not in anchors(path)] == []
 
 
 def test_each_guarantee_names_a_real_test():
