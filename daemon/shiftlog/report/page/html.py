@@ -14,6 +14,7 @@ from shiftlog.report.page import charts, period
 from shiftlog.text import count, printable
 
 DETAILED = 500  # handovers of each agent
+_LEAD_IN = 300  # seconds drawn before the first shift: enough that no two labels show the same minute
 
 
 def render(config: Config, since: float) -> str:
@@ -30,7 +31,8 @@ def render(config: Config, since: float) -> str:
             for span in periods
         }
     # A new installation would otherwise be a sliver at the right of an empty month.
-    since = max(since, min((start for span in periods for start, _ in span.shifts), default=since) - 60)
+    first_start = min((start for span in periods for start, _ in span.shifts), default=since)
+    drawn_since = max(since, first_start - _LEAD_IN)
     totals = audit.summary([row for span in periods for row in span.handovers])
     missed = sum(len(span.missed) for span in periods)
     signs = [
@@ -45,12 +47,12 @@ def render(config: Config, since: float) -> str:
         *(
             f"<h3>{span.name} <small>{span.state}</small></h3>"
             + "".join(f'<p class="unread">{escape(printable(problem))}</p>' for problem in span.unread)
-            + charts.timeline(span, since, now, tz)
+            + charts.timeline(span, drawn_since, now, tz)
             for span in periods
         ),
         '<h2>Receipts</h2><p class="legend">' + "".join(f"<span>{sign}</span>" for sign in signs) + "</p>",
         '<div class="calendars">'
-        + "".join(charts.calendar(span, since, now, tz) for span in periods)
+        + "".join(charts.calendar(span, drawn_since, now, tz) for span in periods)
         + "</div>",
         "<h2>Entries</h2>",
         *(_entries(span, tz) for span in periods),
