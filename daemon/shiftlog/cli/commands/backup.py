@@ -27,7 +27,8 @@ def run(args: argparse.Namespace) -> int:
     made = backup.make(load(), target)
     size = made.path.stat().st_size
     value = {"path": str(made.path), "files": made.files, "bytes": size, "left_out": made.left_out}
-    output.print_either(args, value, f"Wrote {made.path} ({count(made.files, 'file')}, {size / 1e6:.1f} MB)")
+    shown = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB"
+    output.print_either(args, value, f"Wrote {made.path} ({count(made.files, 'file')}, {shown})")
     for why in made.left_out:
         print(f"shiftlog: left out of the backup: {printable(why)}", file=sys.stderr)
     return int(bool(made.left_out))
