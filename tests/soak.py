@@ -33,9 +33,10 @@ GAP = 10.0  # status must not be green for an agent that has had no chat for thi
 class Witness(threading.Thread):
     """Watches the chats' processes for itself, and asks `status` about each long gap."""
 
-    def __init__(self, home, agents):
+    def __init__(self, home, agents, put_back_at):
         super().__init__(daemon=True)
         self.home, self.agents, self.is_done = home, agents, threading.Event()
+        self.put_back_at = put_back_at  # an agent is not wanted while it is out of the config
         self.asked = self.false_greens = 0
 
     def has_chat(self, agent):
@@ -49,12 +50,19 @@ class Witness(threading.Thread):
             for agent in self.agents:
                 if self.has_chat(agent):
                     seen_at[agent] = time.monotonic()
-                elif time.monotonic() - seen_at[agent] > GAP:
-                    status = overview.current(self.home)
-                    own = [one for one in status["agents"] if one["name"] == agent.name]
-                    if own and not (own[0]["pid"] and alive(own[0]["pid"])) and not self.has_chat(agent):
-                        self.asked += 1
-                        self.false_greens += not (status["needs_a_person"] and own[0]["problems"])
+                elif time.monotonic() - max(seen_at[agent], self.put_back_at.get(agent.name, 0)) > GAP:
+                    self.ask_about(agent)
+
+    def ask_about(self, agent):
+        status = overview.current(self.home)
+        own = next((one for one in status["agents"] if one["name"] == agent.name), None)
+        if own and not (own["pid"] and alive(own["pid"])) and not self.has_chat(agent):
+            self.asked += 1
+            if not (status["needs_a_person"] and own["problems"]):
+                self.false_greens += 1
+                print(
+                    "a false green:", {key: own[key] for key in ("name", "state", "shift", "pid", "detail")}
+                )
 
 
 class Soak:
@@ -73,6 +81,7 @@ class Soak:
         self.blows, self.gauges = Counter(), []
         self.mail = {}  # by text: its agent and id
         self.kills = []  # the agent, and when
+        self.put_back_at = {}  # by agent
         self.numbers = itertools.count()
 
     def ready(self):
@@ -158,7 +167,7 @@ class Soak:
         keys = self.office.config["agents"].pop(name)
         self.reload()
         time.sleep(self.dice.uniform(0, 1))
-        self.office.config["agents"][name] = keys
+        self.office.config["agents"][name], self.put_back_at[name] = keys, time.monotonic()
         self.reload()
 
     def slow_a_catch_up(self):
@@ -228,7 +237,7 @@ def soak(office, crowd, target, dice):
     run, began = Soak(office, crowd, dice), time.monotonic()
     run.rest()
     run.gauges.clear()
-    witness = Witness(run.home, run.agents)
+    witness = Witness(run.home, run.agents, run.put_back_at)
     witness.start()
     run.run(target)
     assert witness.is_alive()

@@ -209,6 +209,15 @@ def test_a_copy_that_gives_no_notes_is_recorded_and_the_new_chat_starts(office, 
     until(lambda: not any(process.name() == "sleep" for process in office.processes()))
 
 
+def test_status_is_not_green_while_a_copy_holds_up_the_new_chat(office):
+    dray = start(office, copy="sleep 600", recover_timeout="10m")
+    transcripts.write(dray, [said("Do the audit")])
+    office.run("stop", "dray", "--now", "--wait")
+    office.run("start", "dray")
+    assert "notes are being recovered" in until(lambda: dray.incidents().get("no-chat"))["message"]
+    assert not dray.is_green()
+
+
 def test_no_copy_is_asked_if_nothing_is_unwritten(office):
     dray = start(office, copy=COPY)
     transcripts.write(dray, [said("Do the audit"), *ran("audit")])

@@ -206,3 +206,30 @@ def test_a_warning_goes_when_its_folder_comes_back(office, has_chat):
     (office.root / "away").rename(dray.repo.path)
     until(dray.is_green)
     assert dray.settled()["detail"] is None
+
+
+@pytest.mark.parametrize("ending", ["killed", "leaves when asked"])
+def test_a_chat_that_ended_unseen_is_missed_until_it_is_replaced(office, ending):
+    """Nobody knows how long it has been gone, so the time that a handover may take is not allowed again."""
+    gate = office.root / "gate"
+    gate.touch()
+    held_up = [{"command": ["sh", "-c", f"until [ -e {gate} ]; do sleep 0.1; done"], "timeout": "2m"}]
+    dray = office.running(habits={"on_request": "work-then-exit"}, catch_up=held_up)
+    pid = dray.wait(receipt="verified")["pid"]
+    if ending == "leaves when asked":
+        office.run("restart", "dray")
+        until(dray.requests)
+    office.stop(signal.SIGKILL)
+    gate.unlink()
+    if ending == "killed":
+        os.kill(pid, signal.SIGKILL)
+    else:
+        (dray.folder / "finished").touch()
+    until(lambda: not alive(pid))
+
+    office.start()
+    dray.wait(shift=2)
+    assert "has not been replaced" in dray.incidents()["no-chat"]["message"] and not dray.is_green()
+    gate.touch()
+    dray.wait(shift=2, receipt="verified")
+    assert "no-chat" not in dray.incidents()

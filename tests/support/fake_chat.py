@@ -77,9 +77,9 @@ def hand_over(times_asked):
     if how == "touch":
         NOTES.touch()
         say("Done! My notes are written.\n")
-    if how == "write-then-work":
+    if how in ("write-then-work", "work-then-exit"):
         work_until("finished")
-    if how == "exit":
+    if how in ("exit", "work-then-exit"):
         sys.exit(0)
 
 

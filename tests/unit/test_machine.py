@@ -366,6 +366,7 @@ class Histories(RuleBasedStateMachine):
     def no_gap_goes_untimed(self):
         has_no_chat = self.state.phase not in (*WATCHED, Phase.STOPPED)
         assert (self.state.off_duty_since is not None) == has_no_chat
+        assert has_no_chat or not self.state.has_lost_its_chat
 
     @precondition(lambda self: self.state.phase in WITH_CHAT)
     @rule(killed=st.booleans())

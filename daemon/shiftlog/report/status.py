@@ -224,6 +224,8 @@ class _Inspection:
             condition = self._condition()
         state, daemon = self.row.state, self.view.daemon
         is_expected = state.phase in (ON_DUTY if daemon["answering"] else WITH_CHAT) and state.chat.pid
+        if state.phase is Phase.ASKING and time.monotonic() - state.request.since > NO_CHAT_PATIENCE:
+            is_expected = True  # it may leave when asked, but the daemon has not seen that it did, or when
         if condition == "suspended" and state.phase in WATCHED:
             self._add(
                 IncidentKind.UNRESPONSIVE, "The chat is suspended. A working daemon wakes it within seconds."
@@ -250,17 +252,22 @@ class _Inspection:
         return host.condition(state.chat.pid, state.chat.birth)
 
     def _check_gap(self, state: State) -> None:
+        """A planned handover is allowed a moment. A lost chat is not: it may have been gone for hours."""
+        gap = 0.0 if state.off_duty_since is None else time.monotonic() - state.off_duty_since
+        if state.phase is Phase.RECOVERING:
+            doing = "the last chat's notes are being recovered"
+        elif state.phase is Phase.PREPARING and state.detail:
+            doing = state.detail
+        else:
+            doing = f"it is {state.phase}"
         if state.phase is Phase.STOPPED:
             self._add(IncidentKind.NO_CHAT, "It has not been started yet.")
-        elif (
-            state.off_duty_since is not None
-            and state.phase is not Phase.RECOVERING
-            and (gap := time.monotonic() - state.off_duty_since) > NO_CHAT_PATIENCE
-        ):
-            doing = (
-                state.detail if state.phase is Phase.PREPARING and state.detail else f"it is {state.phase}"
-            )
+        elif gap > NO_CHAT_PATIENCE:
             self._add(IncidentKind.NO_CHAT, f"It has had no chat for {durations.spell(gap)}: {doing}.", gap)
+        elif state.has_lost_its_chat:
+            self._add(
+                IncidentKind.NO_CHAT, f"Its chat has died, and has not been replaced yet: {doing}.", gap
+            )
 
     def _add(self, kind: IncidentKind, text: str, age: float = 0.0) -> None:
         if all(incident.kind is not kind for incident in self.incidents):

@@ -70,7 +70,6 @@ def _recover(step: Transition) -> None:
 
 def recovered(step: Transition, event: Recovered | Tick) -> None:
     record_recovery(step, was_recovered=isinstance(event, Recovered) and event.has_notes)
-    step.state.off_duty_since = step.now.awake
     if step.state.orders.wanted:
         begin_shift(step)
     else:
@@ -84,7 +83,8 @@ def record_recovery(step: Transition, *, was_recovered: bool) -> None:
 
 def stay_stopped(step: Transition) -> None:
     state = step.state
-    state.crashes.count, state.off_duty_since, state.timers.recheck = 0, None, None
+    state.crashes.count, state.timers.recheck = 0, None
+    state.off_duty_since, state.has_lost_its_chat = None, False
     step.enter(Phase.STOPPED, None)
     step.clear(None, IncidentKind.MISSING_RECEIPT, IncidentKind.BAD_WRAPPER)
     step.clear("The agent was stopped.", IncidentKind.CANNOT_START, IncidentKind.NO_SEED, *REFUSALS)
@@ -149,7 +149,8 @@ def launched(step: Transition, event: Launched) -> None:
     state, chat = step.state, step.state.chat
     chat.pid, chat.birth, chat.version = event.pid, event.birth, event.version
     chat.began = chat.activity_since = step.now.awake
-    state.due.new_version = state.off_duty_since = None
+    state.due.new_version = None
+    state.off_duty_since, state.has_lost_its_chat = None, False
     step.clear("A new chat has started.", IncidentKind.CANNOT_START)
     await_seed(
         step, owes_receipt=event.owes_receipt, seed_is_typed=event.seed_is_typed, entries=event.entries

@@ -154,7 +154,9 @@ def exited(step: Transition, event: Exited) -> None:
     if state.phase is Phase.ASKING:
         assert state.departure
         state.departure.stop = Ending.CRASHED if event.killed else Ending.CLEAN  # `swept` has the last word
+        state.has_lost_its_chat = event.killed or not event.was_just_seen
     elif state.phase not in ENDING:
+        state.has_lost_its_chat = True
         crashed(step, Reason.REBOOT if event.by_logout else Reason.CRASH, event.how)
     state.chat.exit = event.how
     if state.departure:

@@ -193,6 +193,7 @@ class Exited(OfShift):
     killed: bool  # by a signal, or lost with its holder
     taken: Mapping[int, bool] = field(default_factory=dict)  # of messages handed over, where that is known
     by_logout: bool = False  # it may live, but has lost its login session, which is as good as a reboot
+    was_just_seen: bool = False  # alive, so it cannot have ended long ago
 
 
 @dataclass(frozen=True)

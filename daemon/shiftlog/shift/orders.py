@@ -95,6 +95,7 @@ def _after_reboot(step: Transition) -> None:
         departure.crashed(step, Reason.REBOOT, how)
     state.boot, state.crashes.count = step.now.boot, 0
     state.off_duty_since = state.timers.recheck = None  # awake times of another boot
+    state.has_lost_its_chat = True
     departure.sweep(step, None)
 
 

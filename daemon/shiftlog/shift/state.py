@@ -108,6 +108,7 @@ class State:
     shift: int = 0
     boot: str = ""
     off_duty_since: float | None = None  # from closing one chat until the next has been launched
+    has_lost_its_chat: bool = False  # that time began with a crash, or when nobody was looking
     orders: Orders = field(default_factory=Orders)
     chat: ChatState = field(default_factory=ChatState)
     due: NextHandover = field(default_factory=NextHandover)

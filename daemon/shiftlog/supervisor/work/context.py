@@ -53,6 +53,7 @@ class ShiftContext:
         self.frozen: Frozen | None = None
         self.launcher: Launcher | None = None  # from Prepare, for Launch
         self.snapshot: ChatSnapshot | None = None  # the latest
+        self.seen_alive_at: float | None = None
         self.woken_after: float | None = -1.0  # the time of the last input when the chat was last woken
         self.terminated_at: float | None = None  # when it was found ended by a TERM that was not ours
         self.context_gauge: tuple[int | None, int | None] | None = None  # as last journalled

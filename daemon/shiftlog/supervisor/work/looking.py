@@ -23,6 +23,7 @@ LOOK_LIMIT = 12.0
 NOTES_PATIENCE = 2.0
 SHUTDOWN_GRACE = 2.0
 WAKE_AFTER = 2.0  # of silence with no prompt
+JUST_SEEN = 2.0  # a chat that is asked for notes is looked at each second
 _BY_TERM = (-15, 128 + 15)
 _SEE = "see the chat"
 
@@ -58,7 +59,9 @@ def exit_of(shift: ShiftContext, state: State) -> Exited | None:
         return None
     if status.exit in _BY_TERM and state.phase not in ENDING and _may_be_shutdown(shift):
         return None
-    return Exited(state.shift, how_it_ended(status.exit), status.exit < 0, _taken(shift, state, status))
+    was_just_seen = shift.seen_alive_at is not None and time.monotonic() - shift.seen_alive_at < JUST_SEEN
+    how, taken = how_it_ended(status.exit), _taken(shift, state, status)
+    return Exited(state.shift, how, status.exit < 0, taken, was_just_seen=was_just_seen)
 
 
 def _taken(shift: ShiftContext, state: State, status: HolderStatus) -> dict[int, bool]:
@@ -92,9 +95,11 @@ def snapshot_of(shift: ShiftContext) -> ChatSnapshot | None:
 
 
 def _see(shift: ShiftContext, state: State, notes: NotesReading | None) -> Seen | Exited | None:
+    began = time.monotonic()
     snapshot, chat, agent = snapshot_of(shift), shift.chat(), shift.agent()
     if snapshot is None or chat is None or snapshot.status.exit is not None:
         return exit_of(shift, state)
+    shift.seen_alive_at = began
     status, activity = snapshot.status, snapshot.activity
     if status.login is not None and host.login_session() not in (None, status.login):
         how = "belonged to an earlier login, and was ended"
