@@ -109,7 +109,8 @@ class _Viewer:
                 self._show(output)
                 if header["exit"] is not None:
                     return
-            if self.is_arriving:
+            # A key always gets a fresh look: one held by mistake would lose its Enter.
+            if self.is_arriving and (_STDIN in ready or time.monotonic() >= self.next_check):
                 self._follow_arrival(connection)
             if _STDIN in ready:  # only now, so that none goes to a chat that is known to have ended
                 self._pass_keys(connection if time.monotonic() > (self.holds_until or 0.0) else None)
@@ -123,8 +124,6 @@ class _Viewer:
 
     def _follow_arrival(self, connection: Connection) -> None:
         """Once the new chat is ready, put what was typed meanwhile in its box. It is never sent."""
-        if time.monotonic() < self.next_check:
-            return
         self.next_check, arrival = time.monotonic() + _NEXT_CHAT_POLL, self.arrival()
         if arrival is not Arrival.STARTING:
             self.holds_until = None
