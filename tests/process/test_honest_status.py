@@ -13,6 +13,7 @@ import pytest
 from support.office import alive, until
 
 FULL_DISK = [sys.executable, str(Path(__file__).parents[1] / "support/full_disk.py")]
+HELD_UP = [sys.executable, str(Path(__file__).parents[1] / "support/held_up_daemon.py")]
 ERRORS = """
 ready = '> $'
 [[signs]]
@@ -31,6 +32,17 @@ before = 'Error: key\\n> \\Z'
 def errors_profile(office):
     (office.root / "errors.toml").write_text(ERRORS)
     return str(office.root / "errors.toml")
+
+
+@pytest.fixture
+def gate(office):
+    (office.root / "gate").touch()
+    return office.root / "gate"
+
+
+def waiting_for(gate):
+    """A catch-up that keeps the next chat from starting while `gate` is missing."""
+    return [{"command": ["sh", "-c", f"until [ -e {gate} ]; do sleep 0.1; done"], "timeout": "2m"}]
 
 
 def metrics(office):
@@ -209,12 +221,9 @@ def test_a_warning_goes_when_its_folder_comes_back(office, has_chat):
 
 
 @pytest.mark.parametrize("ending", ["killed", "leaves when asked"])
-def test_a_chat_that_ended_unseen_is_missed_until_it_is_replaced(office, ending):
+def test_a_chat_that_ended_unseen_is_missed_until_it_is_replaced(office, gate, ending):
     """Nobody knows how long it has been gone, so the time that a handover may take is not allowed again."""
-    gate = office.root / "gate"
-    gate.touch()
-    held_up = [{"command": ["sh", "-c", f"until [ -e {gate} ]; do sleep 0.1; done"], "timeout": "2m"}]
-    dray = office.running(habits={"on_request": "work-then-exit"}, catch_up=held_up)
+    dray = office.running(habits={"on_request": "work-then-exit"}, catch_up=waiting_for(gate))
     pid = dray.wait(receipt="verified")["pid"]
     if ending == "leaves when asked":
         office.run("restart", "dray")
@@ -233,3 +242,17 @@ def test_a_chat_that_ended_unseen_is_missed_until_it_is_replaced(office, ending)
     gate.touch()
     dray.wait(shift=2, receipt="verified")
     assert "no-chat" not in dray.incidents()
+
+
+def test_a_chat_that_died_after_the_last_look_is_missed_too(office, gate):
+    """The daemon acts on that look once it can, and so closes a chat that has long been gone."""
+    dray = office.hire(catch_up=waiting_for(gate))
+    office.start(HELD_UP)
+    dray.wait(receipt="verified")
+    gate.unlink()
+    office.run("restart", "dray")
+    dray.wait(shift=2)
+    assert "has not been replaced" in dray.incidents()["no-chat"]["message"] and not dray.is_green()
+    gate.touch()
+    dray.wait(shift=2, receipt="verified")
+    assert dray.handovers()[0]["notes"] == "written" and "no-chat" not in dray.incidents()

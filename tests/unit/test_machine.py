@@ -36,6 +36,7 @@ EVENTS = {
     "Resumed": lambda b: b.send(e.Resumed()),
     "Resumed reboot": reboot,
     "Stalled": lambda b: b.send(e.Stalled()),
+    "Vanished": lambda b: b.send(e.Vanished()),
     "InboxChanged": lambda b: b.send(e.InboxChanged()),
     "HandoverNeeded": lambda b: b.of_shift(e.HandoverNeeded, Reason.MEMORY),
     "Admitted": lambda b: b.of_shift(e.Admitted),
@@ -69,6 +70,7 @@ Admitted        .    .    .    .    .    .    chec .    .    .    .    .    .   
 Resumed         prep .    prep .    .    .    .    .    .    .    .    .    .    .    .    .
 Resumed reboot  prep swee swee swee swee swee swee swee swee swee swee .    swee swee swee swee
 Stalled         .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Vanished        .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
 InboxChanged    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
 Tick            .    swee swee .    .    queu chec runn clos kill swee .    prep prep clos prep
 NotesInUse      .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .

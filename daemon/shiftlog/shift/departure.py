@@ -6,7 +6,7 @@ from shiftlog import durations
 from shiftlog.incident_kinds import IncidentKind
 from shiftlog.shift import arrival, due, messages
 from shiftlog.shift.effects import Missed, SeedRead, ShiftEnded
-from shiftlog.shift.events import Checked, Exited, NotesReading, Seen, Swept, Tick
+from shiftlog.shift.events import Checked, Exited, NotesReading, Seen, Swept, Tick, Vanished
 from shiftlog.shift.inbox import MessageKind
 from shiftlog.shift.model import (
     ENDING,
@@ -149,12 +149,16 @@ def kill_unconfirmed(step: Transition, _: Tick) -> None:
     sweep(step, None)
 
 
+def vanished(step: Transition, _: Vanished) -> None:
+    step.state.has_lost_its_chat = True
+
+
 def exited(step: Transition, event: Exited) -> None:
     state = step.state
     if state.phase is Phase.ASKING:
         assert state.departure
         state.departure.stop = Ending.CRASHED if event.killed else Ending.CLEAN  # `swept` has the last word
-        state.has_lost_its_chat = event.killed or not event.was_just_seen
+        state.has_lost_its_chat |= event.killed
     elif state.phase not in ENDING:
         state.has_lost_its_chat = True
         crashed(step, Reason.REBOOT if event.by_logout else Reason.CRASH, event.how)

@@ -54,6 +54,11 @@ class Stalled:
 
 
 @dataclass(frozen=True)
+class Vanished:
+    """The chat's process is gone, and it was last seen a while ago. `Exited` will say how it ended."""
+
+
+@dataclass(frozen=True)
 class InboxChanged:
     """A message may have been added, or have expired."""
 
@@ -193,7 +198,6 @@ class Exited(OfShift):
     killed: bool  # by a signal, or lost with its holder
     taken: Mapping[int, bool] = field(default_factory=dict)  # of messages handed over, where that is known
     by_logout: bool = False  # it may live, but has lost its login session, which is as good as a reboot
-    was_just_seen: bool = False  # alive, so it cannot have ended long ago
 
 
 @dataclass(frozen=True)
@@ -228,6 +232,7 @@ Event = (
     | Due
     | Resumed
     | Stalled
+    | Vanished
     | InboxChanged
     | Tick
     | NotesInUse

@@ -213,6 +213,7 @@ RULES = (
     Rule(e.HandoverNeeded, (P.RUNNING,), due.needed, (P.WAITING,)),
     Rule(e.Admitted, (P.QUEUED,), due.admitted, (P.CHECKING,)),
     Rule(e.Checked, (P.CHECKING,), departure.checked, (P.RUNNING, P.QUEUED, P.ASKING, P.CLOSING)),
+    Rule(e.Vanished, WATCHED, departure.vanished),
     Rule(e.Exited, WITH_CHAT, departure.exited, (P.SWEEPING,)),
     Rule(e.Swept, (P.SWEEPING,), departure.swept, (*_BEGINNING, *BETWEEN_SHIFTS)),
     Rule(e.Recovered, (P.RECOVERING,), arrival.recovered, (P.PREPARING, P.STOPPED)),

@@ -22,7 +22,7 @@ from shiftlog.supervisor import narration
 from shiftlog.supervisor.faults import Faults
 from shiftlog.supervisor.threads import in_thread, is_set_within
 from shiftlog.supervisor.watcher import Watcher
-from shiftlog.supervisor.work import ending, recovering, starting
+from shiftlog.supervisor.work import ending, looking, recovering, starting
 from shiftlog.supervisor.work.context import Services, ShiftContext
 from shiftlog.terminal.client import HolderClient
 
@@ -159,7 +159,11 @@ class Runner:
     def _advance_and_save(self, before: State, event: Event) -> tuple[State, Effects, bool]:
         journal, now = self._services.journal, clock.now()
         before = journal.with_tables(self.name, before)
-        state, asked = machine.advance(before, event, now, self.shift.configured)
+        state = before
+        # If the daemon was held up, the event may be old news of a chat that has died since.
+        if looking.has_vanished(self.shift, state):
+            state, _ = machine.advance(state, events.Vanished(), now, self.shift.configured)
+        state, asked = machine.advance(state, event, now, self.shift.configured)
         writes = [effect for effect in asked if isinstance(effect, effects.Write)]
         if state == before and not writes:
             return state, asked, False

@@ -12,7 +12,7 @@ from shiftlog.platform import host
 from shiftlog.service.system import System
 from shiftlog.shift.events import Exited, NotesReading, Seen
 from shiftlog.shift.inbox import Message, Route
-from shiftlog.shift.model import ENDING, REFUSED, Activity
+from shiftlog.shift.model import ENDING, REFUSED, WATCHED, Activity
 from shiftlog.shift.state import State
 from shiftlog.supervisor.work import recording
 from shiftlog.supervisor.work.context import ShiftContext
@@ -59,9 +59,15 @@ def exit_of(shift: ShiftContext, state: State) -> Exited | None:
         return None
     if status.exit in _BY_TERM and state.phase not in ENDING and _may_be_shutdown(shift):
         return None
+    return Exited(state.shift, how_it_ended(status.exit), status.exit < 0, _taken(shift, state, status))
+
+
+def has_vanished(shift: ShiftContext, state: State) -> bool:
+    """Whether the chat is gone, and may have been for longer than a moment."""
+    if state.phase not in WATCHED or state.chat.pid is None:
+        return False
     was_just_seen = shift.seen_alive_at is not None and time.monotonic() - shift.seen_alive_at < JUST_SEEN
-    how, taken = how_it_ended(status.exit), _taken(shift, state, status)
-    return Exited(state.shift, how, status.exit < 0, taken, was_just_seen=was_just_seen)
+    return not was_just_seen and host.condition(state.chat.pid, state.chat.birth) == "gone"
 
 
 def _taken(shift: ShiftContext, state: State, status: HolderStatus) -> dict[int, bool]:

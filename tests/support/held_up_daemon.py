@@ -1,0 +1,26 @@
+"""The real daemon, held up after it sees that a chat has written its notes. The chat dies meanwhile."""
+
+import os
+import signal
+import sys
+import time
+
+from shiftlog.cli.main import main
+from shiftlog.shift.events import Seen
+from shiftlog.shift.model import Activity, Phase
+from shiftlog.supervisor.work import looking
+
+look = looking.look
+
+
+async def held_up_look(shift, state):
+    seen = await look(shift, state)
+    is_at_rest = state.phase is Phase.ASKING and isinstance(seen, Seen) and seen.activity is Activity.IDLE
+    if is_at_rest and seen.notes and seen.notes.entries > state.request.entries:
+        os.kill(seen.pid, signal.SIGKILL)
+        time.sleep(looking.JUST_SEEN + 0.5)  # this blocks the event loop, as a suspension would
+    return seen
+
+
+looking.look = held_up_look
+sys.exit(main(sys.argv[1:]))
