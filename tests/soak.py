@@ -63,6 +63,8 @@ class Witness(threading.Thread):
                 print(
                     "a false green:", {key: own[key] for key in ("name", "state", "shift", "pid", "detail")}
                 )
+                log = (agent.office.root / "daemon.err").read_text().splitlines()
+                print(*[line for line in log if f" {agent.name}: " in line][-15:], sep="\n")
 
 
 class Soak:
