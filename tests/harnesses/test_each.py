@@ -120,6 +120,35 @@ def test_a_draft_is_kept_and_a_request_to_a_busy_chat_arrives_once(office, model
     assert max(json.dumps(request).count("about to be closed") for request in model.requests) == 1
 
 
+def test_a_short_message_for_the_shell_is_taken(office, model, running, harness):
+    dray = running()
+    office.run("send", "dray", "!>ran")
+    until(lambda: "!>ran" in model.heard() if harness == "gemini" else (dray.repo.path / "ran").exists())
+    assert dray.chat().look_once().box.draft is None
+
+
+def test_no_message_is_run_by_a_box_left_in_shell_mode(office, model, running):
+    dray = running(flush_timeout="40s")
+
+    def leave_in_box(keys, draft):
+        until(lambda: seat.read() and dray.chat().look_once().at_rest)
+        seat.types("!")
+        until(lambda: seat.read() and dray.chat().look_once().box.in_shell_mode)
+        seat.types(keys)
+        until(lambda: seat.read() and dray.chat().look_once().box.draft == draft)
+
+    with Seat(office, "dray") as seat:
+        seat.sees("all for now")
+        leave_in_box("", None)
+        office.run("send", "dray", "touch sent")
+        until(lambda: seat.read() and "touch sent" in model.heard())
+        leave_in_box("touch drafted", "!touch drafted")
+    office.run("restart", "dray")
+    row = dray.handover()
+    assert (row["stop"], row["notes"], row["draft"]) == ("clean", "written", "!touch drafted")
+    assert not any((dray.repo.path / name).exists() for name in ("sent", "drafted"))
+
+
 def test_a_refused_key_and_a_usage_limit(office, model, running):
     dray = running(env={"CLAUDE_CODE_MAX_RETRIES": "2"}, flush_timeout="6s")
     pid = dray.status()["pid"]

@@ -22,6 +22,7 @@ class Box(NamedTuple):
     shown: bool
     ours: bool = False  # it holds what we last pasted
     draft: str | None = None  # it holds something else
+    in_shell_mode: bool = False  # Enter would run its text as a command
 
 
 def read(profile: Profile, ready: str, status: HolderStatus, before: str, after: str) -> Box:
@@ -31,17 +32,7 @@ def read(profile: Profile, ready: str, status: HolderStatus, before: str, after:
         return Box(True)  # anything right of the cursor is a placeholder
     if profile.box:
         boxes = patterns.find_all(f"(?s){profile.box}", f"{before}\0{after}")
-        if not boxes:
-            return Box(at_start)
-        match = boxes[-1]
-        margin = match.start(1) - match.string.rfind("\n", 0, match.start(1)) - 1
-        content = re.sub(rf"\n {{1,{max(1, margin)}}}", "\n", match[1].replace("\0", "")).strip()
-        is_typed = squeezed(content)[:8] in squeezed(keyed) or _resembles(content, keyed)
-        if at_start and not (is_typed or _abbreviates(profile, content)):
-            return Box(True)  # typed and rubbed out again
-        if not keyed and _holds_paste(profile, status, content):
-            return Box(True, ours=True)
-        return Box(True, draft=_with_pastes(profile, content, status.unsent) or None)
+        return _read_match(profile, status, boxes[-1], at_start) if boxes else Box(at_start)
     if not keyed:
         ours = bool(before.rpartition("\n")[2].strip()) and _holds_paste(profile, status, before)
         return Box(ours, ours=ours)
@@ -57,8 +48,26 @@ def read(profile: Profile, ready: str, status: HolderStatus, before: str, after:
     return Box(False)
 
 
+def _read_match(profile: Profile, status: HolderStatus, match: patterns.Match, at_start: bool) -> Box:
+    """The box that the profile's `box` pattern has found."""
+    keyed, screen, start = _as_text(status.unsent), match.string, match.start(1)
+    empty = Box(
+        True, in_shell_mode=bool(profile.shell_prompt and _is_ready(profile.shell_prompt, screen, start))
+    )
+    at_start = at_start or (empty.in_shell_mode and match[1].startswith("\0"))
+    margin = start - screen.rfind("\n", 0, start) - 1
+    content = re.sub(rf"\n {{1,{max(1, margin)}}}", "\n", match[1].replace("\0", "")).strip()
+    is_typed = squeezed(content)[:8] in squeezed(keyed) or _resembles(content, keyed)
+    if at_start and not (keyed and (is_typed or _abbreviates(profile, content))):
+        return empty  # anything right of the cursor is a placeholder
+    if not keyed and _holds_paste(profile, status, content):
+        return empty._replace(ours=True)
+    return empty._replace(draft=_with_pastes(profile, content, status.unsent) or None)
+
+
 def tail(message: str) -> str:
-    """Enough of a message's end to know it on screen."""
+    """Enough of a message's end to know it on screen. A leading "!" may be drawn as the prompt instead."""
+    message = message.removeprefix("!")
     return squeezed(message.strip().rpartition("\n")[2])[-24:] or squeezed(message)[-24:]
 
 

@@ -138,7 +138,9 @@ class _Typist:
         if snapshot.activity is Activity.BLOCKED:
             raise NotDeliveredError("the chat is asking a question, which only a person may answer.")
         unechoed = latest in pastes and status.written[latest] == status.end and waited > ECHO_WAIT
-        if snapshot.can_type and (in_box or unechoed):
+        # Left in shell mode, the box would run any message as a command, with no permission prompt.
+        would_run = snapshot.box.in_shell_mode and not self.message.startswith("!")
+        if snapshot.can_type and (in_box or unechoed) and not would_run:
             if waited >= (REACTION_WAIT if enters else self.profile.enter_delay):
                 self._press_enter(snapshot, len(enters))
         elif (latest in pastes and waited < REACTION_WAIT) or (
@@ -150,6 +152,9 @@ class _Typist:
         elif snapshot.box.draft or snapshot.box.ours:
             if waited > ECHO_WAIT:
                 self._set_aside(snapshot)
+        elif snapshot.box.in_shell_mode:
+            if waited > ECHO_WAIT:
+                self._leave_shell_mode(status)
         elif not status.written and time.monotonic() - self.prompt_shown_at < self.profile.start_delay:
             pass
         elif len(pastes) < TRIES:
@@ -180,6 +185,11 @@ class _Typist:
         if self.profile.set_aside_each_line:
             keys *= min(500, (draft or self.message).count("\n") + 3)
         self.clearings += self._write(snapshot.status, f"clear/{time.time()}", keys.encode())
+
+    def _leave_shell_mode(self, status: HolderStatus) -> None:
+        if not self.profile.leave_shell or self.clearings >= TRIES:
+            raise NotDeliveredError("the input box is in shell mode, and would run it as a command.")
+        self.clearings += self._write(status, f"clear/{time.time()}", self.profile.leave_shell.encode())
 
     def _write(self, status: HolderStatus, step: str, keys: bytes) -> bool:
         result = self.connection.ask("write", keys, id=f"{self.key}/{step}", seen=status.end)[0]["result"]

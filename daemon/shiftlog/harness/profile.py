@@ -163,6 +163,10 @@ class Profile:
     gives_draft_back: bool = key(
         v.flag, False, "Those keys keep the draft, and it returns after our message."
     )
+    shell_prompt: str | None = key(
+        v.pattern, None, "Ends the screen, up to the text in `box`, when Enter would run that as a command."
+    )
+    leave_shell: str | None = key(v.text, None, "Keys that take an empty box out of that mode.")
     start_delay: float = key(
         v.duration,
         "0s",
