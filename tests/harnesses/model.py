@@ -37,6 +37,8 @@ def decide(prompt, results):
     """The next move, as a kind and its command, path or text. "risk" is a command that needs approval."""
     by_command = "Run `shiftlog read`" in prompt
     if prompt.startswith("[shiftlog:pickup]") and (notes := re.search(r"to the very end: (.*)", prompt)):
+        if by_command and results and "Pick-up code" not in results[0]:
+            results = results[1:]  # on a busy machine Gemini CLI can drop a command's output, so read again
         if not results:
             return ("run", "shiftlog read") if by_command else ("read", notes[1])
         if len(results) == 1 and (codes := re.findall(r"Pick-up code: (\w+)", results[0])):
