@@ -60,9 +60,7 @@ class Witness(threading.Thread):
             self.asked += 1
             if not (status["needs_a_person"] and own["problems"]):
                 self.false_greens += 1
-                print(
-                    "a false green:", {key: own[key] for key in ("name", "state", "shift", "pid", "detail")}
-                )
+                print("a false green:", {**status, "agents": [own]})
                 log = (agent.office.root / "daemon.err").read_text().splitlines()
                 print(*[line for line in log if f" {agent.name}: " in line][-15:], sep="\n")
 

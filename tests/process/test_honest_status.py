@@ -256,3 +256,24 @@ def test_a_chat_that_died_after_the_last_look_is_missed_too(office, gate):
     gate.touch()
     dray.wait(shift=2, receipt="verified")
     assert dray.handovers()[0]["notes"] == "written" and "no-chat" not in dray.incidents()
+
+
+def test_an_agent_between_chats_has_a_problem_of_its_own_when_the_daemon_is_gone(office, gate):
+    """An agent that was never started has none: that the daemon is not running says it all."""
+    dray = office.running(catch_up=waiting_for(gate))
+    dray.wait(receipt="verified")
+    gate.unlink()
+    office.run("restart", "dray")
+    dray.wait(shift=2)
+    office.stop(signal.SIGKILL)
+    late = office.hire("late")
+    office.run("status", "--check", code=1)
+    assert late.status()["problems"] == []
+    (problem,) = dray.status()["problems"]
+    assert "no chat, and will get none until the daemon runs" in problem
+    assert metrics(office)['shiftlog_needs_person{agent="dray"}'] == 1
+
+    gate.touch()
+    office.start()
+    dray.wait(receipt="verified")
+    assert dray.status()["problems"] == []

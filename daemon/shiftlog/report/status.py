@@ -236,7 +236,7 @@ class _Inspection:
                 self._add(IncidentKind.NO_CHAT, "Its chat has died, and has not been replaced yet.")
             elif in_use and self.agent.name not in in_use.agents:
                 self._add(IncidentKind.NO_CHAT, "It has no chat, and will get one with `shiftlog reload`.")
-            elif daemon["running"] and not any(item.kind in _EXPLAIN_NO_CHAT for item in self.incidents):
+            elif not any(item.kind in _EXPLAIN_NO_CHAT for item in self.incidents):
                 self._check_gap(state)
         return condition
 
@@ -253,6 +253,10 @@ class _Inspection:
 
     def _check_gap(self, state: State) -> None:
         """A planned handover is allowed a moment. A lost chat is not: it may have been gone for hours."""
+        if not self.view.daemon["running"]:
+            if state.phase is not Phase.STOPPED:
+                self._add(IncidentKind.NO_CHAT, "It has no chat, and will get none until the daemon runs.")
+            return
         gap = 0.0 if state.off_duty_since is None else time.monotonic() - state.off_duty_since
         if state.phase is Phase.RECOVERING:
             doing = "the last chat's notes are being recovered"
