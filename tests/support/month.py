@@ -60,7 +60,7 @@ def make_up(office, found="Nothing after the last entry."):
                     receipt_at=slot + 60 if receipt == "verified" else None,
                     **times,
                 )
-                journal.save(name, State(Phase.RUNNING, arrival=row), [SaveHandover(row)], slot)
+                journal.save(name, State(Phase.STOPPED, arrival=row), [SaveHandover(row)], slot)
                 if (name, days_ago) == ("sales", 0):
                     text = "The chat wrote no notes and was forced to close."
                     journal.incidents.open(name, IncidentKind.FORCED, text, slot)
