@@ -1,6 +1,6 @@
 """Which lines of a notes file begin entries, and where each entry ends.
 
-`scan` walks the file once, passing over code fences and comments. It asks lines.py whether a line, taken
+`scan` walks the file once, passing over what fences.py finds. It asks lines.py whether a line, taken
 alone, looks like the start of an entry. It then decides by what surrounds the line: a stamp does not count
 in a plan or in indented code, nor where the entry above only mentions it. The result is a list of items
 whose stamps are still as written. placing.py turns those into moments.
@@ -14,7 +14,7 @@ from datetime import date
 from functools import cached_property
 from typing import Literal
 
-from shiftlog.notes import json_lines, languages, lines, marks, org, plans, weak_stamps
+from shiftlog.notes import fences, json_lines, languages, lines, marks, org, plans, weak_stamps
 from shiftlog.notes.lines import StampedLine
 from shiftlog.notes.stamps import Stamp
 
@@ -30,7 +30,6 @@ _HAS_YEAR = re.compile(r"(?:19|20)\d\d|\d[./]\d\d?[./]\d\d")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s|\s*\|")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*$")
 _TABLE_RULE = re.compile(r"\s*\|?[\s:|-]*-[\s:|-]*$")
-_COMMENT_END = "-->"
 _PLAN_LABEL_LIMIT = 60  # characters; a longer line is a sentence, and no label such as "Next steps:"
 _UNDERLINE_SLACK = 3  # by how many characters an underline may be longer or shorter than its heading
 _CODE_INDENT = 4  # Markdown takes a line that is indented this far for code
@@ -86,7 +85,7 @@ def scan(rows: list[str], first: int, dialect: Dialect, latest: date) -> Outline
 
     `latest` is the last date on which the file can have been written.
     """
-    quoted_spans = quoted(rows, first) | (org.blocks(rows) if dialect.is_org else {})
+    quoted_spans = fences.quoted(rows, first) | (org.blocks(rows) if dialect.is_org else {})
     scanner = _walk(_Scanner(rows, dialect, {}), first, quoted_spans)
     weak: dict[int, StampedLine] = {}
     doubted_label = None
@@ -115,50 +114,6 @@ def _walk(scanner: "_Scanner", first: int, quoted_spans: dict[int, int]) -> "_Sc
         number += 1
     scanner.end_item(len(rows))
     return scanner
-
-
-def quoted(rows: list[str], first: int = 0) -> dict[int, int]:
-    """The first and last line of each code fence and comment. One that is never closed is left out."""
-    candidates = [
-        n for n in range(first, len(rows)) if "```" in rows[n] or "~~~" in rows[n] or "--" in rows[n]
-    ]
-    spans, unclosed = _pair_delimiters(rows, candidates)
-    if unclosed:
-        # A later entry's opening fence may have been taken for the end of the one that was left open.
-        # So pair them again, and let no span run past a heading that shiftlog wrote.
-        own_headings = {n for n in range(first, len(rows)) if marks.OWN_HEADING.match(rows[n])}
-        spans, _ = _pair_delimiters(rows, sorted({*candidates, *own_headings}), own_headings)
-    return spans
-
-
-def _pair_delimiters(
-    rows: list[str], candidates: list[int], barriers: set[int] | None = None
-) -> tuple[dict[int, int], bool]:
-    """The closing line for each line that opens a fence or comment, and whether one is open at the end.
-
-    Only the lines in `candidates` are looked at. A span that reaches one of the `barriers` is dropped.
-    """
-    spans, opened_at, delimiter = {}, None, ""
-    for number in candidates:
-        row = rows[number].strip()
-        if barriers and number in barriers:
-            opened_at = None
-        elif opened_at is None:
-            if fence := marks.FENCE.match(rows[number]):
-                opened_at, delimiter = number, fence[1]
-            elif row.startswith("<!--") and _COMMENT_END not in row:
-                opened_at, delimiter = number, _COMMENT_END
-        elif _closes(row, delimiter):
-            spans[opened_at] = number
-            opened_at = None
-    return spans, opened_at is not None
-
-
-def _closes(row: str, delimiter: str) -> bool:
-    """Whether `row` ends a comment or a fence. A closing fence is alone on its line, and may be longer."""
-    if delimiter == _COMMENT_END:
-        return _COMMENT_END in row
-    return row.startswith(delimiter) and not row.strip(delimiter[0])
 
 
 class _Scanner:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from shiftlog import clock
 from shiftlog.errors import ShiftlogError, UsageError
-from shiftlog.notes import days, file, marks
+from shiftlog.notes import days, fences, file, marks
 from shiftlog.text import one_line, printable
 
 ENTRY_LIMIT = 1_000_000
@@ -101,10 +101,8 @@ def _fenced_lines(body: list[str]) -> set[int]:
     """The lines that the reader is sure to pass over as code."""
     if not any("```" in row or "~~~" in row for row in body):
         return set()
-    from shiftlog.notes.outline import quoted  # slow to load, and `shiftlog note` seldom needs it
-
     rows = [row.replace("\xa0", " ") for row in body]  # as the reader will see them
     if any(marks.OWN_HEADING.match(row) for row in rows):  # the reader may end a fence at such a heading
         return set()
-    fences = [(first, last) for first, last in quoted(rows).items() if marks.FENCE.match(rows[first])]
-    return {n for first, last in fences for n in range(first, last + 1)}
+    spans = [(first, last) for first, last in fences.quoted(rows).items() if marks.FENCE.match(rows[first])]
+    return {n for first, last in spans for n in range(first, last + 1)}

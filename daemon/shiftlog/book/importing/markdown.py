@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from shiftlog.notes import outline
+from shiftlog.notes import fences
 
 BULLET = r"(?m)^(?:[-*+]|\d+[.)]) +"
 # A line that only says that nothing has been written yet.
@@ -79,7 +79,7 @@ def items(text: str) -> list[str]:
 
 
 def _fenced(lines: list[str]) -> set[int]:
-    return {number for first, last in outline.quoted(lines).items() for number in range(first, last + 1)}
+    return {number for first, last in fences.quoted(lines).items() for number in range(first, last + 1)}
 
 
 def _has_words(text: str) -> bool:
