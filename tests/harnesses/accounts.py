@@ -63,6 +63,13 @@ def gemini(home: Path, cwd: Path, url: str, trusted: bool):
     return ["gemini", "-m", "gemini-2.5-pro"], {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url}
 
 
+def make_gemini_use_pipes(home: Path):
+    """In its own terminal, a command that ends quickly can lose all but the first 4 KB of its output."""
+    path = home / ".gemini/settings.json"
+    settings = json.loads(path.read_text())
+    path.write_text(json.dumps(settings | {"tools": {"shell": {"enableInteractiveShell": False}}}))
+
+
 def allow(harness: str, home: Path, *programs: str):
     """As a user would: let the harness run these programs unasked, and give it the mail server."""
     server = {"command": sys.executable, "args": [str(Path(__file__).with_name("mail_server.py"))]}

@@ -13,13 +13,14 @@ from pathlib import Path
 
 import pytest
 
-from harnesses import working_day
+from harnesses import accounts, working_day
 from harnesses.model import RECOVER
 from support.office import until
 
 HARNESSES = ["claude", "codex", "gemini"]
 ENDINGS = ["thin note", "forced", "killed", "cleared"]
 ONLY_IN_A_REPLY = ("finding", "promise")
+IN_AN_ACTION = ("act", "failure")
 IN_CI = [
     ("bookkeeping", "thin note", "claude"),
     ("research", "forced", "gemini"),
@@ -80,16 +81,24 @@ def holds(text, fact):
 
 
 @pytest.mark.timeout(600)
-def test_carry_over(office, model, running, name, ending, harness):
+def test_carry_over(office, model, hire, name, ending, harness):
     day = working_day.load(name)
     programs = working_day.install_programs(day, office.root / "programs")
     path = f"{office.root / 'programs'}:{office.env['PATH']}"
-    dray = running(allow=programs, env={"PATH": path}, flush_timeout="8s" if ending == "forced" else "5m")
+    timeout = "8s" if ending == "forced" else "5m"
+    dray = hire(harness, allow=programs, env={"PATH": path}, flush_timeout=timeout)
+    if harness == "gemini":
+        accounts.make_gemini_use_pipes(Path(office.env["HOME"]))
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
     model.script[RECOVER] = [("say", " ")]
     chat = dray.chat()
-    for turn in day["turns"]:
+    for number, turn in enumerate(day["turns"], 1):
         model.script[turn["say"]] = working_day.moves(turn, dray.repo.path)
         dray.converse(turn["say"], chat)
+        for fact in day["facts"]:
+            if fact["turn"] == number and fact["kind"] in IN_AN_ACTION:
+                assert holds(model.heard(), fact), "the harness never gave this to the old chat"
         del model.requests[:]
     facts = day["facts"] + end(office, model, dray, day, ending, harness)
     handover = dray.handover()
