@@ -6,9 +6,13 @@ import sys
 
 from shiftlog.errors import ShiftlogError, cause
 
+# New objects between searches for garbage. A command makes many and ends soon, so Python's 700 is wasteful.
+_COLLECT_EVERY = 100_000
+
 
 def main(arguments: list[str] | None = None) -> int:
     words = sys.argv[1:] if arguments is None else arguments
+    gc.set_threshold(_COLLECT_EVERY)
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")

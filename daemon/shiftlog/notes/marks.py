@@ -1,11 +1,13 @@
 """The lines that shiftlog itself writes in a notes file, and how to know them again."""
 
 import re
+from datetime import datetime
 
 CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that look like another
 CODE_LENGTH = 6
 
 _FRONT_MATTER_LIMIT = 65536  # characters; this bounds the search when an opening rule is never closed
+_STAMP_REACH = 60  # characters; a stamp further into a receipt is part of its text
 
 STAMP = r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d [+-]\d\d:\d\d"
 # The start of an entry or a handover line: "## 2026-10-05 15:40:12 +01:00 [dray] ".
@@ -48,6 +50,23 @@ def latest_code(text: str) -> str | None:
     """The pick-up code of the last handover line."""
     codes = HANDOVER.findall(text)
     return codes[-1] if codes else None
+
+
+def time_in(row: str) -> float | None:
+    """The time of a heading, a receipt or a handover line, if it is stamped as shiftlog stamps them."""
+    match = re.search(STAMP, row[:_STAMP_REACH])
+    if not match:
+        return None
+    local_time, _, offset = match[0].rpartition(" ")
+    try:
+        return datetime.fromisoformat(local_time + offset).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
+def unescaped(body: list[str]) -> list[str]:
+    """The lines without the backslashes that `writer.escaped` added."""
+    return [row[1:] if row.startswith("\\") and could_mislead(row[1:]) else row for row in body]
 
 
 def could_mislead(row: str) -> bool:

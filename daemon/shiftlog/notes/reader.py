@@ -19,7 +19,6 @@ from shiftlog.notes.stamps import Stamp
 
 _COLOURS_AND_INVISIBLES = re.compile(r"\x1b\[[0-9;]*[mK]|[\ufeff\u200b]")
 _AUTHOR_START = len("## 2026-10-05 15:40:12 +01:00 [")
-_MARK_STAMP_REACH = 60  # characters; a stamp further into a receipt is part of its text
 _ITEMS_AT_EACH_END = 50  # the newest entries are among these, whichever way the file runs
 
 
@@ -113,7 +112,7 @@ def parse(text: str, tz: tzinfo, written_by: float, name: str = "") -> Notes:
         return blake2b(f"{repeats[line]} {line}".encode("utf-8", "replace"), digest_size=8).hexdigest()
 
     def mark(number: int) -> Mark:
-        return Mark(number + 1, rows[number], new_key(rows[number]), _time_of_mark(rows[number]))
+        return Mark(number + 1, rows[number], new_key(rows[number]), marks.time_in(rows[number]))
 
     for item in items:
         if item.start in moments and not item.is_day_heading:
@@ -180,27 +179,10 @@ def _entry(item: Item, scanned_row: str, rows: list[str], at: float, key: str) -
             title = rows[item.start][len(scanned_row) - len(item.rest) :]
         text = "\n".join([title, *body]).strip()
         if "\n\\" in text:
-            text = "\n".join([title, *_unescaped(body)]).strip()
+            text = "\n".join([title, *marks.unescaped(body)]).strip()
     else:
         text = "\n".join([item.rest, *body]).strip()
     context = LineSpan(item.day_heading.start + 1, item.day_heading.end) if item.day_heading else None
     header = item.table_header + 1 if item.kind == "table row" and item.table_header is not None else None
     precision = item.stamp.precision if item.stamp else "second"
     return Entry(at, precision, item.start + 1, item.end, text, author, key, context, header)
-
-
-def _unescaped(body: list[str]) -> list[str]:
-    """The lines without the backslashes that `writer.escaped` added."""
-    return [row[1:] if row.startswith("\\") and marks.could_mislead(row[1:]) else row for row in body]
-
-
-def _time_of_mark(row: str) -> float | None:
-    """The time of a receipt or a handover line, if it is stamped as shiftlog stamps them."""
-    match = re.search(marks.STAMP, row[:_MARK_STAMP_REACH])
-    if not match:
-        return None
-    local_time, _, offset = match[0].rpartition(" ")
-    try:
-        return datetime.fromisoformat(local_time + offset).timestamp()
-    except (ValueError, OverflowError):
-        return None

@@ -12,7 +12,7 @@ from hashlib import blake2b
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.fulltext import cache, words
 from shiftlog.recall import passages
-from shiftlog.recall.sources import Scope, Source
+from shiftlog.recall.sources import File, Scope, Source
 
 VERSION = 1
 SCHEMA = f"""
@@ -37,7 +37,7 @@ class Index:
     db: sqlite3.Connection | None
     in_memory: sqlite3.Connection | None = None  # the files that `db` is behind on
     behind: list[int] = field(default_factory=list)  # their ids in `db`
-    sources: dict[tuple[str, str], Source] = field(default_factory=dict)  # by agent and path
+    files: list[File] = field(default_factory=list)  # as they are now
     unread: list[str] = field(default_factory=list)  # a sentence for each file that could not be read
 
     def close(self) -> None:
@@ -46,7 +46,7 @@ class Index:
 
 
 def open_fresh(scope: Scope) -> Index:
-    index = Index(None, sources={(source.agent, source.path): source for source in scope.files()})
+    index = Index(None, files=scope.files())
     path = str(scope.home.recall_index)
 
     def refresh(db: sqlite3.Connection) -> sqlite3.Connection:
@@ -60,7 +60,7 @@ def open_fresh(scope: Scope) -> Index:
     try:
         index.db = cache.use(path, SCHEMA, VERSION, refresh)
     except (OSError, sqlite3.Error):
-        changed, index.behind = list(index.sources.values()), []
+        changed, index.behind = [scope.source(*file) for file in index.files], []
         try:
             index.db = sqlite3.connect(f"{scope.home.recall_index.as_uri()}?mode=ro", uri=True, timeout=10)
             if index.db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
@@ -77,15 +77,13 @@ def open_fresh(scope: Scope) -> Index:
 def _changes(db: sqlite3.Connection, scope: Scope, index: Index) -> tuple[list[Source], list[int]]:
     """The files that are new or have changed, and the ids of those that have changed or gone."""
     marks = ", ".join("?" * len(scope.agents))
-    unknown, outdated = dict(index.sources), []
-    for number, agent, path, fingerprint in db.execute(
-        f"SELECT * FROM files WHERE agent IN ({marks})", scope.agents
-    ):
-        if (source := unknown.get((agent, path))) and source.fingerprint == fingerprint:
-            del unknown[agent, path]
-        else:
-            outdated.append(number)
-    return list(unknown.values()), outdated
+    rows = db.execute(
+        f"SELECT agent, path, fingerprint, id FROM files WHERE agent IN ({marks})", scope.agents
+    )
+    rows.row_factory = None  # a year has thousands, and plain tuples are quicker
+    indexed = {row[:3]: row[3] for row in rows}
+    changed = [scope.source(*file) for file in index.files if indexed.pop(file, None) is None]
+    return changed, list(indexed.values())
 
 
 def _is_mostly_waste(db: sqlite3.Connection) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shiftlog.history import folder
 from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.notes import days, file, marks
 from shiftlog.recall import sources
 from shiftlog.recall.sources import Source
 
@@ -38,23 +39,20 @@ def read(source: Source, tz: tzinfo) -> list[Passage]:
     ]
 
 
-def read_post(source: Source, line: int, tz: tzinfo) -> Passage | None:
-    """The post that shiftlog wrote at this line of the board. None if something else is there.
+def read_post(source: Source, line: int) -> Passage | None:
+    """The post that shiftlog wrote at this line of the board. None if anything else may be there.
 
     Such a post has a full stamp and no neighbours, so it can be read without parsing a year of others.
     """
-    from shiftlog.notes import file, marks, reader  # slow to load, as below
-
-    path, heading = Path(source.path), rf"## {marks.STAMP} \["
-    rest = file.read(path).text.split("\n", line - 1)[-1]
-    if not re.match(heading, rest):
+    rest = file.read(Path(source.path)).text.split("\n", line - 1)[-1]
+    if not (heading := marks.OWN_HEADING.match(rest.partition("\n")[0])):
         return None
-    following = re.search(rf"\n{heading}", rest)
-    post = rest[: following.start()] if following else rest
-    entries = reader.parse(post, tz, os.stat(path).st_mtime, path.name).entries
-    if not entries or entries[0].line != 1:
+    following = re.search(rf"\n## {marks.STAMP} \[", rest)
+    title, *body = rest[heading.end() : following.start() if following else None].split("\n")
+    if any(marks.could_mislead(row) for row in body if not row.startswith("\\")):
         return None
-    return Passage(line, entries[0].at, entries[0].author or "someone", entries[0].text)
+    text = "\n".join([title, *marks.unescaped(body)]).strip()
+    return Passage(line, marks.time_in(heading[0]), heading["author"], text)
 
 
 def around(passages: list[Passage], passage: Passage) -> str:
@@ -86,12 +84,7 @@ def _of_history(events: list[Event]) -> list[Passage]:
 
 
 def _of_notes(path: Path, agent: str, tz: tzinfo) -> list[Passage]:
-    from shiftlog.notes import (
-        archive,
-        days,
-        file,
-        reader,
-    )  # slow to load, and most searches find only history
+    from shiftlog.notes import archive, reader  # slow to load, and most searches find only history
 
     notes = reader.parse(file.read(path).text, tz, os.stat(path).st_mtime, days.label_of_any(path))
     passages = [

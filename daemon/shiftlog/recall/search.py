@@ -16,6 +16,7 @@ from shiftlog.recall.sources import Kind, Scope, Source
 NEIGHBOUR_WEIGHT = 0.4  # so that "yes, the second" is found by the words of the question
 COMMON = 20_000  # passages. A word that more have is too slow to rank by, and says little
 LIMIT = 1000
+_MOST_FOR_A_WORD = 2.2  # times its rarity, however often a passage has it. This is BM25's k1 + 1
 
 
 class Query(NamedTuple):
@@ -64,10 +65,8 @@ def search(scope: Scope, query: Query) -> Results:
     for match in sorted(scores, key=lambda match: (-round(scores[match], 6), -(match.at or 0.0)))[
         : query.limit
     ]:
-        source = opened.sources.get((match.agent, match.path))
-        if source is None:
-            continue
-        if source.kind is Kind.BOARD and (post := passages.read_post(source, match.line, scope.zone)):
+        source = scope.source(match.agent, match.path)
+        if source.kind is Kind.BOARD and (post := passages.read_post(source, match.line)):
             hits.append(Hit(source.agent, source.kind, source.path, post, None, None))
         elif passage := read(source)[1].get(match.line):  # unless it has changed this very moment
             before, after = (
@@ -83,8 +82,11 @@ def _scores(opened: Index, scope: Scope, query: Query, terms: list[str]) -> dict
     if opened.db:
         rare = [term for term in terms if counts[term] <= COMMON]
         skipped = f" AND file NOT IN ({', '.join(map(str, opened.behind))})"
-        expression = words.match_any(rare) if rare else " AND ".join(f'"{term}"' for term in terms)
-        scores |= _matches(opened.db, scope, query, expression, skipped)
+        if len(rare) > 1 and not query.by_own_words:
+            scores |= _matches_of_any(opened.db, scope, query, {term: counts[term] for term in rare}, skipped)
+        else:
+            expression = words.match_any(rare) if rare else " AND ".join(f'"{term}"' for term in terms)
+            scores |= _matches(opened.db, scope, query, expression, skipped)
         if not scores and len(rare) < len(terms):  # those words are in none of this agent's files
             scores |= _matches(opened.db, scope, query, words.match_any(terms), skipped)
     if opened.in_memory:
@@ -105,10 +107,26 @@ def _scores(opened: Index, scope: Scope, query: Query, terms: list[str]) -> dict
     return scores
 
 
-def _matches(
-    db: sqlite3.Connection, scope: Scope, query: Query, expression: str, condition: str
+def _matches_of_any(
+    db: sqlite3.Connection, scope: Scope, query: Query, counts: dict[str, int], condition: str
 ) -> dict[_Match, float]:
-    """The best of the newest passages that match."""
+    """The best passages that have any of these terms, found without scoring those that cannot win.
+
+    Most have just one term. They are scored only if it is rare enough to beat those that have several.
+    """
+    terms, size = list(counts), _size(db)
+    expression = words.match_any(terms)
+    scores = _matches(db, scope, query, expression, condition, among=words.match_several(terms))
+    to_beat = min(scores.values()) if len(scores) == query.limit else 0.0
+    if enough := [term for term in terms if _MOST_FOR_A_WORD * _rarity(counts[term], size) >= to_beat]:
+        scores |= _matches(db, scope, query, expression, condition, among=words.match_any(enough))
+    return scores
+
+
+def _matches(
+    db: sqlite3.Connection, scope: Scope, query: Query, expression: str, condition: str, among: str = ""
+) -> dict[_Match, float]:
+    """The best of the newest passages that match. They must also match `among`, which adds to no score."""
     if query.by_own_words:
         expression = f"own: ({expression}) AND ({expression})"
     rows = db.execute(
@@ -116,9 +134,13 @@ def _matches(
         f" SELECT file, agent, line, at, -bm25(words, 1, {NEIGHBOUR_WEIGHT}) AS score"
         " FROM words CROSS JOIN passages ON passages.id = words.rowid"
         f" WHERE words MATCH ? AND agent IN ({', '.join('?' * len(scope.agents))}){condition}"
+        " AND (? = '' OR +words.rowid IN (SELECT rowid FROM words WHERE words MATCH ?))"
         " AND (? IS NULL OR at >= ?) AND kind = coalesce(?, kind) ORDER BY words.rowid DESC LIMIT ?"
         ") AS best JOIN files ON files.id = file ORDER BY score DESC, at DESC LIMIT ?",
-        (expression, *scope.agents, query.since, query.since, query.only, 3 * COMMON, query.limit),
+        (
+            *(expression, *scope.agents, among, among),
+            *(query.since, query.since, query.only, 3 * COMMON, query.limit),
+        ),
     )
     return {_Match(*row[:4]): row[4] for row in rows}
 
@@ -131,7 +153,9 @@ def _count(db: sqlite3.Connection, term: str) -> int:
 
 
 def _size(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT coalesce(max(id), 0) FROM passages").fetchone()[0])
+    """How many passages FTS5 counts, which includes those that have gone."""
+    last_id = db.execute("SELECT seq FROM sqlite_sequence WHERE name = 'passages'").fetchone()
+    return int(last_id[0]) if last_id else 0
 
 
 def _rarity(passages_with: int, passages_in_all: int) -> float:

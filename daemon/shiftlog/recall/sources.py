@@ -1,8 +1,7 @@
 """The files that `recall` covers."""
 
 import os
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 from datetime import tzinfo
 from enum import StrEnum
 from pathlib import Path
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     from shiftlog.config.schema import Config
 
 BOARD = ""  # stands for an agent's name, since the board is everyone's
+File = tuple[str, str, str]  # its agent, its path, and a fingerprint that changes whenever it does
 
 
 class Kind(StrEnum):
@@ -40,13 +40,19 @@ class Scope(NamedTuple):
     def agents(self) -> list[str]:
         return [*self.notes, BOARD]
 
-    def files(self) -> Iterator[Source]:
-        yield from _sources([str(self.board)], Kind.BOARD, BOARD)
+    def files(self) -> list[File]:
+        files = _present(BOARD, [str(self.board)])
         for agent, notes in self.notes.items():
             archived = _markdown_in(str(notes.with_name(f"{notes.stem}-archive")))
             live = [f"{notes}/{file.name}" for file in days.listed(notes)] if notes.is_dir() else [str(notes)]
-            yield from _sources([*live, *archived], Kind.NOTES, agent)
-            yield from _sources(_markdown_in(str(self.home.history(agent))), Kind.HISTORY, agent)
+            files += _present(agent, [*live, *archived, *_markdown_in(str(self.home.history(agent)))])
+        return files
+
+    def source(self, agent: str, path: str, fingerprint: str = "") -> Source:
+        if agent == BOARD:
+            return Source(path, Kind.BOARD, agent, fingerprint)
+        is_history = Path(path).parent == self.home.history(agent)
+        return Source(path, Kind.HISTORY if is_history else Kind.NOTES, agent, fingerprint)
 
 
 def of_config(config: "Config", only: str | None = None) -> Scope:
@@ -60,8 +66,12 @@ def _markdown_in(folder: str) -> list[str]:
     return [f"{folder}/{name}" for name in sorted(names) if name.endswith(".md") and name[0].isdigit()]
 
 
-def _sources(paths: list[str], kind: Kind, agent: str) -> Iterator[Source]:
+def _present(agent: str, paths: list[str]) -> list[File]:
+    files = []
     for path in paths:
-        with suppress(FileNotFoundError):
+        try:
             stat = os.stat(path)
-            yield Source(path, kind, agent, f"{stat.st_size}:{stat.st_ctime_ns}")
+        except FileNotFoundError:
+            continue
+        files.append((agent, path, f"{stat.st_size}:{stat.st_ctime_ns}"))
+    return files

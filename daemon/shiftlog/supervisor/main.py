@@ -22,6 +22,7 @@ from shiftlog.supervisor.daemon import Daemon
 from shiftlog.supervisor.installation import Installation
 
 DESCRIPTORS = 4096  # launchd gives 256
+COLLECT_EVERY = 700  # new objects. Commands collect garbage seldom, but a daemon must keep its memory small
 WIND_DOWN = 0.5  # for cancelled work to end the programs that it runs
 
 
@@ -64,6 +65,7 @@ def _prepare_process() -> None:
     with suppress(git.GitError):
         git.preload()
     gc.freeze()  # with the libraries left out of the count, old screens are collected far sooner
+    gc.set_threshold(COLLECT_EVERY)
     host.share_one_heap()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):

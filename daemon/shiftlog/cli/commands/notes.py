@@ -1,7 +1,6 @@
 """`notes`."""
 
 import argparse
-import gc
 import os
 import time
 from collections.abc import Mapping
@@ -37,7 +36,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    gc.disable()  # a large file makes many objects and no garbage
     args.name, now = arguments.named_agent(args) or os.environ.get("SHIFTLOG_AGENT"), time.time()
     if args.restore:
         _restore(args)
