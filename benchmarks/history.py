@@ -227,10 +227,14 @@ def measure_transcript(prose: Prose, megabytes: int, repeats: int) -> None:
         f"{megabytes} MB that grew during the shift": (size, 0),
         f"{megabytes} MB that came just before": (0, size),
     }
-    for name, (gradual, sudden) in cases.items():
-        runs = [handover_after(prose, gradual=gradual, sudden=sudden) for _ in range(repeats)]
+    handovers: dict[str, list[Handover]] = {name: [] for name in cases}
+    for _ in range(repeats):  # the cases take turns, since a shared machine's speed drifts
+        for name, (gradual, sudden) in cases.items():
+            handovers[name].append(handover_after(prose, gradual=gradual, sudden=sudden))
+    for name, runs in handovers.items():
         print(
-            f"handover, {name}: {median(run.seconds for run in runs):.2f} s,"
+            f"handover, {name}: {median(run.seconds for run in runs):.2f} s"
+            f" ({min(run.seconds for run in runs):.2f} to {max(run.seconds for run in runs):.2f}),"
             f" the daemon's CPU {median(run.cpu_seconds for run in runs):.2f} s,"
             f" its peak {max(run.peak_mib for run in runs):.0f} MiB;"
             f" {sum(LAST_ORDER in run.seed for run in runs)} of {repeats} seeds had the last message",

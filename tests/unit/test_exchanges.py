@@ -50,11 +50,8 @@ def fit(events, room):
 @given(TEXTS, TEXTS, TEXTS)
 def test_whatever_was_said_is_read_back_as_it_was(message, command, output):
     events = [owner(message), action(command, output), reply(output)]
-    read = list(
-        markdown.parse(
-            markdown.title("dray", 1) + "".join(markdown.render(event, UTC) for event in events), 1
-        )
-    )
+    written = markdown.title("dray", 1) + "".join(markdown.render(event, UTC) for event in events)
+    read = list(markdown.parse(written.encode(), 1))
     assert [(e.by, e.kind, e.text, e.output) for e in read] == [
         (e.by, e.kind, e.text, e.output) for e in events
     ]

@@ -32,6 +32,7 @@ _TRIED = {
     Outcome.UNKNOWN: "Outcome unknown",
 }
 _DONE = {Role.RUN: "Ran", Role.EDIT: "Edited"}
+_STANDING = (Role.TIMER, Role.LOOP)
 
 Chosen = dict[int, list[int]]  # for each item's id(), the extents of its chosen pieces
 
@@ -104,10 +105,7 @@ class Exchanges:
         return [exchange for exchange in exchanges if _is_news(exchange)]
 
     def _is_told(self, action: Event) -> bool:
-        could_be = action.outcome in (Outcome.NOT_RUN, Outcome.UNKNOWN) or action.role in (
-            Role.TIMER,
-            Role.LOOP,
-        )
+        could_be = action.outcome in worth.UNSETTLED or action.role in _STANDING
         return could_be and action.described.partition("\n")[0] in self._told
 
     def _is_cut_off(self, message: Event) -> bool:
@@ -184,9 +182,11 @@ class Exchanges:
         """How many events of each kind these stand for, without those that are no news or told elsewhere."""
         tally = Counter[Kind]()
         for item in items:
-            is_ours = item.event.kind is Kind.MESSAGE and item.event.by is Speaker.SHIFTLOG
-            if not (is_ours or self._is_cut_off(item.event)):
-                tally[item.event.kind] += 1 + item.repeats
+            event = item.event
+            if event.kind is not Kind.MESSAGE or not (
+                event.by is Speaker.SHIFTLOG or self._is_cut_off(event)
+            ):
+                tally[event.kind] += 1 + item.repeats
         return tally
 
     def _left_out(self, pieces: Sequence[Piece]) -> str:

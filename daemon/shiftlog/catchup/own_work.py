@@ -20,7 +20,9 @@ class OwnWork:
         tried = [event for event in events if event.outcome is not Outcome.NOT_RUN]
         commands = [event for event in tried if event.role is Role.RUN]
         self._hashes = {short for event in commands for short in _PRINTED_HASH.findall(event.output)}
-        self._committing = [event for event in commands if _COMMITS.search(event.text)]
+        self._committing = [
+            event for event in commands if "git" in event.text and _COMMITS.search(event.text)
+        ]
         names = {name for event in tried if event.role is Role.EDIT for name in event.text.split("\n")}
         self._edited = {os.path.realpath(agent.cwd / name) for name in names}
 

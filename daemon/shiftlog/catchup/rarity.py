@@ -7,7 +7,6 @@ only in a count, a time or a hash are the same line.
 import re
 from collections import Counter
 from collections.abc import Iterable
-from heapq import nsmallest
 
 _WORD = re.compile(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])")
 
@@ -29,7 +28,7 @@ class Rarity:
 
     def of(self, line: str, words: int = 3) -> float:
         """From 0 to 1, which is for a line with this many words that no other has."""
-        rarest = nsmallest(words, (self._lines_with[word] or 1 for word in set(self.shape(line))))
+        rarest = sorted([self._lines_with[word] or 1 for word in set(self.shape(line))])[:words]
         return float(sum(lines**-0.5 for lines in rarest) / words)
 
 

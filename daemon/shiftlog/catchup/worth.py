@@ -21,6 +21,7 @@ TEXT_WEIGHED = 400_000  # characters, shared among them
 MESSAGES_WEIGHED = 500  # the latest of the owner's, and as many of others'. No seed could hold more
 SHORT, LONG = 220, 700  # characters of a message, a command or an output
 SHORT_ANSWER = 25  # a message this short makes no sense without what it answers
+UNSETTLED = (Outcome.NOT_RUN, Outcome.UNKNOWN)
 
 # What each kind of piece is worth at the most. Rarity scales all but the first three.
 _OWNER_SHORT, _OWNER_WHOLE, _ANSWERED = 1000.0, 200.0, 100.0
@@ -37,7 +38,7 @@ _LOOKS = re.compile(
 _IN_GIT = re.compile(r"(git (add|commit)\b(\"[^\"]*\"|'[^']*'|[^;&|\"'])*(&& *)?)+")
 
 
-@dataclass
+@dataclass(slots=True)
 class Item:
     """A message, a reply or an action, as a seed may show it."""
 
@@ -63,8 +64,9 @@ def is_routine(action: Event) -> bool:
     """Whether it changed nothing, or is told better by another part of the seed."""
     if action.outcome is not Outcome.DONE:
         return action.role is Role.OWN
-    in_git = action.role is Role.RUN and len(action.text) < 2000 and _IN_GIT.fullmatch(action.text)
-    return action.role in (Role.OWN, Role.LOOK, Role.SCRIPT) or bool(in_git)
+    if action.role is Role.RUN:
+        return len(action.text) < 2000 and bool(_IN_GIT.fullmatch(action.text))
+    return action.role in (Role.OWN, Role.LOOK, Role.SCRIPT)
 
 
 def rank(exchanges: list[Exchange], owner_limit: int) -> list[Piece]:
@@ -106,7 +108,7 @@ def _weighed(items: list[Item]) -> list[Item]:
 
     def ordinariness(item: Item) -> float:
         event = item.event
-        is_odd = event.role is Role.USE or event.outcome in (Outcome.NOT_RUN, Outcome.UNKNOWN)
+        is_odd = event.role is Role.USE or event.outcome in UNSETTLED
         return 0 if is_odd else 3 if event.kind is Kind.REPLY else programs[event.text.partition(" ")[0]]
 
     kept = {

@@ -24,7 +24,12 @@ class ShiftFile(NamedTuple):
         """In the order of the file, from a byte on."""
         with open(self.path, "rb") as file:
             file.seek(offset)
-            return list(markdown.parse(file.read().decode("utf-8", "replace"), self.shift))
+            return list(markdown.parse(file.read(), self.shift))
+
+    def mentions(self, lines: Sequence[str]) -> bool:
+        """Whether any of these is in it. This is far quicker than reading its events."""
+        content = self.path.read_bytes()
+        return any(line.encode(errors="replace") in content for line in lines)
 
 
 def file_name(shift: int, began_at: float) -> str:

@@ -21,6 +21,7 @@ from shiftlog.history.events import Event, Kind, Speaker
 from shiftlog.notes import marks
 
 VERSION = 1
+_VERSION_LINE = re.compile(rb"<!-- shiftlog history, version (\d+)")
 _SUBAGENT = "subagent"
 _OUTPUT = "\nOutput:\n"
 _STAMP, _STAMP_LENGTH = re.compile(marks.STAMP), len("2026-10-05 15:40:12 +01:00")
@@ -56,14 +57,15 @@ def render(event: Event, tz: tzinfo) -> str:
     return f"\n{heading}\n{_quoted(event.text)}{output}\n"
 
 
-def parse(text: str, shift: int) -> Iterator[Event]:
+def parse(content: bytes, shift: int) -> Iterator[Event]:
     """The events in the order of the file. Whatever else someone has written there is passed over."""
-    if (version := re.match(r"<!-- shiftlog history, version (\d+)", text)) and int(version[1]) > VERSION:
+    if (version := _VERSION_LINE.match(content)) and int(version[1]) > VERSION:
         raise ShiftlogError("a history file was written by a newer shiftlog. Upgrade to read it.")
-    before, *blocks = text.split("\n## ")
-    line = before.count("\n") + 2
+    before, *blocks = content.split(b"\n## ")
+    line = before.count(b"\n") + 2
     for block in blocks:
-        heading, _, body = block.partition("\n")
+        # Each is decoded alone, as one wide character would double the memory that the whole text takes.
+        heading, _, body = block.decode("utf-8", "replace").partition("\n")
         if _STAMP.match(heading) and (label := _read_label(heading[_STAMP_LENGTH:])):
             said, _, output = body.partition(_OUTPUT)
             yield Event(
@@ -79,7 +81,7 @@ def parse(text: str, shift: int) -> Iterator[Event]:
                 shift,
                 line,
             )
-        line += block.count("\n") + 1
+        line += block.count(b"\n") + 1
 
 
 @lru_cache(maxsize=256)  # a history has few labels, each very many times

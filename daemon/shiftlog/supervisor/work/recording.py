@@ -116,7 +116,8 @@ def hand_over(shift: ShiftContext, number: int, processes: tuple[str, ...] = ())
     events, transcript_format = [], shift.frozen.profile.transcript_format
     if processes:
         with suppress(OSError, IndexError):
-            events = folder.shift_files(shift.config.home.history(shift.name))[-1].events()
+            written = folder.shift_files(shift.config.home.history(shift.name))[-1]
+            events = written.events() if written.mentions(processes) else []
 
     def keep(conversations: list[Ended]) -> None:
         known = journal.facts(shift.name, number)
