@@ -8,7 +8,7 @@ _COMMENT_END = "-->"
 def quoted(rows: list[str], first: int = 0) -> dict[int, int]:
     """The first and last line of each code fence and comment. One that is never closed is left out."""
     candidates = [
-        n for n in range(first, len(rows)) if "```" in rows[n] or "~~~" in rows[n] or "--" in rows[n]
+        n for n, row in enumerate(rows[first:], first) if "```" in row or "~~~" in row or "--" in row
     ]
     spans, unclosed = _pair_delimiters(rows, candidates)
     if unclosed:

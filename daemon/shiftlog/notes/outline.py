@@ -16,13 +16,14 @@ from typing import Literal
 
 from shiftlog.notes import fences, json_lines, languages, lines, marks, org, plans, weak_stamps
 from shiftlog.notes.lines import StampedLine
-from shiftlog.notes.stamps import Stamp
+from shiftlog.notes.stamps import MONTHS, WEEKDAYS, Stamp
 
+_LABELS = "date|time|when|logged|session|entry|update|shift|last|modified|edited"
+_FIRST_WORDS = [*WEEKDAYS, *MONTHS, *_LABELS.split("|")]
+_FIRST_LETTERS = frozenset(word[:3] for word in (*_FIRST_WORDS, "the"))
 # A quick test that saves reading most lines: their first word is no number, [author], day, month or label.
 _MAY_BE_STAMPED = re.compile(
-    r"[\W_]{0,40}+(?:\d|[\w./-]{1,40}+\]|(?:mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct"
-    r"|nov|dec|date|time|when|logged|session|entry|update|shift|last|modified|edited)\D{0,30}\d|the \d)",
-    re.IGNORECASE,
+    rf"[\W_]{{0,40}}+(?:\d|[\w./-]{{1,40}}+\]|(?:{'|'.join(_FIRST_WORDS)})\D{{0,30}}\d|the \d)", re.IGNORECASE
 )
 # The same for a line that may begin with a weekday in another language.
 _MAY_BE_FOREIGN_STAMPED = re.compile(r"[\W_]{0,40}+[^\s\d]{1,20}+ (?:\S{1,4} )?\d")
@@ -104,14 +105,14 @@ def scan(rows: list[str], first: int, dialect: Dialect, latest: date) -> Outline
 
 def _walk(scanner: "_Scanner", first: int, quoted_spans: dict[int, int]) -> "_Scanner":
     """Give the scanner each line that is not quoted, and return it."""
-    rows = scanner.rows
-    number = first
-    while number < len(rows):
+    rows, last_quoted = scanner.rows, -1
+    for number, row in enumerate(rows[first:], first):
+        if number <= last_quoted or not row:
+            continue
         if number in quoted_spans:
-            number = quoted_spans[number]
-        elif (row := rows[number]) and not (scanner.skips_prose and _is_prose(row, rows[number - 1])):
+            last_quoted = quoted_spans[number]
+        elif not (scanner.skips_prose and _is_prose(row, rows[number - 1])):
             scanner.read_line(number)
-        number += 1
     scanner.end_item(len(rows))
     return scanner
 
@@ -389,8 +390,9 @@ class _Scanner:
 
 def _is_prose(row: str, above: str) -> bool:
     """A quick test that a line goes on with a paragraph, and has no stamp and no label of a plan."""
-    is_sentence = row[0].isalpha() and row[-1] not in ":：*_ \t\r"
-    return is_sentence and above != "" and not above.isspace() and not _MAY_BE_STAMPED.match(row)
+    if not row[0].isalpha() or row[-1] in ":：*_ \t\r" or not above or above.isspace():
+        return False
+    return not ((row[:3].casefold() in _FIRST_LETTERS or "]" in row) and _MAY_BE_STAMPED.match(row))
 
 
 def _indent(row: str) -> int:

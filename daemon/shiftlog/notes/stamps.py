@@ -11,6 +11,7 @@ for 5 MB. Names in other languages are left to foreign_dates.py.
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from shiftlog.notes import foreign_dates, languages, zones
 
@@ -236,7 +237,7 @@ def _read_foreign_date(text: str, stamp: Stamp, foreign: bool) -> bool:
 def _read_date(text: str, stamp: Stamp, foreign: bool) -> bool:
     """Read a date and its weekday, and say whether there was a date. A weekday alone is still read."""
     if weekday := _WEEKDAY_BEFORE.match(text, stamp.end):
-        _set_weekday(stamp, weekday)
+        stamp.weekday, stamp.end = _weekday_number(weekday[1]), weekday.end()
     if not (shape := _COULD_BE_DATE.match(text, stamp.end)):
         return foreign and _read_foreign_date(text, stamp, foreign)
     for pattern in _NAMED_MONTH_DATES if shape["named"] else _DATES:
@@ -266,10 +267,11 @@ def _read_date(text: str, stamp: Stamp, foreign: bool) -> bool:
     if year:
         stamp.year = 2000 + int(year) if len(year) == 2 else int(year)
     if not weekday and (weekday := _WEEKDAY_AFTER.match(text, stamp.end)):
-        _set_weekday(stamp, weekday)
+        stamp.weekday, stamp.end = _weekday_number(weekday[1]), weekday.end()
     return True
 
 
+@lru_cache(maxsize=256)
 def _month_number(month: str) -> int:
     """The number of a month that is written in digits or by name. It is 0 for an unknown name."""
     short = month[:3].casefold()
@@ -278,9 +280,10 @@ def _month_number(month: str) -> int:
     return MONTHS.index(short) + 1 if short in MONTHS else 0
 
 
-def _set_weekday(stamp: Stamp, match: re.Match[str]) -> None:
-    short = match[1][:3].casefold()  # the pattern takes a Turkish İ or ı for an i, and this does not
-    stamp.weekday, stamp.end = WEEKDAYS.index(short) if short in WEEKDAYS else None, match.end()
+@lru_cache(maxsize=256)
+def _weekday_number(weekday: str) -> int | None:
+    short = weekday[:3].casefold()  # the pattern takes a Turkish İ or ı for an i, and this does not
+    return WEEKDAYS.index(short) if short in WEEKDAYS else None
 
 
 def _read_time(text: str, stamp: Stamp, start: int, *, dated: bool) -> bool:
@@ -301,7 +304,7 @@ def _read_time(text: str, stamp: Stamp, start: int, *, dated: bool) -> bool:
     _set_time(stamp, first)
 
     # A negative offset looks just like the end of a range. It is an offset in an ISO stamp, or after a space.
-    offset = _OFFSET.match(text, first.end())
+    offset = _OFFSET.match(text, first.end()) if last else None
     is_iso = bool(first["second"]) or text[start - 1 : start] == "T"
     if last and not (offset and (is_iso or offset[0].startswith(" "))):
         begins = stamp.seconds or 0
@@ -334,16 +337,14 @@ def _is_time(match: re.Match[str], *, dated: bool) -> bool:
 
 
 def _set_time(stamp: Stamp, match: re.Match[str], default_am_pm: str | None = None) -> None:
-    hour = int(match["hour"])
+    hour, second = int(match["hour"]), match["second"]
     am_pm = (match["am_pm"] if match.re is _TIME else None) or default_am_pm
     if am_pm and hour <= 12:
-        hour %= 12
-        if am_pm.lower() == "p":
-            hour += 12
-    second = min(59, int(match["second"] or 0))  # a leap second stays in its minute
-    stamp.seconds = hour * _HOUR + int(match["minute"] or 0) * 60 + second
-    stamp.precision = "second" if match["second"] else "minute"
-    stamp.end = match.end()
+        hour = hour % 12 + (12 if am_pm in "pP" else 0)
+    stamp.seconds = hour * _HOUR + int(match["minute"] or 0) * 60
+    if second:
+        stamp.seconds += min(59, int(second))  # a leap second stays in its minute
+    stamp.precision, stamp.end = "second" if second else "minute", match.end()
 
 
 def _read_zone(text: str, stamp: Stamp, *, allow_short_offset: bool) -> None:
