@@ -91,6 +91,21 @@ def test_nothing_is_dropped_doubled_or_changed(book, office, files, encoding, ne
     assert {path: path.read_bytes() for path in theirs} == theirs
 
 
+def test_dates_and_keywords_as_people_type_them(book, office):
+    dates = ["4 Mar 2026", "2026/03/04", "25/03/2026", "04/03/2026", "last spring"]
+    rows = [
+        {"id": f"C{number}", "claim": "A", "record_status": " Current", "stance": "Accept", "created_at": day}
+        for number, day in enumerate(dates)
+    ]
+    report = book("import", lay_out(office, {"current/claims.jsonl": "\n".join(map(json.dumps, rows))}))
+    shown = [book("show", row["id"]) for row in rows]
+    assert [record["created"] for record in shown] == ["2026-03-04", "2026-03-04", "2026-03-25", *dates[3:]]
+    assert {(record["state"], record["stance"]) for record in shown} == {("active", "accept")}
+    ambiguous, vague = report["warnings"]
+    assert ambiguous.startswith('C3: "04/03/2026" could be') and vague.startswith('C4: "last spring" is not')
+    assert "original_created: 4 Mar 2026" in book.path("C0").read_text()
+
+
 def test_agent_notebook(book, office):
     folder = lay_out(office, AGENT_NOTEBOOK)
     book.run("import", folder)

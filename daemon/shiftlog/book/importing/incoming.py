@@ -1,13 +1,15 @@
 """A record on its way in from another tool."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 from zlib import crc32
 
 from shiftlog.book.records.ids import slug
 from shiftlog.book.records.record import CONFIDENCES, OWN_KEYS, Link
-from shiftlog.notes import writer
+from shiftlog.notes import stamps, writer
 from shiftlog.text import one_line, printable
 
 # Keys that mean something here. Another tool's key of the same name is kept under "original_".
@@ -47,7 +49,7 @@ class IncomingRecord:
 
     def set_confidence(self, value: Any) -> None:
         """Set the confidence if it is one of ours. Any other is kept as an unknown field, with a warning."""
-        word = str(value).lower()
+        word = str(value).strip().lower()
         word = _CONFIDENCE_SYNONYMS.get(word, word)
         if word in CONFIDENCES:
             self.set(confidence=word)
@@ -56,6 +58,30 @@ class IncomingRecord:
             self.warnings.append(
                 f'confidence "{value}" is not low, medium or high; kept as original_confidence'
             )
+
+    def settle_dates(self) -> None:
+        """Write each date as 2026-03-04, since records are sorted by that text. It guesses nothing."""
+        for key in ("created", "closed"):
+            written = self.fields.get(key)
+            if not isinstance(written, str) or re.match(r"\d{4}-\d\d-\d\d", written):
+                continue
+            if len(days := _days_meant(written)) == 1:
+                self.keep_unknown({key: written})
+                self.fields[key] = days.pop().isoformat()
+            else:
+                problem = "could be day first or month first" if days else "is not a whole date"
+                self.warnings.append(
+                    f'"{one_line(written, 40)}" {problem}, so it may sort wrongly. Write it like 2026-10-05'
+                )
+
+
+def _days_meant(text: str) -> set[date]:
+    days, stamp = set[date](), stamps.read(text.strip())
+    if stamp and stamp.year:
+        for month, day in stamp.readings:
+            with suppress(ValueError):
+                days.add(date(stamp.year, month, day))
+    return days
 
 
 def from_text(record_type: str, text: str, id_prefix: str) -> IncomingRecord:

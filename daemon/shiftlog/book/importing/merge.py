@@ -112,7 +112,8 @@ def _take_over(ours: Record, theirs: Record) -> None:
 
 def _as_record(book: Notebook, incoming: IncomingRecord, known_ids: set[str], audience: str) -> Record:
     """The record to save. Links to unknown ids go to `links_elsewhere`, with a warning on `incoming`."""
-    record = book.new(incoming.type, incoming.title, audience, incoming.id)
+    incoming.settle_dates()
+    record = book.new(incoming.type, incoming.title.strip(), audience, incoming.id)
     record.set(state=incoming.state, created=None, by=None)
     record.meta |= incoming.fields
     record.body = printable(incoming.body).strip("\n")

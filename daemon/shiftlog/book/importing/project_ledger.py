@@ -63,7 +63,7 @@ def _may_be_decision(entry: Any) -> bool:
 
 
 def _status(entry: Any) -> str:
-    return as_text(as_table(entry).get("status")).lower()
+    return as_text(as_table(entry).get("status")).strip().lower()
 
 
 def _record(entry: Any, number: int, default_type: str) -> IncomingRecord:
@@ -83,7 +83,7 @@ def _record(entry: Any, number: int, default_type: str) -> IncomingRecord:
     record = IncomingRecord(own_id or slug(title, 60) or f"entry-{number}", record_type, title, body=body)
     if not own_id:
         record.warnings.append(f"entry {number} has no id, so it was given this one")
-    status = pop_text("status")
+    status = pop_text("status").strip()
     record.set(created=remaining.pop("date", None), stage=status, tags=pop_list("tags"))
     if status.lower() in _PROPOSED_STATUSES:
         record.state = "proposed"

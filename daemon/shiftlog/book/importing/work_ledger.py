@@ -77,17 +77,19 @@ def _claim_record(claim_id: str, versions: list[dict[str, Any]]) -> IncomingReco
     *earlier_versions, latest = versions
     remaining = {key: value for key, value in latest.items() if key != "id"}
     claim = str(remaining.pop("claim", None) or "")
-    status = str(remaining.pop("record_status", None) or "")
-    stance = str(remaining.pop("stance", None) or "")
+    status = str(remaining.pop("record_status", None) or "").strip()
+    stance = str(remaining.pop("stance", None) or "").strip()
     title = one_line(claim, 200) or claim_id
-    record = IncomingRecord(claim_id, "finding", title, state=_STATES.get(status, "proposed"), body=claim)
-    if status not in _STATES:
+    record = IncomingRecord(
+        claim_id, "finding", title, state=_STATES.get(status.lower(), "proposed"), body=claim
+    )
+    if status.lower() not in _STATES:
         record.warnings.append(f'its status "{status}" is unknown, so it is only proposed')
     for caveat in as_list(remaining.pop("caveat_or_review_when", None)):
         record.body += f"\n\nCaveat: {caveat}"
     record.set(created=remaining.pop("created_at", None), stage=None if status == "current" else status)
-    if stance in STANCES:
-        record.set(assessment={"stance": stance})
+    if stance.lower() in STANCES:
+        record.set(assessment={"stance": stance.lower()})
     else:
         remaining["stance"] = stance
     if record.state == "closed":
