@@ -1,13 +1,10 @@
 """Where everything lives under $SHIFTLOG_HOME."""
 
 import os
-import stat
 import sys
 from pathlib import Path
 
-from shiftlog.errors import ShiftlogError
-
-SOCKET_PATH_LIMIT = 103  # macOS; Linux takes 107
+from shiftlog import addresses
 
 # Runs our own code whatever PYTHONPATH and the working folder hold.
 PYTHON = (sys.executable, "-E", "-P")
@@ -19,7 +16,7 @@ class Home:
         self.config = root / "shiftlog.toml"
         self.state = root / "state"
         self.journal = self.state / "journal.db"
-        self.daemon_lock = self.state / "daemon.lock"
+        self.daemon_lock = Path(addresses.daemon_lock(root))
         self.log = self.state / "logs" / "shiftlog.log"
         self.launchd_log = self.log.with_name("launchd.log")  # what the daemon printed as it failed
         self.bin = self.state / "bin"
@@ -28,8 +25,10 @@ class Home:
 
     @classmethod
     def find(cls) -> "Home":
-        named = os.environ.get("SHIFTLOG_HOME") or "~/.shiftlog"
-        return cls(Path(os.path.abspath(os.path.expanduser(named))))
+        return cls(Path(addresses.home()))
+
+    def __fspath__(self) -> str:
+        return str(self.root)
 
     def make(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -76,22 +75,7 @@ class Home:
         return self.private(agent) / "holder.lock"
 
     def holder_socket(self, agent: str) -> Path:
-        return _socket_path(self.private(agent) / "holder.sock")
+        return Path(addresses.for_socket(self.private(agent) / "holder.sock"))
 
     def daemon_socket(self) -> Path:
-        return _socket_path(self.state / "daemon.sock")
-
-
-def _socket_path(wanted: Path) -> Path:
-    real = os.fsencode(os.path.realpath(wanted))
-    if len(real) <= SOCKET_PATH_LIMIT:
-        return Path(os.fsdecode(real))
-    from hashlib import sha256
-
-    # Not $TMPDIR: a service and a terminal have different ones.
-    folder = Path(f"/tmp/shiftlog-{os.getuid()}")
-    folder.mkdir(exist_ok=True, mode=0o700)
-    found = folder.lstat()
-    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
-        raise ShiftlogError(f"{folder} is not a private folder of yours. Remove it, or use a shorter home.")
-    return folder / f"{sha256(real).hexdigest()[:24]}.sock"
+        return Path(addresses.daemon_socket(self.root))

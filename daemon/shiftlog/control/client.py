@@ -6,10 +6,10 @@ from _socket import AF_UNIX, socket  # `socket` wraps it, and is slow to load
 from contextlib import closing, suppress
 from typing import Any
 
-from shiftlog import locks
+from shiftlog import addresses, locks
+from shiftlog.addresses import AnyPath
 from shiftlog.control import api
 from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
-from shiftlog.home import Home
 from shiftlog.platform import host
 
 START_UP_WAIT = 20.0  # a daemon holds its lock a moment before it listens
@@ -21,32 +21,32 @@ class NoAnswerError(ShiftlogError):
     pass
 
 
-def status(home: Home, name: str | None) -> api.Status:
+def status(home: AnyPath, name: str | None) -> api.Status:
     answer: api.Status = _ask(home, api.GetStatus(name), STATUS_WAIT)
     return answer
 
 
-def order(home: Home, request: api.Order) -> api.OrderTaken:
+def order(home: AnyPath, request: api.Order) -> api.OrderTaken:
     """Returns once the order is in the journal."""
     answer: api.OrderTaken = _ask(home, request, 45.0)
     return answer
 
 
-def reload(home: Home) -> api.Changes:
+def reload(home: AnyPath) -> api.Changes:
     answer: api.Changes = _ask(home, api.Reload(), 45.0)
     return answer
 
 
-def rename(home: Home, old: str, new: str) -> None:
+def rename(home: AnyPath, old: str, new: str) -> None:
     _ask(home, api.Rename(old, new), 120.0)
 
 
-def doctor(home: Home, *, test_alert: bool) -> list[list[Any]]:
+def doctor(home: AnyPath, *, test_alert: bool) -> list[list[Any]]:
     """The fields of each finding."""
     return list(_ask(home, api.Doctor(test_alert), 900.0)["findings"])
 
 
-def notify(home: Home, agent: str | None) -> bool:
+def notify(home: AnyPath, agent: str | None) -> bool:
     """Returns whether a daemon heard. One that did not finds the change by itself."""
     with suppress(ShiftlogError):
         _ask(home, api.Notify(agent), 2.0)
@@ -54,7 +54,7 @@ def notify(home: Home, agent: str | None) -> bool:
     return False
 
 
-def _ask(home: Home, request: api.Request, timeout: float) -> Any:
+def _ask(home: AnyPath, request: api.Request, timeout: float) -> Any:
     deadline = time.monotonic() + timeout
     with closing(_connect(home, min(timeout, START_UP_WAIT))) as connection:
         received = bytearray()
@@ -80,13 +80,13 @@ def _ask(home: Home, request: api.Request, timeout: float) -> Any:
     return answer
 
 
-def _connect(home: Home, patience: float) -> socket:
+def _connect(home: AnyPath, patience: float) -> socket:
     deadline = time.monotonic() + patience
-    while locks.claimant(home.daemon_lock) is not None:
+    while locks.claimant(addresses.daemon_lock(home)) is not None:
         connection = socket(AF_UNIX)
         connection.settimeout(_CHECK_EVERY)
         try:
-            connection.connect(str(home.daemon_socket()))
+            connection.connect(addresses.daemon_socket(home))
         except OSError:
             connection.close()
             if time.monotonic() > deadline:
@@ -97,6 +97,6 @@ def _connect(home: Home, patience: float) -> socket:
     raise DaemonDownError
 
 
-def _is_suspended(home: Home) -> bool:
-    pid = locks.claimant(home.daemon_lock)
+def _is_suspended(home: AnyPath) -> bool:
+    pid = locks.claimant(addresses.daemon_lock(home))
     return bool(pid and host.condition(pid) == "suspended")

@@ -1,14 +1,14 @@
 """Gets the status from the daemon; or, where that gives none, from the journal and the processes."""
 
 from shiftlog import locks
+from shiftlog.addresses import AnyPath
 from shiftlog.control import api, client
 from shiftlog.errors import DaemonDownError, ShiftlogError
-from shiftlog.home import Home
 
 FIRST_VERSION = "0.1.0"  # whose daemon cannot say which it is
 
 
-def current(home: Home, name: str | None = None) -> api.Status:
+def current(home: AnyPath, name: str | None = None) -> api.Status:
     answering, version = False, None
     try:
         return client.status(home, name)
@@ -19,11 +19,15 @@ def current(home: Home, name: str | None = None) -> api.Status:
             raise
         answering, version = True, FIRST_VERSION
     # `status` is run often, and needs none of these while the daemon answers.
+    from pathlib import Path
+
     from shiftlog.config.load import load
+    from shiftlog.home import Home
     from shiftlog.journal.store import Journal
     from shiftlog.report import status
 
-    config, pid = load(home), locks.claimant(home.daemon_lock)
+    config = load(Home(Path(home)))
+    pid = locks.claimant(config.home.daemon_lock)
     daemon = api.Daemon(running=pid is not None, pid=pid or None, answering=answering, version=version)
-    with Journal(home.journal) as journal:
+    with Journal(config.home.journal) as journal:
         return status.gather(config, journal, status.DaemonView(daemon), name)

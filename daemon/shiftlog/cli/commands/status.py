@@ -5,9 +5,9 @@ import sys
 import time
 from contextlib import suppress
 
+from shiftlog import addresses
 from shiftlog.cli import arguments, output
 from shiftlog.control.api import Status
-from shiftlog.home import Home
 from shiftlog.report import overview
 
 
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
     if args.watch:
         _watch(args)
         return 0
-    status = overview.current(Home.find(), args.name)
+    status = overview.current(addresses.home(), args.name)
     for incident in status["incidents"]:
         if incident["kind"] == "bad-config" and (args.json or args.check) and not sys.stdout.isatty():
             print(f"shiftlog: {incident['message']}", file=sys.stderr)  # a script may show nothing else
@@ -44,7 +44,7 @@ def _lines(status: Status, args: argparse.Namespace) -> list[str]:
 def _watch(args: argparse.Namespace) -> None:
     with suppress(KeyboardInterrupt):
         while True:
-            status = overview.current(Home.find(), args.name)
+            status = overview.current(addresses.home(), args.name)
             if args.json:
                 output.print_json(status)
             elif (
