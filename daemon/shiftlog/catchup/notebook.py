@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from datetime import tzinfo
+from pathlib import Path
 from typing import NamedTuple
 
 from shiftlog import clock
@@ -38,6 +39,16 @@ def news(home: Home, agent: Agent, since: float, tz: tzinfo) -> NotebookNews:
         else:
             text = f"\n{brief.compose(db, place, f'agent {agent.name}', room).text}\n"
     return NotebookNews(text, entries)
+
+
+def open_tasks_of(owner: str, home: Home, folder: Path) -> list[str]:
+    """Their ids, in the notebook of this folder, if it has one."""
+    place = find_place(str(folder), str(home.root))
+    if place is None:
+        return []
+    with closing(database.open_fresh(place)) as db:
+        rows = queries.select(db, "type = 'task' AND state != 'closed' AND owner = ?", owner)
+    return [row["id"] for row in rows]
 
 
 def _entry_line(db: sqlite3.Connection, row: sqlite3.Row, tz: tzinfo) -> str:

@@ -1,12 +1,19 @@
 """`rename`."""
 
 import argparse
+import re
+import shlex
+import sqlite3
+from contextlib import suppress
 
-from shiftlog import locks
+from shiftlog import locks, text
+from shiftlog.catchup import notebook
 from shiftlog.cli import arguments, ordering, output
 from shiftlog.config.load import load
+from shiftlog.config.schema import Agent
 from shiftlog.control import api, client
-from shiftlog.errors import DaemonDownError
+from shiftlog.errors import DaemonDownError, ShiftlogError
+from shiftlog.home import Home
 from shiftlog.journal.opening import open_for_command
 from shiftlog.keeping import renaming
 from shiftlog.supervisor.main import sole_daemon
@@ -36,7 +43,26 @@ def run(args: argparse.Namespace) -> None:
                 client.order(
                     home, api.Order("start" if orders.wanted else "stop", [new], until=orders.resume_at)
                 )
-    lines = [f"Renamed {old} to {new}. Its notes are in {load().agents[new].notes}"]
+    agent = load().agents[new]
+    lines = [f"Renamed {old} to {new}. Its notes are in {agent.notes}", *_still_called(old, agent, home)]
     if orders.wanted and locks.claimant(home.daemon_lock) is not None:
         lines.append(f"Its new chat is starting. Talk to it: shiftlog attach {new}")
     output.print_either(args, {"old": old, "new": new}, *lines)
+
+
+def _still_called(old: str, agent: Agent, home: Home) -> list[str]:
+    """Where the old name is left. Those files are the owner's and the project's, so they are not changed."""
+    lines = []
+    with suppress(OSError):
+        if re.search(
+            rf"(?i)(?<![\w-]){re.escape(old)}(?![\w-])", text.decode(agent.instructions.read_bytes())
+        ):
+            lines.append(f"Its instructions still say {old}. They are in {agent.instructions}")
+    with suppress(OSError, ShiftlogError, sqlite3.Error):
+        if tasks := notebook.open_tasks_of(old, home, agent.cwd):
+            lines.append(f"The notebook still has tasks of {old}'s. To pass them on, run in {agent.cwd}:")
+            lines += [
+                f"  shiftlog book edit {shlex.quote(text.one_line(task))} --owner {agent.name}"
+                for task in tasks
+            ]
+    return lines
