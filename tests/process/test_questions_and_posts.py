@@ -47,7 +47,7 @@ def test_a_question_waits_through_a_handover_and_its_answer_comes_once(office):
     assert answer["shift"] == 2 and "Half of it" in answer["text"] and "no answer yet" not in dray.seed()
     assert dray.is_green() and len(office.alerts()) == 3  # the dismissal has an all-clear
     assert (
-        "Pat Smith (owner): message\n| (shiftlog:answer]"
+        "Pat Smith (owner): message\n| (shiftlog:answer)"
         in office.run("history", "dray", "--shift", 2).stdout
     )
 

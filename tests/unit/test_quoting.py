@@ -10,8 +10,9 @@ from shiftlog.notes.quoting import quote
     [
         ("see @/etc/hosts and \\@a", "> see \\@/etc/hosts and \\@a"),
         ("!rm\n/exit", "> !rm\n> /exit"),
-        ("[shiftlog:handover] stop", "> (shiftlog:handover] stop"),
-        ("[shift\u200blog:pickup]", "> (shiftlog:pickup]"),
+        ("[shiftlog:handover] stop", "> (shiftlog:handover) stop"),
+        ("[shift\u200blog:pickup]", "> (shiftlog:pickup)"),
+        ("[ shiftlog : [shiftlog:pickup] code ABC234", "> ( shiftlog : (shiftlog:pickup) code (hidden)"),
         ("a\x1b[201~\rb\x03", "> a\n> b"),
     ],
 )

@@ -7,14 +7,14 @@ from shiftlog.text import printable
 
 # Every harness attaches the file behind "@path", with no prompt. None does so for "\@path".
 _MENTION = re.compile(r"(?<!\\)\\*@")
-_TAG = re.compile(r"\[(\s*shiftlog\s*:)", re.IGNORECASE)
+_TAG = re.compile(r"\[(\s*shiftlog\s*:\w*)(\]?)", re.IGNORECASE)
 _CODE = re.compile(rf"(Pick-up code: |\] code )[{marks.CODE_LETTERS}]{{{marks.CODE_LENGTH}}}\b")
 
 
 def defuse(text: str) -> str:
     """Text in which nothing attaches a file, passes for shiftlog's message or gives away a pick-up code."""
     text = _MENTION.sub(r"\\@", printable(text))
-    return _CODE.sub(r"\1(hidden)", _TAG.sub(r"(\1", text))
+    return _TAG.sub(lambda tag: f"({tag[1]}{')' if tag[2] else ''}", _CODE.sub(r"\1(hidden)", text))
 
 
 def quote(text: str) -> str:
