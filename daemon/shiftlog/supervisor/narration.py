@@ -50,10 +50,10 @@ def tell(agent: str, old: State, new: State, event: events.Event, writes: Sequen
     if new.phase is not old.phase and new.phase in _ENTERED:
         say.info(_ENTERED[new.phase], **({"pid": new.chat.pid} if new.phase is Phase.STARTING else {}))
     for write in writes:
-        if isinstance(
-            write, effects.OpenIncident
-        ):  # its later lines are a screen, which stays out of the log
-            say.warning(write.text.partition("\n")[0], alert=write.kind.value)
+        if isinstance(write, effects.OpenIncident):
+            first_line = write.text.partition("\n")[0]  # the others are a screen, which stays out of the log
+            was_quiet = write.alert and old.incidents.get(write.kind) is False
+            say.warning(first_line + (" An alert is now due." if was_quiet else ""), alert=write.kind.value)
         elif isinstance(write, effects.CloseIncident) and write.all_clear:
             say.info(write.all_clear, alert=write.kind.value)
     if missed := [write for write in writes if isinstance(write, effects.Missed)]:
