@@ -101,6 +101,7 @@ def test_dates_and_keywords_as_people_type_them(book, office):
     shown = [book("show", row["id"]) for row in rows]
     assert [record["created"] for record in shown] == ["2026-03-04", "2026-03-04", "2026-03-25", *dates[3:]]
     assert {(record["state"], record["stance"]) for record in shown} == {("active", "accept")}
+    assert "stage:" not in book.path("C0").read_text()
     ambiguous, vague = report["warnings"]
     assert ambiguous.startswith('C3: "04/03/2026" could be') and vague.startswith('C4: "last spring" is not')
     assert "original_created: 4 Mar 2026" in book.path("C0").read_text()

@@ -87,7 +87,8 @@ def _claim_record(claim_id: str, versions: list[dict[str, Any]]) -> IncomingReco
         record.warnings.append(f'its status "{status}" is unknown, so it is only proposed')
     for caveat in as_list(remaining.pop("caveat_or_review_when", None)):
         record.body += f"\n\nCaveat: {caveat}"
-    record.set(created=remaining.pop("created_at", None), stage=None if status == "current" else status)
+    stage = None if status.lower() == "current" else status
+    record.set(created=remaining.pop("created_at", None), stage=stage)
     if stance.lower() in STANCES:
         record.set(assessment={"stance": stance.lower()})
     else:
