@@ -1,11 +1,10 @@
 """Where a command finds the home, the daemon and a holder. home.py has every other path.
 
-These are text, since `status` is run often and importing pathlib would take a tenth of its time.
+These are text, since `status` and the hook are run often, and pathlib is slow to import.
 """
 
 import os
 import stat
-from contextlib import suppress
 
 from shiftlog.errors import ShiftlogError
 
@@ -34,8 +33,7 @@ def for_socket(wanted: AnyPath) -> str:
 
     # Not $TMPDIR: a service and a terminal have different ones.
     folder = f"/tmp/shiftlog-{os.getuid()}"
-    with suppress(FileExistsError):
-        os.mkdir(folder, 0o700)
+    os.makedirs(folder, 0o700, exist_ok=True)
     made = os.lstat(folder)
     if not stat.S_ISDIR(made.st_mode) or made.st_uid != os.getuid() or made.st_mode & 0o077:
         raise ShiftlogError(f"{folder} is not a private folder of yours. Remove it, or use a shorter home.")

@@ -27,7 +27,7 @@ def test_the_best_passages_are_those_that_scoring_every_match_would_give(scope):
     for kept in (entries, entries[:1000]):  # the words of entries that have gone still count
         scope.notes["dray"].write_text("\n".join(kept))
         for _ in range(60):
-            terms = list({*chance.choices(WORDS, weights, k=chance.randint(1, 7)), chance.choice(WORDS)})
+            terms = sorted({*chance.choices(WORDS, weights, k=chance.randint(1, 7)), chance.choice(WORDS)})
             limit = chance.choice([1, 5, 50])
             hits = search.search(scope, search.Query(" ".join(terms), limit)).hits
             with closing(sqlite3.connect(scope.home.recall_index)) as db:

@@ -5,8 +5,9 @@ import re
 import sqlite3
 import time
 
+from shiftlog import addresses
 from shiftlog.book.cache import database, search, standing
-from shiftlog.book.place import Place, find_place, home_folder
+from shiftlog.book.place import Place, find_place
 from shiftlog.text import printable
 
 RECORD_LIMIT = 5
@@ -22,7 +23,7 @@ def context(event: dict[str, object]) -> str | None:
     prompt = str(event.get("prompt") or "")
     if prompt.startswith(("[shiftlog:", "<task-notification")):
         return None
-    place = find_place(str(event.get("cwd") or os.getcwd()), home_folder())
+    place = find_place(str(event.get("cwd") or os.getcwd()), addresses.home())
     if place is None:
         return None
     session = str(event.get("session_id") or "")

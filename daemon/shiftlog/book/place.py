@@ -40,10 +40,6 @@ def find_place(start: str, home: str) -> Place | None:
     return Place(folder, home)
 
 
-def home_folder() -> str:
-    return os.path.abspath(os.path.expanduser(os.environ.get("SHIFTLOG_HOME") or "~/.shiftlog"))
-
-
 def markdown_files(top: str) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
     """Each folder under `top`, with its Markdown files.
 

@@ -9,9 +9,9 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shiftlog import data, files
+from shiftlog import addresses, data, files
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.place import FORMAT, MARKER, Place, find_place, home_folder
+from shiftlog.book.place import FORMAT, MARKER, Place, find_place
 from shiftlog.errors import ShiftlogError
 from shiftlog.notes import file
 from shiftlog.text import printable
@@ -70,7 +70,7 @@ class SetupReport:
 
 def project_root() -> Path:
     """Where the notebook belongs: where this repository has one already, else at its top, else here."""
-    place = find_place(".", home_folder())
+    place = find_place(".", addresses.home())
     here = Path.cwd()
     repository = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), None)
     if place and place.project and (repository is None or Path(place.project).is_relative_to(repository)):

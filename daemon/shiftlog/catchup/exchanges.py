@@ -32,7 +32,7 @@ _TRIED = {
     Outcome.UNKNOWN: "Outcome unknown",
 }
 _DONE = {Role.RUN: "Ran", Role.EDIT: "Edited"}
-_STANDING = (Role.TIMER, Role.LOOP)
+_RECURRING = (Role.TIMER, Role.LOOP)
 
 Chosen = dict[int, list[int]]  # for each item's id(), the extents of its chosen pieces
 
@@ -105,7 +105,7 @@ class Exchanges:
         return [exchange for exchange in exchanges if _is_news(exchange)]
 
     def _is_told(self, action: Event) -> bool:
-        could_be = action.outcome in worth.UNSETTLED or action.role in _STANDING
+        could_be = action.outcome in worth.UNSETTLED or action.role in _RECURRING
         return could_be and action.described.partition("\n")[0] in self._told
 
     def _is_cut_off(self, message: Event) -> bool:
@@ -183,10 +183,9 @@ class Exchanges:
         tally = Counter[Kind]()
         for item in items:
             event = item.event
-            if event.kind is not Kind.MESSAGE or not (
-                event.by is Speaker.SHIFTLOG or self._is_cut_off(event)
-            ):
-                tally[event.kind] += 1 + item.repeats
+            if event.kind is Kind.MESSAGE and (event.by is Speaker.SHIFTLOG or self._is_cut_off(event)):
+                continue
+            tally[event.kind] += 1 + item.repeats
         return tally
 
     def _left_out(self, pieces: Sequence[Piece]) -> str:

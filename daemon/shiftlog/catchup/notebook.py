@@ -47,7 +47,9 @@ def open_tasks_of(owner: str, home: Home, folder: Path) -> list[str]:
     if place is None:
         return []
     with closing(database.open_fresh(place)) as db:
-        rows = queries.select(db, "type = 'task' AND state != 'closed' AND owner = ?", owner)
+        rows = queries.filtered(
+            db, owner=owner, record_type="task", state=None, tag=None, only_open=True, only_ready=False
+        )
     return [row["id"] for row in rows]
 
 

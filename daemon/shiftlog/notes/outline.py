@@ -20,7 +20,7 @@ from shiftlog.notes.stamps import MONTHS, WEEKDAYS, Stamp
 
 _LABELS = "date|time|when|logged|session|entry|update|shift|last|modified|edited"
 _FIRST_WORDS = [*WEEKDAYS, *MONTHS, *_LABELS.split("|")]
-_FIRST_LETTERS = frozenset(word[:3] for word in (*_FIRST_WORDS, "the"))
+_FIRST_LETTERS = frozenset(word[:3] for word in (*_FIRST_WORDS, "the"))  # quicker still than the pattern
 # A quick test that saves reading most lines: their first word is no number, [author], day, month or label.
 _MAY_BE_STAMPED = re.compile(
     rf"[\W_]{{0,40}}+(?:\d|[\w./-]{{1,40}}+\]|(?:{'|'.join(_FIRST_WORDS)})\D{{0,30}}\d|the \d)", re.IGNORECASE

@@ -286,8 +286,7 @@ def first_full_date(text: str) -> date | None:
     for word in re.finditer(r"(?<![\d.])\d|\b[A-Za-z]", text):
         stamp = stamps.read(text, word.start())
         if stamp and stamp.year:
-            days = [_real_date(stamp.year, month, day) for month, day in stamp.readings]
-            return min(filter(None, days), default=None)
+            return min(stamp.dates, default=None) if stamp.year >= _FIRST_YEAR else None
     return None
 
 

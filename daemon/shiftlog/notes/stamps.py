@@ -10,7 +10,9 @@ for 5 MB. Names in other languages are left to foreign_dates.py.
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
 
 from shiftlog.notes import foreign_dates, languages, zones
@@ -128,6 +130,15 @@ class Stamp:
             return [(self.month, self.day), (self.day, self.month)]
         return [(self.month, self.day)]
 
+    @property
+    def dates(self) -> set[date]:
+        """Each real date that it could mean. There is none if it has no year."""
+        dates = set()
+        for month, day in self.readings:
+            with suppress(ValueError):
+                dates.add(date(self.year or 0, month, day))
+        return dates
+
 
 def read(text: str, start: int = 0, *, foreign: bool = False) -> Stamp | None:
     """The stamp that begins exactly at `start`. A range gives its end.
@@ -205,14 +216,15 @@ def _read_foreign_weekday_and_date(text: str, stamp: Stamp, foreign: bool) -> bo
     word = foreign_dates.word_before_date(text, stamp.end, foreign=foreign)
     if not word:
         return False
-    date = Stamp(end=word.end())
+    dated = Stamp(end=word.end())
     foreign = foreign or not word[1].isascii()
-    if not _read_date(text, date, foreign) or not (foreign or date.is_foreign):
+    if not _read_date(text, dated, foreign) or not (foreign or dated.is_foreign):
         return False
     if not (weekdays := languages.weekdays(word[1])):
         return False
-    stamp.year, stamp.month, stamp.day, stamp.end = date.year, date.month, date.day, date.end
-    stamp.swappable, stamp.month_by_language, stamp.is_foreign = date.swappable, date.month_by_language, True
+    stamp.year, stamp.month, stamp.day, stamp.end = dated.year, dated.month, dated.day, dated.end
+    stamp.swappable, stamp.month_by_language = dated.swappable, dated.month_by_language
+    stamp.is_foreign = True
     stamp.weekday = min(weekdays) if len(weekdays) == 1 else None
     return True
 
@@ -226,10 +238,10 @@ def _read_foreign_date(text: str, stamp: Stamp, foreign: bool) -> bool:
             stamp.month, stamp.day, stamp.end = int(match["month"]), int(match["day"]), match.end()
             break
     else:
-        if not (date := foreign_dates.read_date(text, stamp.end, foreign=foreign)):
+        if not (dated := foreign_dates.read_date(text, stamp.end, foreign=foreign)):
             return False
-        stamp.year, stamp.month, stamp.day = date.year, min(date.months.values()), date.day
-        stamp.month_by_language, stamp.end = date.months, date.end
+        stamp.year, stamp.month, stamp.day = dated.year, min(dated.months.values()), dated.day
+        stamp.month_by_language, stamp.end = dated.months, dated.end
     stamp.is_foreign = True
     return True
 

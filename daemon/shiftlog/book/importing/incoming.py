@@ -1,9 +1,7 @@
 """A record on its way in from another tool."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Any
 from zlib import crc32
 
@@ -65,7 +63,9 @@ class IncomingRecord:
             written = self.fields.get(key)
             if not isinstance(written, str) or re.match(r"\d{4}-\d\d-\d\d", written):
                 continue
-            if len(days := _days_meant(written)) == 1:
+            stamp = stamps.read(written.strip())
+            days = stamp.dates if stamp else set()
+            if len(days) == 1:
                 self.keep_unknown({key: written})
                 self.fields[key] = days.pop().isoformat()
             else:
@@ -73,15 +73,6 @@ class IncomingRecord:
                 self.warnings.append(
                     f'"{one_line(written, 40)}" {problem}, so it may sort wrongly. Write it like 2026-10-05'
                 )
-
-
-def _days_meant(text: str) -> set[date]:
-    days, stamp = set[date](), stamps.read(text.strip())
-    if stamp and stamp.year:
-        for month, day in stamp.readings:
-            with suppress(ValueError):
-                days.add(date(stamp.year, month, day))
-    return days
 
 
 def from_text(record_type: str, text: str, id_prefix: str) -> IncomingRecord:

@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
+from shiftlog import addresses
 from shiftlog.book import setup
-from shiftlog.book.place import Place, home_folder
+from shiftlog.book.place import Place
 from shiftlog.cli.commands.book import asking, common_arguments, opening, printing
 
 _GUIDE_QUESTION = "What is most worth recording here? (Enter to skip)"
@@ -24,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     project = None if args.own else setup.project_root()
-    place = Place(str(project) if project else None, home_folder())
+    place = Place(str(project) if project else None, addresses.home())
     chat_files = setup.ChatFiles.of(project)
     report = setup.SetupReport(written=setup.make_folder(place, lambda: asking.ask(_GUIDE_QUESTION)))
     if not args.no_paragraph and asking.confirm(_PARAGRAPH_QUESTION, default=True):

@@ -6,9 +6,9 @@ from contextlib import suppress
 from datetime import tzinfo
 from pathlib import Path
 
-from shiftlog import clock, git
+from shiftlog import addresses, clock, git
 from shiftlog.book.notebook import Notebook
-from shiftlog.book.place import Place, find_place, home_folder
+from shiftlog.book.place import Place, find_place
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.home import Home
@@ -22,9 +22,9 @@ def open_book(by: str | None, *, needs_actor: bool, or_global: bool = False) -> 
 
     The actor's name is looked up only if it is needed, since that may run git.
     """
-    place = find_place(".", home_folder())
+    place = find_place(".", addresses.home())
     if place is None and or_global:
-        place = Place(None, home_folder())
+        place = Place(None, addresses.home())
     if place is None:
         raise UsageError("there is no notebook here or above. Make one with `shiftlog book init`.")
     harness = next((name for variable, name in _HARNESS_BY_VARIABLE.items() if variable in os.environ), None)
