@@ -79,27 +79,26 @@ def test_a_lost_first_message_is_sent_again(office, model, hire):
 
 @pytest.mark.parametrize("harness", ["claude", "codex"])
 def test_a_reminder_goes_through_a_hook(office, model, hire, harness):
-    dray = hire(harness, remind_after="2s", hooks=True)
+    dray = hire(harness, remind_after="off", hooks=True)
     if harness == "codex":  # in place of the person's review
         office.config["agents"]["dray"]["command"].append("--dangerously-bypass-hook-trust")
         office.save()
     office.start()
     dray.wait(receipt="verified", activity="idle")
-    office.run(
-        "note", "--agent", "dray", "A slow start may have used up the one reminder for the last entry."
-    )
-    model.requests.clear()
     model.answering.clear()
-    office.run("send", "dray", "hello")
+    office.run("send", "dray", "hello for a long while")
+    until(lambda: "hello for a long while" in model.heard())
+    dray.wait(activity="busy")
+    # Only now, or the hook of the message above could carry the reminder.
+    office.config["agents"]["dray"]["remind_after"] = "2s"
+    office.save()
+    office.run("reload")
     until(lambda: list(office.home.glob("state/agents/dray/hook-mail/*.waiting")))
     model.answering.set()
-    dray.settled()
-    before = max(json.dumps(request).count("a good deal") for request in model.requests)
-    assert [message["kind"] for message in dray.status()["inbox"]] == [
-        "note"
-    ]  # an idle chat is not woken for it
+    assert [message["kind"] for message in dray.settled()["inbox"]] == ["note"]
+    assert "a good deal" not in model.heard()  # an idle chat is not woken for it
     office.run("send", "dray", "hello again")
-    until(lambda: any(json.dumps(request).count("a good deal") > before for request in model.requests))
+    until(lambda: "a good deal" in model.heard())
     dray.wait(inbox=[])
     assert not [
         name for name in HolderClient(Home(office.home), "dray").status().written if name.startswith("note")
