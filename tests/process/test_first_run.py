@@ -1,8 +1,12 @@
 """What a newcomer meets, and an upgrade."""
 
+import shutil
+import subprocess
+from pathlib import Path
+
 import psutil
 
-from support.office import alive, until
+from support.office import Repo, alive, until
 
 
 def test_add_warns_of_a_harness_that_is_logged_out_and_ends_with_the_next_step(office):
@@ -40,3 +44,24 @@ def test_service_restart_replaces_the_released_daemon_and_no_chat(office, releas
     finally:
         psutil.Process(new := office.json("status")["daemon"]["pid"]).kill()
         until(lambda: not alive(new))
+
+
+def test_upgrade_installs_what_it_has_pulled_and_does_nothing_if_given_an_argument(office):
+    origin, clone = Repo(office.root / "origin", office.env), office.root / "clone"
+    origin.commit("Old", {"scripts/install": "#!/bin/sh\necho old\n"})
+    (origin.path / "scripts/install").chmod(0o755)
+    shutil.copy(Path(__file__).parents[2] / "scripts/upgrade", origin.path / "scripts")
+    origin.git("add", "scripts")
+    origin.git("commit", "-m", "Add the script under test")
+    origin.git("clone", ".", clone)
+    origin.commit("New", {"scripts/install": "#!/bin/sh\necho new\n"})
+
+    def upgrade(*arguments):
+        command = [clone / "scripts/upgrade", *arguments]
+        return subprocess.run(command, env=office.env, cwd=office.root, capture_output=True, text=True)
+
+    refused = upgrade("--help")
+    assert (refused.returncode, refused.stdout) == (2, "") and "takes no arguments" in refused.stderr
+    assert "old" in (clone / "scripts/install").read_text()
+    done = upgrade()
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "new")
