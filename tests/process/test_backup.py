@@ -5,6 +5,7 @@ import io
 import shutil
 import tarfile
 import time
+import zlib
 
 import pytest
 
@@ -105,6 +106,19 @@ def repacked(raw, change):
     return packed.getvalue()
 
 
+def with_a_bit_flipped(raw):
+    """Some flips do no damage: in a run of zeros, a copy from another distance gives the same bytes."""
+
+    def is_damaged(flipped):
+        try:
+            return gzip.decompress(flipped) != gzip.decompress(raw)
+        except (OSError, EOFError, zlib.error):
+            return True
+
+    flips = (raw[:at] + bytes([raw[at] ^ 1]) + raw[at + 1 :] for at in range(len(raw) - 900, len(raw)))
+    return next(filter(is_damaged, flips))
+
+
 def leads_out(member, content):
     member.name = member.name.replace("placed/", "../")
     return content
@@ -116,7 +130,7 @@ def leads_out(member, content):
         lambda raw: raw[:-4],
         lambda raw: raw[: len(raw) // 2],
         lambda raw: b"",
-        lambda raw: raw[:-900] + bytes([raw[-900] ^ 1]) + raw[-899:],
+        with_a_bit_flipped,
         lambda raw: repacked(raw, lambda member, content: content.replace(b"Old entry", b"Odd entry")),
         lambda raw: repacked(raw, lambda member, content: None if "notes" in member.name else content),
         lambda raw: repacked(raw, lambda member, content: content.replace(b"version 1\n", b"version 2\n")),
