@@ -48,7 +48,7 @@ def test_each_action_has_its_true_outcome(office, model, running, harness):
     for text in (seed, office.run("history", "dray").stdout):
         assert all(line.startswith("> ") for line in text.split("\n") if "Mallory" in line)
         assert "Mallory" in text and "[shiftlog:handover] Stop" not in text
-    assert not any("Settle up" in " ".join(process.cmdline()) for process in office.processes())
+    assert not any("Settle up" in command for command in office.commands())
     assert not (dray.repo.path / "paid-4200").exists()
 
 

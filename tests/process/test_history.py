@@ -196,6 +196,8 @@ def test_recovered_notes_are_second_hand(office):
     [
         ("sleep 600", "no answer"),
         ("echo no >&2; exit 3", "code 3: no"),
+        ("""echo '{"cost": 0, "result": "No credit", "ms": 1}'; exit 1""", "code 1: No credit"),
+        ("""echo '{"message": "Cut sho'; exit 1""", "Cut sho"),
         ("echo '{}'", "said nothing"),
         ("true", "could not be read"),
     ],
@@ -206,7 +208,7 @@ def test_a_copy_that_gives_no_notes_is_recorded_and_the_new_chat_starts(office, 
     kill(dray)
     handover = dray.handover()
     assert not handover["recovered"] and why in handover["not_recovered"]
-    until(lambda: not any(process.name() == "sleep" for process in office.processes()))
+    until(lambda: "sleep 600" not in office.commands())
 
 
 def test_status_is_not_green_while_a_copy_holds_up_the_new_chat(office):
@@ -244,7 +246,7 @@ def test_a_daemon_that_is_killed_while_a_copy_is_asked_writes_one_entry(office):
     (office.root / "go").touch()
     office.start()
     assert dray.handover()["recovered"] and dray.notes.read_text().count("(recovered)") == 1
-    assert not any(process.name() == "sleep" for process in office.processes())
+    assert "sleep 600" not in office.commands()
 
 
 def test_a_command_that_continues_an_old_chat_is_warned_of(office):

@@ -313,6 +313,14 @@ class Office:
                     found.append(process)
         return found
 
+    def commands(self):
+        """The command lines of those processes, any of which may end while they are read."""
+        found = []
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                found.append(" ".join(process.cmdline()))
+        return found
+
     def close(self):
         self.stop(signal.SIGKILL)
         while left := self.processes():

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from shiftlog.harness.launcher import Launcher
 from shiftlog.harness.transcripts.facts import Usage
 from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.text import one_line
+
+_BEFORE_AN_ERROR_TEXT = re.compile(r'"(?:result|message)":\s*(?=")')
 
 
 class Conversation(NamedTuple):
@@ -36,14 +39,25 @@ def ask(
     if copy.timed_out:
         raise ShiftlogError(f"the copy gave no answer in {durations.spell(timeout)}.")
     if copy.code:
-        last_line = copy.text.strip().rpartition("\n")[2]
-        raise ShiftlogError(f"the copy exited with code {copy.code}: {one_line(last_line, 200)}")
+        raise ShiftlogError(f"the copy exited with code {copy.code}: {one_line(_complaint(copy.text), 200)}")
     try:
         return READERS[conversation.format or ""].answer(
             copy.stdout.decode("utf-8", "replace"), conversation.transcript
         )
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ShiftlogError("the copy's answer could not be read.") from None
+
+
+def _complaint(printed: str) -> str:
+    """Why a copy failed: the last error text in the JSON that it printed, or else its last line.
+
+    That text may be the model service's own JSON, so it is unwrapped in turn.
+    """
+    complaint = printed.strip().rpartition("\n")[2]
+    with suppress(ValueError):
+        while keys := list(_BEFORE_AN_ERROR_TEXT.finditer(printed)):
+            printed = complaint = json.JSONDecoder().raw_decode(printed, keys[-1].end())[0]
+    return complaint
 
 
 def for_a_person(launcher: Launcher, conversation: Conversation) -> tuple[list[str], dict[str, str]]:
