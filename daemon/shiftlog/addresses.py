@@ -33,7 +33,8 @@ def for_socket(wanted: AnyPath) -> str:
 
     # Not $TMPDIR: a service and a terminal have different ones.
     folder = f"/tmp/shiftlog-{os.getuid()}"
-    os.makedirs(folder, 0o700, exist_ok=True)
+    if not os.path.lexists(folder):
+        os.makedirs(folder, 0o700, exist_ok=True)
     made = os.lstat(folder)
     if not stat.S_ISDIR(made.st_mode) or made.st_uid != os.getuid() or made.st_mode & 0o077:
         raise ShiftlogError(f"{folder} is not a private folder of yours. Remove it, or use a shorter home.")

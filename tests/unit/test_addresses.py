@@ -1,0 +1,19 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from shiftlog import addresses
+from shiftlog.errors import ShiftlogError
+
+
+@pytest.mark.parametrize("make", [Path.touch, lambda path: path.symlink_to("nowhere")])
+def test_what_stands_in_place_of_the_folder_for_long_socket_paths_is_named(monkeypatch, make):
+    nobody = 2**32 + os.getpid()  # so that no real user's folder is touched
+    monkeypatch.setattr(os, "getuid", lambda: nobody)
+    make(folder := Path(f"/tmp/shiftlog-{nobody}"))
+    try:
+        with pytest.raises(ShiftlogError, match="is not a private folder of yours"):
+            addresses.for_socket("/long" * 30)
+    finally:
+        folder.unlink()
