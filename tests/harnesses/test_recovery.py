@@ -53,30 +53,28 @@ def test_a_crashed_chat_writes_its_notes_through_a_copy_that_can_run_nothing(off
     )
 
 
-@pytest.mark.parametrize(
-    "harness, how",
-    [
-        ("claude", "hangs"),
-        ("claude", "says nothing"),
-        *((name, "fails") for name in ("claude", "codex", "gemini")),
-    ],
-)
-def test_a_copy_that_gives_no_notes_costs_no_more_than_its_time(office, model, hire, harness, how):
-    dray = hire(harness, allow=["echo"], recover_timeout="15s" if how == "hangs" else "50s")
+@pytest.mark.parametrize("how", ["hangs", "fails", "says nothing"])
+def test_a_copy_that_gives_no_notes_costs_no_more_than_its_time(office, model, hire, how):
+    dray = hire("claude", allow=["echo"], recover_timeout="15s")
     office.start()
     dray.wait(receipt="verified", activity="idle")
     model.script[RECOVER] = [("say", " ")]
     if how == "hangs":
         model.answering_copies.clear()
     if how == "fails":
-        model.refuses = lambda body, _: "request" if ASKED_TO_RECOVER in str(body) else None
+        model.refuses = lambda body, _: "request" if ASKED_TO_RECOVER in str(body["messages"]) else None
     work_then_kill(dray, model)
     handover = dray.handover()
     assert not handover["recovered"] and handover["not_recovered"]
-    if how == "fails":
-        assert handover["not_recovered"].endswith(" An image could not be processed.")
     assert "recovered)" not in dray.notes.read_text() and "Check the ledger" in dray.seed()
     until(lambda: not any("--fork-session" in command for command in office.commands()))
+
+
+def test_a_copy_that_fails_is_reported_in_the_services_words(model, running):
+    dray = running(allow=["echo"])
+    model.refuses = lambda body, _: "request" if ASKED_TO_RECOVER in str(body) else None
+    work_then_kill(dray, model)
+    assert dray.handover()["not_recovered"].endswith(" An image could not be processed.")
 
 
 def test_reopen_disturbs_nothing_and_revives_no_timer_or_goal(office, model, running, harness):

@@ -208,7 +208,7 @@ def test_a_copy_that_gives_no_notes_is_recorded_and_the_new_chat_starts(office, 
     kill(dray)
     handover = dray.handover()
     assert not handover["recovered"] and why in handover["not_recovered"]
-    until(lambda: "sleep 600" not in office.commands())
+    until(lambda: not any(command.startswith("sleep") for command in office.commands()))
 
 
 def test_status_is_not_green_while_a_copy_holds_up_the_new_chat(office):
@@ -246,7 +246,7 @@ def test_a_daemon_that_is_killed_while_a_copy_is_asked_writes_one_entry(office):
     (office.root / "go").touch()
     office.start()
     assert dray.handover()["recovered"] and dray.notes.read_text().count("(recovered)") == 1
-    assert "sleep 600" not in office.commands()
+    assert not any(command.startswith("sleep") for command in office.commands())
 
 
 def test_a_command_that_continues_an_old_chat_is_warned_of(office):
