@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import ssl
@@ -12,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from shiftlog.home import Home
 from support.office import alive, until
 
 
@@ -146,6 +148,34 @@ def test_alerts_stay_in_order_when_a_channel_fails(office, daemon):
         ("cleared", "forced"),
     ]
     until(lambda: dray.incidents() == {})
+
+
+def stop_during_an_alert(office, then):
+    """Tell the daemon to stop while its channel has taken an alert, and is still busy with `then`."""
+    script = f'cat >> "$0/alerts.jsonl"; echo $$ > "$0/channel.pid"; {then}'
+    office.config["alerts"] = {"command": ["sh", "-c", script, str(office.root)], "timeout": "1h"}
+    office.running()
+    office.run("ask", "--agent", "dray", "First?")
+    until(lambda: (pid := office.root / "channel.pid").exists() and pid.read_text())
+    office.stop()
+
+
+def test_an_alert_that_is_on_its_way_when_the_daemon_stops_comes_once(office):
+    socket = shlex.quote(str(Home(office.home).daemon_socket()))  # it goes when the daemon begins to stop
+    stop_during_an_alert(office, f"while [ -e {socket} ]; do sleep 0.05; done")
+    office.run("ask", "--agent", "dray", "Second?")
+    office.start()
+    until(lambda: "Second?" in office.alerts()[-1]["message"])
+    assert len(office.alerts()) == 2
+
+
+def test_a_stuck_channel_does_not_keep_the_daemon_and_gets_its_alert_again(office):
+    stop_during_an_alert(office, 'while [ -d "$0" ] && [ ! -e "$0/go" ]; do sleep 0.05; done')
+    until(lambda: not alive(int((office.root / "channel.pid").read_text())))
+    (office.root / "go").touch()
+    office.start()
+    until(lambda: len(office.alerts()) == 2)
+    assert office.alerts()[0] == office.alerts()[1]
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from shiftlog.supervisor.threads import in_thread, is_set_within
 RETRY_PAUSES = (2.0, 10.0, 30.0, 120.0, 600.0)  # the last repeats
 GIVE_UP_AFTER = 86400.0  # so that one alert which a channel will never take cannot hold up the rest for ever
 FAILING_AFTER = 3  # tries
+STOP_PATIENCE = 5.0  # for an alert that is on its way. A service manager kills a daemon that lingers
 
 log = structlog.get_logger("shiftlog")
 
@@ -63,9 +64,9 @@ class AlertSender:
     def failures(self) -> list[str]:
         return [line.failure for line in self._lines.values() if line.failure]
 
-    def stop(self) -> None:
-        for line in self._lines.values():
-            line.task.cancel()
+    async def stop(self) -> None:
+        """Let the alerts that are on their way arrive, since the next daemon would send them again."""
+        await asyncio.gather(*(line.stop() for line in self._lines.values()))
 
 
 class _ChannelLine:
@@ -82,10 +83,17 @@ class _ChannelLine:
         self.failure: str | None = None
         self.channel, self._turn = channel, turn
         self._config, self._journal, self._changed = config, journal, changed
+        self._stopping = asyncio.Event()
         self.task = asyncio.create_task(self._run())
 
+    async def stop(self) -> None:
+        self._stopping.set()
+        self.news.set()
+        await asyncio.wait([self.task], timeout=STOP_PATIENCE)
+        self.task.cancel()
+
     async def _run(self) -> None:
-        while True:
+        while not self._stopping.is_set():
             self.news.clear()
             try:
                 if not await self._send_next():
@@ -156,7 +164,8 @@ class _ChannelLine:
                     self._changed()
                 if time.monotonic() - began > GIVE_UP_AFTER:
                     return None
-                await asyncio.sleep(RETRY_PAUSES[min(tries, len(RETRY_PAUSES)) - 1])
+                if await is_set_within(self._stopping, RETRY_PAUSES[min(tries, len(RETRY_PAUSES)) - 1]):
+                    raise asyncio.CancelledError from None  # the next daemon tries again
             else:
                 if self.failure:
                     self.failure = None

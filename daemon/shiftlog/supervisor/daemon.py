@@ -85,7 +85,9 @@ class Daemon:
         system.notify("STOPPING=1")
         self._scheduler.stop()
         self._staff.stop()
-        self._alert_sender.stop()
+        for task in self._tasks:
+            task.cancel()
+        await self._alert_sender.stop()
         log.info("daemon stopped; the chats keep running")
         return code
 
