@@ -23,10 +23,11 @@ def posts(agent):
 
 def test_a_question_waits_through_a_handover_and_its_answer_comes_once(office):
     dray = office.running()
-    dray.tell("sh shiftlog ask 'Refund {Acme} in full?'; shiftlog ask 'refund {acme}  in full'")
+    dray.tell("sh shiftlog ask 'Refund {Acme} in full?'")
+    (alert,) = until(lambda: office.alerts("question"))
+    dray.tell("sh shiftlog ask 'refund {acme}  in full'")
     dray.tell("sh shiftlog post --to owner 'I am stuck'")
     first, second = until(lambda: len(questions(office)) == 2 and questions(office))
-    alert = until(lambda: office.alerts("question"))[0]
     assert alert["message"].startswith("Refund {Acme} in full?")
     assert f"shiftlog answer {first['id']} " in alert["message"] and not dray.is_green()
     dray.hand_over()
