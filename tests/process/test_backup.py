@@ -9,17 +9,13 @@ import zlib
 
 import pytest
 
-from support.office import until
+from support.office import every_file, until
 
 
 def move_to(office, name):
     """As on another machine."""
     office.home = office.root / name
     office.env["SHIFTLOG_HOME"] = str(office.home)
-
-
-def every_file(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_a_busy_office_is_restored_elsewhere(office):

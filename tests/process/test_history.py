@@ -8,7 +8,7 @@ import time
 import pytest
 
 from support import transcripts
-from support.office import until
+from support.office import every_file, until
 from support.transcripts import called, ran, replied, returned, said
 
 KEY = "zq-" + "".join(f"{n:02x}K" for n in range(35))  # 108 characters, of no well-known shape
@@ -119,8 +119,7 @@ def test_a_secret_is_taken_out_before_anything_is_stored_or_sent(office):
     dray.hand_over()
     assert "KEY = '$VENDOR'" in dray.seed() and "Deploy to production with (secret)" in dray.seed()
     office.run("recall", "vendor")
-    stored = [path.read_bytes() for path in office.home.rglob("*") if path.is_file()]
-    for text in (*stored, json.dumps([office.alerts(), dray.seeds()]).encode()):
+    for text in (*every_file(office.home).values(), json.dumps([office.alerts(), dray.seeds()]).encode()):
         assert not any(piece.encode() in text for piece in (KEY[:24], KEY[-24:], token))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from shiftlog.notes import file, writer
-from support.office import until
+from support.office import every_file, until
 
 NOW = 1_800_000_000
 
@@ -127,10 +127,10 @@ def test_a_dry_run_shows_the_reading_and_changes_nothing(office):
     notes, rules = office.root / "LOG.md", office.root / "RULES.md"
     notes.write_text("".join(f"## 2026-01-{day:02} 09:00 Day {day}\n{'x' * 2000}\n" for day in range(1, 21)))
     rules.write_text("Be careful.")
-    before = {path: path.read_bytes() for path in office.root.rglob("*") if path.is_file()}
+    before = every_file(office.root)
     shown = office.run("add", "dray", "--notes", notes, "--instructions", rules, "--dry-run").stdout
     assert "1* 2026-01-01 09:00" in shown and "39  2026-01-20 09:00" in shown and "archive 9 entries" in shown
-    assert {path: path.read_bytes() for path in office.root.rglob("*") if path.is_file()} == before
+    assert every_file(office.root) == before
 
 
 def test_a_huge_file_is_refused_at_once(office):

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from support.office import SHIFTLOG, alive, until
+from support.office import SHIFTLOG, alive, every_file, until
 
 FULL_DISK = [sys.executable, str(Path(__file__).parents[1] / "support/full_disk.py")]
 DOOMED = [sys.executable, str(Path(__file__).parents[1] / "support/doomed_daemon.py")]
@@ -209,11 +209,10 @@ def test_privacy(office):
     assert secret in dray.screen()
     dray.restart()
     assert "$API_TOKEN" in json.dumps(dray.handover()["ended_processes"])
-    written = [path for path in (office.home / "state").rglob("*") if path.is_file()] + [
-        office.root / "daemon.err"
-    ]
-    assert [path for path in written if secret.encode() in path.read_bytes()] == []
+    written = every_file(office.home / "state") | {"log": (office.root / "daemon.err").read_bytes()}
+    assert [path for path, raw in written.items() if secret.encode() in raw] == []
     assert office.home.stat().st_mode & 0o777 == 0o700
+    dray.settled()  # so that only lasting processes are left
     ours = [psutil.Process(office.daemon.pid), *office.processes()]
     assert [port for process in ours for port in process.net_connections("inet")] == []
     sockets = {end.laddr for process in ours for end in process.net_connections("unix") if end.laddr}

@@ -43,6 +43,15 @@ def json_lines(path):
     return [json.loads(line) for line in whole.splitlines()]
 
 
+def every_file(folder):
+    """The bytes of each, by path. A live daemon's temporary files may go while they are read."""
+    found = {}
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with suppress(FileNotFoundError):
+            found[path] = path.read_bytes()
+    return found
+
+
 def clean_environment(root):
     (root / "user").mkdir(exist_ok=True)
     return {
