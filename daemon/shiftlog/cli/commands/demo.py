@@ -13,6 +13,7 @@ from typing import Any
 
 from shiftlog import clock
 from shiftlog.cli import output
+from shiftlog.config import edit
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON
 from shiftlog.notes import writer
@@ -80,7 +81,6 @@ def _play(home: ScratchHome) -> None:
         "This is the real daemon, with real terminals and git, in a scratch home. The two chats are "
         "scripted practice chats, not AI, so no account is needed."
     )
-    (home.root / "shiftlog.toml").write_text(f'[defaults]\nflush_timeout = "{FLUSH_SECONDS}s"\n')
     _add_agent(home, "docs", "Install guide drafted\nNot done: the upgrade guide.")
     _add_agent(
         home,
@@ -88,6 +88,9 @@ def _play(home: ScratchHome) -> None:
         "Sales deck done\nNot done: pricing deck. Waiting on: the new figures.",
         "--ignores-requests",
     )
+    # For sales alone, or a slow machine would force docs too.
+    config, key = home.root / "shiftlog.toml", ("agents", "sales", "flush_timeout")
+    config.write_bytes(edit.with_values(config.read_bytes(), {key: f"{FLUSH_SECONDS}s"}))
     home.start_daemon()
     _until(
         home,
