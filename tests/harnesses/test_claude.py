@@ -90,9 +90,7 @@ def test_a_reminder_goes_through_a_hook(office, model, hire, harness):
     until(lambda: "hello for a long while" in model.heard())
     dray.wait(activity="busy")
     # Only now, or the hook of the message above could carry the reminder.
-    office.config["agents"]["dray"]["remind_after"] = "2s"
-    office.save()
-    office.run("reload")
+    dray.configure(remind_after="2s")
     until(lambda: list(office.home.glob("state/agents/dray/hook-mail/*.waiting")))
     model.answering.set()
     assert [message["kind"] for message in dray.settled()["inbox"]] == ["note"]

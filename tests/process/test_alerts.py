@@ -42,6 +42,7 @@ def test_one_alert_for_an_incident_and_one_when_it_clears(office):
     dray = office.running(habits={"on_request": "ignore"}, flush_timeout="2s")
     dray.restart()
     dray.habits()
+    dray.configure(flush_timeout="5m")
     for number in (1, 2):
         dray.handover(number)
         dray.restart()
@@ -132,9 +133,7 @@ def test_alerts_stay_in_order_when_a_channel_fails(office, daemon):
     dray.restart()
     until((office.root / "tried").exists)
     dray.habits()
-    office.config["agents"]["dray"]["flush_timeout"] = "1m"
-    office.save()
-    office.run("reload")
+    dray.configure(flush_timeout="1m")
     dray.restart()
     if daemon == "is killed":
         until(lambda: "alerts-failing" in dray.incidents())

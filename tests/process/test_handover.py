@@ -63,9 +63,9 @@ def test_a_slow_agent_holds_up_no_other(office):
 
 
 def test_a_visibly_working_chat_gets_past_the_timeout(office):
-    dray = office.running(habits={"on_request": "work-then-write"}, flush_timeout="1s")
+    dray = office.running(habits={"on_request": "work-then-write"}, flush_timeout="3s")
     office.run("restart", "dray")
-    until(lambda: dray.screen().count(".") > 40)
+    until(lambda: dray.screen().count(".") > 100)  # ten a second
     (dray.folder / "finished").touch()
     assert (dray.handover()["notes"], dray.handover()["stop"]) == ("written", "clean")
 

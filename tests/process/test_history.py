@@ -202,7 +202,7 @@ def test_recovered_notes_are_second_hand(office):
     ],
 )
 def test_a_copy_that_gives_no_notes_is_recorded_and_the_new_chat_starts(office, copy, why):
-    dray = start(office, copy=copy, recover_timeout="2s")
+    dray = start(office, copy=copy, recover_timeout="2s" if why == "no answer" else "1m")
     transcripts.write(dray, [said("Do the audit")])
     kill(dray)
     handover = dray.handover()
@@ -215,7 +215,7 @@ def test_status_is_not_green_while_a_copy_holds_up_the_new_chat(office):
     transcripts.write(dray, [said("Do the audit")])
     office.run("stop", "dray", "--now", "--wait")
     office.run("start", "dray")
-    assert "notes are being recovered" in until(lambda: dray.incidents().get("no-chat"))["message"]
+    until(lambda: "notes are being recovered" in dray.incidents().get("no-chat", {}).get("message", ""))
     assert not dray.is_green()
 
 

@@ -132,7 +132,8 @@ def test_what_is_suspended_is_woken(office, victim):
 
 @pytest.mark.parametrize("how", ["shows no prompt", "shows a prompt and reads nothing"])
 def test_a_chat_that_does_not_respond(office, how):
-    dray = office.running(unresponsive_after="2s", habits={"deaf_after": "nap"})
+    dray = office.running(habits={"deaf_after": "nap"})
+    dray.configure(unresponsive_after="2s")
     if how == "shows no prompt":
         office.run(
             "send", "dray", f"sh echo Stuck here; while [ ! -e {dray.folder}/finished ]; do sleep .1; done"

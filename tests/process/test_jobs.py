@@ -35,10 +35,8 @@ def results(agent):
 
 def test_a_job_comes_at_its_time_and_is_shown(office):
     dray = office.running()
-    at = time.strftime("%H:%M:%S", time.gmtime(time.time() + 6))
-    office.config["agents"]["dray"]["jobs"] = [job("inbox", at=at)]
-    office.save()
-    office.run("reload")
+    at = time.strftime("%H:%M:%S", time.gmtime(time.time() + 12))
+    dray.configure(jobs=[job("inbox", at=at)])
     until(lambda: results(dray) == {"inbox": "delivered"})
     assert given(dray) == ["Do inbox."]
     assert at in office.json("schedule", "dray")["jobs"][0]["slots"][0]
@@ -74,9 +72,7 @@ def test_only_if(office):
     bring_on(office, 3)
     until(lambda: results(dray) == {"yes": "delivered", "no": "skipped", "broken": "failed"})
     assert given(dray) == ["Do yes."] and "no-such" in dray.incidents()["job-missed"]["message"]
-    office.config["agents"]["dray"]["jobs"] = jobs[:2]
-    office.save()
-    office.run("reload")
+    dray.configure(jobs=jobs[:2])
     assert dray.is_green()
 
 

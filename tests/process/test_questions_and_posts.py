@@ -103,9 +103,7 @@ def test_posts_ride_on_the_next_hook_together(office):
 
     profile = '[events]\nprompt = ["UserPromptSubmit"]\ncarry = ["UserPromptSubmit"]\n'
     (office.root / "hooked.toml").write_text(f"ready = '> ?$'\n{profile}")
-    office.config["agents"]["dray"]["harness"] = str(office.root / "hooked.toml")
-    office.save()
-    office.run("reload")
+    dray.configure(harness=str(office.root / "hooked.toml"))
     dray.hand_over()
     hook()
     dray.tell("hello")

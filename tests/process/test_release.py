@@ -168,6 +168,7 @@ def test_a_home_that_it_wrote_and_the_chats_that_it_runs(office, release):
     calm.queue("hello from the new release")
     until(lambda: calm.heard(start="hello from"))
     forced.habits()
+    forced.configure(flush_timeout="5m")
     office.run("restart", "calm", "forced", "stopped", "--wait")
     assert [agent.handover(2)["notes"] for agent in (calm, forced)] == ["written", "written"]
     assert not any(map(alive, pids)) and stopped.handover()["reason"] == "stop"

@@ -58,11 +58,15 @@ def test_stop_until(office):
     dray = office.running()
     assert "in the past" in office.run("stop", "dray", "--until", "2020-01-01", code=2).stderr
     asked = time.time()
-    office.run("stop", "dray", "--until", "4s")
+    office.run("stop", "dray", "--until", "1h", "--wait")
     office.stop()
+    ((resume_at,),) = office.sql("SELECT json_extract(state, '$.orders.resume_at') FROM agents")
+    assert asked <= resume_at - 3600 <= time.time()
+    soon = int(time.time()) + 4  # the hour is nearly over
+    office.sql("UPDATE agents SET state = json_set(state, '$.orders.resume_at', ?)", float(soon))
     office.start()
     row = dray.handover()
-    assert row["reason"] == "stop" and datetime.fromisoformat(row["started_at"]).timestamp() >= asked + 4
+    assert row["reason"] == "stop" and datetime.fromisoformat(row["started_at"]).timestamp() >= soon
 
 
 def test_max_parallel(office):

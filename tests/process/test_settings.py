@@ -15,9 +15,7 @@ def test_notes_that_are_changed_under_a_live_chat(office, new_file):
         old.rename(new)
     elif new_file != "is missing":
         new.write_text(old.read_text() if new_file == "is a copy" else "## 2026-01-01 09:00 Something else\n")
-    office.config["agents"]["dray"]["notes"] = str(new)
-    office.save()
-    office.run("reload")
+    dray.configure(notes=str(new))
     dray.tell("sh shiftlog note after the reload")
     office.stop()
     office.start()
@@ -73,7 +71,7 @@ def test_a_renamed_agent_waits_for_the_chat_that_has_its_notes(office, daemon):
         office.stop()
         assert "left the config" in office.json("status", "--check", code=1)["warnings"][0]
         office.start()
-    assert "waiting for old's chat" in until(lambda: new.incidents().get("no-chat"))["message"]
+    until(lambda: "waiting for old's chat" in new.incidents().get("no-chat", {}).get("message", ""))
     assert new.heard("start") == [] and alive(pid)
     (old.folder / "finished").touch()
     new.wait(receipt="verified")

@@ -18,7 +18,7 @@ from support.office import SHIFTLOG, until
 
 
 def test_a_real_handover_in_the_report_and_its_progress(office):
-    dray = office.running(habits={"on_request": "ignore"}, flush_timeout="2s")
+    dray = office.running(habits={"on_request": "ignore"}, flush_timeout="6s")
     dray.repo.commit("Add <b>bold</b> prices")
     assert "dray: waiting for its notes ..." in office.run("restart", "dray", "--wait").stderr
     dray.handover()

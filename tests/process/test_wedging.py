@@ -52,6 +52,7 @@ def test_a_git_filter_that_hangs_costs_only_the_uncommitted_work(office):
     assert dray.incidents()["catch-up-incomplete"]["severity"] == "notice"
     until(lambda: not sleepers("721"))
     dray.repo.git("config", "--unset", "filter.slow.clean")
+    dray.configure(catch_up_timeout="1m")
     dray.restart()
     assert "catch-up-incomplete" not in dray.incidents()
 
@@ -62,11 +63,7 @@ def test_stop_now_calls_off_a_slow_catch_up(office, slow, number):
     if slow == "filter":
         hang_filter(dray, number)
     else:
-        office.config["agents"]["dray"]["catch_up"] = [
-            {"command": f"sh -c 'sleep {number}; :'", "timeout": "2m"}
-        ]
-        office.save()
-        office.run("reload")
+        dray.configure(catch_up=[{"command": f"sh -c 'sleep {number}; :'", "timeout": "2m"}])
     office.run("restart", "dray")
     until(lambda: sleepers(number))
     office.run("stop", "dray", "--now")

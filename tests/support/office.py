@@ -103,6 +103,12 @@ class Agent:
         (self.folder / "new.json").write_text(json.dumps(habits))
         (self.folder / "new.json").replace(self.folder / "habits.json")
 
+    def configure(self, **keys):
+        """Change its keys under a running daemon: for one, to keep a short timeout to the step it is for."""
+        self.office.config["agents"][self.name] |= keys
+        self.office.save()
+        self.office.run("reload")
+
     def write_notes(self, ago=3600, text="Old entry"):
         self.notes.parent.mkdir(parents=True, exist_ok=True)
         stamp = time.strftime("%Y-%m-%d %H:%M:%S +00:00", time.gmtime(time.time() - ago))
