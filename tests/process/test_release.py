@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 
@@ -140,7 +141,7 @@ def test_a_home_that_it_wrote_and_the_chats_that_it_runs(office, release):
         [agent.status()["pid"] for agent in (calm, forced, midway)],
     )
     office.stop(signal.SIGKILL)
-    office.sql("INSERT INTO alerts VALUES (99, 1, 'calm', 'crashed', 'It was never sent.', 0)")
+    office.sql("INSERT INTO alerts VALUES (99, ?, 'calm', 'crashed', 'It was never sent.', 0)", time.time())
     office.command = SHIFTLOG
     office.start()
     calm.settled()
