@@ -5,6 +5,8 @@ import re
 
 import pytest
 
+from support.office import every_file
+
 AGENT_NOTEBOOK = {
     ".agent-notebook/tasks/ship.md": (
         "---\nid: task.ship\ntype: task\nstate: active\ntitle: Ship: ALPHA #12\ncreated: 2026-09-01\n"
@@ -76,7 +78,7 @@ def lay_out(office, files, encoding="utf-8", newline="\n"):
 @pytest.mark.parametrize("files", [AGENT_NOTEBOOK, RUNBOOK, WORK_LEDGER], ids=["agent", "runbook", "ledger"])
 def test_nothing_is_dropped_doubled_or_changed(book, office, files, encoding, newline):
     folder = lay_out(office, files, encoding, newline)
-    theirs = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    theirs = every_file(folder)
     ours = book.files()
     planned = book("import", folder, "--dry-run")
     assert book.files() == ours

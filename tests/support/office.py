@@ -44,7 +44,7 @@ def json_lines(path):
 
 
 def every_file(folder):
-    """The bytes of each, by path. A live daemon's temporary files may go while they are read."""
+    """The bytes of each file under `folder`, by path. A live daemon's temporary files may go meanwhile."""
     found = {}
     for path in filter(Path.is_file, folder.rglob("*")):
         with suppress(FileNotFoundError):
@@ -104,7 +104,7 @@ class Agent:
         (self.folder / "new.json").replace(self.folder / "habits.json")
 
     def configure(self, **keys):
-        """Change its keys under a running daemon: for one, to keep a short timeout to the step it is for."""
+        """Change this agent's keys in the config, and have the running daemon reload it."""
         self.office.config["agents"][self.name] |= keys
         self.office.save()
         self.office.run("reload")

@@ -85,7 +85,7 @@ class Daemon:
         system.notify("STOPPING=1")
         self._scheduler.stop()
         self._staff.stop()
-        for task in self._tasks:
+        for task in self._tasks:  # or they would act on the stopped agents while we wait for the alerts
             task.cancel()
         await self._alert_sender.stop()
         log.info("daemon stopped; the chats keep running")
