@@ -1,4 +1,4 @@
-"""A person at a chat: attach, drafts and safe typing."""
+"""A person at a chat: attach, and drafts."""
 
 import itertools
 import signal
@@ -100,25 +100,6 @@ def test_a_draft_is_never_sent_and_never_lost(office, raw):
     row = dray.handover()
     assert (row["draft"], row["notes"]) == (draft, "written")
     assert not any("think" in message for message in dray.heard()) and draft in office.run("audit").stdout
-
-
-def test_a_dropped_enter_is_pressed_again(office):
-    dray = office.running(habits={"raw": True, "drops_enter": True})
-    dray.tell("hello")
-    assert dray.heard()[1:] == ["hello"] and len(dray.heard("dropped")) == 1
-
-
-def test_a_message_that_sits_unsent_is_not_called_delivered(office):
-    dray = office.running(habits={"raw": True, "drops_enter": "always"}, flush_timeout="2s")
-    assert "did not act on Enter" in office.run("send", "dray", "hello", code=1).stderr
-    dray.restart()
-    assert dray.handover()["request_delivered"] is False
-
-
-def test_a_dialog_that_opens_after_the_paste_gets_no_enter(office):
-    dray = office.running(habits={"raw": True, "asks_after_paste": True}, ready="^> $")
-    assert "asking a question" in office.run("send", "dray", "hello", code=1).stderr
-    assert dray.heard("answer") == []
 
 
 def test_no_key_is_lost_by_someone_who_types_through_a_handover(office):

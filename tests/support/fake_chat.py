@@ -8,6 +8,7 @@ import fcntl
 import json
 import os
 import re
+import select
 import signal
 import subprocess
 import sys
@@ -105,6 +106,10 @@ def read_raw():
             if line.endswith(b"\x1b[201~") and habit("asks_after_paste"):
                 say("\nDo you want to proceed? [y/N] ")
                 log("answer", os.read(0, 100).decode())
+    if activity := habit("slow_to_draw"):
+        say(f"\x1b]0;{activity}\x07")
+        if select.select([0], [], [], 3)[0]:
+            log("early keys", os.read(0, 100).decode())
     termios.tcsetattr(0, termios.TCSANOW, saved)
     say("\n")
     return re.sub(r"\x1b\[20[01]~", "", line.decode())

@@ -22,6 +22,7 @@ TIME_LIMIT = 12.0  # inside the holder's lease
 TRIES = 3
 ECHO_WAIT = 0.5
 REACTION_WAIT = 2.0
+DRAW_WAIT = 8.0  # for a chat that has reacted to Enter to draw its empty box
 LINE_PIECE = 900  # a terminal in line mode drops input past 1,024 bytes on macOS, and 4,096 on Linux
 
 
@@ -52,7 +53,7 @@ def deliver(
     try:
         _type(chat, key, message, take_draft, log_if_allowed)
     except NotDeliveredError:
-        if logged_as and (status := chat.holder.status()) and was_read(status, key):  # and ignored
+        if logged_as and (status := chat.holder.status()) and _was_entered_in_vain(status, key):
             sent_log.add(chat.sent_log, key, logged_as[0], None)
         raise
 
@@ -76,7 +77,7 @@ def _type(chat: Chat, key: str, message: str, take_draft: bool, may_enter: Calla
 
 def was_entered(status: HolderStatus, key: str) -> bool:
     """Whether Enter has been pressed for a message. The chat may not have read that yet."""
-    return bool(_steps(status, key, "enter"))
+    return bool(_enters(status, key))
 
 
 def was_read(status: HolderStatus, key: str) -> bool:
@@ -85,6 +86,11 @@ def was_read(status: HolderStatus, key: str) -> bool:
     A suspended one has not, whatever its terminal echoes.
     """
     return was_entered(status, key) and not status.backlog and status.unread_since is None
+
+
+def _was_entered_in_vain(status: HolderStatus, key: str) -> bool:
+    """For a message that was not delivered. An Enter that the chat has not read may yet take effect."""
+    return bool(_steps(status, key, "enter")) and (was_read(status, key) or not was_entered(status, key))
 
 
 def is_in_box(snapshot: ChatSnapshot, key: str) -> bool:
@@ -112,11 +118,12 @@ class _Typist:
         self.prompt_lost_at: float | None = None
         self.prompt_shown_at = time.monotonic()
         self.wrote_at = float("-inf")
+        self.activity_at_enter: Activity | None = None
 
     def advance(self, snapshot: ChatSnapshot) -> bool:
         """Take the next step, if it is time for one. Returns True when the message is in."""
         status = snapshot.status
-        pastes, enters = _steps(status, self.key, "paste"), _steps(status, self.key, "enter")
+        pastes, enters = _steps(status, self.key, "paste"), _enters(status, self.key)
         waited = time.monotonic() - self.wrote_at
         latest = next(reversed(status.written), "")
         in_box = is_in_box(snapshot, self.key)
@@ -134,6 +141,8 @@ class _Typist:
         if status.backlog or status.unread_since is not None:
             return False
         if abs(time.time() - (status.typed_at or 0.0)) < ECHO_WAIT:  # the lease keeps back any later keys
+            return False
+        if enters and self._may_be_drawing(snapshot):
             return False
         if snapshot.activity is Activity.BLOCKED:
             raise NotDeliveredError("the chat is asking a question, which only a person may answer.")
@@ -159,10 +168,19 @@ class _Typist:
             pass
         elif len(pastes) < TRIES:
             self.connection.ask("keep", box.tail(self.message).encode(), name="pasting")
-            self._write(status, f"paste/{len(pastes)}", _keys(self.message, status))
+            self._write(status, f"{self.key}/paste/{len(pastes)}", _keys(self.message, status))
         else:
             raise NotDeliveredError("the text did not appear in the chat's input box.")
         return False
+
+    def _may_be_drawing(self, snapshot: ChatSnapshot) -> bool:
+        """Whether the chat has reacted to our Enter, so lately that its box may be out of date.
+
+        Claude Code can tell of a turn, and even of that turn's dialog, before it empties the box. To take
+        that for an ignored Enter would repeat the message, or answer the dialog with a second Enter.
+        """
+        has_reacted = snapshot.activity is not self.activity_at_enter
+        return has_reacted and abs(time.time() - (snapshot.status.input_at or 0.0)) < DRAW_WAIT
 
     def _press_enter(self, snapshot: ChatSnapshot, presses: int) -> None:
         if presses >= TRIES:
@@ -170,7 +188,9 @@ class _Typist:
         if not self.may_enter():
             self._set_aside(snapshot)
             raise NotDeliveredError("it has been withdrawn.")
-        self._write(snapshot.status, f"enter/{presses}", b"\r")
+        number = len(_steps(snapshot.status, self.key, "enter"))
+        if self._write(snapshot.status, f"{self.key}/enter/{number}", b"\r"):
+            self.activity_at_enter = snapshot.activity
 
     def _set_aside(self, snapshot: ChatSnapshot) -> None:
         draft, keys = snapshot.box.draft, self.profile.set_aside
@@ -184,15 +204,17 @@ class _Typist:
             self.connection.ask("keep", drafts.encode(), name="draft")
         if self.profile.set_aside_each_line:
             keys *= min(500, (draft or self.message).count("\n") + 3)
-        self.clearings += self._write(snapshot.status, f"clear/{time.time()}", keys.encode())
+        step = f"{_last_pasted(snapshot.status)}/remove" if snapshot.box.ours else f"{self.key}/clear"
+        self.clearings += self._write(snapshot.status, f"{step}/{time.time()}", keys.encode())
 
     def _leave_shell_mode(self, status: HolderStatus) -> None:
         if not self.profile.leave_shell or self.clearings >= TRIES:
             raise NotDeliveredError("the input box is in shell mode, and would run it as a command.")
-        self.clearings += self._write(status, f"clear/{time.time()}", self.profile.leave_shell.encode())
+        step = f"{self.key}/clear/{time.time()}"
+        self.clearings += self._write(status, step, self.profile.leave_shell.encode())
 
     def _write(self, status: HolderStatus, step: str, keys: bytes) -> bool:
-        result = self.connection.ask("write", keys, id=f"{self.key}/{step}", seen=status.end)[0]["result"]
+        result = self.connection.ask("write", keys, id=step, seen=status.end)[0]["result"]
         if result == "no-lease":
             raise NotDeliveredError("the chat did not take it in time.")
         if result == "written":
@@ -202,6 +224,22 @@ class _Typist:
 
 def _steps(status: HolderStatus, key: str, step: str) -> list[str]:
     return [name for name in status.written if name.startswith(f"{key}/{step}/")]
+
+
+def _enters(status: HolderStatus, key: str) -> list[str]:
+    """The presses of Enter that may have sent a message: those since its text was last removed unsent."""
+    presses = []
+    for name in status.written:
+        if name.startswith(f"{key}/enter/"):
+            presses.append(name)
+        elif name.startswith(f"{key}/remove/"):
+            presses = []
+    return presses
+
+
+def _last_pasted(status: HolderStatus) -> str:
+    """The key of the message that was pasted last."""
+    return next((name.rpartition("/paste/")[0] for name in reversed(status.written) if "/paste/" in name), "")
 
 
 def _keys(message: str, status: HolderStatus) -> bytes:
