@@ -3,6 +3,9 @@
 Enter approves permission prompts, so it is pressed only while the box holds our own text and the
 screen has not changed since we saw that. The holder remembers each step by name, so that running
 this again after a crash finishes the same message and never starts a second.
+
+A step's name is KEY/STEP/NUMBER, where KEY is the message's. STEP is `paste`, `enter`, `clear` (the box
+was made ready for it) or `remove` (its own text was taken out of the box, unsent).
 """
 
 import time
@@ -89,7 +92,10 @@ def was_read(status: HolderStatus, key: str) -> bool:
 
 
 def _was_entered_in_vain(status: HolderStatus, key: str) -> bool:
-    """For a message that was not delivered. An Enter that the chat has not read may yet take effect."""
+    """Whether Enter was pressed for an undelivered message, and can no longer send it.
+
+    One that the chat has not read may yet take effect.
+    """
     return bool(_steps(status, key, "enter")) and (was_read(status, key) or not was_entered(status, key))
 
 
