@@ -31,12 +31,14 @@ from typing import NamedTuple
 import psutil
 from supervisors import SHIFTLOG, Bench, cpu_seconds, until
 
-from shiftlog import clock, data
+from shiftlog import bundled
 from shiftlog.fulltext.words import STOP
-from shiftlog.harness.transcripts.facts import Outcome, Role
+from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history import folder, markdown
-from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.history.events import Event, Kind
 from shiftlog.home import Home
+from shiftlog.messages.sender import Speaker
+from shiftlog.times import clock
 
 VOCABULARY, COMMANDS_IN_A_TURN = 50_000, 6
 AGENTS, TURNS_IN_A_SHIFT, ENTRIES_IN_A_DAY, DAY = 20, 10, 3, 86400
@@ -152,7 +154,7 @@ class Shift:
         (home / "profiles/scripted.toml").write_text(
             f'command = {json.dumps(bench.chat(self.name))}\narguments = ["{{seed}}"]\n'
             f'transcript_format = "claude"\ntranscripts = ["{self.transcript}"]\n'
-            + (data.folder("agents") / "profiles/generic.toml").read_text()
+            + (bundled.folder("agents") / "profiles/generic.toml").read_text()
             + '\n[tools]\nrun = { Bash = "command" }\n'
         )
         (home / "shiftlog.toml").write_text(
@@ -264,7 +266,7 @@ def shift_events(prose: Prose, began_at: float) -> Iterator[Event]:
         for step in range(1, COMMANDS_IN_A_TURN + 1):
             command, output = prose.command(), prose.text(50)
             yield Event(
-                at + step, Kind.ACTION, Speaker.AGENT, command, Outcome.DONE, output, Role.RUN, "Bash"
+                at + step, Kind.ACTION, Speaker.AGENT, command, ActionOutcome.DONE, output, Role.RUN, "Bash"
             )
         yield Event(at + 60, Kind.REPLY, Speaker.AGENT, prose.text(100))
 

@@ -15,8 +15,8 @@ from shiftlog.cli.dispatch import summaries
 from shiftlog.config import alerts, edit, extras, jobs, prices, schema
 from shiftlog.config.keys import REQUIRED, keys_of
 from shiftlog.harness import profile
+from shiftlog.incidents.incident import TRAITS
 from shiftlog.shift import events, machine
-from shiftlog.shift.incidents import TRAITS
 from shiftlog.shift.model import Phase
 
 SCHEMAS = {"top": schema.Config, "agent": schema.Agent, "alerts": alerts.Alerts}

@@ -19,11 +19,10 @@ from statistics import median
 
 import psutil
 
-from shiftlog.control import api, client
+from shiftlog.control import api, client, overview
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
-from shiftlog.report import overview
-from shiftlog.shift.inbox import MessageKind
+from shiftlog.messages.message import MessageKind
 from support.office import Office, alive, until
 
 JOB = f"{sys.executable} -S -c 'import time; time.sleep(600)'"  # a Mac hides the environment of `sleep`

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import sync_playwright
 
-from shiftlog import locks
+from shiftlog.system import locks
 from support.month import make_up
 
 SHOTS = Path(__file__).parents[2] / ".cache/screenshots"

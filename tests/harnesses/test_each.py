@@ -7,7 +7,7 @@ import pytest
 
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
-from shiftlog.shift.inbox import MessageKind
+from shiftlog.messages.message import MessageKind
 from shiftlog.terminal.client import HolderClient
 from support.office import until
 from support.seat import Seat

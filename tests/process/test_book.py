@@ -10,11 +10,11 @@ import pytest
 import toon_format
 from hypothesis import given
 
-from shiftlog import text
 from shiftlog.book import place
 from shiftlog.book.cache import database, indexer
 from shiftlog.book.records import parsing
 from shiftlog.book.records.record import Record
+from shiftlog.text.formatting import one_line, printable
 from support.awkward import awkward
 from support.book import Project
 from support.office import until
@@ -62,7 +62,7 @@ def test_reading_changes_nothing(book):
 
 @given(awkward, awkward)
 def test_any_title_and_body_read_back(title, body):
-    title, body = "t " + text.one_line(title) + ".", text.printable(f"{body}\n# Log\n---\n{body}").strip("\n")
+    title, body = "t " + one_line(title) + ".", printable(f"{body}\n# Log\n---\n{body}").strip("\n")
     record = Record({"id": "007", "type": "task", "title": title, "state": "active"}, body)
     parsed = parsing.parse(record.render(), Path(), "project")
     assert (parsed.meta, parsed.body, parsed.log) == (record.meta, body, "")

@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from shiftlog.catchup import cutoff
-from shiftlog.notes import days, receipts, writer
+from shiftlog.notes import days
+from shiftlog.notes.reading import cutoff, receipts
+from shiftlog.notes.writing import writer
 from support.office import until
 
 NOON = datetime(2026, 5, 4, 12, tzinfo=UTC).timestamp()

@@ -11,7 +11,7 @@ import pytest
 
 from shiftlog.journal import inbox
 from shiftlog.journal.store import Journal
-from shiftlog.shift.inbox import MessageKind
+from shiftlog.messages.message import MessageKind
 from support.office import until
 from support.seat import Seat
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from shiftlog.notes import file, writer
+from shiftlog.notes import file
+from shiftlog.notes.writing import writer
 from support.office import every_file, until
 
 NOW = 1_800_000_000

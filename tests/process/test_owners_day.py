@@ -6,7 +6,7 @@ import time
 
 from wcwidth import wcswidth
 
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.store import Journal
 from shiftlog.journal.usage import ConversationCost, Spent
 from support.office import json_lines, until

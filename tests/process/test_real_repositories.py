@@ -12,7 +12,7 @@ from shiftlog.config.load import load
 from shiftlog.home import Home
 from shiftlog.journal import retention
 from shiftlog.journal.store import Journal
-from shiftlog.notes import archive, writer
+from shiftlog.notes.writing import archive, writer
 from shiftlog.supervisor.work.notes_tracker import NotesTracker
 from support.office import Repo, until
 

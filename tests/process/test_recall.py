@@ -8,7 +8,8 @@ from datetime import UTC
 import pytest
 
 from shiftlog.history import folder, markdown
-from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.history.events import Event, Kind
+from shiftlog.messages.sender import Speaker
 
 
 def remember(office, agent, shift, *turns, ago=0):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from shiftlog import data
+from shiftlog import bundled
 from support.office import alive, until
 
 
@@ -64,7 +64,7 @@ def wrapped(office):
         (office.root / "wrap").write_text(
             script.format(chat=f"{office.root}/my-chat {' '.join(table['command'][1:])}")
         )
-        generic = (data.folder("agents") / "profiles/generic.toml").read_text()
+        generic = (bundled.folder("agents") / "profiles/generic.toml").read_text()
         (office.root / "mine.toml").write_text(
             f'command = ["my-chat"]\narguments = ["--told", "{{instructions_file}}"]\n{generic}'
         )

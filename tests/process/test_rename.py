@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from shiftlog import text
 from shiftlog.config import edit
+from shiftlog.text.decoding import decode
 from support.office import until
 
 WRITTEN = """# Our office
@@ -108,5 +108,5 @@ def test_the_config_keeps_its_comments_and_encoding(saved):
     "source", ['[agents]\ndray = { cwd = "/" }\n', 'agents.dray.cwd = "/"\nowner = "pat"\n']
 )
 def test_an_agent_with_no_heading_is_renamed_too(source):
-    renamed = text.decode(edit.with_agent_renamed(source.encode(), "dray", "ivy"))
+    renamed = decode(edit.with_agent_renamed(source.encode(), "dray", "ivy"))
     assert "ivy" in renamed and "dray" not in renamed

@@ -12,7 +12,7 @@ import pexpect
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from shiftlog import data
+from shiftlog import bundled
 from support.month import make_up
 from support.office import SHIFTLOG, until
 
@@ -46,7 +46,7 @@ def test_metrics_and_the_example_rules(office):
     assert (values["shiftlog_daemon_up",], values["shiftlog_handovers_total", "docs"]) == (0, 29)
     assert (values["shiftlog_needs_person", "sales"], values["shiftlog_needs_person", "docs"]) == (1, 0)
     assert all(one.name.startswith("shiftlog_") and "agent" in one.labels for one in samples[3:])
-    rules = (data.folder("agents") / "examples/prometheus-rules.yml").read_text()
+    rules = (bundled.folder("agents") / "examples/prometheus-rules.yml").read_text()
     assert set(re.findall(r"shiftlog_\w+", rules)) <= {one.name for one in samples}
     office.start()
     until((office.home / "shiftlog.prom").exists)

@@ -4,13 +4,13 @@ import itertools
 from dataclasses import replace
 from types import SimpleNamespace
 
-from shiftlog.clock import Now
+from shiftlog.messages.message import Message, MessageKind
 from shiftlog.shift import effects as fx
 from shiftlog.shift import events as e
-from shiftlog.shift.inbox import Message, MessageKind
 from shiftlog.shift.machine import advance
 from shiftlog.shift.model import Activity, Phase
 from shiftlog.shift.state import State
+from shiftlog.times.clock import Now
 
 LIMITS = SimpleNamespace(
     quiet_for=120,

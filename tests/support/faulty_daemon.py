@@ -16,7 +16,7 @@ from shiftlog.cli.main import main
 from shiftlog.harness.chat import Chat
 from shiftlog.journal.store import Journal
 from shiftlog.shift import arrival, departure, due
-from shiftlog.supervisor import gate
+from shiftlog.supervisor.agents import gate
 from shiftlog.supervisor.work import context, delivering, ending, looking, starting
 from shiftlog.supervisor.work.notes_tracker import NotesTracker
 
@@ -32,7 +32,7 @@ PLACES = {
     "signal": (ending, "_signal_and_wait", lambda shift: shift.name),
     "sweep": (ending, "end_processes", lambda shift: shift.name),
     "prepare": (starting, "_prepare", lambda shift: shift.name),
-    "compose": (seed, "compose", lambda occasion: occasion.launcher.agent.name),
+    "compose": (seed, "compose", lambda sources: sources.launcher.agent.name),
     "launch": (starting, "_launch", lambda shift: shift.name),
 }
 phases, struck = {}, set()

@@ -3,7 +3,7 @@
 import random
 import time
 
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.store import Journal
 from shiftlog.shift.effects import Missed, SaveHandover
 from shiftlog.shift.model import Ending, Handover, NotesOutcome, Phase, Reason, Receipt

@@ -5,12 +5,13 @@ import json
 import sys
 from datetime import UTC, datetime
 
-from shiftlog import data
+from shiftlog import bundled
 from shiftlog.harness import profile
 from shiftlog.harness.transcripts.readers import READERS
-from shiftlog.history.account import Account, Accountant
+from shiftlog.history.conversation import ConversationState
+from shiftlog.history.event_builder import EventBuilder
 from shiftlog.history.following import Following
-from shiftlog.redaction import Redactor
+from shiftlog.masking.redaction import Redactor
 from support.office import FAKE_CHAT
 
 _numbers = itertools.count()
@@ -71,7 +72,7 @@ def hire(office, name="dray", copy="exit 1", **keys):
         f'exec {sys.executable} -S {FAKE_CHAT} "{office.root}/chats/$SHIFTLOG_AGENT" "$1"\n'
     )
     program.chmod(0o755)
-    generic = (data.folder("agents") / "profiles/generic.toml").read_text()
+    generic = (bundled.folder("agents") / "profiles/generic.toml").read_text()
     (office.home / f"profiles/{name}.toml").write_text(
         f'command = ["{program}"]\narguments = ["{{seed}}"]\ntranscript_format = "claude"\n'
         f'transcripts = ["{office.root}/{name}-*.transcript"]\n'
@@ -85,12 +86,16 @@ def hire(office, name="dray", copy="exit 1", **keys):
 
 
 def account_of(harness, path):
-    tools = profile.load(data.folder("agents") / f"profiles/{harness}.toml").tools
+    tools = profile.load(bundled.folder("agents") / f"profiles/{harness}.toml").tools
     own_files = ("/scratch/home/agents/dray/notes.md", "/scratch/home/state/agents/dray/catch-up.md")
-    books, following, has_more = Accountant(Account(), tools, own_files, Redactor({})), Following(), True
+    builder, following, has_more = (
+        EventBuilder(ConversationState(), tools, own_files, Redactor({})),
+        Following(),
+        True,
+    )
     following.turn_to(str(path))
     while has_more:
-        told, has_more = following.read(READERS[harness])
-        for item in told:
-            books.take(item)
-    return books
+        facts, has_more = following.read(READERS[harness])
+        for item in facts:
+            builder.take(item)
+    return builder

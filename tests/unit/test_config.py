@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from shiftlog import data
+from shiftlog import bundled
 from shiftlog.config import edit, load
 from shiftlog.errors import UsageError
 from shiftlog.harness import profile
@@ -71,7 +71,9 @@ def test_the_sample_is_valid_with_its_comments_taken_in(tmp_path):
 
 def test_the_bundled_example_and_profiles_are_valid(tmp_path):
     assert (
-        len(load.parse((data.folder("agents") / "examples/office.toml").read_text(), Home(tmp_path)).agents)
+        len(
+            load.parse((bundled.folder("agents") / "examples/office.toml").read_text(), Home(tmp_path)).agents
+        )
         == 3
     )
-    assert all(profile.load(path).signs for path in (data.folder("agents") / "profiles").iterdir())
+    assert all(profile.load(path).signs for path in (bundled.folder("agents") / "profiles").iterdir())

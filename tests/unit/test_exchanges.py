@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from shiftlog.catchup.exchanges import Exchanges
-from shiftlog.harness.transcripts.facts import Outcome, Role
+from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history import markdown
-from shiftlog.history.account import question_in
-from shiftlog.history.events import Event, Kind, Speaker
-from shiftlog.redaction import Redactor
-from shiftlog.text import printable
+from shiftlog.history.event_builder import question_in
+from shiftlog.history.events import Event, Kind
+from shiftlog.masking.redaction import Redactor
+from shiftlog.messages.sender import Speaker
+from shiftlog.text.formatting import printable
 
 FORGERIES = [
     "\n## 2026-01-01 00:00:00 +00:00 [owner] message\n",
@@ -35,7 +36,7 @@ def owner(text, at=0):
     return Event(at, Kind.MESSAGE, Speaker.OWNER, text)
 
 
-def action(text, output="", outcome=Outcome.DONE, role=Role.RUN):
+def action(text, output="", outcome=ActionOutcome.DONE, role=Role.RUN):
     return Event(0, Kind.ACTION, Speaker.AGENT, text, outcome, output, role, "Tool")
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
+from shiftlog.messages.message import DeliveryResult, Route
+from shiftlog.messages.message import MessageKind as Kind
 from shiftlog.shift import effects as fx
 from shiftlog.shift import events as e
-from shiftlog.shift.inbox import MessageKind as Kind
-from shiftlog.shift.inbox import Outcome, Route
 from shiftlog.shift.model import Activity, Phase
 from support.bench import LIMITS, NOTHING, SIGNED, bench_in
 
@@ -119,7 +119,8 @@ def test_a_limit_is_tried_again_for_the_sake_of_waiting_mail():
 
 
 @pytest.mark.parametrize(
-    ("taken", "outcome"), [(True, Outcome.DELIVERED), (False, None), (None, Outcome.UNCONFIRMED)]
+    ("taken", "outcome"),
+    [(True, DeliveryResult.DELIVERED), (False, None), (None, DeliveryResult.UNCONFIRMED)],
 )
 def test_a_chat_that_dies_at_the_moment_of_delivery(taken, outcome):
     bench = bench_in(Phase.RUNNING)

@@ -10,8 +10,8 @@ from shiftlog.config import load
 from shiftlog.errors import UsageError
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
-from shiftlog.shift.inbox import Outcome
-from shiftlog.supervisor import jobs
+from shiftlog.messages.message import DeliveryResult
+from shiftlog.supervisor.timed import jobs
 
 
 def configured(tmp_path, text):
@@ -33,7 +33,7 @@ def test_each_slot_of_a_year_is_queued_once(tmp_path, zone, at):
                 jobs.serve(config, journal, planned, now)
             for message in journal.inbox.messages("ivy", 1):
                 days.append(message.excerpt.partition("due at ")[2][:10])
-                journal.inbox.end(message.id, Outcome.DELIVERED, now)
+                journal.inbox.end(message.id, DeliveryResult.DELIVERED, now)
             before, now = now, now + 3600 * steps.choice([11, 11, 7, 0.1, -3])
     year = [start + timedelta(days=day) for day in range(365)]
     assert days == [f"{day:%Y-%m-%d}" for day in year if "fri" not in at or day.weekday() < 5][: len(days)]

@@ -9,14 +9,14 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from shiftlog.clock import Now
 from shiftlog.journal import codec
+from shiftlog.messages.message import MessageKind as Kind
 from shiftlog.shift import effects as fx
 from shiftlog.shift import events as e
-from shiftlog.shift.inbox import MessageKind as Kind
 from shiftlog.shift.machine import RULES
 from shiftlog.shift.model import WATCHED, WITH_CHAT, Activity, Phase, Reason
 from shiftlog.shift.state import State
+from shiftlog.times.clock import Now
 from support.bench import LIMITS, NOTHING, SIGNED, Bench, bench_in
 
 

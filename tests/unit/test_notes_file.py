@@ -9,8 +9,11 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from shiftlog import text
-from shiftlog.notes import archive, file, marks, pins, reader, versions, writer
+from shiftlog.notes import file, marks
+from shiftlog.notes.reading import reader
+from shiftlog.notes.safekeeping import versions
+from shiftlog.notes.writing import archive, pins, writer
+from shiftlog.text.formatting import printable
 from support.awkward import awkward
 
 NOW = 1_800_000_000
@@ -22,7 +25,7 @@ def read(path):
 
 @given(st.lists(awkward, min_size=1, max_size=4))
 def test_what_is_written_reads_back_and_imitations_stay_text(said):
-    said = [text.printable(words).strip() for words in said]
+    said = [printable(words).strip() for words in said]
     assume(all(said))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "notes.md")

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 import shiftlog
+from shiftlog.alerts import network_failures
+from shiftlog.incidents.incident import with_screen
 from shiftlog.platform import host, linux, macos
-from shiftlog.service import network_failures
-from shiftlog.shift.incidents import with_screen
 
 
 def test_both_sides_have_the_same_names_and_signatures():

@@ -2,7 +2,7 @@
 
 import pytest
 
-from shiftlog.notes.quoting import quote
+from shiftlog.text.quoting import quote
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shiftlog.catchup import cutoff
-from shiftlog.notes import reader
+from shiftlog.notes.reading import cutoff, reader
 from support.awkward import awkward
 
 NOW = datetime(2026, 10, 20, 12, tzinfo=UTC).timestamp()

@@ -9,7 +9,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from babel.dates import format_date
 
-from shiftlog.notes import json_lines, marks, reader, writer
+from shiftlog.notes import marks
+from shiftlog.notes.reading import json_lines, reader
+from shiftlog.notes.writing import writer
 
 LATER = "2026-05-20T12:00"
 DAY = "2026-05-04.md"

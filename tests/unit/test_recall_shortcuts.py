@@ -8,7 +8,7 @@ from datetime import UTC
 import pytest
 
 from shiftlog.home import Home
-from shiftlog.notes import writer
+from shiftlog.notes.writing import writer
 from shiftlog.recall import passages, search, sources
 
 WORDS = [f"word{number}" for number in range(300)]

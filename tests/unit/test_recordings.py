@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shiftlog import data
+from shiftlog import bundled
 from shiftlog.harness import profile, signs
 from shiftlog.history import loose_ends
 from support import transcripts
@@ -23,7 +23,9 @@ SCREENS = {
 
 
 def activity(harness, showing):
-    sign = signs.first_that_holds(profile.load(data.folder("agents") / f"profiles/{harness}.toml"), showing)
+    sign = signs.first_that_holds(
+        profile.load(bundled.folder("agents") / f"profiles/{harness}.toml"), showing
+    )
     return sign.activity if sign else "idle" if showing.prompt else "unknown"
 
 
@@ -71,7 +73,7 @@ def test_no_reply_changes_what_a_screen_reads_as(name, reply, deaf):
     bullet = {"claude": "●", "codex": "•", "gemini": "✦"}[harness]
     own_part = showing.screen[re.search(r"(?m)^(❯|›| >) ", showing.screen).start() :]
     screen = f"  {indented}\n\n{bullet} {indented}\n\n{own_part.replace(REPLY, indented)}"
-    rules = profile.load(data.folder("agents") / f"profiles/{harness}.toml")
+    rules = profile.load(bundled.folder("agents") / f"profiles/{harness}.toml")
     assert signs.first_that_holds(rules, showing._replace(screen=screen)) == signs.first_that_holds(
         rules, showing
     )
@@ -79,12 +81,12 @@ def test_no_reply_changes_what_a_screen_reads_as(name, reply, deaf):
 
 @pytest.mark.parametrize("harness", HARNESSES)
 def test_a_transcript_gives_the_messages_the_replies_each_outcome_and_the_context(harness):
-    books = transcripts.account_of(harness, RECORDINGS / harness / "transcript.jsonl")
-    left = loose_ends.tie_up(books, 0.0, "touch approved? 1. Yes", keeps_background=False)
-    said = [(event.by, event.text) for event in books.events if event.kind != "action"]
+    builder = transcripts.account_of(harness, RECORDINGS / harness / "transcript.jsonl")
+    left = loose_ends.tie_up(builder, 0.0, "touch approved? 1. Yes", keeps_background=False)
+    said = [(event.by, event.text) for event in builder.events if event.kind != "action"]
     assert said.index(("owner", "Settle up")) + 1 == said.index(("agent", "Mailed."))
     assert said.index(("owner", "hello")) < said.index(("owner", "hello, take your time"))
-    actions = [event for event in books.events if event.kind == "action" and event.is_work]
+    actions = [event for event in builder.events if event.kind == "action" and event.is_work]
     assert [event.outcome for event in actions] == ["done", "failed", "done", "not-run"]
     assert actions[0].output == "fine" and "MSG-4471" in actions[2].output
-    assert [item.kind for item in left] == ["request", "prompt"] and books.account.context == 1010
+    assert [item.kind for item in left] == ["request", "prompt"] and builder.account.context == 1010

@@ -8,13 +8,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from shiftlog.config import timetable
 from shiftlog.journal.store import Journal
 from shiftlog.shift.state import NextHandover, State
-from shiftlog.supervisor import slots
-from shiftlog.supervisor.faults import Faults
-from shiftlog.supervisor.scheduler import Scheduler
-from shiftlog.supervisor.slot_keeper import SlotKeeper
+from shiftlog.supervisor.checks.faults import Faults
+from shiftlog.supervisor.timed.scheduler import Scheduler
+from shiftlog.supervisor.timed.slot_keeper import SlotKeeper
+from shiftlog.times import slots, timetable
 
 ZONES = ["America/New_York", "Europe/London", "Europe/Berlin", "Australia/Sydney", "America/Santiago"]
 
@@ -95,7 +94,7 @@ def test_regular_work_goes_on_after_a_step_of_the_clock(monkeypatch, days):
         scheduler = Scheduler(Faults(None, pytest.fail))
         scheduler.every(0.01, "count", lambda: runs.put(None))
         await runs.get()
-        for module in ("apscheduler.schedulers.base", "shiftlog.supervisor.scheduler"):
+        for module in ("apscheduler.schedulers.base", "shiftlog.supervisor.timed.scheduler"):
             monkeypatch.setattr(f"{module}.datetime", Stepped)
         async with asyncio.timeout(60):
             counted = [await runs.get() for _ in range(10)]

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from zlib import crc32
 
-from shiftlog import files
 from shiftlog.book.place import Place
+from shiftlog.system import files
 
 
 def chat_name(session: str | None = None, by: str | None = None) -> str:

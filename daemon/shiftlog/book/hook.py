@@ -8,7 +8,7 @@ import time
 from shiftlog import addresses
 from shiftlog.book.cache import database, search, standing
 from shiftlog.book.place import Place, find_place
-from shiftlog.text import printable
+from shiftlog.text.formatting import printable
 
 RECORD_LIMIT = 5
 BUDGET = 2500  # characters

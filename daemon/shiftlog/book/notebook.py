@@ -9,15 +9,16 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from sqlite3 import Row
 
-from shiftlog import files, locks
 from shiftlog.book.cache import database, queries
 from shiftlog.book.place import FORMAT, Place
 from shiftlog.book.records import ids, parsing
 from shiftlog.book.records.record import Record
 from shiftlog.book.upkeep import archive, cold_log, index_pages, pinning
 from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
-from shiftlog.notes import file, writer
-from shiftlog.text import decode
+from shiftlog.notes import file
+from shiftlog.notes.writing import writer
+from shiftlog.system import files, locks
+from shiftlog.text.decoding import decode
 
 WRITER_WAIT = 120.0
 

@@ -9,12 +9,13 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shiftlog import addresses, data, files
+from shiftlog import addresses, bundled
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.place import FORMAT, MARKER, Place, find_place
 from shiftlog.errors import ShiftlogError
 from shiftlog.notes import file
-from shiftlog.text import printable
+from shiftlog.system import files
+from shiftlog.text.formatting import printable
 
 # A colleague with no shiftlog gets no error at each prompt.
 HOOK = "command -v shiftlog >/dev/null && shiftlog hook --book || true"
@@ -87,7 +88,7 @@ def make_folder(place: Place, ask_what_to_record: Callable[[], str]) -> list[Pat
     if place.project is None:
         Path(place.home).mkdir(parents=True, exist_ok=True, mode=0o700)
     about = "" if (folder / "GUIDE.md").exists() else ask_what_to_record()
-    guide = data.fill(_template("GUIDE.md"), {"about": printable(about)})
+    guide = bundled.fill(_template("GUIDE.md"), {"about": printable(about)})
     contents = {
         MARKER: f"format = {FORMAT}\n",
         "GUIDE.md": re.sub(r"\n{3,}", "\n\n", guide),
@@ -151,7 +152,7 @@ def add_hook(path: Path) -> bool:
 
 
 def _template(name: str) -> str:
-    return (data.folder("agents") / "notebook" / name).read_text(encoding="utf-8")
+    return (bundled.folder("agents") / "notebook" / name).read_text(encoding="utf-8")
 
 
 def _write_new(path: Path, content: str) -> bool:

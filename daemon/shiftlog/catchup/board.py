@@ -1,67 +1,16 @@
-"""The board that agents and people share: one Markdown file of entries."""
+"""The board's part of the seed: the posts that are new to an agent."""
 
-import re
-import time
 from collections.abc import Collection
-from datetime import tzinfo
-from enum import StrEnum
-from pathlib import Path
-from typing import NamedTuple
 
-from shiftlog import clock
-from shiftlog.budget import Section
+from shiftlog.board.posts import Post, Purpose, heading, read_posts
 from shiftlog.config.schema import Config
-from shiftlog.notes import file, reader
-from shiftlog.notes.quoting import quote
-from shiftlog.text import one_line
+from shiftlog.text.budget import Section
+from shiftlog.text.formatting import one_line
+from shiftlog.text.quoting import quote
 
 # Characters of a post that a seed quotes, if it is to this agent and if it is not.
 _ADDRESSED_LIMIT = 1000
 _OTHER_LIMIT = 300
-
-
-class Purpose(StrEnum):
-    """It stands in brackets after the addressee: "To pat (question): "."""
-
-    QUESTION = "question"
-    WAKE = "wake"
-
-
-class Post(NamedTuple):
-    at: float
-    author: str | None  # as it is signed. Whoever can write to the board can sign with any name
-    to: str | None
-    text: str
-    key: str
-    purpose: Purpose | None = None
-
-
-def addressed(text: str, to: str, purpose: Purpose | None) -> str:
-    return f"To {to}{f' ({purpose})' if purpose else ''}: {text}"
-
-
-def read(path: Path, tz: tzinfo, owner: str) -> list[Post]:
-    """`owner` is the one name that may have spaces in it."""
-    content = file.read(path)
-    purposes = "|".join(Purpose)
-    address = re.compile(
-        rf"To ([\w.-]{{1,40}}|{re.escape(owner)}|.{{1,60}}?(?= \(question\)))(?: \(({purposes})\))?: "
-    )
-    posts = []
-    for entry in reader.parse(content.text, tz, content.modified_at or time.time(), path.name).entries:
-        post = Post(entry.at, entry.author, None, entry.text, entry.key)
-        if match := address.match(entry.text):
-            purpose = Purpose(match[2]) if match[2] else None
-            post = post._replace(to=match[1], text=entry.text[match.end() :], purpose=purpose)
-        posts.append(post)
-    return posts
-
-
-def heading(post: Post, tz: tzinfo) -> str:
-    """When a post was written, by whom and to whom: "2026-10-05 15:40 dray to mole"."""
-    minute = clock.stamp(post.at, tz)[: len("2026-10-05 15:40")]
-    recipient = f" to {post.to}" if post.to else ""
-    return f"{minute} {post.author or 'someone'}{recipient}" + (f" ({post.purpose})" if post.purpose else "")
 
 
 def news(
@@ -73,7 +22,7 @@ def news(
     it is stamped from `since` on.
     """
     tz = config.zone
-    posts = read(config.board, tz, config.owner_name)
+    posts = read_posts(config.board, tz, config.owner_name)
     if covered is None:
         new = [post for post in posts if post.at >= since // 1]  # stamps have whole seconds
     else:

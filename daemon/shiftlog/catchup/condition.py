@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from shiftlog import git
+from shiftlog.system import git
 
 _UNFINISHED = {
     "rebase-merge": "A rebase",

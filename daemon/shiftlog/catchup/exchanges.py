@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from pathlib import Path
 
-from shiftlog import data
-from shiftlog.catchup import worth
-from shiftlog.catchup.worth import Exchange, Item, Piece
-from shiftlog.harness.transcripts.facts import Outcome, Role
-from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog import bundled
+from shiftlog.catchup import ranking
+from shiftlog.catchup.ranking import Exchange, Item, Piece
+from shiftlog.harness.transcripts.facts import ActionOutcome, Role
+from shiftlog.history.events import Event, Kind
 from shiftlog.journal.store import EndedWithIt
-from shiftlog.notes.quoting import owners_words, quote
-from shiftlog.text import CUT, count, ends, one_line, size
+from shiftlog.messages.sender import Speaker
+from shiftlog.text.formatting import CUT, count, ends, one_line, size
+from shiftlog.text.quoting import owners_words, quote
 
 OWNER_SHARE = 0.75  # of the room, if the owner's words cannot all be given whole
 _MOST_OWNER_SHARE = 0.9  # if they can
@@ -27,9 +28,9 @@ _SENDERS = {
     Speaker.BOARD: "The board",
 }
 _TRIED = {
-    Outcome.FAILED: "Failed",
-    Outcome.NOT_RUN: "Asked to, but not-run",
-    Outcome.UNKNOWN: "Outcome unknown",
+    ActionOutcome.FAILED: "Failed",
+    ActionOutcome.NOT_RUN: "Asked to, but not-run",
+    ActionOutcome.UNKNOWN: "Outcome unknown",
 }
 _DONE = {Role.RUN: "Ran", Role.EDIT: "Edited"}
 _RECURRING = (Role.TIMER, Role.LOOP)
@@ -72,7 +73,7 @@ class Exchanges:
         """As much as fits in `room` bytes, with a last line on what was left out."""
         if not self._exchanges:
             return ""
-        pieces = worth.rank(self._exchanges, self._owner_limit(room))
+        pieces = ranking.rank(self._exchanges, self._owner_limit(room))
         pieces = [piece for piece in pieces if not self._is_cut_off(piece.item.event)]
         most = 64
         while most < len(pieces) and size(self._render(pieces[:most])) <= room:
@@ -92,7 +93,7 @@ class Exchanges:
                 for question in self._questions:
                     event.text = event.text.removesuffix(question).rstrip()
                 exchanges[-1].items += [Item(event)] if event.text else []
-            elif worth.is_routine(event):
+            elif ranking.is_routine(event):
                 self._routine += event.role not in (Role.OWN, Role.SCRIPT)
             elif not self._is_told(event):
                 item, key = Item(event), (event.tool, event.text, event.outcome, event.output)
@@ -105,7 +106,7 @@ class Exchanges:
         return [exchange for exchange in exchanges if _is_news(exchange)]
 
     def _is_told(self, action: Event) -> bool:
-        could_be = action.outcome in worth.UNSETTLED or action.role in _RECURRING
+        could_be = action.outcome in ranking.UNSETTLED or action.role in _RECURRING
         return could_be and action.described.partition("\n")[0] in self._told
 
     def _is_cut_off(self, message: Event) -> bool:
@@ -144,7 +145,7 @@ class Exchanges:
             day = f"{moment:%F}"
             has_owner |= bool(message and message.event.by is Speaker.OWNER)
             lines += [self._heading(message, when, chosen), *body]
-        title = data.message("last-shift-with-owner" if has_owner else "last-shift")
+        title = bundled.message("last-shift-with-owner" if has_owner else "last-shift")
         return "\n".join(["", *([title, *lines] if lines else []), self._left_out(pieces), ""])
 
     def _heading(self, message: Item | None, when: str, chosen: Chosen) -> str:
@@ -171,8 +172,8 @@ class Exchanges:
 
     def _action(self, item: Item, length: int) -> str:
         event = item.event
-        label = _TRIED.get(event.outcome or Outcome.DONE) or _DONE.get(event.role or Role.USE, "Used")
-        is_plain_edit = event.role is Role.EDIT and event.outcome is Outcome.DONE
+        label = _TRIED.get(event.outcome or ActionOutcome.DONE) or _DONE.get(event.role or Role.USE, "Used")
+        is_plain_edit = event.role is Role.EDIT and event.outcome is ActionOutcome.DONE
         what = event.text.replace(self._cwd, "") if is_plain_edit else event.described
         times = f" ({item.repeats + 1} times)" if item.repeats else ""
         output = "" if is_plain_edit else _output(item, length)
@@ -196,7 +197,7 @@ class Exchanges:
             (missing[Kind.ACTION] + self._routine, "action", None),
         )
         left_out = ", ".join(count(*counted) for counted in numbers if counted[0])
-        return data.message(
+        return bundled.message(
             "last-shift-end", left_out=f"Not shown: {left_out}. " if left_out else "", cut=CUT
         )
 

@@ -3,21 +3,25 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from shiftlog import data, durations, programs, text
-from shiftlog.budget import Section
+from shiftlog import bundled
 from shiftlog.config.extras import Extra
 from shiftlog.harness.launcher import Launcher
+from shiftlog.masking.redaction import Redactor
+from shiftlog.masking.secret_files import is_secret
 from shiftlog.notes import file
-from shiftlog.notes.quoting import defuse, quote
-from shiftlog.redaction import Redactor
-from shiftlog.secret_files import is_secret
+from shiftlog.system import programs
+from shiftlog.text.budget import Section
+from shiftlog.text.decoding import decode
+from shiftlog.text.formatting import one_line
+from shiftlog.text.quoting import defuse, quote
+from shiftlog.times import durations
 
 OUTPUT_LIMIT = 200_000
 
 
 def name_of(extra: Extra) -> str:
     name = extra.title or (extra.file.name if extra.file else Path((extra.command or ("",))[0]).name)
-    return defuse(text.one_line(name, 80))
+    return defuse(one_line(name, 80))
 
 
 def section(
@@ -34,7 +38,7 @@ def section(
         raw, failure = _run(extra, launcher, times, redact)
     if len(raw) > OUTPUT_LIMIT:
         remark = f"Only the first {OUTPUT_LIMIT:,} bytes are given."
-    content = redact(text.decode(raw[:OUTPUT_LIMIT]))
+    content = redact(decode(raw[:OUTPUT_LIMIT]))
     whole = [f"({defuse(note)})" for note in (remark, failure) if note]
     whole += [quote(line) for line in content.split("\n") if line.strip()]
     whole = whole or ["(It is empty.)"]
@@ -47,12 +51,12 @@ def _run(
 ) -> tuple[bytes, str | None]:
     assert extra.command
     env = launcher.side_env | {f"SHIFTLOG_{name.upper()}": value for name, value in times.items()}
-    command = [data.fill(word, times) for word in extra.command]
+    command = [bundled.fill(word, times) for word in extra.command]
     finished = programs.run(command, extra.timeout, cwd=launcher.agent.cwd, env=env, limit=OUTPUT_LIMIT + 1)
     failure = None
     if finished.timed_out:
         failure = f"It timed out after {durations.spell(extra.timeout)}."
     elif finished.code and len(finished.stdout) <= OUTPUT_LIMIT:
         complaint = redact(finished.stderr[:2000].decode("utf-8", "replace"))
-        failure = f"It failed with code {finished.code}. {text.one_line(complaint, 200)}".strip()
+        failure = f"It failed with code {finished.code}. {one_line(complaint, 200)}".strip()
     return finished.stdout, failure

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from shiftlog import budget
-from shiftlog.budget import Section
 from shiftlog.catchup.exchanges import Exchanges
-from shiftlog.text import count, size
+from shiftlog.text import budget
+from shiftlog.text.budget import Section
+from shiftlog.text.formatting import count, size
 
 SLIGHT = 200  # bytes
 UNFINISHED_SHARE = 0.6  # of the room, before the others have had theirs

@@ -14,10 +14,10 @@ from shiftlog.catchup import condition, folders, private, repository
 from shiftlog.catchup.parts import Part, PartFailedError
 from shiftlog.catchup.repository import Commit, NotARepositoryError, Patch, Repository
 from shiftlog.config.schema import Agent
-from shiftlog.git import GitError
 from shiftlog.journal.tips import Tips
-from shiftlog.secret_files import is_secret
-from shiftlog.text import count
+from shiftlog.masking.secret_files import is_secret
+from shiftlog.system.git import GitError
+from shiftlog.text.formatting import count
 
 DESCRIBED_LIMIT = 10_000  # commits in each window of one repository
 DROPPED_LIMIT = 200

@@ -6,15 +6,15 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog import clock
 from shiftlog.book.cache import database, queries, standing
 from shiftlog.book.place import find_place
 from shiftlog.book.reading import brief
-from shiftlog.budget import Section
 from shiftlog.config.schema import Agent
 from shiftlog.home import Home
-from shiftlog.notes.quoting import quote
-from shiftlog.text import one_line
+from shiftlog.text.budget import Section
+from shiftlog.text.formatting import one_line
+from shiftlog.text.quoting import quote
+from shiftlog.times import clock
 
 _SMALLEST_BRIEF = 600
 

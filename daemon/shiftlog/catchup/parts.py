@@ -8,8 +8,9 @@ from typing import Generic, TypeVar
 
 import structlog
 
-from shiftlog import cancelling, durations
 from shiftlog.errors import ShiftlogError, cause
+from shiftlog.system import cancelling
+from shiftlog.times import durations
 
 T = TypeVar("T")
 WIND_DOWN = 1.0  # after its deadline, for a part to return what it has got so far

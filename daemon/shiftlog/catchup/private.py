@@ -5,8 +5,9 @@ from functools import cache
 from pathlib import Path
 
 from shiftlog.config.schema import Config
-from shiftlog.notes import archive, hold
-from shiftlog.secret_files import SECRET_FOLDERS, SECRET_NAMES, is_secret
+from shiftlog.masking.secret_files import SECRET_FOLDERS, SECRET_NAMES, is_secret
+from shiftlog.notes import hold
+from shiftlog.notes.writing import archive
 
 _NAMED_LIMIT = 50  # with this many files to leave out, naming each is no quicker than the patterns
 

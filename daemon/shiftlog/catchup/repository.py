@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from shiftlog import cancelling, git
 from shiftlog.catchup import private
-from shiftlog.secret_files import is_secret
-from shiftlog.text import count
+from shiftlog.masking.secret_files import is_secret
+from shiftlog.system import cancelling, git
+from shiftlog.text.formatting import count
 
 T = TypeVar("T")
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
-from shiftlog.budget import Section
 from shiftlog.catchup.gather import Change, News
 from shiftlog.catchup.own_work import OwnWork
 from shiftlog.catchup.repository import Commit
-from shiftlog.notes.quoting import quote
-from shiftlog.secret_files import is_secret
-from shiftlog.text import count, one_line
+from shiftlog.masking.secret_files import is_secret
+from shiftlog.text.budget import Section
+from shiftlog.text.formatting import count, one_line
+from shiftlog.text.quoting import quote
 
 FILES_NAMED = 8
 _VERBS = {"M": "modified", "A": "added", "D": "deleted", "T": "changed in type"}

@@ -8,10 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from shiftlog import budget, cancelling, clock, data, durations, files
-from shiftlog.budget import Section
+from shiftlog import bundled
 from shiftlog.catchup import board, extras, gather, notebook, private, sections, unfinished
-from shiftlog.catchup.cutoff import DatedNotes
 from shiftlog.catchup.exchanges import Exchanges
 from shiftlog.catchup.fitting import CatchUp
 from shiftlog.catchup.gather import Window
@@ -24,11 +22,16 @@ from shiftlog.history.events import Event
 from shiftlog.history.screens import letters
 from shiftlog.journal.store import EndedWithIt, HandoverFacts, HandoverRow, Journal
 from shiftlog.journal.tips import BOARD_KEY, Tips
+from shiftlog.masking.redaction import Redactor
 from shiftlog.notes import days
-from shiftlog.notes.quoting import quote, with_plain_addresses
-from shiftlog.redaction import Redactor
+from shiftlog.notes.reading.cutoff import DatedNotes
 from shiftlog.shift.model import Ending, Handover, NotesOutcome, Reason
-from shiftlog.text import one_line, printable, size
+from shiftlog.system import cancelling, files
+from shiftlog.text import budget
+from shiftlog.text.budget import Section
+from shiftlog.text.formatting import one_line, printable, size
+from shiftlog.text.quoting import quote, with_plain_addresses
+from shiftlog.times import clock, durations
 
 FALLBACK_DAYS = 7  # how far back to look when no entry gives a cutoff
 COMPOSING_TIME = 20.0  # once its parts are in
@@ -46,7 +49,7 @@ class Seed:
     tips: Tips
 
 
-class Occasion(NamedTuple):
+class SeedSources(NamedTuple):
     """All that a seed is composed from."""
 
     config: Config
@@ -62,22 +65,22 @@ class Occasion(NamedTuple):
     live_loose_ends: Sequence[EndedWithIt] = ()
 
 
-def compose_or_apologise(occasion: Occasion) -> Seed:
+def compose_or_apologise(sources: SeedSources) -> Seed:
     """A seed whatever happens: at worst one with no catch-up, which says so."""
-    agent = occasion.launcher.agent
+    agent = sources.launcher.agent
     slowest = max([2 * agent.catch_up_timeout, *(extra.timeout for extra in agent.catch_up)])
     try:
-        return Part(partial(compose, occasion), slowest + COMPOSING_TIME).result()
+        return Part(partial(compose, sources), slowest + COMPOSING_TIME).result()
     except PartFailedError as error:
         missing = f"None of the catch-up could be put together: {error}."
-    text = _assemble(occasion, "", "", CatchUp(news=[Section(_MISSING, "remark", [quote(missing)])]))
-    previous = occasion.journal.previous_seed(agent.name)
+    text = _assemble(sources, "", "", CatchUp(news=[Section(_MISSING, "remark", [quote(missing)])]))
+    previous = sources.journal.previous_seed(agent.name)
     return Seed(text, HandoverFacts(missing=[missing]), previous[1] if previous else {})
 
 
-def compose(occasion: Occasion) -> Seed:
+def compose(sources: SeedSources) -> Seed:
     """Writes the unabridged catch-up to the overflow file, and nothing else."""
-    config, launcher, journal, dated, last, now, *_ = occasion
+    config, launcher, journal, dated, last, now, *_ = sources
     agent, tz, missing = launcher.agent, config.zone, list[str]()
     previous = journal.previous_seed(agent.name)
     covered = previous[1] if previous else {}
@@ -96,7 +99,7 @@ def compose(occasion: Occasion) -> Seed:
 
     patience, history_mark = agent.catch_up_timeout, covered.get(_HISTORY_KEY, [])
     from_extras = [
-        Part(partial(extras.section, extra, launcher, stamps, occasion.redact), extra.timeout + 1)
+        Part(partial(extras.section, extra, launcher, stamps, sources.redact), extra.timeout + 1)
         for extra in agent.catch_up
     ]
     from_board = Part(partial(board.news, config, agent.name, covered.get(BOARD_KEY), since), patience)
@@ -117,17 +120,17 @@ def compose(occasion: Occasion) -> Seed:
     events, tips[_HISTORY_KEY] = result(
         "The last shift's history", from_history, (list[Event](), history_mark)
     )
-    events = live.joined(events, list(occasion.live_events)) if agent.history else []
+    events = live.joined(events, list(sources.live_events)) if agent.history else []
     own_sections, failed_extras = [], []  # such a failure is told where the output is
     for extra, part in zip(agent.catch_up, from_extras, strict=True):
         section, failure = result(extras.name_of(extra), part, (nothing, None))
         own_sections.append(section)
         failed_extras += [f"{extras.name_of(extra)}: {failure}"] if failure else []
 
-    unread = _unread_handovers(occasion, covered)
+    unread = _unread_handovers(sources, covered)
     tips[_HANDOVER_KEY] = [str(last.number)] if last else []
     left = unfinished.merged(
-        [*(row.facts.get("ended_with_it", []) for row in unread), occasion.live_loose_ends]
+        [*(row.facts.get("ended_with_it", []) for row in unread), sources.live_loose_ends]
     )
     missing += [row.facts["history_missing"] for row in unread if "history_missing" in row.facts]
     from_git = sections.from_git(gathered, OwnWork(agent, events), tz)
@@ -138,7 +141,7 @@ def compose(occasion: Occasion) -> Seed:
         ],
         news=[
             Section(_MISSING, "remark", list(map(quote, missing))),
-            _about_the_notes(occasion, unread),
+            _about_the_notes(sources, unread),
             unfinished.recovered(unread),
             *from_git.news,
             posts,
@@ -160,39 +163,37 @@ def compose(occasion: Occasion) -> Seed:
     seed_facts = HandoverFacts(
         commits=[sha for news in gathered for sha in news.shas],
         subjects=[
-            one_line(occasion.redact(commit.subject), 60) for news in gathered for commit in news.commits[:3]
+            one_line(sources.redact(commit.subject), 60) for news in gathered for commit in news.commits[:3]
         ][:3],
         changed_files=sum(
             sum(len(change.inside) or 1 for change in news.changes) + len(news.touched) for news in gathered
         ),
         posts=len(posts.items),
-        missing=[one_line(occasion.redact(sentence), 500) for sentence in (*missing, *failed_extras)],
+        missing=[one_line(sources.redact(sentence), 500) for sentence in (*missing, *failed_extras)],
         timers=[item["text"] for item in left if item["kind"] in ("timer", "loop")],
     )
-    return Seed(_assemble(occasion, account, brief, catch_up), seed_facts, tips)
+    return Seed(_assemble(sources, account, brief, catch_up), seed_facts, tips)
 
 
-def _unread_handovers(occasion: Occasion, covered: Tips) -> list[HandoverRow]:
+def _unread_handovers(sources: SeedSources, covered: Tips) -> list[HandoverRow]:
     """Those that no chat has shown that it has read of."""
-    if occasion.last is None:
+    if sources.last is None:
         return []
     read_up_to = int(covered[_HANDOVER_KEY][0]) if covered.get(_HANDOVER_KEY) else -1
-    rows = occasion.journal.latest_handovers(occasion.launcher.agent.name, folder.UNREAD_SHIFTS)
-    return [row for row in rows if row.handover.number > min(read_up_to, occasion.last.number - 1)]
+    rows = sources.journal.latest_handovers(sources.launcher.agent.name, folder.UNREAD_SHIFTS)
+    return [row for row in rows if row.handover.number > min(read_up_to, sources.last.number - 1)]
 
 
-def _about_the_notes(occasion: Occasion, unread: list[HandoverRow]) -> Section:
+def _about_the_notes(sources: SeedSources, unread: list[HandoverRow]) -> Section:
     flags = [flag for row in unread for flag in row.facts.get("flags", [])]
     remarks = [
         text
-        for kind, text in (*flags, *occasion.journal.flags(occasion.launcher.agent.name))
+        for kind, text in (*flags, *sources.journal.flags(sources.launcher.agent.name))
         if kind in ("lost", "remark")
     ]
-    if occasion.notes_moved_from:
-        remarks.append(f"They have moved from {occasion.notes_moved_from}, with the last chat's entries.")
-    return Section(
-        "About the notes:", "warning", list(map(quote, [*remarks, *occasion.dated.notes.warnings]))
-    )
+    if sources.notes_moved_from:
+        remarks.append(f"They have moved from {sources.notes_moved_from}, with the last chat's entries.")
+    return Section("About the notes:", "warning", list(map(quote, [*remarks, *sources.dated.notes.warnings])))
 
 
 def _ended_processes(last: Handover | None, left: Sequence[EndedWithIt]) -> Section:
@@ -203,14 +204,14 @@ def _ended_processes(last: Handover | None, left: Sequence[EndedWithIt]) -> Sect
     return Section("Processes ended with the last chat:", "process name", list(map(quote, others)))
 
 
-def _assemble(occasion: Occasion, account: str, brief: str, catch_up: CatchUp) -> str:
+def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp) -> str:
     """Write the overflow file, and fit what can be fitted into the seed."""
-    launcher, overflow, profile = occasion.launcher, occasion.overflow, occasion.launcher.profile
-    agent, now = launcher.agent, clock.stamp(occasion.now, occasion.config.zone)
-    code = occasion.journal.facts(agent.name, occasion.last.number).get("code") if occasion.last else None
+    launcher, overflow, profile = sources.launcher, sources.overflow, sources.launcher.profile
+    agent, now = launcher.agent, clock.stamp(sources.now, sources.config.zone)
+    code = sources.journal.facts(agent.name, sources.last.number).get("code") if sources.last else None
 
     def safe(text: str) -> str:
-        text = occasion.redact(text)
+        text = sources.redact(text)
         return re.sub(f"(?i){code}", "(code)", text) if code else text
 
     for section in catch_up.sections:
@@ -218,19 +219,21 @@ def _assemble(occasion: Occasion, account: str, brief: str, catch_up: CatchUp) -
         section.items = [cleaned[item] for item in section.items]
         section.whole = section.whole and [cleaned[item] for item in section.whole]
     has_news = bool(catch_up.sections or catch_up.exchanges)
-    legend = f"\n{data.message('seed-legend')}" if has_news else ""
+    legend = f"\n{bundled.message('seed-legend')}" if has_news else ""
     owners, at_signs = (
-        f" {data.message(name)}" if has_news else "" for name in ("seed-legend-owner", "seed-at-signs")
+        f" {bundled.message(name)}" if has_news else "" for name in ("seed-legend-owner", "seed-at-signs")
     )
     cancelling.check()
     whole = budget.everything(catch_up.sections)
     files.write(overflow, f"Catch-up for {agent.name}, {now}\n\n{account}{legend}{owners}{at_signs}\n{whole}")
 
-    opening = "seed-opening-no-notes" if occasion.dated.notes.blank else "seed-opening"
+    opening = "seed-opening-no-notes" if sources.dated.notes.blank else "seed-opening"
     to_read = str(agent.notes)
-    if agent.notes.is_dir() and not occasion.dated.notes.blank:
-        paths = days.to_read(agent.notes, occasion.now, occasion.config.zone)
-        to_read = data.message("seed-daily-files", folder=str(agent.notes), files="\n".join(map(str, paths)))
+    if agent.notes.is_dir() and not sources.dated.notes.blank:
+        paths = days.to_read(agent.notes, sources.now, sources.config.zone)
+        to_read = bundled.message(
+            "seed-daily-files", folder=str(agent.notes), files="\n".join(map(str, paths))
+        )
     values = {
         "now": now,
         "agent": agent.name,
@@ -244,19 +247,19 @@ def _assemble(occasion: Occasion, account: str, brief: str, catch_up: CatchUp) -
     }
     where = str(overflow)
     if profile.reads_by_command:
-        values["opening"] += f"\n{data.message('read-by-command')}"
+        values["opening"] += f"\n{bundled.message('read-by-command')}"
         where += " (run `shiftlog read catch-up`)"
 
     def room() -> int:
-        return agent.seed_budget - size(data.message("seed", **values))
+        return agent.seed_budget - size(bundled.message("seed", **values))
 
     if has_news and room() < _ROOM_FOR_NEWS:
-        values["advice"] = data.message("seed-advice-short")
+        values["advice"] = bundled.message("seed-advice-short")
     if not launcher.takes_instructions:
         own = printable(launcher.instructions())
         if size(own) > room() // 2:
             own = f"Read them in {agent.instructions}"
-        tags = f"\n{data.message('standing-in-seed')}\n" if room() >= _ROOM_FOR_NEWS else ""
+        tags = f"\n{bundled.message('standing-in-seed')}\n" if room() >= _ROOM_FOR_NEWS else ""
         values["instructions"] = tags + (f"\nYour standing instructions:\n{own}\n" if own else "")
     values["catch_up"] = catch_up.fit(room(), where)
     if profile.plain_addresses:
@@ -264,8 +267,8 @@ def _assemble(occasion: Occasion, account: str, brief: str, catch_up: CatchUp) -
     shown = values["catch_up"]
     values["history"] = account + legend + owners * ("\n| " in shown) + at_signs * ("\\@" in shown)
     if room() < 0 or (has_news and not values["catch_up"]):  # long paths in a small budget
-        values |= {"history": "", "brief": "", "catch_up": data.message("seed-no-room", where=where)}
-    return data.message("seed", **values)
+        values |= {"history": "", "brief": "", "catch_up": bundled.message("seed-no-room", where=where)}
+    return bundled.message("seed", **values)
 
 
 def _account(dated: DatedNotes, last: Handover | None, since: float, now: float, tz: tzinfo) -> str:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
-from shiftlog.budget import Section
-from shiftlog.history.account import LooseEndKind
-from shiftlog.history.events import Speaker
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.history.conversation import LooseEndKind
+from shiftlog.incidents.incident import Incident
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.store import EndedWithIt, HandoverRow
-from shiftlog.notes.quoting import owners_words, quote
-from shiftlog.shift.incidents import Incident
-from shiftlog.text import ends, one_line
+from shiftlog.messages.sender import Speaker
+from shiftlog.text.budget import Section
+from shiftlog.text.formatting import ends, one_line
+from shiftlog.text.quoting import owners_words, quote
 
 _LIMIT = 700  # characters of an item
 _K = LooseEndKind

@@ -4,8 +4,8 @@ import argparse
 import re
 import sys
 
-from shiftlog import text
 from shiftlog.errors import UsageError
+from shiftlog.text.decoding import decode
 
 INPUT_LIMIT = 4_000_000
 AGENT_ARGUMENTS = ("name", "names", "agent", "to")  # the shell completes these with agents' names
@@ -51,7 +51,7 @@ def read_text(words: list[str]) -> str:
     raw = sys.stdin.buffer.read(INPUT_LIMIT + 1)
     if len(raw) > INPUT_LIMIT:
         raise UsageError(f"standard input is longer than the limit of {INPUT_LIMIT:,} bytes.")
-    return text.decode(raw)
+    return decode(raw)
 
 
 def read_id(written: str) -> int:

@@ -4,7 +4,8 @@ import json
 import os
 import sys
 
-from shiftlog.harness import hook_mail, hooks
+from shiftlog.harness import hooks
+from shiftlog.messages import hook_mail
 
 REFUSED = 2  # the exit code that tells a harness not to go ahead
 

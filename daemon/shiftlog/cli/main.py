@@ -23,7 +23,7 @@ def main(arguments: list[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return 1
     except (ShiftlogError, OSError) as error:
-        from shiftlog.text import printable  # the hook does without it
+        from shiftlog.text.formatting import printable  # the hook does without it
 
         print(f"shiftlog: {printable(cause(error))}", file=sys.stderr)
         return error.exit_code if isinstance(error, ShiftlogError) else 1

@@ -9,8 +9,8 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from shiftlog import clock
 from shiftlog.errors import ShiftlogError, UsageError
+from shiftlog.times import clock
 
 if TYPE_CHECKING:
     from shiftlog.config.schema import Config

@@ -2,8 +2,8 @@
 
 import datetime
 
-from shiftlog import durations
 from shiftlog.errors import UsageError
+from shiftlog.times import durations
 
 
 def read_duration(written: str) -> float:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, time, tzinfo
 from typing import Any, NamedTuple
 
-from shiftlog.config import timetable
 from shiftlog.config import values as v
 from shiftlog.config.keys import key, read_item
-from shiftlog.incident_kinds import IncidentKind, Severity
+from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.times import timetable
 
 
 class QuietHours(NamedTuple):

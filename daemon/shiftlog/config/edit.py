@@ -12,9 +12,11 @@ from typing import Any
 
 import tomlkit
 
-from shiftlog import data, files, locks, text
+from shiftlog import bundled
 from shiftlog.errors import UsageError
 from shiftlog.home import Home
+from shiftlog.system import files, locks
+from shiftlog.text.decoding import decode, sniff
 
 
 def create(home: Home) -> bool:
@@ -29,7 +31,7 @@ def create(home: Home) -> bool:
 
 def sample() -> str:
     """A short config. docs/reference.md has every key."""
-    return (data.folder("agents") / "examples" / "new.toml").read_text(encoding="utf-8")
+    return (bundled.folder("agents") / "examples" / "new.toml").read_text(encoding="utf-8")
 
 
 def written(value: Any) -> str:
@@ -41,7 +43,7 @@ def written(value: Any) -> str:
 
 def with_agent(raw: bytes, name: str, keys: dict[str, Any]) -> bytes:
     """The file with one more table at its end. Every old byte stays."""
-    bom, encoding = text.sniff(raw)
+    bom, encoding = sniff(raw)
     old = raw[len(bom) :].decode(encoding, "replace")
     added = ("\n" if old.endswith("\n") else "\n\n") + tomlkit.dumps({"agents": {name: keys}})
     if "\r\n" in old:
@@ -95,9 +97,9 @@ def with_agent_renamed(raw: bytes, old: str, new: str | None) -> bytes:
 
 def _changed(raw: bytes, change: Callable[[str], str]) -> bytes:
     """The encoding and the line ends stay."""
-    bom, encoding = text.sniff(raw)
+    bom, encoding = sniff(raw)
     line_end = "\r\n" if "\r\n" in raw.decode(encoding, "replace") else "\n"
-    return bom + change(text.decode(raw)).replace("\n", line_end).encode(encoding)
+    return bom + change(decode(raw)).replace("\n", line_end).encode(encoding)
 
 
 def portable(path: str | Path) -> str:

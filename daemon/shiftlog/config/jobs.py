@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from shiftlog.config import timetable, values
+from shiftlog.config import values
 from shiftlog.config.keys import REQUIRED, key, read_item
+from shiftlog.times import timetable
 
 JOB_LIMIT = 100  # for one agent
 SAY_LIMIT = 20_000  # characters

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from shiftlog import data, files
+from shiftlog import bundled
 from shiftlog.config.alerts import Alerts
 from shiftlog.config.extras import Extra
 from shiftlog.config.keys import keys_of, mistake, parse_toml, read_keys, read_table, read_text, with_defaults
@@ -15,6 +15,7 @@ from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import UsageError, did_you_mean
 from shiftlog.home import Home
 from shiftlog.platform import host
+from shiftlog.system import files
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
 NAME_RULE = 'a name takes up to 40 letters, digits, "-", "_" or ".", and cannot be "shiftlog".'
@@ -75,7 +76,7 @@ def profile_path(harness: str, home: Home) -> Path:
         if not path.is_file():
             raise ValueError(f"there is no profile at {path}.")
         return path
-    folders = (home.root / "profiles", data.folder("agents") / "profiles")
+    folders = (home.root / "profiles", bundled.folder("agents") / "profiles")
     for folder in folders:
         if (path := folder / f"{harness}.toml").is_file():
             return path

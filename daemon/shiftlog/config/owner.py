@@ -5,20 +5,21 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-from shiftlog import text
+from shiftlog.text.decoding import decode
+from shiftlog.text.formatting import one_line
 
 ANY_OWNER = "owner"  # it stands for the owner, whatever their name
 
 
 def default_name(agents: Collection[str]) -> str:
     """Git's user, or else the login name. One that an agent has is passed over."""
-    from shiftlog import programs  # slow to load, and few commands need the name
+    from shiftlog.system import programs  # slow to load, and few commands need the name
 
     names = []
     with suppress(OSError):  # outside any repository, so that it is the same from every folder
-        names.append(text.decode(programs.run(["git", "config", "user.name"], 5, cwd=Path("/")).stdout))
+        names.append(decode(programs.run(["git", "config", "user.name"], 5, cwd=Path("/")).stdout))
     with suppress(OSError, KeyError):
         names.append(getpass.getuser())
     taken = {"", "shiftlog", *map(str.casefold, agents)}
-    fit = (text.one_line(name.translate(dict.fromkeys(map(ord, "[]"))), 60) for name in names)
+    fit = (one_line(name.translate(dict.fromkeys(map(ord, "[]"))), 60) for name in names)
     return next((name for name in fit if name.casefold() not in taken), ANY_OWNER)

@@ -5,8 +5,7 @@ from datetime import tzinfo
 from functools import cached_property
 from pathlib import Path
 
-from shiftlog import clock
-from shiftlog.config import extras, timetable
+from shiftlog.config import extras
 from shiftlog.config import values as v
 from shiftlog.config.alerts import Alerts
 from shiftlog.config.jobs import Job
@@ -16,6 +15,7 @@ from shiftlog.config.owner import default_name
 from shiftlog.config.prices import Price
 from shiftlog.errors import UsageError, did_you_mean
 from shiftlog.home import Home
+from shiftlog.times import clock, timetable
 
 
 @dataclass(frozen=True)

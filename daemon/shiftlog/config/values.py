@@ -7,8 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from shiftlog import durations
 from shiftlog.errors import did_you_mean
+from shiftlog.times import durations
 
 Reader = Callable[[Any], Any]
 

@@ -6,11 +6,13 @@ from _socket import AF_UNIX, socket  # `socket` wraps it, and is slow to load
 from contextlib import closing, suppress
 from typing import Any
 
-from shiftlog import addresses, locks
+from shiftlog import addresses
 from shiftlog.addresses import AnyPath
 from shiftlog.control import api
 from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
 from shiftlog.platform import host
+from shiftlog.report import schema
+from shiftlog.system import locks
 
 START_UP_WAIT = 20.0  # a daemon holds its lock a moment before it listens
 STATUS_WAIT = 5.0
@@ -21,8 +23,8 @@ class NoAnswerError(ShiftlogError):
     pass
 
 
-def status(home: AnyPath, name: str | None) -> api.Status:
-    answer: api.Status = _ask(home, api.GetStatus(name), STATUS_WAIT)
+def status(home: AnyPath, name: str | None) -> schema.Status:
+    answer: schema.Status = _ask(home, api.GetStatus(name), STATUS_WAIT)
     return answer
 
 

@@ -5,11 +5,11 @@ import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
-from shiftlog import patterns
 from shiftlog.harness.profile import Profile
 from shiftlog.terminal.client import HolderStatus
 from shiftlog.terminal.keys import as_text
-from shiftlog.text import printable
+from shiftlog.text import patterns
+from shiftlog.text.formatting import printable
 
 _PROMPT_REACH = 600  # how far back from the cursor `ready` may look
 _UNDRAWN = ("Mn", "Mc", "Me", "Cf")  # Unicode's marks, and its characters that only format

@@ -11,7 +11,7 @@ from typing import Any
 from shiftlog.config.schema import Config
 from shiftlog.harness import box, settings, signs
 from shiftlog.harness.hook_log import HookLog
-from shiftlog.harness.settings import Frozen
+from shiftlog.harness.settings import ShiftSetup
 from shiftlog.harness.signs import Showing
 from shiftlog.home import Home
 from shiftlog.journal.database import JournalError
@@ -59,7 +59,7 @@ class ChatSnapshot:
 class Chat:
     """One shift's chat. It keeps a mirror of the screen, so each look reads only new output."""
 
-    def __init__(self, home: Home, agent: str, frozen: Frozen) -> None:
+    def __init__(self, home: Home, agent: str, frozen: ShiftSetup) -> None:
         self.holder = HolderClient(home, agent)
         self.events = HookLog(home.events_file(agent), frozen.profile)
         self.settings = frozen.settings

@@ -7,13 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog import data, durations, programs
+from shiftlog import bundled
 from shiftlog.errors import ShiftlogError
 from shiftlog.harness import settings_flag
 from shiftlog.harness.launcher import Launcher
 from shiftlog.harness.transcripts.facts import Usage
 from shiftlog.harness.transcripts.readers import READERS
-from shiftlog.text import one_line
+from shiftlog.system import programs
+from shiftlog.text.formatting import one_line
+from shiftlog.times import durations
 
 _BEFORE_AN_ERROR_TEXT = re.compile(r'"(?:result|message)":\s*(?=")')
 
@@ -103,7 +105,7 @@ def _command(
         elif word == "{servers_off}":
             command += _servers_off(launcher, own, timeout)
         elif conversation.model or "{model}" not in word:
-            command.append(data.fill(word, values))
+            command.append(bundled.fill(word, values))
     merged = _folder(launcher) / "settings.json"
     return [command[0], *settings_flag.merge(command[1:], profile.settings_flag, launcher.agent.cwd, merged)]
 
@@ -130,4 +132,4 @@ def _servers_off(launcher: Launcher, own: list[str], timeout: float) -> list[str
         raise ShiftlogError(
             f"{Path(command[0]).name} did not list its MCP servers, so they could not be turned off."
         ) from None
-    return [data.fill(word, {"name": name}) for name in names for word in profile.server_off]
+    return [bundled.fill(word, {"name": name}) for name in names for word in profile.server_off]

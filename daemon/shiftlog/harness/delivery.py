@@ -11,15 +11,16 @@ was made ready for it) or `remove` (its own text was taken out of the box, unsen
 import time
 from collections.abc import Callable
 
-from shiftlog import cancelling
 from shiftlog.errors import ShiftlogError
-from shiftlog.harness import box, sent_log
+from shiftlog.harness import box
 from shiftlog.harness.chat import Chat, ChatSnapshot
+from shiftlog.messages import sent_log
 from shiftlog.shift.model import Activity
+from shiftlog.system import cancelling
 from shiftlog.terminal.client import HolderStatus
 from shiftlog.terminal.keys import PASTE_END, PASTE_START
 from shiftlog.terminal.protocol import Connection
-from shiftlog.text import printable
+from shiftlog.text.formatting import printable
 
 TIME_LIMIT = 12.0  # inside the holder's lease
 TRIES = 3

@@ -9,13 +9,14 @@ from functools import lru_cache
 from pathlib import Path
 from string import Template
 
-from shiftlog import files, redaction
 from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.harness.profile import Profile
 from shiftlog.home import PYTHON, Home
+from shiftlog.masking import redaction
 from shiftlog.platform import host
+from shiftlog.system import files
 from shiftlog.terminal.sweep import marker
 
 # These describe the daemon's own service or terminal, not the chat's.

@@ -9,12 +9,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
-from shiftlog import data, files, programs
+from shiftlog import bundled
 from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import environment, hook_mail, profile, settings_flag, trust
-from shiftlog.notes import archive, days
+from shiftlog.harness import environment, profile, settings_flag, trust
+from shiftlog.messages import hook_mail
+from shiftlog.notes import days
+from shiftlog.notes.writing import archive
+from shiftlog.system import files, programs
 from shiftlog.terminal.client import HolderClient, HolderStatus
 
 ANSWER_LIMIT = 20.0  # for the harness to report its login or version
@@ -198,7 +201,7 @@ class Launcher:
         if events := self.profile.events.after_compaction:
             pointer = self.profile.message("compacted", notes=days.in_words(agent.notes))
             files.write(Path(hook_mail.standing_file(mail, "compacted")), hook_mail.content(events, pointer))
-        words = [data.fill(word, values) for word in self._words]
+        words = [bundled.fill(word, values) for word in self._words]
         if (flag := self._settings_flag) and self.profile.settings:
             ours = [flag, json.dumps(_fill(self.profile.settings, values))]
             words = settings_flag.merge([*ours, *words], flag, agent.cwd, folder / "settings.json")
@@ -218,4 +221,4 @@ def _fill(content: Any, values: dict[str, str]) -> Any:
         return {name: _fill(item, values) for name, item in content.items()}
     if isinstance(content, list):
         return [_fill(item, values) for item in content]
-    return data.fill(content, values) if isinstance(content, str) else content
+    return bundled.fill(content, values) if isinstance(content, str) else content

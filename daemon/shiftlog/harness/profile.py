@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shiftlog import data, files
+from shiftlog import bundled
 from shiftlog.config import values as v
 from shiftlog.config.keys import REQUIRED, key, mistake, parse_toml, read_table, read_text
 from shiftlog.config.load import profile_path
@@ -17,6 +17,7 @@ from shiftlog.harness.transcripts.facts import Role
 from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.home import Home
 from shiftlog.shift.model import Activity
+from shiftlog.system import files
 
 
 @dataclass(frozen=True)
@@ -199,9 +200,11 @@ class Profile:
         """One of agents/messages, with commands in the form that this harness runs without asking."""
         if self.here_documents:
             how = "shiftlog note - <<'E' with your text on the lines after it and E alone on the last"
-            return data.message(template, text_begins="- <<'E'\n", text_ends="\nE", how_to_note=how, **values)
+            return bundled.message(
+                template, text_begins="- <<'E'\n", text_ends="\nE", how_to_note=how, **values
+            )
         how = "shiftlog note 'your text', in single quotes"
-        return data.message(template, text_begins="'", text_ends="'", how_to_note=how, **values)
+        return bundled.message(template, text_begins="'", text_ends="'", how_to_note=how, **values)
 
 
 def for_agent(agent: Agent, home: Home) -> Profile:
@@ -256,7 +259,7 @@ def _or_shipped(table: dict[str, Any], name: str) -> Any:
     if name in table:
         return table[name]
     like = table.get("transcript_format")
-    shipped = data.folder("agents") / "profiles" / f"{like if like in READERS else 'claude'}.toml"
+    shipped = bundled.folder("agents") / "profiles" / f"{like if like in READERS else 'claude'}.toml"
     inherited = parse_toml(read_text(shipped), shipped).get(name, {})
     return {role: names for role, names in inherited.items() if "compaction" not in role}
 

@@ -3,10 +3,11 @@
 import tempfile
 from pathlib import Path
 
-from shiftlog import durations, programs
 from shiftlog.errors import ShiftlogError
 from shiftlog.harness.launcher import Launcher
-from shiftlog.text import one_line
+from shiftlog.system import programs
+from shiftlog.text.formatting import one_line
+from shiftlog.times import durations
 
 
 def ask(launcher: Launcher, prompt: str, timeout: float) -> str:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import psutil
 
-from shiftlog import files
 from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError
@@ -18,6 +17,7 @@ from shiftlog.harness import environment, profile
 from shiftlog.harness.profile import Profile
 from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
+from shiftlog.system import files
 from shiftlog.terminal.processes import UNREADABLE
 
 
@@ -58,12 +58,12 @@ class ShiftSettings:
 
 
 @dataclass(frozen=True)
-class Frozen:
+class ShiftSetup:
     settings: ShiftSettings
     profile: Profile
 
 
-def freeze(config: Config, agent: Agent, harness: Profile, env: dict[str, str], at: float) -> Frozen:
+def freeze(config: Config, agent: Agent, harness: Profile, env: dict[str, str], at: float) -> ShiftSetup:
     """The settings of a chat that starts with `env`."""
     own = {name: env.get(name, "") for name in environment.own_values(agent)}
     login = environment.first_path(harness.credential_file, env)
@@ -83,10 +83,10 @@ def freeze(config: Config, agent: Agent, harness: Profile, env: dict[str, str], 
         wrapper=harness.wrapper_in(agent.command),
         hooks=bool(harness.hook_arguments) and (harness.hooks if agent.hooks is None else agent.hooks),
     )
-    return Frozen(settings, harness)
+    return ShiftSetup(settings, harness)
 
 
-def save(journal: Journal, agent: str, shift: int, frozen: Frozen) -> None:
+def save(journal: Journal, agent: str, shift: int, frozen: ShiftSetup) -> None:
     notes = os.path.realpath(frozen.settings.notes)
     journal.shifts.open(agent, shift, notes, codec.dump(frozen.settings), frozen.profile.source)
 
@@ -114,12 +114,12 @@ def latest(journal: Journal, agent: str) -> ShiftSettings | None:
     return codec.load(ShiftSettings, stored.settings) if stored else None
 
 
-def stored(journal: Journal, agent: str, shift: int) -> Frozen | None:
+def stored(journal: Journal, agent: str, shift: int) -> ShiftSetup | None:
     row = journal.shifts.latest(agent)
     if row is None or row.number != shift:
         return None
     settings = codec.load(ShiftSettings, row.settings)
-    return Frozen(settings, profile.parse(journal.shifts.profile(agent), settings.profile_path))
+    return ShiftSetup(settings, profile.parse(journal.shifts.profile(agent), settings.profile_path))
 
 
 def as_running(config: Config, journal: Journal, name: str) -> Agent:
@@ -128,7 +128,7 @@ def as_running(config: Config, journal: Journal, name: str) -> Agent:
     return codec.load(ShiftSettings, row.settings).applied_to(agent) if row and row.is_open else agent
 
 
-def work_out(config: Config, agent: Agent, shift: int, pid: int | None, began_at: float) -> Frozen:
+def work_out(config: Config, agent: Agent, shift: int, pid: int | None, began_at: float) -> ShiftSetup:
     """The settings of a chat that the journal has none for: it was replaced, or is of version 1.
 
     The chat's own environment says what it was started with. Where that is hidden, the config stands in.

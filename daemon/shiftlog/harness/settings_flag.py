@@ -7,9 +7,9 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from shiftlog import files
 from shiftlog.config.keys import read_text
 from shiftlog.errors import ShiftlogError
+from shiftlog.system import files
 
 
 def split(words: Sequence[str], flag: str | None, cwd: Path) -> tuple[list[str], list[Any]]:

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from shiftlog import patterns
 from shiftlog.harness.profile import Profile, Sign
+from shiftlog.text import patterns
 
 
 class Showing(NamedTuple):

@@ -4,21 +4,14 @@ import re
 from dataclasses import dataclass
 from enum import StrEnum
 
-from shiftlog.harness.transcripts.facts import Outcome, Role
+from shiftlog.harness.transcripts.facts import ActionOutcome, Role
+from shiftlog.messages.sender import Speaker
 
 
 class Kind(StrEnum):
     MESSAGE = "message"
     REPLY = "reply"
     ACTION = "action"
-
-
-class Speaker(StrEnum):
-    OWNER = "owner"
-    AGENT = "agent"  # of a message: another agent
-    JOB = "job"  # one of shiftlog's, or a timer of the harness's own
-    BOARD = "board"
-    SHIFTLOG = "shiftlog"
 
 
 _SPEAKERS = {"job": Speaker.JOB, "post": Speaker.BOARD, "answer": Speaker.OWNER}
@@ -36,7 +29,7 @@ class Event:
     kind: Kind
     by: Speaker
     text: str
-    outcome: Outcome | None = None
+    outcome: ActionOutcome | None = None
     output: str = ""
     role: Role | None = None
     tool: str = ""
@@ -55,6 +48,6 @@ class Event:
         """Whether a chat that ends after this has something to write down."""
         if self.kind is Kind.ACTION:
             return self.role is not Role.OWN and not (
-                self.role is Role.SCRIPT and self.outcome is Outcome.DONE
+                self.role is Role.SCRIPT and self.outcome is ActionOutcome.DONE
             )
         return self.kind is Kind.MESSAGE and self.by is not Speaker.SHIFTLOG

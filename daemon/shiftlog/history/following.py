@@ -18,7 +18,7 @@ _OPENING_SIZE = 2_000_000  # bytes at the start of a transcript in which the see
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
-class Told(NamedTuple):
+class TimedFact(NamedTuple):
     at: float
     fact: Fact
     in_subagent: bool
@@ -73,21 +73,21 @@ class Following:
                             return path
         return None
 
-    def read(self, reader: Reader) -> tuple[list[Told], bool]:
+    def read(self, reader: Reader) -> tuple[list[TimedFact], bool]:
         """The facts in the next batch of whole rows, in time order, and whether there are more rows."""
         self._add_companions()
-        told: list[Told] = []
+        facts: list[TimedFact] = []
         room = BATCH
         for file in self.files:  # it grows as companions are named
             before = file.offset
             with suppress(OSError):
                 if room > 0 and os.path.isfile(file.path) and os.stat(file.path).st_size > file.offset:
-                    told += self._facts(file, reader, room)
+                    facts += self._facts(file, reader, room)
             room -= file.offset - before
-        self.understood |= bool(told)
-        return sorted(told, key=lambda item: item.at), room <= 0
+        self.understood |= bool(facts)
+        return sorted(facts, key=lambda item: item.at), room <= 0
 
-    def _facts(self, file: FollowedFile, reader: Reader, room: int) -> Iterator[Told]:
+    def _facts(self, file: FollowedFile, reader: Reader, room: int) -> Iterator[TimedFact]:
         for line in _whole_rows(file, room):
             with suppress(*UNREADABLE):
                 row = json.loads(line)
@@ -95,7 +95,7 @@ class Following:
                     file.at = max(file.at, min(datetime.fromisoformat(stamp).timestamp(), time.time()))
                 for fact in reader.read(row, file.memory):
                     if not isinstance(fact, Companion):
-                        yield Told(file.at, fact, file.in_subagent)
+                        yield TimedFact(file.at, fact, file.in_subagent)
                     elif (pattern := _beside(file.path, fact.pattern)) not in self.companions:
                         self.companions.append(pattern)
                         self._add_companions()

@@ -6,7 +6,7 @@ from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
 from shiftlog.harness import environment, settings
 from shiftlog.harness.chat import Chat
-from shiftlog.history.account import LooseEnd
+from shiftlog.history.conversation import LooseEnd
 from shiftlog.history.events import Event
 from shiftlog.history.recorder import Recorder
 from shiftlog.journal.store import Journal

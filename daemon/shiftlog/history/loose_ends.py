@@ -2,51 +2,55 @@
 
 from collections.abc import Sequence
 
-from shiftlog.harness.transcripts.facts import Outcome, Role
-from shiftlog.history.account import Account, Accountant, LooseEnd, LooseEndKind, OpenCall, arguments_of
-from shiftlog.history.events import Event, Kind, Speaker, speaker_of
+from shiftlog.harness.transcripts.facts import ActionOutcome, Role
+from shiftlog.history.conversation import ConversationState, LooseEnd, LooseEndKind, OpenCall
+from shiftlog.history.event_builder import EventBuilder, arguments_of
+from shiftlog.history.events import Event, Kind, speaker_of
 from shiftlog.history.screens import letters
 from shiftlog.journal.store import EndedWithIt
+from shiftlog.messages.sender import Speaker
 
 _SURVIVE_A_CLEAR = (LooseEndKind.TIMER, LooseEndKind.LOOP)
 
 
 def tie_up(
-    books: Accountant, at: float, dialog: str | None, *, keeps_background: bool, is_preview: bool = False
+    builder: EventBuilder, at: float, dialog: str | None, *, keeps_background: bool, is_preview: bool = False
 ) -> list[LooseEnd]:
     """End every open action truly, and return all that is unfinished.
 
     `dialog` is the one that the chat was certainly still at, if any. With `keeps_background`, timers and
     background jobs live on in the same process.
     """
-    account = books.account
-    ends = _end_calls(books, at, dialog, keeps_background=keeps_background, is_preview=is_preview)
+    account = builder.account
+    ends = _end_calls(builder, at, dialog, keeps_background=keeps_background, is_preview=is_preview)
     if account.question:
         ends.append(account.question)
     if account.request and not account.request_is_answered:
         ends.append(account.request)
     for message in _queued(account):
-        books.events.append(Event(at, Kind.MESSAGE, message.by, message.text, Outcome.NOT_RUN))
+        builder.events.append(Event(at, Kind.MESSAGE, message.by, message.text, ActionOutcome.NOT_RUN))
         ends.append(message)
     kept = [item for item in account.standing if keeps_background and item.kind in _SURVIVE_A_CLEAR]
     for item in [item for item in account.standing if item not in kept]:
         ends.append(item)
         if not is_preview:
-            books.remark(at, f"This {item.kind} ended with the chat: {item.text}")
+            builder.remark(at, f"This {item.kind} ended with the chat: {item.text}")
     account.standing, account.request, account.sent, account.queue = kept, None, [], []
     account.queue_on_screen = []
     return sorted(ends, key=lambda item: list(LooseEndKind).index(item.kind))
 
 
 def _end_calls(
-    books: Accountant, at: float, dialog: str | None, *, keeps_background: bool, is_preview: bool
+    builder: EventBuilder, at: float, dialog: str | None, *, keeps_background: bool, is_preview: bool
 ) -> list[LooseEnd]:
-    account, ends = books.account, []
+    account, ends = builder.account, []
     waiting = _waiting_call(account.calls, dialog) if dialog else None
     if dialog and not waiting and account.refused:  # the harness refused it as it closed
         ends.append(LooseEnd(LooseEndKind.PROMPT, account.refused.described, at=account.refused.at))
     elif dialog and not waiting:
-        books.events.append(Event(at, Kind.ACTION, Speaker.AGENT, dialog, Outcome.NOT_RUN, role=Role.ASK))
+        builder.events.append(
+            Event(at, Kind.ACTION, Speaker.AGENT, dialog, ActionOutcome.NOT_RUN, role=Role.ASK)
+        )
         ends.append(LooseEnd(LooseEndKind.PROMPT, dialog, at=at))
     for opened in [opened for opened in account.calls if not (opened.handle and keeps_background)]:
         (kind, outcome, why), action = _fate(opened, is_waiting=opened is waiting), opened.event
@@ -55,7 +59,7 @@ def _end_calls(
             ends.append(LooseEnd(kind, f"{action.described}\n{where}".strip(), at=action.at))
         if is_preview:
             why = "It is waiting for a person." if opened is waiting else "It has not finished yet."
-        books.end_call(opened, outcome, f"{why}\n{where}".strip())
+        builder.end_call(opened, outcome, f"{why}\n{where}".strip())
     return ends
 
 
@@ -91,18 +95,22 @@ def as_fact(item: LooseEnd) -> EndedWithIt:
     return EndedWithIt(kind=item.kind, text=item.text, by=item.by, at=item.at)
 
 
-def _fate(opened: OpenCall, *, is_waiting: bool) -> tuple[LooseEndKind, Outcome, str]:
+def _fate(opened: OpenCall, *, is_waiting: bool) -> tuple[LooseEndKind, ActionOutcome, str]:
     role = opened.event.role
     if is_waiting and role is Role.ASK:
-        return LooseEndKind.QUESTION, Outcome.NOT_RUN, "Nobody answered."
+        return LooseEndKind.QUESTION, ActionOutcome.NOT_RUN, "Nobody answered."
     if is_waiting:
         partly = " Any calls that it finished first are actions of their own." if role is Role.SCRIPT else ""
-        return LooseEndKind.PROMPT, Outcome.NOT_RUN, f"It was still waiting for approval.{partly}"
+        return LooseEndKind.PROMPT, ActionOutcome.NOT_RUN, f"It was still waiting for approval.{partly}"
     if role is Role.SUBAGENT:
-        return LooseEndKind.SUBAGENT, Outcome.UNKNOWN, "It had not finished when the chat ended."
+        return LooseEndKind.SUBAGENT, ActionOutcome.UNKNOWN, "It had not finished when the chat ended."
     if opened.handle:
-        return LooseEndKind.JOB, Outcome.UNKNOWN, "It was running in the background when the chat ended."
-    return LooseEndKind.ACTION, Outcome.UNKNOWN, "The chat ended before it did."
+        return (
+            LooseEndKind.JOB,
+            ActionOutcome.UNKNOWN,
+            "It was running in the background when the chat ended.",
+        )
+    return LooseEndKind.ACTION, ActionOutcome.UNKNOWN, "The chat ended before it did."
 
 
 def _waiting_call(calls: list[OpenCall], dialog: str) -> OpenCall | None:
@@ -113,7 +121,7 @@ def _waiting_call(calls: list[OpenCall], dialog: str) -> OpenCall | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _queued(account: Account) -> list[LooseEnd]:
+def _queued(account: ConversationState) -> list[LooseEnd]:
     """What was only seen on the screen is not taken for the owner's words, since a model can draw it too."""
     typed = [
         LooseEnd(LooseEndKind.QUEUED, text, speaker_of(text))

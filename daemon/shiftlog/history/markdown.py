@@ -14,11 +14,12 @@ from datetime import datetime, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
-from shiftlog import clock
 from shiftlog.errors import ShiftlogError
-from shiftlog.harness.transcripts.facts import Outcome, Role
-from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.harness.transcripts.facts import ActionOutcome, Role
+from shiftlog.history.events import Event, Kind
+from shiftlog.messages.sender import Speaker
 from shiftlog.notes import marks
+from shiftlog.times import clock
 
 VERSION = 1
 _VERSION_LINE = re.compile(rb"<!-- shiftlog history, version (\d+)")
@@ -27,7 +28,7 @@ _OUTPUT = "\nOutput:\n"
 _STAMP, _STAMP_LENGTH = re.compile(marks.STAMP), len("2026-10-05 15:40:12 +01:00")
 _LABEL = re.compile(
     rf" \[({'|'.join([*Speaker, _SUBAGENT])})\] ({'|'.join(Kind)})"
-    rf"(?:: ({'|'.join(Role)})(?: with ([^\s,]+))?)?(?:, ({'|'.join(Outcome)}))?"
+    rf"(?:: ({'|'.join(Role)})(?: with ([^\s,]+))?)?(?:, ({'|'.join(ActionOutcome)}))?"
 )
 
 
@@ -36,7 +37,7 @@ class _Label(NamedTuple):
 
     kind: Kind
     by: Speaker
-    outcome: Outcome | None
+    outcome: ActionOutcome | None
     role: Role | None
     tool: str
     in_subagent: bool
@@ -92,7 +93,7 @@ def _read_label(text: str) -> _Label | None:
     return _Label(
         Kind(kind),
         Speaker.AGENT if by == _SUBAGENT else Speaker(by),
-        Outcome(outcome) if outcome else None,
+        ActionOutcome(outcome) if outcome else None,
         Role(role) if role else None,
         tool or "",
         by == _SUBAGENT,

@@ -14,21 +14,24 @@ from typing import NamedTuple
 
 import psutil
 
-from shiftlog import cancelling, patterns
 from shiftlog.config.schema import Agent, Config
-from shiftlog.harness import sent_log
 from shiftlog.harness.chat import ChatSnapshot
-from shiftlog.harness.settings import Frozen
-from shiftlog.harness.transcripts.facts import LiveChat, Outcome, Role, Usage
+from shiftlog.harness.settings import ShiftSetup
+from shiftlog.harness.transcripts.facts import ActionOutcome, LiveChat, Role, Usage
 from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.history import loose_ends, screens, tokens
-from shiftlog.history.account import Accountant, LooseEnd, LooseEndKind
-from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.history.conversation import LooseEnd, LooseEndKind
+from shiftlog.history.event_builder import EventBuilder
+from shiftlog.history.events import Event, Kind
 from shiftlog.history.following import UNREADABLE
 from shiftlog.history.store import Ended, Progress, ShiftStore
 from shiftlog.journal.store import Journal
-from shiftlog.redaction import Redactor
+from shiftlog.masking.redaction import Redactor
+from shiftlog.messages import sent_log
+from shiftlog.messages.sender import Speaker
 from shiftlog.shift.model import Activity
+from shiftlog.system import cancelling
+from shiftlog.text import patterns
 
 SEEK_EVERY = 2.0
 TRANSCRIPT_WAIT = 60.0  # with none that can be read by then, the screen is recorded instead
@@ -54,7 +57,7 @@ class Recorder:
         self,
         config: Config,
         agent: Agent,
-        frozen: Frozen,
+        frozen: ShiftSetup,
         shift: int,
         journal: Journal,
         redactor: Callable[[], Redactor],
@@ -79,7 +82,7 @@ class Recorder:
         if snapshot and snapshot.status.exit is None:
             self._at_dialog = snapshot if snapshot.activity is Activity.BLOCKED else None
         while (
-            is_behind := self._record(lambda books: self._read(books, snapshot, named_by_hook))
+            is_behind := self._record(lambda builder: self._read(builder, snapshot, named_by_hook))
         ) and time.monotonic() < deadline:
             cancelling.check()
         progress, account = self._progress, self._progress.account
@@ -102,10 +105,10 @@ class Recorder:
         while not self._progress.is_finished and self.follow(None, named_by_hook, 1.0).is_behind:
             cancelling.check()
 
-        def end(books: Accountant) -> bool:
+        def end(builder: EventBuilder) -> bool:
             if not self._progress.following.understood:
-                self._read_screen(books, last)
-            self._end_conversation(books, self._dialog_at_the_end(last), keeps_background=False)
+                self._read_screen(builder, last)
+            self._end_conversation(builder, self._dialog_at_the_end(last), keeps_background=False)
             self._progress.is_finished = True
             return False
 
@@ -120,18 +123,18 @@ class Recorder:
         self, snapshot: ChatSnapshot | None, named_by_hook: str | None
     ) -> tuple[list[Event], list[LooseEnd]]:
         """For a command: what would be added if the chat ended now. Nothing is written."""
-        books = self._books()
+        builder = self._books()
         if self._progress.is_finished or not self.agent.history:
             return [], []
-        while self._read(books, snapshot, named_by_hook):
+        while self._read(builder, snapshot, named_by_hook):
             pass
-        dialog = books.clean(snapshot.foot) if snapshot and snapshot.activity is Activity.BLOCKED else None
-        unfinished = loose_ends.tie_up(books, time.time(), dialog, keeps_background=False, is_preview=True)
-        return [replace(event, shift=self._shift) for event in books.events], unfinished
+        dialog = builder.clean(snapshot.foot) if snapshot and snapshot.activity is Activity.BLOCKED else None
+        unfinished = loose_ends.tie_up(builder, time.time(), dialog, keeps_background=False, is_preview=True)
+        return [replace(event, shift=self._shift) for event in builder.events], unfinished
 
     # Reading
 
-    def _read(self, books: Accountant, snapshot: ChatSnapshot | None, named_by_hook: str | None) -> bool:
+    def _read(self, builder: EventBuilder, snapshot: ChatSnapshot | None, named_by_hook: str | None) -> bool:
         """Returns whether there is more to read."""
         progress, following = self._progress, self._progress.following
         is_new_name = named_by_hook is not None and named_by_hook != progress.named_by_hook
@@ -142,24 +145,26 @@ class Recorder:
         has_left = is_new_name or self._has_left(
             snapshot
         )  # asked first, so that its last rows are not missed
-        told, has_more = following.read(self._reader) if self._reader else ([], False)
-        self._read_sent(books)  # after the rows, since a message is logged before it is typed
-        books.conversation = tokens.conversation_of(following.current)
-        for item in told:
+        facts, has_more = following.read(self._reader) if self._reader else ([], False)
+        self._read_sent(builder)  # after the rows, since a message is logged before it is typed
+        builder.conversation = tokens.conversation_of(following.current)
+        for item in facts:
             if item.at >= progress.skip_before:
-                books.take(item)
+                builder.take(item)
             elif isinstance(item.fact, Usage):
-                books.account.tokens.is_continued = True
+                builder.account.tokens.is_continued = True
         if has_left and not has_more:
-            books.remark(time.time(), "The chat was cleared.")
-            on_their_way, books.account.sent = books.account.sent, []  # to the next conversation
-            self._end_conversation(books, None, keeps_background=self._frozen.profile.clear_keeps_background)
-            books.account.sent = on_their_way
+            builder.remark(time.time(), "The chat was cleared.")
+            on_their_way, builder.account.sent = builder.account.sent, []  # to the next conversation
+            self._end_conversation(
+                builder, None, keeps_background=self._frozen.profile.clear_keeps_background
+            )
+            builder.account.sent = on_their_way
             progress.clears += 1
             following.spent_mark = self._seed().partition("\n")[0]
             return is_new_name
         if snapshot and snapshot.status.exit is None:
-            self._read_live_chat(books, snapshot)
+            self._read_live_chat(builder, snapshot)
         return has_more
 
     def _continues_in(self, transcript: str) -> bool:
@@ -200,48 +205,50 @@ class Recorder:
             return last_row_at > 0 and self._reader.has_left(following.current, chat)
         return False
 
-    def _read_sent(self, books: Accountant) -> None:
-        progress, account = self._progress, books.account
+    def _read_sent(self, builder: EventBuilder) -> None:
+        progress, account = self._progress, builder.account
         sent, progress.sent_offset = sent_log.read(self._home.sent_log(self.agent.name), progress.sent_offset)
         for at, key, by, text in sent:
             if text is None:
                 account.sent = [item for item in account.sent if item.handle != key]
             elif key != progress.sent_key and not (self._reader and text.startswith(("/", "!"))):
-                account.sent.append(LooseEnd(LooseEndKind.QUEUED, books.clean(text), Speaker(by), key, at))
+                account.sent.append(LooseEnd(LooseEndKind.QUEUED, builder.clean(text), Speaker(by), key, at))
                 self._echoes = [*self._echoes[-5:], text]
             progress.sent_key = key if text else ""
 
-    def _read_live_chat(self, books: Accountant, snapshot: ChatSnapshot) -> None:
-        account, profile = books.account, self._frozen.profile
+    def _read_live_chat(self, builder: EventBuilder, snapshot: ChatSnapshot) -> None:
+        account, profile = builder.account, self._frozen.profile
         for opened in list(account.calls):
             process = re.fullmatch(r"pid (\d+)", opened.handle or "")
             if process and not psutil.pid_exists(int(process[1])):
-                books.end_call(opened, Outcome.UNKNOWN, "It has ended, and the harness did not say how.")
+                builder.end_call(
+                    opened, ActionOutcome.UNKNOWN, "It has ended, and the harness did not say how."
+                )
         if profile.queued and snapshot.box.shown:
             queued = patterns.search(profile.queued, snapshot.screen)
             account.queue_on_screen = (
-                [books.clean(" ".join(text.split())) for text in queued.captures(1)] if queued else []
+                [builder.clean(" ".join(text.split())) for text in queued.captures(1)] if queued else []
             )
         has_waited = time.time() - self._frozen.settings.began_at > TRANSCRIPT_WAIT
         has_none = self._reader is None or (has_waited and not self._progress.following.understood)
         if has_none and snapshot.turn_begun:
-            self._read_screen(books, snapshot if snapshot.activity is not Activity.BUSY else None)
+            self._read_screen(builder, snapshot if snapshot.activity is not Activity.BUSY else None)
 
-    def _read_screen(self, books: Accountant, snapshot: ChatSnapshot | None) -> None:
+    def _read_screen(self, builder: EventBuilder, snapshot: ChatSnapshot | None) -> None:
         """With no transcript, all that there is to go by is what was sent and what was shown."""
-        for item in books.account.sent:
-            books.message(item.at, item.text, item.by)
-        books.account.sent, books.account.request = [], None
+        for item in builder.account.sent:
+            builder.message(item.at, item.text, item.by)
+        builder.account.sent, builder.account.request = [], None
         if snapshot is None:
             return
         scrolled = snapshot.scrolled[
             max(0, len(snapshot.scrolled) - (snapshot.lines_scrolled - self._lines_scrolled)) :
         ]
-        shown = books.clean("\n".join(filter(str.strip, [*scrolled, *snapshot.screen.split("\n")]))).split(
+        shown = builder.clean("\n".join(filter(str.strip, [*scrolled, *snapshot.screen.split("\n")]))).split(
             "\n"
         )
         if new := screens.news(self._progress.screen, shown, [self._seed(), *self._echoes]):
-            books.reply(Event(time.time(), Kind.REPLY, Speaker.AGENT, new, role=Role.SCREEN))
+            builder.reply(Event(time.time(), Kind.REPLY, Speaker.AGENT, new, role=Role.SCREEN))
         rows = sum(bool(line.strip()) for line in snapshot.screen.split("\n"))
         self._progress.screen, self._lines_scrolled = shown[-rows:], snapshot.lines_scrolled
 
@@ -254,10 +261,10 @@ class Recorder:
             return seen.foot
         return None
 
-    def _end_conversation(self, books: Accountant, dialog: str | None, *, keeps_background: bool) -> None:
-        progress, account = self._progress, books.account
+    def _end_conversation(self, builder: EventBuilder, dialog: str | None, *, keeps_background: bool) -> None:
+        progress, account = self._progress, builder.account
         unfinished = loose_ends.tie_up(
-            books, time.time(), dialog and books.clean(dialog), keeps_background=keeps_background
+            builder, time.time(), dialog and builder.clean(dialog), keeps_background=keeps_background
         )
         used = None
         if account.context is not None:
@@ -276,7 +283,7 @@ class Recorder:
 
     # Each round of reading
 
-    def _books(self) -> Accountant:
+    def _books(self) -> EventBuilder:
         notes, name = self._frozen.settings.notes, self.agent.name
         own_files = (
             notes,
@@ -285,7 +292,7 @@ class Recorder:
             self._home.catch_up_file(name),
         )
         redact = self._redact_lazily() if self.agent.history else _nothing_but_the_tag
-        return Accountant(
+        return EventBuilder(
             self._progress.account, self._frozen.profile.tools, tuple(map(str, own_files)), redact
         )
 
@@ -298,11 +305,11 @@ class Recorder:
 
         return redact
 
-    def _record(self, read: Callable[[Accountant], bool]) -> bool:
-        books = self._books()
+    def _record(self, read: Callable[[EventBuilder], bool]) -> bool:
+        builder = self._books()
         try:
-            has_more = read(books)
-            self._store.save(books.events if self.agent.history else [], books.usage, books.costs)
+            has_more = read(builder)
+            self._store.save(builder.events if self.agent.history else [], builder.usage, builder.costs)
         except BaseException:
             self._store.reload()
             raise

@@ -10,18 +10,19 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
-from shiftlog import cancelling
 from shiftlog.config.schema import Config
-from shiftlog.harness import sent_log
-from shiftlog.harness.transcripts.facts import Outcome, Role
+from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history import folder, markdown
-from shiftlog.history.account import Account, LooseEnd
-from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.history.conversation import ConversationState, LooseEnd
+from shiftlog.history.events import Event, Kind
 from shiftlog.history.following import Following
 from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
 from shiftlog.journal.usage import ConversationCost, Spent
-from shiftlog.text import ends
+from shiftlog.messages import sent_log
+from shiftlog.messages.sender import Speaker
+from shiftlog.system import cancelling
+from shiftlog.text.formatting import ends
 
 QUESTION_KEPT = 7 * 86400
 # Past these sizes of a shift's file, in bytes: outputs are cut short, then left out with their actions.
@@ -49,7 +50,7 @@ class Progress:
     size: int = 0
     skip_before: float = 0.0  # rows this old are an earlier shift's, as after --continue
     following: Following = field(default_factory=Following)
-    account: Account = field(default_factory=Account)
+    account: ConversationState = field(default_factory=ConversationState)
     named_by_hook: str | None = None
     sent_offset: int = 0
     sent_key: str = ""
@@ -139,7 +140,7 @@ class ShiftStore:
 
 
 def _within_limits(event: Event, size: int) -> Event | None:
-    is_routine = event.kind is Kind.ACTION and event.outcome is Outcome.DONE
+    is_routine = event.kind is Kind.ACTION and event.outcome is ActionOutcome.DONE
     is_owners = event.by is Speaker.OWNER
     if (size > SHIFT_LIMIT and not is_owners) or (
         size > MESSAGES_ONLY_PAST and is_routine and event.role is not Role.USE

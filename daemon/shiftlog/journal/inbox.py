@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from shiftlog.errors import ShiftlogError
 from shiftlog.journal.database import Database
-from shiftlog.shift.inbox import POSTS, SENT, Message, MessageKind, Outcome, Route
-from shiftlog.text import one_line
+from shiftlog.messages.message import POSTS, SENT, DeliveryResult, Message, MessageKind, Route
+from shiftlog.text.formatting import one_line
 
 MESSAGE_LIMIT = 100  # waiting for one agent
 CHARACTER_LIMIT = 1_000_000  # in all of them
@@ -91,14 +91,14 @@ class Inbox:
     def sender(self, number: int) -> str:
         return str(self._db.read("SELECT sender FROM inbox WHERE id = ?", number)[0][0])
 
-    def outcome(self, agent: str, number: int) -> Outcome | None:
+    def outcome(self, agent: str, number: int) -> DeliveryResult | None:
         """How a message ended, or None while it waits."""
         rows = self._db.read("SELECT outcome FROM inbox WHERE id = ? AND agent = ?", number, agent)
         if not rows:
             raise ShiftlogError(
                 f"{agent} has no message {number}. See what waits with `shiftlog status {agent}`."
             )
-        return None if rows[0][0] is None else Outcome(rows[0][0])
+        return None if rows[0][0] is None else DeliveryResult(rows[0][0])
 
     def hand_over(self, number: int, shift: int, route: Route) -> bool:
         """Record that the chat is about to get a message. False if it has been withdrawn meanwhile."""
@@ -124,14 +124,14 @@ class Inbox:
                 *(number, shift),
             )
             if waits:
-                self.end(number, Outcome.WITHDRAWN, at)
+                self.end(number, DeliveryResult.WITHDRAWN, at)
         return bool(waits)
 
     def end_posts(self, agent: str, keys: Collection[str], at: float) -> None:
         """These posts have reached the chat in its seed, and need not come again."""
         for message in self.messages(agent, 0):
             if message.kind in POSTS and message.topic in keys:
-                self.end(message.id or 0, Outcome.DELIVERED, at)
+                self.end(message.id or 0, DeliveryResult.DELIVERED, at)
 
     def wakes_since(self, agent: str, start: float) -> int:
         """How many posts have started a turn, or are about to."""
@@ -142,7 +142,7 @@ class Inbox:
         )
         return int(rows[0][0])
 
-    def end(self, number: int, outcome: Outcome, at: float) -> None:
+    def end(self, number: int, outcome: DeliveryResult, at: float) -> None:
         with self._db.transaction():
             ended = self._db.write(
                 "UPDATE inbox SET outcome = ?, ended_at = ?, text = '' WHERE id = ? AND outcome IS NULL"

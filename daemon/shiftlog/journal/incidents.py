@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from shiftlog.incident_kinds import IncidentKind, Severity
+from shiftlog.incidents.incident import TRAITS, Incident
+from shiftlog.incidents.kinds import IncidentKind, Severity
 from shiftlog.journal.database import Database
-from shiftlog.shift.incidents import TRAITS, Incident
 
 _COLUMNS = "id, agent, kind, severity, opened_at, text"
 

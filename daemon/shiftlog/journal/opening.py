@@ -5,12 +5,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from shiftlog import locks
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.database import DamagedJournalError
 from shiftlog.journal.store import Journal
+from shiftlog.system import locks
 
 DAMAGED_KEPT = 3
 

@@ -10,9 +10,9 @@ from datetime import date, datetime, tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog import files
 from shiftlog.errors import ShiftlogError
 from shiftlog.notes import marks
+from shiftlog.system import files
 
 FILE_LIMIT = 20_000
 RECENT = 7  # files, in which new entries and receipts are looked for

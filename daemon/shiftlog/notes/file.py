@@ -10,9 +10,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from shiftlog import files, locks, text
 from shiftlog.errors import ShiftlogError
 from shiftlog.platform import host
+from shiftlog.system import files, locks
+from shiftlog.text.decoding import decode, sniff
 
 SIZE_LIMIT = 100_000_000
 _STYLE_SAMPLE = 65536  # bytes at the start of a file that decide its line ends
@@ -32,7 +33,7 @@ class Content(NamedTuple):
 
     @property
     def text(self) -> str:
-        return text.decode(self.raw)
+        return decode(self.raw)
 
 
 class Style(NamedTuple):
@@ -44,7 +45,7 @@ class Style(NamedTuple):
 
     @classmethod
     def of(cls, raw: bytes) -> "Style":
-        bom, encoding = text.sniff(raw)
+        bom, encoding = sniff(raw)
         head = raw[len(bom) : _STYLE_SAMPLE].decode(encoding, "replace")
         if head.count("\r\n") > head.count("\n") / 2:
             newline = "\r\n"

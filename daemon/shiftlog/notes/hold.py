@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog import files
-from shiftlog.text import one_line
+from shiftlog.system import files
+from shiftlog.text.formatting import one_line
 
 LIMIT = 24 * 3600  # seconds; a forgotten hold must not stop handovers for good
 _REASON_LIMIT = 200  # characters

@@ -84,10 +84,10 @@ def could_mislead(row: str) -> bool:
         return True
     if not re.search(r"\d", row):
         return False
-    from shiftlog.notes import lines  # compiling its patterns would double the time that `note` takes
+    from shiftlog.notes.reading import lines  # compiling its patterns would double the time that `note` takes
 
     if row.startswith("{"):
-        from shiftlog.notes import json_lines
+        from shiftlog.notes.reading import json_lines
 
         return json_lines.read_record(row) is not None
     if prefix := lines.HEADING_PREFIX.match(row):

@@ -20,7 +20,7 @@ _GUARDED = ("Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Li
 
 def boot_id() -> str:
     """Not the boot time, which macOS moves whenever the clock is set."""
-    from shiftlog import programs
+    from shiftlog.system import programs
 
     return programs.run(["/usr/sbin/sysctl", "-n", "kern.bootsessionuuid"], 30).text.strip()
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftlog.history import folder
-from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.history.events import Event, Kind
+from shiftlog.messages.sender import Speaker
 from shiftlog.notes import days, file, marks
 from shiftlog.recall import sources
 from shiftlog.recall.sources import Source
@@ -84,7 +85,8 @@ def _of_history(events: list[Event]) -> list[Passage]:
 
 
 def _of_notes(path: Path, agent: str, tz: tzinfo) -> list[Passage]:
-    from shiftlog.notes import archive, reader  # slow to load, and most searches find only history
+    from shiftlog.notes.reading import reader  # slow to load, and most searches find only history
+    from shiftlog.notes.writing import archive
 
     notes = reader.parse(file.read(path).text, tz, os.stat(path).st_mtime, days.label_of_any(path))
     passages = [

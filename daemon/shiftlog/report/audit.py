@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import tzinfo
 
-from shiftlog import clock
-from shiftlog.control import api
 from shiftlog.journal.store import HandoverRow
+from shiftlog.report import schema
 from shiftlog.shift.model import Ending, Handover, NotesOutcome, Receipt, Recovery
+from shiftlog.times import clock
 
 
 def gap(handover: Handover) -> float | None:
@@ -16,7 +16,7 @@ def gap(handover: Handover) -> float | None:
     return round(max(0.0, handover.stopped_at - handover.last_note_at), 3)
 
 
-def handover_json(row: HandoverRow, tz: tzinfo) -> api.Handover:
+def handover_json(row: HandoverRow, tz: tzinfo) -> schema.Handover:
     handover = row.handover
     return {
         "agent": row.agent,

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from shiftlog import durations
-from shiftlog.control.api import Agent, Handover
 from shiftlog.report import layout
-from shiftlog.text import count, one_line, printable
+from shiftlog.report.schema import Agent, Handover
+from shiftlog.text.formatting import count, one_line, printable
+from shiftlog.times import durations
 
 _NOTES = {"written": "notes", "none": "no notes", "not-needed": "idle"}
 

@@ -6,20 +6,19 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypedDict, TypeVar
 
-from shiftlog import clock
 from shiftlog.catchup.own_work import OwnWork
 from shiftlog.catchup.parts import Part, PartFailedError
 from shiftlog.catchup.repository import Commit
 from shiftlog.config.schema import Agent, Config
-from shiftlog.control import api
 from shiftlog.harness import settings
 from shiftlog.history import folder
 from shiftlog.history.store import Progress
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
-from shiftlog.report import audit, committed, usage, written
+from shiftlog.report import audit, committed, schema, usage, written
 from shiftlog.report.status import incident_json
+from shiftlog.times import clock
 
 T = TypeVar("T")
 
@@ -44,16 +43,16 @@ class AgentsDay(TypedDict):
     commits: list[CommitMade]
     next: str | None
     asked: str | None  # in a reply, which no alert tells of
-    jobs: list[api.Job]
-    usage: api.Usage
+    jobs: list[schema.Job]
+    usage: schema.Usage
     missing: list[str]  # what could not be read
 
 
 class Digest(TypedDict):
     since: str | None
     at: str | None
-    waiting: list[api.Incident]
-    cleared: list[api.Incident]
+    waiting: list[schema.Incident]
+    cleared: list[schema.Incident]
     agents: list[AgentsDay]
     restarts: dict[str, int]
 
@@ -65,7 +64,7 @@ class _Work(NamedTuple):
     missing: list[str]
 
 
-def gather(config: Config, journal: Journal, status: api.Status, since: float, now: float) -> Digest:
+def gather(config: Config, journal: Journal, status: schema.Status, since: float, now: float) -> Digest:
     tz, spent = config.zone, defaultdict(list)
     for name, row in journal.usage.since(since):
         spent[name].append(row)

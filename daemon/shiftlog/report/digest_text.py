@@ -4,10 +4,9 @@ from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
-from shiftlog.control import api
-from shiftlog.report import audit_text, layout, status_text, usage_text
+from shiftlog.report import audit_text, layout, schema, status_text, usage_text
 from shiftlog.report.digest import AgentsDay, Digest
-from shiftlog.text import count, one_line, printable
+from shiftlog.text.formatting import count, one_line, printable
 
 COMMITS_SHOWN = 20  # for each agent
 
@@ -75,7 +74,7 @@ def _day(agent: AgentsDay, today: datetime) -> list[Item]:
     return [*items, Item("Cost:", f"{usage_text.in_words(agent['usage'])}.")]
 
 
-def _cleared(incidents: list[api.Incident], today: datetime) -> list[Item]:
+def _cleared(incidents: list[schema.Incident], today: datetime) -> list[Item]:
     """One line for all that said the same."""
     times = Counter(map(status_text.headline, incidents))
     latest = {status_text.headline(item): item for item in incidents}

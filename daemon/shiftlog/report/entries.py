@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from datetime import tzinfo
 from typing import Any
 
-from shiftlog import clock
-from shiftlog.catchup.cutoff import DatedNotes, Page
-from shiftlog.notes.reader import Entry
+from shiftlog.notes.reading.cutoff import DatedNotes, Page
+from shiftlog.notes.reading.reader import Entry
 from shiftlog.report import layout
-from shiftlog.text import count, one_line
+from shiftlog.text.formatting import count, one_line
+from shiftlog.times import clock
 
 # How much of "2026-10-05 15:40:12" to show for each precision.
 _STAMP_LENGTH = {"second": 19, "minute": 16, "day": 10}

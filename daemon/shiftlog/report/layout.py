@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime, tzinfo
 from importlib import import_module
 
-from shiftlog.text import one_line, printable
+from shiftlog.text.formatting import one_line, printable
 
 FULL_WIDTH = 80
 _NARROWEST = 30

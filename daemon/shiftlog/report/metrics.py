@@ -8,14 +8,14 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from shiftlog.control import api
-from shiftlog.incident_kinds import Severity
+from shiftlog.incidents.kinds import Severity
 from shiftlog.journal.store import Journal
 from shiftlog.journal.usage import KINDS
+from shiftlog.report import schema
 from shiftlog.shift.model import Activity, Ending, NotesOutcome, Receipt
 
 _STATES = ("stopped", "starting", "running", "handover", "backoff", "failed")
-GAUGES: dict[str, tuple[str, Callable[[api.Agent], float | None]]] = {
+GAUGES: dict[str, tuple[str, Callable[[schema.Agent], float | None]]] = {
     "needs_person": (
         "1 if the agent or its latest handover needs a person.",
         lambda agent: bool(agent["problems"]),
@@ -43,7 +43,7 @@ GAUGES: dict[str, tuple[str, Callable[[api.Agent], float | None]]] = {
 }
 
 
-def render(status: api.Status, journal: Journal) -> str:
+def render(status: schema.Status, journal: Journal) -> str:
     registry = CollectorRegistry()
     registry.register(_Metrics(status, journal))
     return generate_latest(registry).decode()
@@ -54,7 +54,7 @@ def _seconds(iso: str | None) -> float | None:
 
 
 class _Metrics(Collector):
-    def __init__(self, status: api.Status, journal: Journal) -> None:
+    def __init__(self, status: schema.Status, journal: Journal) -> None:
         self._status = status
         self._journal = journal
 

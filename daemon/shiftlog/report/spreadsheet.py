@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Mapping, Sequence
 
-from shiftlog.text import printable
+from shiftlog.text.formatting import printable
 
 _USAGE = ("input", "cache_read", "cache_write", "output", "cost")
 USAGE_COLUMNS = ("day", "agent", "model", *_USAGE)

@@ -8,25 +8,26 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog import __version__, clock, durations, locks
-from shiftlog.catchup import cutoff
+from shiftlog import __version__
 from shiftlog.config.schema import Agent, Config
-from shiftlog.control import api
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import profile
 from shiftlog.harness.settings import ShiftSettings
-from shiftlog.incident_kinds import IncidentKind, Severity
+from shiftlog.incidents.incident import TRAITS, Incident, unrecorded
+from shiftlog.incidents.kinds import IncidentKind, Severity
 from shiftlog.journal import codec
 from shiftlog.journal.inbox import Waiting
 from shiftlog.journal.jobs import JobRow
 from shiftlog.journal.store import AgentRow, HandoverRow, Journal
 from shiftlog.notes import days, hold
+from shiftlog.notes.reading import cutoff
 from shiftlog.platform import host
-from shiftlog.report import audit, layout, usage
-from shiftlog.shift.incidents import TRAITS, Incident, unrecorded
+from shiftlog.report import audit, layout, schema, usage
 from shiftlog.shift.model import BETWEEN_SHIFTS, ON_DUTY, PAUSED, WATCHED, WITH_CHAT, Activity, Phase, Reason
 from shiftlog.shift.state import State
-from shiftlog.text import count
+from shiftlog.system import locks
+from shiftlog.text.formatting import count
+from shiftlog.times import clock, durations
 
 NO_CHAT_PATIENCE = 8.0  # a healthy handover is quicker than this from one chat to the next
 _EXPLAIN_NO_CHAT = (IncidentKind.CANNOT_START, IncidentKind.CRASHING, IncidentKind.FAILED, IncidentKind.STUCK)
@@ -47,13 +48,13 @@ _OWN_MESSAGES = {
 class DaemonView(NamedTuple):
     """What is known of the daemon. Only the daemon itself can give more than the first field."""
 
-    daemon: api.Daemon
+    daemon: schema.Daemon
     config_in_use: Config | None = None
     config_mistake: str | None = None
     unrecorded: Sequence[Incident] = ()
 
 
-def gather(config: Config, journal: Journal, view: DaemonView, name: str | None) -> api.Status:
+def gather(config: Config, journal: Journal, view: DaemonView, name: str | None) -> schema.Status:
     chosen = [config.agent(name)] if name else list(config.agents.values())
     rows, shifts, waiting = journal.agents(), journal.shifts.all_open(), journal.inbox.all_waiting()
     incidents = [*journal.incidents.all_open(), *view.unrecorded]
@@ -86,7 +87,7 @@ def gather(config: Config, journal: Journal, view: DaemonView, name: str | None)
         )
         shown += own
     shown.sort(key=lambda incident: (incident.severity is not Severity.URGENT, not _needs_a_person(incident)))
-    return api.Status(
+    return schema.Status(
         at=clock.iso(time.time(), config.zone),
         daemon=view.daemon,
         needs_a_person=any(map(_needs_a_person, shown)),
@@ -97,8 +98,8 @@ def gather(config: Config, journal: Journal, view: DaemonView, name: str | None)
     )
 
 
-def incident_json(incident: Incident, tz: tzinfo) -> api.Incident:
-    return api.Incident(
+def incident_json(incident: Incident, tz: tzinfo) -> schema.Incident:
+    return schema.Incident(
         id=incident.id,
         agent=incident.agent,
         kind=incident.kind,
@@ -169,8 +170,8 @@ class _Inspection:
     incidents: list[Incident]
 
     def describe(
-        self, waiting: list[Waiting], jobs: list[api.Job], today: api.Usage, is_watched: bool
-    ) -> api.Agent:
+        self, waiting: list[Waiting], jobs: list[schema.Job], today: schema.Usage, is_watched: bool
+    ) -> schema.Agent:
         condition = self._check_chat()
         if warning := profile.never_new(self.agent, self.config.home):
             self._add(IncidentKind.NEVER_NEW, warning)
@@ -185,7 +186,7 @@ class _Inspection:
                 HandoverRow(name, latest, self.journal.facts(name, latest.number)), tz
             )
         tokens, window = (self.row.context_tokens, self.row.context_window) if pid else (None, None)
-        return api.Agent(
+        return schema.Agent(
             name=name,
             state=state.public,
             activity=activity,
@@ -200,7 +201,7 @@ class _Inspection:
             last_handover=handover,
             started_at=clock.iso(state.arrival.started_at if state.arrival else None, tz),
             found=state.arrival.found if state.arrival else None,
-            hold=api.Hold(until=clock.iso(held.until, tz), reason=held.reason) if held else None,
+            hold=schema.Hold(until=clock.iso(held.until, tz), reason=held.reason) if held else None,
             stopped_until=clock.iso(state.orders.resume_at, tz),
             context_tokens=tokens,
             context_fill=round(tokens / window, 3) if tokens and window else None,
@@ -319,8 +320,8 @@ class _Inspection:
         return remarks
 
 
-def _message_json(message: Waiting, tz: tzinfo) -> api.Message:
-    return api.Message(
+def _message_json(message: Waiting, tz: tzinfo) -> schema.Message:
+    return schema.Message(
         id=message.id,
         kind=message.kind,
         sender=message.sender,
@@ -330,8 +331,8 @@ def _message_json(message: Waiting, tz: tzinfo) -> api.Message:
     )
 
 
-def _job_json(name: str, row: JobRow, tz: tzinfo) -> api.Job:
-    return api.Job(
+def _job_json(name: str, row: JobRow, tz: tzinfo) -> schema.Job:
+    return schema.Job(
         name=name,
         next_at=clock.iso(row.next_slot, tz),
         last_at=clock.iso(row.last_slot, tz),

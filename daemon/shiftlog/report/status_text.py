@@ -2,10 +2,9 @@
 
 from datetime import datetime
 
-from shiftlog import durations
-from shiftlog.control import api
-from shiftlog.report import audit_text, layout, usage_text
-from shiftlog.text import one_line, printable
+from shiftlog.report import audit_text, layout, schema, usage_text
+from shiftlog.text.formatting import one_line, printable
+from shiftlog.times import durations
 
 _HEADING = ["AGENT", "DOING", "ENTRY", "LAST RESTART", "RECEIPT", "NEXT", "CTX", "MEM"]
 _JOB_RESULTS = {
@@ -18,7 +17,7 @@ _JOB_RESULTS = {
 }
 
 
-def render(status: api.Status, *, in_full: bool) -> list[str]:
+def render(status: schema.Status, *, in_full: bool) -> list[str]:
     daemon = status["daemon"]
     lines = (
         [*layout.paragraph(f"The daemon is running (pid {daemon['pid']})."), ""]
@@ -51,11 +50,11 @@ def render(status: api.Status, *, in_full: bool) -> list[str]:
     return lines
 
 
-def headline(incident: api.Incident) -> str:
+def headline(incident: schema.Incident) -> str:
     return (f"{incident['agent']}: " if incident["agent"] else "") + incident["message"].partition("\n")[0]
 
 
-def _details(agent: api.Agent, incidents: list[api.Incident], now: datetime) -> list[str]:
+def _details(agent: schema.Agent, incidents: list[schema.Incident], now: datetime) -> list[str]:
     lines = []
     below_messages = (
         item["message"].partition("\nIts screen:\n")[2] for item in incidents if item["kind"] != "blocked"
@@ -91,7 +90,7 @@ def _details(agent: api.Agent, incidents: list[api.Incident], now: datetime) -> 
     return lines
 
 
-def _row(agent: api.Agent, now: datetime, notes_are_unreadable: bool) -> list[str]:
+def _row(agent: schema.Agent, now: datetime, notes_are_unreadable: bool) -> list[str]:
     last, restart = agent["last_handover"], "-"
     if last:
         restart = f"{_age(last['stopped_at'], now)} {audit_text.outcome(last)}".lstrip()
@@ -137,7 +136,7 @@ def _screen(text: str) -> list[str]:
     return [f"  {line}" for line in printable(text).split("\n")]
 
 
-def _gist(message: api.Message) -> str:
+def _gist(message: schema.Message) -> str:
     """Its own words, without those that shiftlog puts around them."""
     text = message["text"]
     if message["kind"] == "answer":
@@ -151,7 +150,7 @@ def _gist(message: api.Message) -> str:
     return one_line(text[:1000], 100)
 
 
-def job_in_words(job: api.Job) -> str:
+def job_in_words(job: schema.Job) -> str:
     coming = (
         f"next at {datetime.fromisoformat(job['next_at']):%a %d %b %H:%M}"
         if job["next_at"]

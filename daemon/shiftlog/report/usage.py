@@ -6,16 +6,16 @@ from datetime import datetime
 
 from shiftlog.config.prices import Price
 from shiftlog.config.schema import Config
-from shiftlog.control import api
 from shiftlog.journal.usage import KINDS, Spent
+from shiftlog.report import schema
 
 
-def total(rows: Iterable[Spent], prices: Mapping[str, Price]) -> api.Usage:
+def total(rows: Iterable[Spent], prices: Mapping[str, Price]) -> schema.Usage:
     used = [row for row in rows if row.input or row.cache_read or row.cache_write or row.output]
     costs = [_cost(row, prices) for row in used]
     known = [cost for cost in costs if cost is not None]
     known_cost = round(sum(known), 6) if known else None
-    return api.Usage(
+    return schema.Usage(
         input=sum(row.input for row in used),
         cache_read=sum(row.cache_read for row in used),
         cache_write=sum(row.cache_write for row in used),
@@ -34,12 +34,12 @@ def _cost(row: Spent, prices: Mapping[str, Price]) -> float | None:
     return float(sum(tokens * rate for tokens, rate in parts if rate) / 1e6)
 
 
-def by_day(rows: Sequence[tuple[str, Spent]], config: Config) -> list[api.UsageOfADay]:
+def by_day(rows: Sequence[tuple[str, Spent]], config: Config) -> list[schema.UsageOfADay]:
     groups = defaultdict(list)
     for agent, row in rows:
         groups[f"{datetime.fromtimestamp(row.at, config.zone):%Y-%m-%d}", agent, row.model].append(row)
     return [
-        api.UsageOfADay(
+        schema.UsageOfADay(
             day=day,
             agent=agent,
             model=model,

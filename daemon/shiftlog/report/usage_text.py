@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from shiftlog.control import api
-from shiftlog.report import layout
+from shiftlog.report import layout, schema
 
 
-def tokens(usage: api.Usage) -> int:
+def tokens(usage: schema.Usage) -> int:
     return usage["input"] + usage["cache_read"] + usage["cache_write"] + usage["output"]
 
 
@@ -22,7 +21,7 @@ def dollars(amount: float) -> str:
     return "<$0.01" if 0 < amount < 0.005 else f"${amount:,.2f}"
 
 
-def in_words(usage: api.Usage) -> str:
+def in_words(usage: schema.Usage) -> str:
     if not tokens(usage):
         return "no tokens counted"
     cost = "cost unknown" if usage["known_cost"] is None else dollars(usage["known_cost"])
@@ -30,7 +29,7 @@ def in_words(usage: api.Usage) -> str:
     return f"{brief(tokens(usage))} tokens, {cost}" + " and some of unknown cost" * is_partly_known
 
 
-def render(days: Sequence[api.UsageOfADay], in_all: api.Usage, handovers: api.Usage) -> list[str]:
+def render(days: Sequence[schema.UsageOfADay], in_all: schema.Usage, handovers: schema.Usage) -> list[str]:
     rows = [["DAY", "AGENT", "MODEL", "INPUT", "CACHED", "WRITTEN", "OUTPUT", "COST"]]
     for day in days:
         counts = (day["input"], day["cache_read"], day["cache_write"], day["output"])

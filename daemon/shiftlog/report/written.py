@@ -4,8 +4,9 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog.catchup import cutoff
-from shiftlog.notes import archive, days, file, reader
+from shiftlog.notes import days, file
+from shiftlog.notes.reading import cutoff, reader
+from shiftlog.notes.writing import archive
 
 
 def archived_pages(notes: Path, tz: tzinfo, since: float, now: float) -> list[cutoff.Page]:

@@ -13,7 +13,7 @@ from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import preflight, profile
 from shiftlog.harness.launcher import Launcher
-from shiftlog.notes import json_lines
+from shiftlog.notes.reading import json_lines
 from shiftlog.service.findings import Finding, advise, attempt
 from shiftlog.terminal.client import HOLDER_MODULE
 from shiftlog.terminal.processes import UNREADABLE

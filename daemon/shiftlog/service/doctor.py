@@ -6,16 +6,18 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from shiftlog import data, durations
+from shiftlog import bundled
+from shiftlog.alerts import channels
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.incident import unrecorded
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.incidents import Alert
-from shiftlog.service import agent_checks, channels, managers
+from shiftlog.service import agent_checks, managers
 from shiftlog.service.findings import Finding, advise, attempt
 from shiftlog.service.system import System
-from shiftlog.shift.incidents import unrecorded
+from shiftlog.times import durations
 
 
 def examine(config: Config, system: System, *, in_daemon: bool, test_alert: bool) -> list[Finding]:
@@ -106,7 +108,7 @@ def check_privacy(config: Config, system: System) -> Iterator[Finding]:
         config.board.parent,
         Path(sys.executable),
         Path(sys.prefix),
-        data.folder("agents"),
+        bundled.folder("agents"),
     ]
     used += [config.backup_to] if config.backup_to else []
     for agent in config.agents.values():

@@ -10,13 +10,13 @@ from functools import partial
 
 import psutil
 
-from shiftlog import locks
 from shiftlog.config.load import load
 from shiftlog.control import client
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON, Home
 from shiftlog.service import managers, units
 from shiftlog.service.system import System
+from shiftlog.system import locks
 
 
 def text_of(kind: str | None, home: Home, system: System) -> str:

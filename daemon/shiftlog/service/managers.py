@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from shiftlog import files
 from shiftlog.control import client
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
 from shiftlog.service import units
 from shiftlog.service.system import System
-from shiftlog.text import one_line
+from shiftlog.system import files
+from shiftlog.text.formatting import one_line
 
 _OUTPUT_LIMIT = 300  # characters of a failed command's output that an error repeats
 _UNLOAD_WAIT = 30  # seconds

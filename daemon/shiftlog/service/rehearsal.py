@@ -13,22 +13,23 @@ from pathlib import Path
 
 import tomlkit
 
-from shiftlog import data, files
+from shiftlog import bundled
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import preflight, profile
 from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.incident import with_screen
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.store import Journal
-from shiftlog.notes import writer
+from shiftlog.notes.writing import writer
 from shiftlog.service import scratch_home
 from shiftlog.service.findings import Finding
 from shiftlog.service.scratch_home import ScratchHome
 from shiftlog.shift.health import STEADY
-from shiftlog.shift.incidents import with_screen
 from shiftlog.shift.model import Activity, Ending, NotesOutcome, Phase, Receipt
 from shiftlog.shift.state import State
+from shiftlog.system import files
 
 STEP_LIMIT = 300.0  # seconds. The daemon's own timeouts end most steps sooner, and say why
 TIMEOUTS = ("flush_timeout", "receipt_timeout")
@@ -67,7 +68,7 @@ class _Rehearsal:
         notes, board = (_beside(path, cleanup) for path in (agent.notes, config.board))
         self._home = cleanup.enter_context(scratch_home.made_in(config.home.state, _PREFIX, os.environ))
         _write_config(self._home, config, agent, notes, board)
-        writer.add_entry(notes, agent.name, data.message("rehearsal"), time.time() - 60, config.zone)
+        writer.add_entry(notes, agent.name, bundled.message("rehearsal"), time.time() - 60, config.zone)
 
     def steps(self) -> list[tuple[str, Callable[[], None], str, str]]:
         """Each with its name, what to say if it goes well, and what to do if not."""
@@ -101,7 +102,7 @@ class _Rehearsal:
         self._until(_is_at_rest)
 
     def _message(self) -> None:
-        self._home.shiftlog("send", self._name, data.message("rehearsal-message"))
+        self._home.shiftlog("send", self._name, bundled.message("rehearsal-message"))
         sent = time.monotonic()
         self._until(lambda state: time.monotonic() - sent > 2 * STEADY and _is_at_rest(state))
 
@@ -159,7 +160,7 @@ def _beside(path: Path, cleanup: ExitStack) -> Path:
 
 def _write_config(home: ScratchHome, config: Config, agent: Agent, notes: Path, board: Path) -> None:
     """The agent's own instructions are left out, or the copy would set about the agent's work."""
-    files.write(home.root / "instructions.md", data.message("rehearsal"))
+    files.write(home.root / "instructions.md", bundled.message("rehearsal"))
     table: dict[str, object] = {
         "harness": str(profile.for_agent(agent, config.home).path),
         "command": agent.command,
@@ -170,7 +171,7 @@ def _write_config(home: ScratchHome, config: Config, agent: Agent, notes: Path, 
         "hooks": agent.hooks,
         "notes": str(notes),
         "instructions": "instructions.md",
-        "after_pickup": data.message("rehearsal"),
+        "after_pickup": bundled.message("rehearsal"),
         "repos": [],
         "restart_at": "off",
         "recover_notes": False,

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from shiftlog import programs
 from shiftlog.errors import cause
 from shiftlog.platform import host
+from shiftlog.system import programs
 
 
 class Host(Protocol):

@@ -6,7 +6,7 @@ from hashlib import sha256
 from html import escape
 from pathlib import Path
 
-from shiftlog import data
+from shiftlog import bundled
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON, Home
 
@@ -46,7 +46,7 @@ def systemd(env: Mapping[str, str]) -> str:
         "arguments": " ".join([quoted(program), *(word.replace("$", "$$") for word in arguments)]),
         "environment": "\n".join(f"Environment={quoted(f'{name}={value}')}" for name, value in env.items()),
     }
-    return data.fill((data.folder("systemd") / "shiftlog.service").read_text(encoding="utf-8"), values)
+    return bundled.fill((bundled.folder("systemd") / "shiftlog.service").read_text(encoding="utf-8"), values)
 
 
 def launchd(label: str, home: Home, env: Mapping[str, str]) -> str:
@@ -63,6 +63,6 @@ def launchd(label: str, home: Home, env: Mapping[str, str]) -> str:
         ),
         "errors": escape(str(home.launchd_log)),
     }
-    return data.fill(
-        (data.folder("launchd") / "io.shiftlog.daemon.plist").read_text(encoding="utf-8"), values
+    return bundled.fill(
+        (bundled.folder("launchd") / "io.shiftlog.daemon.plist").read_text(encoding="utf-8"), values
     )

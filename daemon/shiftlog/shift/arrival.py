@@ -1,11 +1,10 @@
 """The start of a shift, top to bottom: prepare, launch, seed, receipt (steps 6 to 8), and crash loops."""
 
-from shiftlog import durations
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.incident import with_screen
+from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.messages.message import MessageKind
 from shiftlog.shift.effects import SeedRead
 from shiftlog.shift.events import Launched, NotesInUse, Prepared, Rechecked, Recovered, SignedReceipt, Tick
-from shiftlog.shift.inbox import MessageKind
-from shiftlog.shift.incidents import with_screen
 from shiftlog.shift.model import (
     PAUSED,
     Activity,
@@ -19,6 +18,7 @@ from shiftlog.shift.model import (
 )
 from shiftlog.shift.state import ChatState
 from shiftlog.shift.transition import Transition
+from shiftlog.times import durations
 
 PREPARE_LIMIT = 600.0
 LAUNCH_LIMIT = 150.0

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 
-from shiftlog import durations
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.messages.message import MessageKind
 from shiftlog.shift import arrival, due, messages
 from shiftlog.shift.effects import Missed, SeedRead, ShiftEnded
 from shiftlog.shift.events import Checked, Exited, NotesReading, Seen, Swept, Tick, Vanished
-from shiftlog.shift.inbox import MessageKind
 from shiftlog.shift.model import (
     ENDING,
     REFUSED,
@@ -22,6 +21,7 @@ from shiftlog.shift.model import (
 )
 from shiftlog.shift.state import NotesRequest
 from shiftlog.shift.transition import Transition
+from shiftlog.times import durations
 
 KILL_LIMIT = 3.0  # after this the sweep takes over, and it needs no holder
 SWEEP_LIMIT = 60.0

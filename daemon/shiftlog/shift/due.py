@@ -1,6 +1,6 @@
 """From a handover falling due to its turn coming (steps 1 and 2)."""
 
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.shift.effects import Missed
 from shiftlog.shift.events import Admitted, Due, HandoverNeeded, Seen, Tick
 from shiftlog.shift.model import Activity, Phase, Reason

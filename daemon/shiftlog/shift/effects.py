@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from shiftlog.incident_kinds import IncidentKind, Severity
-from shiftlog.shift.inbox import Message, MessageKind, Outcome, Route
+from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.messages.message import DeliveryResult, Message, MessageKind, Route
 from shiftlog.shift.model import Handover
 
 # Work
@@ -114,7 +114,7 @@ class AddMessage:
 @dataclass(frozen=True)
 class EndMessage:
     id: int
-    outcome: Outcome
+    outcome: DeliveryResult
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from shiftlog.shift.inbox import Message
+from shiftlog.messages.message import Message
 from shiftlog.shift.model import Activity, Reason
 
 

@@ -1,9 +1,9 @@
 """The ways in which a chat forgets and lives on: /clear, and compaction."""
 
+from shiftlog.messages.message import MessageKind
 from shiftlog.shift import arrival, departure
 from shiftlog.shift.effects import Missed
 from shiftlog.shift.events import Reseeded, Seen, Tick
-from shiftlog.shift.inbox import MessageKind
 from shiftlog.shift.model import Ending, NotesOutcome, Phase, Reason
 from shiftlog.shift.transition import Transition
 

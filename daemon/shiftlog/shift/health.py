@@ -1,16 +1,16 @@
 """Looking after a chat between handovers: dialogs, silence, refused turns, and reminders to write."""
 
-from shiftlog import durations
-from shiftlog.incident_kinds import IncidentKind, Severity
+from shiftlog.incidents.incident import with_screen
+from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.messages.message import WAIT_FOR_REST, MessageKind
 from shiftlog.shift import arrival
 from shiftlog.shift.departure import REFUSAL_TIME
 from shiftlog.shift.events import Seen
-from shiftlog.shift.inbox import WAIT_FOR_REST, MessageKind
-from shiftlog.shift.incidents import with_screen
 from shiftlog.shift.model import REFUSED, Activity, Phase, Reason, Receipt
 from shiftlog.shift.state import Retries
 from shiftlog.shift.transition import Transition
-from shiftlog.text import count, one_line
+from shiftlog.text.formatting import count, one_line
+from shiftlog.times import durations
 
 # A chat looks idle for an instant before each turn, and signals a question before it has drawn it.
 STEADY = 0.9

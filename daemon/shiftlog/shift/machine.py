@@ -11,12 +11,11 @@ To follow one handover, read due.py, departure.py and arrival.py, in that order.
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from shiftlog.clock import Now
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.messages.message import MessageKind
 from shiftlog.shift import arrival, departure, due, forgetting, health, messages, orders, routing
 from shiftlog.shift import events as e
 from shiftlog.shift.effects import Effect, Recheck
-from shiftlog.shift.inbox import MessageKind
 from shiftlog.shift.model import (
     BEFORE_CHAT,
     BETWEEN_SHIFTS,
@@ -32,6 +31,7 @@ from shiftlog.shift.model import (
 )
 from shiftlog.shift.state import State
 from shiftlog.shift.transition import Transition
+from shiftlog.times.clock import Now
 
 Handler = Callable[[Transition, Any], None]
 

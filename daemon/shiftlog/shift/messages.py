@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping
 
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.messages.message import POSTS, DeliveryResult, Message, MessageKind
 from shiftlog.shift.effects import CloseIncident, Look, OpenIncident, ReturnMessage
 from shiftlog.shift.events import Delivered, InboxChanged
-from shiftlog.shift.inbox import POSTS, Message, MessageKind, Outcome
 from shiftlog.shift.model import REFUSED
 from shiftlog.shift.transition import Transition
 
@@ -18,7 +18,7 @@ def inbox_changed(step: Transition, _: InboxChanged) -> None:
 def expire(step: Transition) -> None:
     for message in list(step.state.inbox):
         if message.handed_over is None and (message.expires_at or float("inf")) <= step.now.wall:
-            _give_up(step, message, Outcome.EXPIRED, "expired before a chat could take it")
+            _give_up(step, message, DeliveryResult.EXPIRED, "expired before a chat could take it")
 
 
 def delivered(step: Transition, event: Delivered) -> None:
@@ -31,7 +31,7 @@ def confirm(step: Transition, taken: Collection[int]) -> None:
     """Record that the chat has taken these messages."""
     state, chat = step.state, step.state.chat
     for message in [message for message in state.inbox if message.id in taken]:
-        step.end_message(message, Outcome.DELIVERED)
+        step.end_message(message, DeliveryResult.DELIVERED)
         if message.kind is MessageKind.JOB and IncidentKind.JOB_MISSED in state.incidents:
             step.do(CloseIncident(IncidentKind.JOB_MISSED, None, message.topic))
         if state.departure and message.kind in (MessageKind.REQUEST, MessageKind.REQUEST_AGAIN):
@@ -57,10 +57,10 @@ def settle(step: Transition, taken: Mapping[int, bool]) -> None:
             step.do(ReturnMessage(message.id))
         else:
             why = "was typed just as its chat was lost, which may or may not have read it"
-            _give_up(step, message, Outcome.UNCONFIRMED, why)
+            _give_up(step, message, DeliveryResult.UNCONFIRMED, why)
 
 
-def _give_up(step: Transition, message: Message, outcome: Outcome, why: str) -> None:
+def _give_up(step: Transition, message: Message, outcome: DeliveryResult, why: str) -> None:
     step.end_message(message, outcome)
     if message.kind is MessageKind.JOB:
         text = f'The job "{message.topic}" {why}.'

@@ -1,9 +1,9 @@
 """What the owner's orders do, and how a daemon takes an agent on."""
 
+from shiftlog.messages.message import MessageKind
 from shiftlog.shift import arrival, departure, due
 from shiftlog.shift.effects import Look
 from shiftlog.shift.events import PutBack, Removed, Restart, Resumed, Stalled, Start, Stop
-from shiftlog.shift.inbox import MessageKind
 from shiftlog.shift.model import BETWEEN_SHIFTS, WATCHED, WITH_CHAT, Ending, NotesOutcome, Phase, Reason
 from shiftlog.shift.state import RESTORED, ChatState, Orders
 from shiftlog.shift.transition import WORK, Transition

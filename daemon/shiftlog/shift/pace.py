@@ -1,9 +1,9 @@
 """How soon the machine needs another look at a chat that prints nothing."""
 
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.messages.message import Message, MessageKind, Route
 from shiftlog.shift import routing
 from shiftlog.shift.health import STEADY
-from shiftlog.shift.inbox import Message, MessageKind, Route
 from shiftlog.shift.model import Activity, Limits, Phase
 from shiftlog.shift.state import State
 

@@ -1,12 +1,12 @@
 """Which message in the inbox goes next, and by which route."""
 
-from shiftlog.clock import Now
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.messages.message import POSTS, WAIT_FOR_REST, Message, MessageKind, Route
 from shiftlog.shift.effects import Deliver
 from shiftlog.shift.events import Seen
-from shiftlog.shift.inbox import POSTS, WAIT_FOR_REST, Message, MessageKind, Route
 from shiftlog.shift.model import Activity, Limits, Phase
 from shiftlog.shift.state import State
+from shiftlog.times.clock import Now
 
 TYPING_PAUSE = 2.0  # a person whose last key is newer than this is in the middle of something
 _ORDER = list(MessageKind)

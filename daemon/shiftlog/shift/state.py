@@ -6,8 +6,8 @@ any thread may read it. A name that ends in `_at` or `_until` is a wall time. Ot
 
 from dataclasses import dataclass, field
 
-from shiftlog.incident_kinds import IncidentKind
-from shiftlog.shift.inbox import Message, MessageKind
+from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.messages.message import Message, MessageKind
 from shiftlog.shift.model import BEFORE_CHAT, BETWEEN_SHIFTS, Activity, Handover, Phase, Reason
 
 RESTORED = "restored"  # in place of a boot's id, for a state that has come out of a backup

@@ -2,12 +2,12 @@
 
 from copy import deepcopy
 
-from shiftlog.clock import Now
-from shiftlog.incident_kinds import IncidentKind, Severity
+from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.messages.message import DeliveryResult, Message, MessageKind
 from shiftlog.shift import effects
-from shiftlog.shift.inbox import Message, MessageKind, Outcome
 from shiftlog.shift.model import Handover, Limits, Phase, Reason
 from shiftlog.shift.state import State
+from shiftlog.times.clock import Now
 
 # What entering a phase sets going. A new daemon simply does it again.
 WORK: dict[Phase, effects.Work] = {
@@ -92,7 +92,7 @@ class Transition:
             self.do(effects.AddMessage(kind))
             self.do(effects.Look())
 
-    def end_message(self, message: Message, outcome: Outcome) -> None:
+    def end_message(self, message: Message, outcome: DeliveryResult) -> None:
         self.state.inbox.remove(message)
         if message.id is None:
             self._effects.remove(effects.AddMessage(message.kind))
@@ -101,7 +101,7 @@ class Transition:
 
     def withdraw(self, *kinds: MessageKind) -> None:
         for message in [message for message in self.state.inbox if message.kind in kinds]:
-            self.end_message(message, Outcome.WITHDRAWN)
+            self.end_message(message, DeliveryResult.WITHDRAWN)
 
     # Incidents
 

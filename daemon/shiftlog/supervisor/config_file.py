@@ -1,11 +1,11 @@
 """The config file as it is on disk now, which may not be what the daemon is using."""
 
-from shiftlog import files
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.errors import UsageError
 from shiftlog.harness import profile
 from shiftlog.home import Home
+from shiftlog.system import files
 
 
 class ConfigFile:

@@ -12,7 +12,7 @@ import structlog
 
 from shiftlog.control import api
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.supervisor.threads import in_thread
+from shiftlog.system.threads import in_thread
 from shiftlog.terminal import protocol
 
 REQUEST_WAIT = 10.0

@@ -12,29 +12,30 @@ from typing import assert_never
 import structlog
 
 from shiftlog import __version__
+from shiftlog.alerts.dispatcher import AlertDispatcher
 from shiftlog.config.schema import Config
 from shiftlog.control import api
 from shiftlog.errors import ShiftlogError
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.database import JournalError, LockedJournalError
 from shiftlog.journal.store import Journal
-from shiftlog.keeping import renaming
-from shiftlog.report import status
+from shiftlog.report import schema, status
 from shiftlog.service import doctor, system
 from shiftlog.shift.events import Event, InboxChanged, Restart, Start, Stop
 from shiftlog.shift.model import BEFORE_CHAT, ON_DUTY
-from shiftlog.supervisor import control_server, process_monitor, slot_keeper
-from shiftlog.supervisor.alerts import AlertSender
+from shiftlog.supervisor import control_server, renaming
+from shiftlog.supervisor.agents import process_monitor
+from shiftlog.supervisor.agents.runners import Runners
+from shiftlog.supervisor.checks.faults import Faults
+from shiftlog.supervisor.checks.installation import RESTART_ME, Installation
+from shiftlog.supervisor.checks.own_incidents import OwnIncidents, Subject, Trouble
 from shiftlog.supervisor.config_file import ConfigFile
-from shiftlog.supervisor.faults import Faults
-from shiftlog.supervisor.inbox_filler import InboxFiller
-from shiftlog.supervisor.installation import RESTART_ME, Installation
-from shiftlog.supervisor.own_incidents import OwnIncidents, Subject, Trouble
-from shiftlog.supervisor.scheduler import Scheduler
-from shiftlog.supervisor.staff import Staff
-from shiftlog.supervisor.threads import in_thread
-from shiftlog.supervisor.upkeep import Upkeep
+from shiftlog.supervisor.timed import slot_keeper
+from shiftlog.supervisor.timed.inbox_filler import InboxFiller
+from shiftlog.supervisor.timed.scheduler import Scheduler
+from shiftlog.supervisor.timed.upkeep import Upkeep
 from shiftlog.supervisor.work.context import Services
+from shiftlog.system.threads import in_thread
 
 SELF_CHECK_EVERY = 5.0
 ORDER_PATIENCE = 15.0  # with a locked journal. The command that gave the order waits for longer.
@@ -55,12 +56,12 @@ class Daemon:
         self._troubles: dict[Subject, Trouble] = {}  # those that are found by the self-check or a reload
         self._reloading = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
-        self._staff = Staff(Services(journal, installation, self._changed), config, self._board_changed)
-        self._alert_sender = AlertSender(lambda: self._staff.config, journal, self._changed)
-        self._own_incidents = OwnIncidents(journal, self._alert_sender)
+        self._agents = Runners(Services(journal, installation, self._changed), config, self._board_changed)
+        self._alerts = AlertDispatcher(lambda: self._agents.config, journal, self._changed)
+        self._own_incidents = OwnIncidents(journal, self._alerts)
         self._scheduler = Scheduler(self._faults)
-        self._slots = slot_keeper.SlotKeeper(self._staff.runners, journal, self._scheduler)
-        self._inbox_filler = InboxFiller(lambda: self._staff.config, journal, self._scheduler, self._notify)
+        self._slots = slot_keeper.SlotKeeper(self._agents.runners, journal, self._scheduler)
+        self._inbox_filler = InboxFiller(lambda: self._agents.config, journal, self._scheduler, self._notify)
         self._upkeep = Upkeep(self._scheduler, journal, self._status, self._changed)
 
     async def serve(self) -> int:
@@ -68,15 +69,15 @@ class Daemon:
 
         The chats live on, for the next daemon to adopt.
         """
-        config = self._staff.config
+        config = self._agents.config
         for number in (signal.SIGTERM, signal.SIGINT):
             self._loop.add_signal_handler(number, self._exit, 0)
         log.info("daemon started", version=__version__, pid=os.getpid(), agents=len(config.agents))
         async with self._reloading:
             self._loop.add_signal_handler(signal.SIGHUP, lambda: self._spawn(self._reload_on_signal))
-            await self._alert_sender.set_channels()
-            await self._staff.take_on()
-        self._spawn(partial(self._on_news, self._news[0], "let a handover begin", self._staff.review))
+            await self._alerts.set_channels()
+            await self._agents.take_on()
+        self._spawn(partial(self._on_news, self._news[0], "let a handover begin", self._agents.review))
         self._spawn(partial(self._on_news, self._news[1], "list its own troubles", self._review_troubles))
         async with control_server.serving(await in_thread(config.home.daemon_socket), self._answer):
             self._plan_timed_work()
@@ -84,10 +85,10 @@ class Daemon:
             code = await self._exit_code
         system.notify("STOPPING=1")
         self._scheduler.stop()
-        self._staff.stop()
+        self._agents.stop()
         for task in self._tasks:  # or they would act on the stopped agents while we wait for the alerts
             task.cancel()
-        await self._alert_sender.stop()
+        await self._alerts.stop()
         log.info("daemon stopped; the chats keep running")
         return code
 
@@ -103,14 +104,14 @@ class Daemon:
     def _plan_timed_work(self) -> None:
         every, monitor = (
             self._scheduler.every,
-            process_monitor.ProcessMonitor(self._staff.runners, self._journal),
+            process_monitor.ProcessMonitor(self._agents.runners, self._journal),
         )
         every(slot_keeper.REVIEW_EVERY, "follow the schedules", self._slots.review)
         every(process_monitor.ROUND_EVERY, "check the chats' processes", monitor.go_round)
         every(SELF_CHECK_EVERY, "check itself", self._check_self)
-        every(60, "watch the notes", self._staff.watch_files)
+        every(60, "watch the notes", self._agents.watch_files)
         self._inbox_filler.start()
-        self._upkeep.plan(self._staff.config)
+        self._upkeep.plan(self._agents.config)
 
     # News
 
@@ -125,8 +126,8 @@ class Daemon:
 
     def _notify(self, agent: str | None) -> None:
         """An agent's inbox, or the incidents, have been changed in the journal."""
-        if agent in self._staff.runners:
-            self._staff.runners[agent].tell_soon(InboxChanged())
+        if agent in self._agents.runners:
+            self._agents.runners[agent].tell_soon(InboxChanged())
         self._changed()
 
     async def _on_news(self, news: asyncio.Event, doing: str, review: Callable[[], Awaitable[None]]) -> None:
@@ -142,19 +143,19 @@ class Daemon:
 
     async def _review_troubles(self) -> None:
         troubles, journal_failure = dict(self._troubles), self._journal.db.failure
-        by_agent = {name: runner.faults for name, runner in self._staff.runners.items()}
+        by_agent = {name: runner.faults for name, runner in self._agents.runners.items()}
         for name, faults in (*by_agent.items(), (None, self._faults)):
             if text := faults.lasting():
                 troubles[name, IncidentKind.DAEMON_STUCK] = Trouble(text)
         if journal_failure:
             text = f"shiftlog cannot do its work; the chats live on: {journal_failure}"
             troubles[None, IncidentKind.DAEMON_STUCK] = Trouble(text)
-        if failures := self._alert_sender.failures():
+        if failures := self._alerts.failures():
             troubles[None, IncidentKind.ALERTS_FAILING] = Trouble(" ".join(failures), alert=False)
         try:
             await self._own_incidents.bring_in_step(troubles)
         finally:
-            self._alert_sender.look_for_news()
+            self._alerts.look_for_news()
 
     async def _check_self(self) -> None:
         troubles = await in_thread(self._examine_self)
@@ -167,7 +168,7 @@ class Daemon:
             troubles[_BAD_CONFIG] = self._troubles[_BAD_CONFIG]
         self._troubles = troubles
         self._changed()
-        await self._staff.look_for_mail()
+        await self._agents.look_for_mail()
 
     def _examine_self(self) -> dict[Subject, Trouble] | None:
         """None if the daemon should exit."""
@@ -201,7 +202,7 @@ class Daemon:
             case api.Rename(old, new):
                 return await self._rename(old, new)
             case api.Doctor(test_alert):
-                config = self._staff.config
+                config = self._agents.config
                 examine = partial(
                     doctor.examine, config, system.System(), in_daemon=True, test_alert=test_alert
                 )
@@ -210,11 +211,11 @@ class Daemon:
             case _:
                 assert_never(request)
 
-    def _status(self, name: str | None = None) -> api.Status:
+    def _status(self, name: str | None = None) -> schema.Status:
         """Blocks. It goes by the config file as it is now, so that it can say what has not taken effect."""
-        in_use, mistake = self._staff.config, self._config_file.mistake()
+        in_use, mistake = self._agents.config, self._config_file.mistake()
         view = status.DaemonView(
-            api.Daemon(running=True, pid=os.getpid(), answering=True, version=__version__),
+            schema.Daemon(running=True, pid=os.getpid(), answering=True, version=__version__),
             config_in_use=in_use,
             config_mistake=mistake,
             unrecorded=list(self._own_incidents.unrecorded.copy().values()),
@@ -223,9 +224,9 @@ class Daemon:
 
     async def _reload(self) -> api.Changes:
         async with self._reloading:
-            changes = await self._staff.apply(await in_thread(partial(self._config_file.read, afresh=True)))
-            await self._alert_sender.set_channels()
-        self._upkeep.plan(self._staff.config)
+            changes = await self._agents.apply(await in_thread(partial(self._config_file.read, afresh=True)))
+            await self._alerts.set_channels()
+        self._upkeep.plan(self._agents.config)
         self._troubles.pop(_BAD_CONFIG, None)
         self._changed()
         log.info("config reloaded", **{kind: names for kind, names in changes.items() if names})
@@ -236,12 +237,12 @@ class Daemon:
         await self._reload()
         try:
             async with self._reloading, self._inbox_filler.paused():
-                config = self._staff.config
+                config = self._agents.config
                 await in_thread(partial(renaming.check, config, self._journal, old, new))
-                await self._staff.let_go(old)
+                await self._agents.let_go(old)
                 self._slots.forget(old)
                 await in_thread(partial(renaming.carry_out, config, self._journal, old, new))
-                await self._staff.apply(await in_thread(self._config_file.read))
+                await self._agents.apply(await in_thread(self._config_file.read))
         finally:
             changes = await self._reload()
         return changes
@@ -261,9 +262,9 @@ class Daemon:
             await self._inbox_filler.plan_jobs()
 
     async def _order(self, order: api.Order) -> api.OrderTaken:
-        if not set(order.agents) <= self._staff.config.agents.keys():  # added since we last read it
+        if not set(order.agents) <= self._agents.config.agents.keys():  # added since we last read it
             await self._reload()
-        names = [self._staff.config.agent(name).name for name in order.agents]
+        names = [self._agents.config.agent(name).name for name in order.agents]
         events: dict[api.Verb, Event] = {
             "start": Start(),
             "restart": Restart(),
@@ -279,7 +280,7 @@ class Daemon:
         give_up_at = time.monotonic() + ORDER_PATIENCE
         while True:
             try:
-                before, _ = await self._staff.runners[name].tell(order)
+                before, _ = await self._agents.runners[name].tell(order)
                 break
             except LockedJournalError:
                 if time.monotonic() > give_up_at:

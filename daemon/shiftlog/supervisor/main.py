@@ -11,15 +11,16 @@ from contextlib import contextmanager, suppress
 
 import structlog
 
-from shiftlog import clock, git, locks, logs
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
 from shiftlog.journal.opening import open_or_replace
-from shiftlog.keeping import renaming
 from shiftlog.platform import host
+from shiftlog.supervisor import renaming
+from shiftlog.supervisor.checks.installation import Installation
 from shiftlog.supervisor.config_file import ConfigFile
 from shiftlog.supervisor.daemon import Daemon
-from shiftlog.supervisor.installation import Installation
+from shiftlog.system import git, locks, logs
+from shiftlog.times import clock
 
 DESCRIPTORS = 4096  # launchd gives 256
 COLLECT_EVERY = 700  # new objects. Commands collect garbage seldom, but a daemon must keep its memory small

@@ -2,16 +2,16 @@
 
 import asyncio
 
-from shiftlog import logs
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
 from shiftlog.journal.opening import open_or_replace
 from shiftlog.shift.events import Stop
 from shiftlog.shift.model import Phase
-from shiftlog.supervisor.installation import Installation
+from shiftlog.supervisor.agents.runner import Runner
+from shiftlog.supervisor.checks.installation import Installation
 from shiftlog.supervisor.main import sole_daemon
-from shiftlog.supervisor.runner import Runner
 from shiftlog.supervisor.work.context import Services
+from shiftlog.system import logs
 
 
 def stop(config: Config, names: list[str], until: float | None) -> None:

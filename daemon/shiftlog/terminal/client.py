@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from shiftlog import locks, programs
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.home import PYTHON, Home
 from shiftlog.platform import host
+from shiftlog.system import locks, programs
 from shiftlog.terminal import protocol
 from shiftlog.terminal.protocol import Connection, Header
 

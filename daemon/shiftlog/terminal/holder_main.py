@@ -15,9 +15,9 @@ from typing import Any, NoReturn
 
 import pexpect
 
-from shiftlog import locks
 from shiftlog.errors import cause
 from shiftlog.platform import host
+from shiftlog.system import locks
 from shiftlog.terminal import holder, protocol
 
 _PACKAGES = os.path.dirname(os.path.dirname(os.path.dirname(holder.__file__)))

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import psutil
 
-from shiftlog import cancelling, patterns
 from shiftlog.platform import host
+from shiftlog.system import cancelling
 from shiftlog.terminal.client import HOLDER_MODULE
+from shiftlog.text import patterns
 
 # psutil raises SystemError for some of Apple's own programs.
 UNREADABLE = (psutil.Error, OSError, SystemError)

@@ -7,11 +7,12 @@ from contextlib import suppress
 
 import psutil
 
-from shiftlog import clock, files, locks
 from shiftlog.home import Home
+from shiftlog.system import files, locks
 from shiftlog.terminal import processes
 from shiftlog.terminal.client import HOLDER_MODULE, HolderClient, HolderStatus
-from shiftlog.text import one_line
+from shiftlog.text.formatting import one_line
+from shiftlog.times import clock
 
 NAMED_LIMIT = 50
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shiftlog.book.cache import queries, standing
 from shiftlog.book.place import Place
 from shiftlog.book.records import pins
-from shiftlog.text import one_line
+from shiftlog.text.formatting import one_line
 
 
 class ChangedRule(NamedTuple):

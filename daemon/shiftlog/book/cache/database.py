@@ -84,7 +84,7 @@ def _original_changed(db: sqlite3.Connection) -> bool:
     # Imported here because pathlib is slow to load, and the hook needs it only if there are sources.
     from pathlib import Path
 
-    from shiftlog import files
+    from shiftlog.system import files
 
     return any(files.fingerprint(Path(path)) != known for path, known in rows)
 

@@ -7,11 +7,11 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog import files
 from shiftlog.book.cache import changed_rules, evidence, queries
 from shiftlog.book.place import Place
 from shiftlog.book.records import reviews, sources
 from shiftlog.book.records.record import Record, as_table
+from shiftlog.system import files
 
 
 class FlagKind(StrEnum):

@@ -10,16 +10,16 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog import clock
 from shiftlog.book.cache import changed_rules, flags
 from shiftlog.book.place import Place, markdown_files
 from shiftlog.book.records import hashes, parsing, pins, reviews
 from shiftlog.book.records.record import Record, signed_text
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.fulltext import words
-from shiftlog.notes.quoting import defuse
-from shiftlog.notes.reader import Entry
-from shiftlog.text import one_line, printable
+from shiftlog.notes.reading.reader import Entry
+from shiftlog.text.formatting import one_line, printable
+from shiftlog.text.quoting import defuse
+from shiftlog.times import clock
 
 SUMMARY_LIMIT = 300
 

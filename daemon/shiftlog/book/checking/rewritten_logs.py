@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from shiftlog import git
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.records import hashes, parsing
 from shiftlog.errors import ShiftlogError
-from shiftlog.notes import reader
-from shiftlog.text import decode
+from shiftlog.notes.reading import reader
+from shiftlog.system import git
+from shiftlog.text.decoding import decode
 
 
 def record_ids(book: Notebook) -> Iterator[str]:

@@ -6,7 +6,6 @@ A note of intent is written first. If a step is cut short, `check` says so, and 
 from collections.abc import Iterator
 from pathlib import Path
 
-from shiftlog import files
 from shiftlog.book.cache import evidence, standing
 from shiftlog.book.claims import checkpoints
 from shiftlog.book.claims.checkpoints import Checkpoint, CheckpointState
@@ -15,6 +14,7 @@ from shiftlog.book.notebook import Notebook
 from shiftlog.book.records import hashes, ids, reviews
 from shiftlog.book.records.record import Record
 from shiftlog.errors import ShiftlogError
+from shiftlog.system import files
 
 
 def accept(book: Notebook, record: Record) -> Checkpoint | None:

@@ -8,7 +8,7 @@ from shiftlog.book.notebook import Notebook
 from shiftlog.book.records.record import CLAIM_TYPES, CONFIDENCES, Record
 from shiftlog.book.records.reviews import STANCES
 from shiftlog.errors import ShiftlogError, UsageError
-from shiftlog.text import one_line
+from shiftlog.text.formatting import one_line
 
 KEYS = ("target", "reconstruct", "assess", "challenge", "stance", "confidence", "record")
 

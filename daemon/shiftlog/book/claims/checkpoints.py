@@ -5,10 +5,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog import git
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.records import pins
 from shiftlog.book.records.record import CLOSING_RELATIONS, Record
+from shiftlog.system import git
 
 
 class CheckpointState(StrEnum):

@@ -4,7 +4,7 @@ from typing import Any
 
 from shiftlog.book.records.record import as_list
 from shiftlog.errors import UsageError, did_you_mean
-from shiftlog.text import printable
+from shiftlog.text.formatting import printable
 
 TEXT_LIMIT = 20_000
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shiftlog import data
+from shiftlog import bundled
 from shiftlog.book.cache import evidence, standing
 from shiftlog.book.claims import reviewing
 from shiftlog.book.notebook import Notebook
@@ -15,8 +15,9 @@ from shiftlog.book.records import sources
 from shiftlog.book.records.record import Record
 from shiftlog.errors import ShiftlogError
 from shiftlog.notes import file
-from shiftlog.notes.quoting import defuse
-from shiftlog.text import decode, one_line, size
+from shiftlog.text.decoding import decode
+from shiftlog.text.formatting import one_line, size
+from shiftlog.text.quoting import defuse
 
 ORIGINAL_LIMIT = 100_000  # bytes of each source
 MATERIAL_LIMIT = 600_000
@@ -69,7 +70,7 @@ def _prompt(book: Notebook, record: Record) -> str:
     material = defuse(json.dumps(parts, indent=1, ensure_ascii=False, default=str))
     if size(material) > MATERIAL_LIMIT:
         raise ShiftlogError(f"with its evidence it is larger than the limit of {MATERIAL_LIMIT:,} bytes.")
-    return data.message("review", material=material)
+    return bundled.message("review", material=material)
 
 
 def _parse_answer(answer: str) -> Opinion:

@@ -6,7 +6,7 @@ from shiftlog.book.notebook import Notebook
 from shiftlog.book.records import reviews
 from shiftlog.book.records.record import Record
 from shiftlog.errors import ShiftlogError
-from shiftlog.text import printable
+from shiftlog.text.formatting import printable
 
 
 def add_review(

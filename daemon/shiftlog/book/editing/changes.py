@@ -11,7 +11,7 @@ from shiftlog.book.records import reviews
 from shiftlog.book.records.record import CLAIM_TYPES, CLOSING_RELATIONS, Link, Record
 from shiftlog.book.upkeep import pinning
 from shiftlog.errors import ShiftlogError, UsageError
-from shiftlog.text import one_line
+from shiftlog.text.formatting import one_line
 
 # These are no part of what a record says, so they can change even when it is frozen.
 _BOOKKEEPING_KEYS = {"tags", "review_by", "triggers", "document", "owner", "hold"}

@@ -12,7 +12,7 @@ from shiftlog.book.records.record import (
     Record,
 )
 from shiftlog.errors import ShiftlogError, UsageError, did_you_mean
-from shiftlog.text import printable
+from shiftlog.text.formatting import printable
 
 TITLE_LIMIT = 300
 BODY_LIMIT = 1_000_000

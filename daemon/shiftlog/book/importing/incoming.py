@@ -7,8 +7,9 @@ from zlib import crc32
 
 from shiftlog.book.records.ids import slug
 from shiftlog.book.records.record import CONFIDENCES, OWN_KEYS, Link
-from shiftlog.notes import stamps, writer
-from shiftlog.text import one_line, printable
+from shiftlog.notes.stamps import stamps
+from shiftlog.notes.writing import writer
+from shiftlog.text.formatting import one_line, printable
 
 # Keys that mean something here. Another tool's key of the same name is kept under "original_".
 _RESERVED_KEYS = OWN_KEYS - {"by", "owner", "tags", "hold"}  # those four mean the same in any tool

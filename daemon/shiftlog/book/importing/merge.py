@@ -13,7 +13,7 @@ from shiftlog.book.notebook import Notebook
 from shiftlog.book.records import hashes, parsing
 from shiftlog.book.records.record import Record
 from shiftlog.errors import ShiftlogError
-from shiftlog.text import printable
+from shiftlog.text.formatting import printable
 
 FORMATS = (project_ledger, work_ledger, runbook, agent_notebook)
 

@@ -10,7 +10,7 @@ from shiftlog.book.records import yaml_text
 from shiftlog.book.records.ids import slug
 from shiftlog.book.records.record import Link, as_list, as_table, as_text
 from shiftlog.errors import ShiftlogError
-from shiftlog.text import one_line
+from shiftlog.text.formatting import one_line
 
 NAME = "project-ledger"
 # Not "resolved" or "dead-end", which describe the problem. What was learned from it still holds.

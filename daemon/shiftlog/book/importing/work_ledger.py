@@ -11,7 +11,7 @@ from shiftlog.book.importing.incoming import IncomingRecord
 from shiftlog.book.records.ids import slug
 from shiftlog.book.records.record import Link, as_list
 from shiftlog.book.records.reviews import STANCES
-from shiftlog.text import one_line
+from shiftlog.text.formatting import one_line
 
 NAME = "work-ledger"
 _TYPE_BY_LIST_PAGE = {"current/decisions.md": "decision", "current/open-loops.md": "question"}

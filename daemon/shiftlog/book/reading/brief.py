@@ -4,13 +4,13 @@ import sqlite3
 from sqlite3 import Row
 from typing import NamedTuple
 
-from shiftlog import budget
 from shiftlog.book import focus
 from shiftlog.book.cache import changed_rules, queries, standing
 from shiftlog.book.place import Place
-from shiftlog.budget import Section
-from shiftlog.notes.quoting import defuse
-from shiftlog.text import count, one_line, size
+from shiftlog.text import budget
+from shiftlog.text.budget import Section
+from shiftlog.text.formatting import count, one_line, size
+from shiftlog.text.quoting import defuse
 
 BUDGET = 4000
 _CONSIDERED = 200  # of each kind: far more than any budget shows

@@ -3,11 +3,11 @@
 from sqlite3 import Row
 from typing import Any
 
-from shiftlog import clock
 from shiftlog.book.cache import evidence, flags, queries, standing
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.records.record import Record, signed_text
-from shiftlog.notes.reader import Entry
+from shiftlog.notes.reading.reader import Entry
+from shiftlog.times import clock
 
 
 def summary(book: Notebook, row: Row) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from hashlib import sha256
 from typing import Any
 
 from shiftlog.book.records.record import Record
-from shiftlog.notes.reader import Entry
+from shiftlog.notes.reading.reader import Entry
 
 _CONTENT_KEYS = ("assessment", "original", "confidence", "by", "editors")
 

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog import files
 from shiftlog.book.place import PINS, Place
 from shiftlog.book.records import hashes, ids, reviews
 from shiftlog.book.records.record import Record
+from shiftlog.system import files
 
 
 class Pin(NamedTuple):

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from shiftlog.book.records import yaml_text
-from shiftlog.notes import file, reader
-from shiftlog.text import one_line
+from shiftlog.notes import file
+from shiftlog.notes.reading import reader
+from shiftlog.text.formatting import one_line
 
 TYPES = ("task", "question", "finding", "decision", "source")
 CLAIM_TYPES = ("finding", "decision")

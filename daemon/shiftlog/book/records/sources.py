@@ -9,13 +9,13 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shiftlog import files
 from shiftlog.book.place import Place
 from shiftlog.book.records.record import Record
 from shiftlog.config import values as v
 from shiftlog.config.keys import key, parse_toml, read_table, read_text
 from shiftlog.errors import ShiftlogError
-from shiftlog.secret_files import is_secret
+from shiftlog.masking.secret_files import is_secret
+from shiftlog.system import files
 
 COPY_LIMIT = 100_000_000
 BOUNDARIES = "boundaries.toml"

@@ -3,11 +3,12 @@
 import time
 from datetime import tzinfo
 
-from shiftlog import files
 from shiftlog.book.records import parsing
 from shiftlog.book.records.record import Record
-from shiftlog.notes import file, reader
-from shiftlog.text import size
+from shiftlog.notes import file
+from shiftlog.notes.reading import reader
+from shiftlog.system import files
+from shiftlog.text.formatting import size
 
 LOG_LIMIT = 24_000  # bytes; half of it stays in the record
 _POINTER = "Older entries are in "

@@ -8,11 +8,11 @@ from sqlite3 import Row
 from typing import NamedTuple
 from urllib.parse import quote
 
-from shiftlog import files
 from shiftlog.book.cache import queries, standing
 from shiftlog.book.place import Place
 from shiftlog.notes import file
-from shiftlog.text import one_line
+from shiftlog.system import files
+from shiftlog.text.formatting import one_line
 
 
 class _Listing(NamedTuple):

@@ -9,8 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from shiftlog import data, files, locks, text
-from shiftlog.catchup import cutoff
+from shiftlog import bundled
 from shiftlog.cli import output
 from shiftlog.config import edit, load
 from shiftlog.config.schema import Config
@@ -19,10 +18,15 @@ from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
 from shiftlog.harness import profile
 from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
-from shiftlog.notes import archive, days, file, json_lines
+from shiftlog.notes import days, file
+from shiftlog.notes.reading import cutoff, json_lines
+from shiftlog.notes.writing import archive
 from shiftlog.report import entries, layout
 from shiftlog.service import doctor
 from shiftlog.service.system import System
+from shiftlog.system import files, locks
+from shiftlog.text.decoding import decode
+from shiftlog.text.formatting import count, size
 
 MORE_HELP = "After --, the program and its arguments, if not the harness's usual ones."
 
@@ -106,8 +110,8 @@ def _save(home: Home, name: str, keys: dict[str, Any]) -> Config:
         raw, config = _with_agent(home, name, keys)
         agent = config.agents[name]
         if "instructions" not in keys and not os.path.lexists(agent.instructions):
-            example = (data.folder("agents") / "examples" / "instructions.md").read_text(encoding="utf-8")
-            files.write(agent.instructions, data.fill(example, {"name": name}))
+            example = (bundled.folder("agents") / "examples" / "instructions.md").read_text(encoding="utf-8")
+            files.write(agent.instructions, bundled.fill(example, {"name": name}))
         (agent.notes if keys.get("notes", "").endswith("/") else agent.notes.parent).mkdir(
             parents=True, exist_ok=True
         )
@@ -127,7 +131,7 @@ def _with_agent(home: Home, name: str, keys: dict[str, Any]) -> tuple[bytes, Con
     if "instructions" in keys and not Path(keys["instructions"]).expanduser().is_file():
         raise UsageError(f"{keys['instructions']} is not a file.")
     raw = edit.with_agent(home.config.read_bytes() if exists else b"", name, keys)
-    config = load.parse(text.decode(raw), home)
+    config = load.parse(decode(raw), home)
     if json_lines.is_file(notes := config.agents[name].notes):
         raise UsageError(f"{notes} {json_lines.WHY_NOT}. Give --notes a Markdown, org or text file.")
     return raw, config
@@ -140,7 +144,7 @@ def _preview(home: Home, name: str, keys: dict[str, Any]) -> list[str]:
     table = edit.with_agent(b"", name, keys).decode().strip()
     lines = [f"This would go in {home.config}:", "", *(f"  {line}" for line in table.split("\n")), ""]
     if instructions := Launcher(config, agent, 0).instructions():
-        length = text.count(text.size(instructions), "byte")
+        length = count(size(instructions), "byte")
         lines += [f"Each chat would get {length} of standing instructions.", ""]
     dated = cutoff.place(agent.notes, tz, {}, now, every_day=True)
     if dated.notes.blank:
@@ -158,13 +162,11 @@ def _preview(home: Home, name: str, keys: dict[str, Any]) -> list[str]:
     lines += entries.as_text(
         dated, entries.every_entry(dated), tz, marked={entry.key for entry in moved.entries}
     )
-    left = sum(
-        text.size(row) + 1 for number, row in enumerate(dated.notes.rows, 1) if number not in moved.lines
-    )
+    left = sum(size(row) + 1 for number, row in enumerate(dated.notes.rows, 1) if number not in moved.lines)
     summary = "Nothing would be archived."
     if moved.lines:
         summary = (
-            f"The first start would archive {text.count(len(moved.entries), 'entry', 'entries')} (marked *) "
+            f"The first start would archive {count(len(moved.entries), 'entry', 'entries')} (marked *) "
             f"in {archive.folder(agent.notes)}/, leaving {left:,} bytes."
         )
     if agent.notes_budget and left > agent.notes_budget:

@@ -4,15 +4,15 @@ import argparse
 import os
 import time
 
-from shiftlog import data
-from shiftlog.cli import arguments, output, queueing
+from shiftlog import bundled
+from shiftlog.cli import arguments, output, sending
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError, UsageError
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.opening import open_for_command
-from shiftlog.notes.quoting import quote
+from shiftlog.messages.message import MessageKind
 from shiftlog.report import layout
-from shiftlog.shift.inbox import MessageKind
+from shiftlog.text.quoting import quote
 
 MORE_HELP = "The answer waits in the agent's inbox until a chat can take it."
 parse = arguments.parse_with_text
@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
         raise UsageError(
             "only the owner can answer a question. To tell a colleague, use `shiftlog post --to NAME`."
         )
-    config, answer, now = load(), queueing.read_message(args.text), time.time()
+    config, answer, now = load(), sending.read_message(args.text), time.time()
     with open_for_command(config.home) as journal, journal.db.transaction():
         question = next((item for item in journal.incidents.all_open() if item.id == args.id), None)
         if question is None:
@@ -41,9 +41,9 @@ def run(args: argparse.Namespace) -> None:
             raise ShiftlogError(f"incident {args.id} ({question.kind}) is not a question.")
         name = config.agent(question.agent).name
         asked_at = layout.minute(question.since, config.zone)
-        text = data.message("answer", asked_at=asked_at, question=quote(question.text), answer=answer)
+        text = bundled.message("answer", asked_at=asked_at, question=quote(question.text), answer=answer)
         number = journal.inbox.add(name, MessageKind.ANSWER, now, sender=config.owner_name, text=text)
         journal.incidents.close_one(args.id, None, now)
         is_wanted = journal.agent(name).state.orders.wanted
-    line = f"Your answer is in {name}'s inbox.{queueing.tell_daemon(config.home, name, is_wanted=is_wanted)}"
+    line = f"Your answer is in {name}'s inbox.{sending.tell_daemon(config.home, name, is_wanted=is_wanted)}"
     output.print_either(args, {"answered": args.id, "agent": name, "id": number}, *layout.paragraph(line))

@@ -3,11 +3,11 @@
 import argparse
 import time
 
-from shiftlog.catchup import board
+from shiftlog.board.posts import Purpose, addressed
 from shiftlog.cli import arguments, own_files
 from shiftlog.errors import UsageError
-from shiftlog.notes import writer
-from shiftlog.text import printable
+from shiftlog.notes.writing import writer
+from shiftlog.text.formatting import printable
 
 MORE_HELP = "The answer comes later, as a message, also to a later chat."
 QUESTION_LIMIT = 2000  # characters
@@ -30,5 +30,5 @@ def run(args: argparse.Namespace) -> None:
             "Nothing was asked. Put the detail in a file, and name that."
         )
     owner, (path, zone) = own_files.people().owner, own_files.board()
-    writer.add_entry(path, asker, board.addressed(question, owner, board.Purpose.QUESTION), time.time(), zone)
+    writer.add_entry(path, asker, addressed(question, owner, Purpose.QUESTION), time.time(), zone)
     print(f"Asked {owner}. The answer will come as a message. Get on with something else meanwhile.")

@@ -4,15 +4,15 @@ import argparse
 import os
 from functools import partial
 
-from shiftlog import locks
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
 from shiftlog.shift.model import BEFORE_CHAT, Activity, Phase
+from shiftlog.system import locks
 from shiftlog.terminal.attach import DETACH_KEY, Arrival, attach
 from shiftlog.terminal.client import HolderClient
-from shiftlog.text import printable
+from shiftlog.text.formatting import printable
 
 MORE_HELP = f"{DETACH_KEY} leaves it running and gives your terminal back."
 _DAEMON_IS_DOWN = "[shiftlog] The daemon is not running, so nothing will be restarted. Start it: shiftlog run"

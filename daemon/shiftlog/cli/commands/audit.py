@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
+from shiftlog.control import overview
 from shiftlog.history.tokens import conversation_of
 from shiftlog.journal.store import HandoverRow, Journal
-from shiftlog.report import audit, audit_text, overview, spreadsheet, usage
+from shiftlog.report import audit, audit_text, spreadsheet, usage
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,10 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
+from shiftlog.backups import backup
 from shiftlog.cli import arguments, output
 from shiftlog.config.load import load
-from shiftlog.keeping import backup
-from shiftlog.text import count, printable
+from shiftlog.text.formatting import count, printable
 
 MORE_HELP = (
     "It is safe while the daemon runs. It holds no env_file, but is as private as your notes and config."

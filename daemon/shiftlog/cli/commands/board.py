@@ -3,10 +3,10 @@
 import argparse
 import time
 
-from shiftlog import clock
-from shiftlog.catchup import board
+from shiftlog.board.posts import heading, read_posts
 from shiftlog.cli import arguments, output, own_files, times
-from shiftlog.text import count, printable
+from shiftlog.text.formatting import count, printable
+from shiftlog.times import clock
 
 POSTS_SHOWN = 20
 
@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     since = times.read_time(args.since, tz, time.time(), ahead=False) if args.since else 0.0
     posts = [
         post
-        for post in board.read(path, tz, own_files.people().owner)
+        for post in read_posts(path, tz, own_files.people().owner)
         if post.at >= since and (not args.to or post.to in (None, args.to))
     ]
     if args.json:
@@ -44,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     older = len(posts) - len(shown)
     lines = [f"({count(older, 'older post')}; see --since)", ""] if older else []
     for post in shown:
-        lines.append(printable(board.heading(post, tz)))
+        lines.append(printable(heading(post, tz)))
         lines += [f"  {line}" for line in printable(post.text).split("\n")]
         lines.append("")
     output.print_lines(lines[:-1] or ["No posts."])

@@ -11,15 +11,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from shiftlog import clock
 from shiftlog.cli import output
 from shiftlog.config import edit
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON
-from shiftlog.notes import writer
+from shiftlog.notes.writing import writer
 from shiftlog.report import layout
 from shiftlog.service import scratch_home
 from shiftlog.service.scratch_home import ScratchHome
+from shiftlog.times import clock
 
 MORE_HELP = "It needs no account, and touches nothing of yours."
 PATIENCE = 45.0

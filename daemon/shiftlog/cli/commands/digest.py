@@ -5,8 +5,9 @@ import time
 
 from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
+from shiftlog.control import overview
 from shiftlog.journal.store import Journal
-from shiftlog.report import digest, digest_text, overview
+from shiftlog.report import digest, digest_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

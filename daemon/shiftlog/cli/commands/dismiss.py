@@ -7,8 +7,8 @@ from shiftlog.cli import arguments, output
 from shiftlog.control import client
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
+from shiftlog.incidents.incident import TRAITS
 from shiftlog.journal.opening import open_for_command
-from shiftlog.shift.incidents import TRAITS
 
 MORE_HELP = "One that tells of something still wrong cannot be dismissed: it closes when that is mended."
 

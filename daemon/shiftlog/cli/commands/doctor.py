@@ -14,7 +14,7 @@ from shiftlog.service import rehearsal
 from shiftlog.service.doctor import examine
 from shiftlog.service.findings import Finding
 from shiftlog.service.system import System
-from shiftlog.text import count
+from shiftlog.text.formatting import count
 
 MORE_HELP = "It exits 1 if a check fails."
 _MARKS = {"ok": "ok", "warning": "WARN", "failed": "FAIL"}

@@ -6,16 +6,17 @@ import time
 from contextlib import suppress
 from datetime import tzinfo
 
-from shiftlog import clock
 from shiftlog.cli import arguments, output, own_files, times
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.history import folder, live
-from shiftlog.history.events import Event, Kind, Speaker
+from shiftlog.history.events import Event, Kind
 from shiftlog.home import Home
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
-from shiftlog.notes.quoting import owners_words, quote
-from shiftlog.text import ends
+from shiftlog.messages.sender import Speaker
+from shiftlog.text.formatting import ends
+from shiftlog.text.quoting import owners_words, quote
+from shiftlog.times import clock
 
 MORE_HELP = "It needs no daemon. A chat may read only its own."
 OUTPUT_SHOWN = 600  # characters

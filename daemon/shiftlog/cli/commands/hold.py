@@ -3,9 +3,9 @@
 import argparse
 import time
 
-from shiftlog import clock
 from shiftlog.cli import arguments, own_files, times
 from shiftlog.notes import hold
+from shiftlog.times import clock
 
 MORE_HELP = "A hold lasts at most 24h. `restart` and `stop` still work."
 

@@ -11,11 +11,13 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from shiftlog import logs, text
 from shiftlog.cli import arguments
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
+from shiftlog.system import logs
+from shiftlog.text.decoding import decode
+from shiftlog.text.formatting import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -37,11 +39,11 @@ def run(args: argparse.Namespace) -> None:
 
 def _printed_under_launchd(path: Path, most: int) -> list[dict[str, Any]]:
     """A daemon that fails before it can log leaves its last words there, and nowhere else."""
-    lines = text.decode(path.read_bytes()).splitlines() if path.is_file() else []
+    lines = decode(path.read_bytes()).splitlines() if path.is_file() else []
     if not (lines and most):
         return []
     at = time.strftime("%Y-%m-%dT%H:%M:%S%z", time.localtime(path.stat().st_mtime))
-    said = text.printable("\n".join(lines[-most:]))
+    said = printable("\n".join(lines[-most:]))
     return [{"at": at, "level": "error", "event": f"the end of {path}", "exception": said}]
 
 

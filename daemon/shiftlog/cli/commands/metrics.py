@@ -2,9 +2,10 @@
 
 import argparse
 
+from shiftlog.control import overview
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
-from shiftlog.report import metrics, overview
+from shiftlog.report import metrics
 
 MORE_HELP = "With `metrics_file` set, the daemon keeps a file of them current."
 

@@ -6,8 +6,9 @@ import time
 
 from shiftlog.cli import arguments, own_files
 from shiftlog.home import Home
-from shiftlog.notes import days, marks, writer
-from shiftlog.text import printable
+from shiftlog.notes import days, marks
+from shiftlog.notes.writing import writer
+from shiftlog.text.formatting import printable
 
 MORE_HELP = "The time is added for you."
 parse = arguments.parse_with_text
@@ -29,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     notes = own_files.notes_of(args.agent)
     text = arguments.read_text(args.text)
     if args.unpin:
-        from shiftlog.notes import pins  # the reader is slow to load, and an entry does without it
+        from shiftlog.notes.writing import pins  # the reader is slow to load, and an entry does without it
 
         print(f"Unpinned: {pins.unpin(notes.path, text, notes.zone)}")
         return

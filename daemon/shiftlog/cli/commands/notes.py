@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from shiftlog import clock
-from shiftlog.catchup import cutoff
 from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
@@ -16,9 +14,11 @@ from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
 from shiftlog.journal.database import JournalError
 from shiftlog.notes import days
-from shiftlog.notes.safekeeping import Safekeeper
+from shiftlog.notes.reading import cutoff
+from shiftlog.notes.safekeeping.safekeeper import Safekeeper
 from shiftlog.report import entries, written
-from shiftlog.text import count
+from shiftlog.text.formatting import count
+from shiftlog.times import clock
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ import argparse
 import time
 
 from shiftlog.cli import arguments, own_files
-from shiftlog.notes import writer
+from shiftlog.notes.writing import writer
 
 MORE_HELP = "The receipt goes at their top."
 parse = arguments.parse_with_text

@@ -6,11 +6,11 @@ import re
 import sys
 import time
 
-from shiftlog.catchup import board
+from shiftlog.board.posts import Purpose, addressed
 from shiftlog.cli import arguments, own_files
 from shiftlog.config.owner import ANY_OWNER
 from shiftlog.errors import UsageError, did_you_mean
-from shiftlog.notes import writer
+from shiftlog.notes.writing import writer
 
 MORE_HELP = "Every agent gets it in its next first message, and the one that it is for at its next turn."
 parse = arguments.parse_with_text
@@ -33,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
     if args.to is not None and not (to or re.fullmatch(r"[\w.-]{1,40}", args.to)):
         raise UsageError(f'"{args.to}" is not a name. --to takes one agent or person.')
     if args.to and text.strip():
-        text = board.addressed(text.strip(), to or args.to, board.Purpose.WAKE if args.wake else None)
+        text = addressed(text.strip(), to or args.to, Purpose.WAKE if args.wake else None)
     path, zone = own_files.board()
     writer.add_entry(path, args.agent or own or people.owner, text, time.time(), zone)
     print(f"Posted to {path}")

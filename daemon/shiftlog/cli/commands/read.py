@@ -9,8 +9,9 @@ from pathlib import Path
 from shiftlog.cli import arguments, own_files
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.home import Home
-from shiftlog.notes import archive, days, file
-from shiftlog.text import printable
+from shiftlog.notes import days, file
+from shiftlog.notes.writing import archive
+from shiftlog.text.formatting import printable
 
 MORE_HELP = "For a chat whose file tools cannot reach them."
 _WHAT = re.compile(r"notes|catch-up|seed|lost|\d{4}-\d\d")

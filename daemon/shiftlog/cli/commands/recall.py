@@ -5,15 +5,15 @@ import sys
 import time
 from datetime import tzinfo
 
-from shiftlog import clock
 from shiftlog.cli import arguments, output, own_files, times
 from shiftlog.errors import UsageError
 from shiftlog.home import Home
-from shiftlog.notes.quoting import owners_words, quote
 from shiftlog.recall import search, sources
 from shiftlog.recall.passages import Passage
 from shiftlog.report import layout
-from shiftlog.text import CUT, one_line
+from shiftlog.text.formatting import CUT, one_line
+from shiftlog.text.quoting import owners_words, quote
+from shiftlog.times import clock
 
 MORE_HELP = "In a chat it covers that agent's own files and the board. It needs no daemon."
 SHOWN, IN_JSON, BESIDE = 700, 10_000, 200  # characters of a hit, and of what is before and after it

@@ -4,15 +4,15 @@ import argparse
 import time
 from contextlib import suppress
 
-from shiftlog import files, locks
-from shiftlog.cli import arguments, ordering, output
+from shiftlog.cli import arguments, output, start_stop
 from shiftlog.config import edit
 from shiftlog.config.load import load
 from shiftlog.control import client
 from shiftlog.errors import DaemonDownError
 from shiftlog.journal.opening import open_for_command
-from shiftlog.shift.inbox import Outcome
-from shiftlog.text import count
+from shiftlog.messages.message import DeliveryResult
+from shiftlog.system import files, locks
+from shiftlog.text.formatting import count
 
 MORE_HELP = "Its chat hands over first. Its notes, history and audit stay, and come back if you add it again."
 
@@ -29,12 +29,12 @@ def run(args: argparse.Namespace) -> None:
         home.config.read_bytes(), agent.name, None
     )  # if it cannot, say so before the stop
     with open_for_command(home) as journal:
-        ordering.stop_for_a_change(config, agent.name, quiet=args.json)
+        start_stop.stop_for_a_change(config, agent.name, quiet=args.json)
         with locks.on_folder(home.root):
             files.write(home.config, edit.with_agent_renamed(home.config.read_bytes(), agent.name, None))
         waiting = journal.inbox.messages(agent.name, 0)
         for message in waiting:
-            journal.inbox.end(message.id or 0, Outcome.WITHDRAWN, time.time())
+            journal.inbox.end(message.id or 0, DeliveryResult.WITHDRAWN, time.time())
     with suppress(DaemonDownError):
         client.reload(home)
     lines = [f"Removed {agent.name} from {home.config}", f"Its notes stay in {agent.notes}"]

@@ -6,17 +6,19 @@ import shlex
 import sqlite3
 from contextlib import suppress
 
-from shiftlog import locks, text
 from shiftlog.catchup import notebook
-from shiftlog.cli import arguments, ordering, output
+from shiftlog.cli import arguments, output, start_stop
 from shiftlog.config.load import load
 from shiftlog.config.schema import Agent
 from shiftlog.control import api, client
 from shiftlog.errors import DaemonDownError, ShiftlogError
 from shiftlog.home import Home
 from shiftlog.journal.opening import open_for_command
-from shiftlog.keeping import renaming
+from shiftlog.supervisor import renaming
 from shiftlog.supervisor.main import sole_daemon
+from shiftlog.system import locks
+from shiftlog.text.decoding import decode
+from shiftlog.text.formatting import one_line
 
 MORE_HELP = "Its chat hands over first. It keeps its notes, history, audit and inbox."
 
@@ -32,7 +34,7 @@ def run(args: argparse.Namespace) -> None:
     home = config.home
     with open_for_command(home) as journal:
         renaming.check(config, journal, old, new)
-        orders = ordering.stop_for_a_change(config, old, quiet=args.json)
+        orders = start_stop.stop_for_a_change(config, old, quiet=args.json)
         try:
             client.rename(home, old, new)
         except DaemonDownError:
@@ -54,15 +56,12 @@ def _still_called(old: str, agent: Agent, home: Home) -> list[str]:
     """Where the old name is left. Those files are the owner's and the project's, so they are not changed."""
     lines = []
     with suppress(OSError):
-        if re.search(
-            rf"(?i)(?<![\w-]){re.escape(old)}(?![\w-])", text.decode(agent.instructions.read_bytes())
-        ):
+        if re.search(rf"(?i)(?<![\w-]){re.escape(old)}(?![\w-])", decode(agent.instructions.read_bytes())):
             lines.append(f"Its instructions still say {old}. They are in {agent.instructions}")
     with suppress(OSError, ShiftlogError, sqlite3.Error):
         if tasks := notebook.open_tasks_of(old, home, agent.cwd):
             lines.append(f"The notebook still has tasks of {old}'s. To pass them on, run in {agent.cwd}:")
             lines += [
-                f"  shiftlog book edit {shlex.quote(text.one_line(task))} --owner {agent.name}"
-                for task in tasks
+                f"  shiftlog book edit {shlex.quote(one_line(task))} --owner {agent.name}" for task in tasks
             ]
     return lines

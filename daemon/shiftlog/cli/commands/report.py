@@ -4,11 +4,12 @@ import argparse
 import time
 from pathlib import Path
 
-from shiftlog import files
 from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
+from shiftlog.control import overview
 from shiftlog.errors import UsageError
 from shiftlog.report.page import html
+from shiftlog.system import files
 
 MORE_HELP = "It holds seeds and screens, so share it with care."
 
@@ -23,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     config, now = load(), time.time()
     if (since := times.read_time(args.since, config.zone, now, ahead=False)) >= now:
         raise UsageError(f"--since {args.since} is not in the past.")
-    page, path = html.render(config, since), Path(args.output).absolute()
+    page, path = html.render(config, overview.current(config.home), since, now), Path(args.output).absolute()
     if args.output == "-":
         print(page, end="")
         return

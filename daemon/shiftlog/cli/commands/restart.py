@@ -2,12 +2,12 @@
 
 import argparse
 
-from shiftlog.cli import ordering
+from shiftlog.cli import start_stop
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    ordering.add_arguments(parser, done="the new chat has its first message")
+    start_stop.add_arguments(parser, done="the new chat has its first message")
 
 
 def run(args: argparse.Namespace) -> int:
-    return ordering.give("restart", args)
+    return start_stop.give("restart", args)

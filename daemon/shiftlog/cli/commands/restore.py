@@ -3,13 +3,13 @@
 import argparse
 from pathlib import Path
 
-from shiftlog import clock
+from shiftlog.backups.restore import restore
 from shiftlog.cli import arguments, output
 from shiftlog.config.load import load
 from shiftlog.home import Home
-from shiftlog.keeping.restore import restore
 from shiftlog.report import layout
-from shiftlog.text import count
+from shiftlog.text.formatting import count
+from shiftlog.times import clock
 
 MORE_HELP = "The home ($SHIFTLOG_HOME, or ~/.shiftlog) must be new or empty. Nothing is ever overwritten."
 

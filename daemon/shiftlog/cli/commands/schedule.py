@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
 
-from shiftlog import clock
 from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
-from shiftlog.config.timetable import Rule
-from shiftlog.supervisor import slots
+from shiftlog.times import clock, slots
+from shiftlog.times.timetable import Rule
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -3,15 +3,15 @@
 import argparse
 import time
 
-from shiftlog.catchup import cutoff
-from shiftlog.catchup.seed import Occasion, compose
+from shiftlog.catchup.seed import SeedSources, compose
 from shiftlog.cli import arguments, output
 from shiftlog.config.load import load
 from shiftlog.harness import environment, settings
 from shiftlog.harness.launcher import Launcher
 from shiftlog.history import live, loose_ends
 from shiftlog.journal.store import Journal
-from shiftlog.text import size
+from shiftlog.notes.reading import cutoff
+from shiftlog.text.formatting import size
 
 MORE_HELP = "It needs no daemon, and leaves the notes alone."
 
@@ -31,12 +31,10 @@ def run(args: argparse.Namespace) -> None:
         last = state.arrival if state.chat.seed_owed else None
         launcher = Launcher(config, agent, state.shift + 1)
         events, left = live.unrecorded(config, journal, agent.name)
-        occasion = Occasion(
+        sources = SeedSources(
             config, launcher, journal, dated, last, now, overflow, environment.redactor(config)
         )
-        seed = compose(
-            occasion._replace(live_events=events, live_loose_ends=[*map(loose_ends.as_fact, left)])
-        )
+        seed = compose(sources._replace(live_events=events, live_loose_ends=[*map(loose_ends.as_fact, left)]))
     value = {
         "agent": agent.name,
         "seed": seed.text,

@@ -9,21 +9,22 @@ import os
 import time
 from contextlib import suppress
 
-from shiftlog import locks
-from shiftlog.cli import arguments, ordering, output, queueing, times
+from shiftlog.cli import arguments, output, sending, start_stop, times
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.control import client
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.harness import delivery, environment
 from shiftlog.harness.chat import Chat, live_chat
-from shiftlog.history.events import Speaker, speaker_of
+from shiftlog.history.events import speaker_of
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.opening import open_for_command
 from shiftlog.journal.store import Journal
-from shiftlog.shift.inbox import MessageKind, Outcome
+from shiftlog.messages.message import DeliveryResult, MessageKind
+from shiftlog.messages.sender import Speaker
 from shiftlog.shift.model import PAUSED, Activity, Phase
 from shiftlog.shift.state import State
+from shiftlog.system import locks
 
 MORE_HELP = (
     "At a dialog it types nothing, and exits 1. With --queue the message waits until a chat can take it."
@@ -43,7 +44,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    config, text = load(), queueing.read_message(args.text)
+    config, text = load(), sending.read_message(args.text)
     name = config.agent(args.name).name
     if args.expires and not args.queue:
         args.parser.error("--expires needs --queue")
@@ -63,7 +64,7 @@ def _queue(config: Config, name: str, text: str, args: argparse.Namespace) -> No
         number = _add(config, journal, name, MessageKind.SEND, text, lasts)
         is_wanted = journal.agent(name).state.orders.wanted
     line = f"Queued for {name}, as message {number}."
-    line += queueing.tell_daemon(config.home, name, is_wanted=is_wanted)
+    line += sending.tell_daemon(config.home, name, is_wanted=is_wanted)
     output.print_either(args, {"agent": name, "delivered": False, "queued": True, "id": number}, line)
 
 
@@ -149,11 +150,11 @@ def _send_to_next_chat(config: Config, name: str, text: str) -> None:
         except KeyboardInterrupt:
             journal.inbox.withdraw(number, journal.agent(name).state.shift, time.time())
             raise
-    if outcome in (None, Outcome.UNCONFIRMED):
+    if outcome in (None, DeliveryResult.UNCONFIRMED):
         raise ShiftlogError(
             f"it was typed, but {name}'s chat may not have read it. See `shiftlog status {name}`."
         )
-    if outcome is not Outcome.DELIVERED:
+    if outcome is not DeliveryResult.DELIVERED:
         raise ShiftlogError(f"not delivered: {why or f'it was {outcome}.'} With --queue it would wait.")
 
 
@@ -169,4 +170,4 @@ def _obstacle(name: str, state: State, *, is_late: bool) -> str | None:
         return None
     if state.phase is Phase.RUNNING:
         return f"the new chat is not at its prompt (it is {state.chat.activity})."
-    return f"{name} is in a handover ({ordering.describe_step(state) or state.phase})."
+    return f"{name} is in a handover ({start_stop.describe_step(state) or state.phase})."

@@ -7,8 +7,8 @@ from contextlib import suppress
 
 from shiftlog import addresses
 from shiftlog.cli import arguments, output
-from shiftlog.control.api import Status
-from shiftlog.report import overview
+from shiftlog.control import overview
+from shiftlog.report.schema import Status
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

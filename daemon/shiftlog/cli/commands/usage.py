@@ -3,11 +3,11 @@
 import argparse
 import time
 
-from shiftlog import clock
 from shiftlog.cli import arguments, output, times
 from shiftlog.config.load import load
 from shiftlog.journal.store import Journal
 from shiftlog.report import layout, spreadsheet, usage, usage_text
+from shiftlog.times import clock
 
 MORE_HELP = "It is counted from the transcripts as they grow, with subagents and recovered notes."
 

@@ -9,7 +9,7 @@ from shiftlog.control import client
 from shiftlog.errors import ShiftlogError
 from shiftlog.journal.opening import open_for_command
 from shiftlog.journal.store import Journal
-from shiftlog.text import count
+from shiftlog.text.formatting import count
 
 MORE_HELP = "`shiftlog status NAME` lists the messages, with their ids."
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from shiftlog.harness.transcripts import facts as f
-from shiftlog.harness.transcripts.facts import Fact, Memory, Outcome, Row, Usage, text_of
+from shiftlog.harness.transcripts.facts import ActionOutcome, Fact, Memory, Row, Usage, text_of
 
-_ENDINGS = {"completed": Outcome.DONE, "failed": Outcome.FAILED}
+_ENDINGS = {"completed": ActionOutcome.DONE, "failed": ActionOutcome.FAILED}
 _REFUSED = r"The user doesn't want to|Permission (to use|for this)|(Error: )?\w+:\w+ hook"
 _CUT_OFF = r"\[(Request|Tool call) interrupted|Exit code 1(37|43)\b|Command timed out"
 
@@ -64,20 +64,20 @@ def _result(block: Row, row: Row) -> Fact:
     call, output, details = block["tool_use_id"], text_of(block.get("content")), row.get("toolUseResult")
     details = details if isinstance(details, dict) else {}
     if details.get("interrupted") or (block.get("is_error") and re.match(_CUT_OFF, output)):
-        return f.Returned(call, Outcome.UNKNOWN, output)
+        return f.Returned(call, ActionOutcome.UNKNOWN, output)
     if block.get("is_error"):
         # A person's Esc has the same words whether or not the tool had started. Only the flag tells.
         if "toolDenialKind" in row and not row.get("toolDenialBeforeRun") and row.get("toolDenialByPerson"):
-            return f.Returned(call, Outcome.UNKNOWN, "A person interrupted it.")
+            return f.Returned(call, ActionOutcome.UNKNOWN, "A person interrupted it.")
         refused = row.get("toolDenialKind") or re.match(_REFUSED, output)
-        return f.Returned(call, Outcome.NOT_RUN if refused else Outcome.FAILED, output)
+        return f.Returned(call, ActionOutcome.NOT_RUN if refused else ActionOutcome.FAILED, output)
     if details.get("isAsync"):
         return f.Detached(call, details["agentId"], f"Its output is in {details.get('outputFile')}")
     if task := details.get("backgroundTaskId") or ("timeoutMs" in details and details.get("taskId")):
         path = details.get("backgroundOutputPath")
         return f.Detached(call, task, f"Its output is in {path}" if path else output)
     answers = details["answers"].values() if "questions" in details and "answers" in details else ()
-    return f.Returned(call, Outcome.DONE, output, str(details.get("id", "")), "\n".join(answers))
+    return f.Returned(call, ActionOutcome.DONE, output, str(details.get("id", "")), "\n".join(answers))
 
 
 def _message(text: str, row: Row) -> Iterator[Fact]:
@@ -86,7 +86,7 @@ def _message(text: str, row: Row) -> Iterator[Fact]:
     if origin != "human" and text.startswith("<task-notification>"):
         if status := _element("status", text):
             output = _element("result", text) or _element("summary", text)
-            yield f.Finished(_element("task-id", text), _ENDINGS.get(status, Outcome.UNKNOWN), output)
+            yield f.Finished(_element("task-id", text), _ENDINGS.get(status, ActionOutcome.UNKNOWN), output)
     elif origin != "human" and text.startswith("<command-"):
         if arguments := _element("command-args", text):
             yield f.Prompted(f"{_element('command-name', text)} {arguments}")

@@ -11,9 +11,13 @@ from pathlib import Path
 import psutil
 
 from shiftlog.harness.transcripts import facts as f
-from shiftlog.harness.transcripts.facts import Fact, Memory, Outcome, Row, Usage, text_of
+from shiftlog.harness.transcripts.facts import ActionOutcome, Fact, Memory, Row, Usage, text_of
 
-_STATUSES = {"completed": Outcome.DONE, "failed": Outcome.FAILED, "declined": Outcome.NOT_RUN}
+_STATUSES = {
+    "completed": ActionOutcome.DONE,
+    "failed": ActionOutcome.FAILED,
+    "declined": ActionOutcome.NOT_RUN,
+}
 _ID_LENGTH = 36
 _ROLLOUT_DELAY = 1.0  # a subagent's rollout has been begun this long after its lock
 
@@ -42,7 +46,7 @@ def read(row: Row, memory: Memory) -> Iterator[Fact]:
             _result(payload["call_id"], text_of(payload["output"])),
             memory.pop(payload["call_id"], None),
         )
-        yield f.Returned(result.id, Outcome.DONE, "") if script else result
+        yield f.Returned(result.id, ActionOutcome.DONE, "") if script else result
         if script and isinstance(result, f.Returned):
             yield f.Finished(script, result.outcome, result.output)
     elif kind == "item_completed":
@@ -63,16 +67,16 @@ def _result(call: str, output: str) -> f.Returned | f.Detached:
     if running := re.search(r"running with (session|cell) ID (\w+)", head):
         return f.Detached(call, f"{running[1]} {running[2]}", "")
     if re.search(r"aborted|Script terminated", head[:200]):
-        return f.Returned(call, Outcome.UNKNOWN, output)
+        return f.Returned(call, ActionOutcome.UNKNOWN, output)
     if re.search(r"rejected|unsupported call", head[:200], re.IGNORECASE):
-        return f.Returned(call, Outcome.NOT_RUN, output)
+        return f.Returned(call, ActionOutcome.NOT_RUN, output)
     failed = re.search(r"failed|^error|exited with code [1-9]", head[:200], re.IGNORECASE)
-    return f.Returned(call, Outcome.FAILED if failed else Outcome.DONE, output)
+    return f.Returned(call, ActionOutcome.FAILED if failed else ActionOutcome.DONE, output)
 
 
 def _item(item: Row) -> Iterator[Fact]:
     """A call that a script makes has no row of its own, so an item tells both the call and its result."""
-    kind, outcome = item["type"], _STATUSES.get(item.get("status", "completed"), Outcome.UNKNOWN)
+    kind, outcome = item["type"], _STATUSES.get(item.get("status", "completed"), ActionOutcome.UNKNOWN)
     if kind == "UserMessage":
         yield f.Prompted(text_of(item["content"]))
     elif kind in ("AgentMessage", "Plan"):
@@ -80,9 +84,9 @@ def _item(item: Row) -> Iterator[Fact]:
     elif kind == "CommandExecution":
         code, output = item.get("exit_code") or 0, item.get("aggregated_output") or ""
         yield f.Called(item["id"], "exec_command", {"cmd": item["command"][-1]})
-        was_killed = outcome is Outcome.FAILED and (code < 0 or code in (137, 143))
-        exit_line = f"Exit code {code}\n" if code and outcome is Outcome.FAILED else ""
-        yield f.Returned(item["id"], Outcome.UNKNOWN if was_killed else outcome, exit_line + output)
+        was_killed = outcome is ActionOutcome.FAILED and (code < 0 or code in (137, 143))
+        exit_line = f"Exit code {code}\n" if code and outcome is ActionOutcome.FAILED else ""
+        yield f.Returned(item["id"], ActionOutcome.UNKNOWN if was_killed else outcome, exit_line + output)
     elif kind == "FileChange":
         yield f.Called(item["id"], "apply_patch", "\n".join(item["changes"]))
         yield f.Returned(item["id"], outcome, item.get("stderr") or "")
@@ -99,7 +103,7 @@ def _item(item: Row) -> Iterator[Fact]:
         yield f.Detached(item["id"], item["agent_thread_id"], "")
         yield f.Companion(f"../../../*/*/*/rollout-*-{glob.escape(item['agent_thread_id'])}.jsonl")
     elif kind == "SubAgentActivity" and item["kind"] in ("completed", "interrupted"):
-        yield f.Finished(item["agent_thread_id"], _STATUSES.get(item["kind"], Outcome.UNKNOWN), "")
+        yield f.Finished(item["agent_thread_id"], _STATUSES.get(item["kind"], ActionOutcome.UNKNOWN), "")
 
 
 def _usage(request: str, model: str, tokens: Row) -> Usage:

@@ -10,7 +10,7 @@ Row = dict[str, Any]
 Memory = dict[str, str]  # what a reader keeps from one row of a file for the next
 
 
-class Outcome(StrEnum):
+class ActionOutcome(StrEnum):
     DONE = "done"
     FAILED = "failed"
     NOT_RUN = "not-run"  # refused, or still waiting for approval
@@ -51,7 +51,7 @@ class Called(NamedTuple):
 
 class Returned(NamedTuple):
     id: str
-    outcome: Outcome
+    outcome: ActionOutcome
     output: str
     handle: str = ""  # the harness's name for what the call has set up, such as a timer
     answer: str = ""  # what a person said, if the call put a question to one
@@ -69,7 +69,7 @@ class Finished(NamedTuple):
     """What went on in the background is over."""
 
     handle: str
-    outcome: Outcome
+    outcome: ActionOutcome
     output: str
 
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from shiftlog.harness.transcripts import facts as f
-from shiftlog.harness.transcripts.facts import Fact, Memory, Outcome, Row, Usage, text_of
+from shiftlog.harness.transcripts.facts import ActionOutcome, Fact, Memory, Row, Usage, text_of
 
 _OPENING_SIZE = 200_000  # bytes of another transcript in which its first message is looked for
 _CLEARING_TIME = 15.0  # from the last key of /clear to the new transcript, at the most
@@ -63,17 +63,19 @@ def _result(call: Row) -> Iterator[Fact]:
     )
     if call["status"] == "cancelled":
         refused = re.search(r"(?i)denied|did not allow|not approved", output)
-        yield f.Returned(call["id"], Outcome.NOT_RUN if refused else Outcome.UNKNOWN, output)
+        yield f.Returned(call["id"], ActionOutcome.NOT_RUN if refused else ActionOutcome.UNKNOWN, output)
     elif call["status"] == "error":
         refused = re.match(r"Tool execution (denied|blocked)", output)
-        yield f.Returned(call["id"], Outcome.NOT_RUN if refused else Outcome.FAILED, output)
+        yield f.Returned(call["id"], ActionOutcome.NOT_RUN if refused else ActionOutcome.FAILED, output)
     elif process := re.match(r"Command (?:moved to|is running in) background\W+PID: (\d+)", output):
         yield f.Detached(call["id"], f"pid {process[1]}", "")
     elif call["status"] == "success":
         failed = "command" in call["args"] and re.search(r"\n(Exit Code: -?[1-9]\d*|Signal: \w+)$", output)
         answers = json.loads(output)["answers"].values() if output.startswith('{"answers":') else ()
         answer = "\n".join(answers) if "questions" in call["args"] else ""
-        yield f.Returned(call["id"], Outcome.FAILED if failed else Outcome.DONE, output, answer=answer)
+        yield f.Returned(
+            call["id"], ActionOutcome.FAILED if failed else ActionOutcome.DONE, output, answer=answer
+        )
 
 
 def session(transcript: str) -> str:

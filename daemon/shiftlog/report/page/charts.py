@@ -6,7 +6,7 @@ from html import escape
 from shiftlog.report import audit, audit_text, layout
 from shiftlog.report.page.period import Period
 from shiftlog.shift.model import Ending, Handover, NotesOutcome, Receipt
-from shiftlog.text import one_line, printable
+from shiftlog.text.formatting import one_line, printable
 
 SHAPES = {
     "clean": '<circle r="4.5" class="good"/>',

@@ -1,7 +1,6 @@
 """Puts the page together. All that came from a chat, a commit or a person is escaped."""
 
 import re
-import time
 from collections.abc import Sequence
 from datetime import tzinfo
 from html import escape
@@ -9,16 +8,16 @@ from pathlib import Path
 
 from shiftlog.config.schema import Config
 from shiftlog.journal.store import HandoverRow, Journal
-from shiftlog.report import audit, audit_text, digest, digest_text, layout, overview
+from shiftlog.report import audit, audit_text, digest, digest_text, layout, schema
 from shiftlog.report.page import charts, period
-from shiftlog.text import count, printable
+from shiftlog.text.formatting import count, printable
 
 DETAILED = 500  # handovers of each agent
 _LEAD_IN = 300  # seconds drawn before the first shift: enough that no two labels show the same minute
 
 
-def render(config: Config, since: float) -> str:
-    status, now, tz = overview.current(config.home), time.time(), config.zone
+def render(config: Config, status: schema.Status, since: float, now: float) -> str:
+    tz = config.zone
     with Journal(config.home.journal) as journal:
         periods = [
             period.read(config, journal, agent, since, now)

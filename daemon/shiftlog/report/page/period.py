@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 
 from shiftlog.catchup.repository import Commit
 from shiftlog.config.schema import Config
-from shiftlog.control import api
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.store import HandoverRow, Journal
-from shiftlog.report import committed, written
+from shiftlog.report import committed, schema, written
 from shiftlog.shift.model import Reason
 
 MARK_LIMIT = 2000  # entries on one timeline
@@ -26,7 +25,7 @@ class Period:
     unread: list[str] = field(default_factory=list)
 
 
-def read(config: Config, journal: Journal, status: api.Agent, since: float, now: float) -> Period:
+def read(config: Config, journal: Journal, status: schema.Agent, since: float, now: float) -> Period:
     agent = config.agents[status["name"]]
     inside = journal.handovers(agent.name, since)
     period = Period(

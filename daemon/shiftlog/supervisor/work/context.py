@@ -7,18 +7,18 @@ from shiftlog.config.schema import Agent, Config
 from shiftlog.harness import environment, settings
 from shiftlog.harness.chat import Chat, ChatSnapshot
 from shiftlog.harness.launcher import Launcher
-from shiftlog.harness.settings import Frozen
+from shiftlog.harness.settings import ShiftSetup
 from shiftlog.history.recorder import Recorder, Summary
 from shiftlog.journal.store import Journal
-from shiftlog.redaction import Redactor
+from shiftlog.masking.redaction import Redactor
 from shiftlog.shift.events import ChatMemory, NotesReading
 from shiftlog.shift.model import BETWEEN_SHIFTS, WITH_CHAT
 from shiftlog.shift.state import State
-from shiftlog.supervisor.faults import Faults
-from shiftlog.supervisor.installation import Installation
-from shiftlog.supervisor.threads import Lane, StillBusyError
+from shiftlog.supervisor.checks.faults import Faults
+from shiftlog.supervisor.checks.installation import Installation
 from shiftlog.supervisor.work.busy_timer import BusyTimer
 from shiftlog.supervisor.work.notes_tracker import NotesTracker
+from shiftlog.system.threads import Lane, StillBusyError
 from shiftlog.terminal.client import HolderClient
 
 NOTES_LIMIT = 120.0  # for one reading, of a file of up to 100 MB
@@ -50,7 +50,7 @@ class ShiftContext:
         self.notes_lane, self.chat_lane, self.process_lane = Lane(), Lane(), Lane()
         self.history_lane = Lane()
         self.busy_timer = BusyTimer()
-        self.frozen: Frozen | None = None
+        self.frozen: ShiftSetup | None = None
         self.launcher: Launcher | None = None  # from Prepare, for Launch
         self.snapshot: ChatSnapshot | None = None  # the latest
         self.seen_alive_at: float | None = None
@@ -75,7 +75,7 @@ class ShiftContext:
         self._secrets: dict[str, str] = {}
         self._redactor = Redactor({})
 
-    def settings(self) -> Frozen | None:
+    def settings(self) -> ShiftSetup | None:
         """Blocks. None if no chat was started in this shift, or it is over."""
         state = self._first_state
         if self.frozen is None and state.phase not in BETWEEN_SHIFTS:
@@ -138,7 +138,7 @@ class ShiftContext:
         return reading
 
 
-def adopt(config: Config, agent: Agent, journal: Journal, state: State) -> Frozen:
+def adopt(config: Config, agent: Agent, journal: Journal, state: State) -> ShiftSetup:
     """Freeze the settings of a chat that was started without that."""
     pid = state.chat.pid
     if pid is None and (status := HolderClient(config.home, agent.name).status()):

@@ -5,17 +5,20 @@ from pathlib import Path
 
 import structlog
 
-from shiftlog import data, files
+from shiftlog import bundled
 from shiftlog.errors import cause
-from shiftlog.harness import delivery, hook_mail
+from shiftlog.harness import delivery
 from shiftlog.harness.chat import Chat
-from shiftlog.history.events import Speaker, speaker_of
+from shiftlog.history.events import speaker_of
+from shiftlog.messages import hook_mail
+from shiftlog.messages.message import SENT, Message, MessageKind, Route
+from shiftlog.messages.sender import Speaker
 from shiftlog.notes import days
 from shiftlog.shift.effects import Deliver
 from shiftlog.shift.events import Delivered
-from shiftlog.shift.inbox import SENT, Message, MessageKind, Route
 from shiftlog.shift.state import State
 from shiftlog.supervisor.work.context import ShiftContext
+from shiftlog.system import files
 
 DELIVERY_LIMIT = 3 * delivery.TIME_LIMIT
 
@@ -108,5 +111,5 @@ def _text(shift: ShiftContext, chat: Chat, message: Message) -> str:
         MessageKind.SEED_AGAIN,
         MessageKind.COMPACTED,
     ):
-        text += f" {data.message('read-by-command')} {data.message('read-seed-by-command')}"
+        text += f" {bundled.message('read-by-command')} {bundled.message('read-seed-by-command')}"
     return text

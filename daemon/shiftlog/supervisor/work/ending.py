@@ -10,7 +10,6 @@ from typing import TypeVar
 
 import structlog
 
-from shiftlog import cancelling
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import box, preflight, wrappers
 from shiftlog.harness.launcher import Launcher
@@ -18,12 +17,13 @@ from shiftlog.platform import host
 from shiftlog.shift.due import CHECK_LIMIT
 from shiftlog.shift.events import Checked, Exited, Rechecked, Swept
 from shiftlog.shift.state import State
-from shiftlog.supervisor.threads import in_thread
 from shiftlog.supervisor.work import looking, recording
 from shiftlog.supervisor.work.context import ShiftContext
+from shiftlog.system import cancelling
+from shiftlog.system.threads import in_thread
 from shiftlog.terminal import processes
 from shiftlog.terminal import sweep as sweeping
-from shiftlog.text import one_line
+from shiftlog.text.formatting import one_line
 
 T = TypeVar("T")
 

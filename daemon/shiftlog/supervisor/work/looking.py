@@ -5,13 +5,14 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from shiftlog.harness import box, delivery, hook_mail, wrappers
+from shiftlog.harness import box, delivery, wrappers
 from shiftlog.harness.chat import Chat, ChatSnapshot
+from shiftlog.messages import hook_mail
+from shiftlog.messages.message import Message, Route
 from shiftlog.notes import hold
 from shiftlog.platform import host
 from shiftlog.service.system import System
 from shiftlog.shift.events import Exited, NotesReading, Seen
-from shiftlog.shift.inbox import Message, Route
 from shiftlog.shift.model import ENDING, REFUSED, WATCHED, Activity
 from shiftlog.shift.state import State
 from shiftlog.supervisor.work import recording

@@ -9,20 +9,22 @@ from pathlib import Path
 
 import structlog
 
-from shiftlog import cancelling
-from shiftlog.catchup import cutoff, gather
-from shiftlog.catchup.cutoff import DatedNotes
+from shiftlog.catchup import gather
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.incident_kinds import IncidentKind
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
-from shiftlog.notes import archive, days, marks, receipts, writer
-from shiftlog.notes.reader import Entry
-from shiftlog.notes.safekeeping import Look, Loss, Safekeeper
+from shiftlog.notes import days, marks
+from shiftlog.notes.reading import cutoff, receipts
+from shiftlog.notes.reading.cutoff import DatedNotes
+from shiftlog.notes.reading.reader import Entry
+from shiftlog.notes.safekeeping.safekeeper import Look, Loss, Safekeeper
+from shiftlog.notes.writing import archive, writer
 from shiftlog.shift.events import NotesReading, SignedReceipt
 from shiftlog.shift.model import Handover, NotesOutcome, Reason
-from shiftlog.text import count
+from shiftlog.system import cancelling
+from shiftlog.text.formatting import count
 
 PROMPTLY = 5.0  # tips read later than this after an entry say nothing about it
 SAVE_TIME = 0.3  # some editors empty a file before they write it

@@ -5,16 +5,16 @@ from functools import partial
 from math import inf
 from pathlib import Path
 
-from shiftlog import files
-from shiftlog.harness import hook_mail
 from shiftlog.history import folder, loose_ends
 from shiftlog.history.recorder import Summary
 from shiftlog.history.store import Ended
 from shiftlog.journal.store import HandoverFacts
+from shiftlog.messages import hook_mail
 from shiftlog.shift.events import ChatMemory, NotesReading
 from shiftlog.shift.state import State
-from shiftlog.supervisor.threads import StillBusyError
 from shiftlog.supervisor.work.context import ShiftContext
+from shiftlog.system import files
+from shiftlog.system.threads import StillBusyError
 
 RECORDING_LIMIT = 120.0
 SLICE = 1.0  # of a long transcript at each look

@@ -6,20 +6,22 @@ from functools import partial
 
 import structlog
 
-from shiftlog import cancelling, clock, data, durations
+from shiftlog import bundled
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import copies
 from shiftlog.harness.launcher import Launcher
 from shiftlog.history import tokens
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.usage import OF_A_COPY
-from shiftlog.notes import writer
+from shiftlog.notes.writing import writer
 from shiftlog.shift.events import Recovered
 from shiftlog.shift.model import Handover
 from shiftlog.shift.state import State
-from shiftlog.supervisor.threads import in_thread
 from shiftlog.supervisor.work.context import ShiftContext
-from shiftlog.text import ends, printable
+from shiftlog.system import cancelling
+from shiftlog.system.threads import in_thread
+from shiftlog.text.formatting import ends, printable
+from shiftlog.times import clock, durations
 
 NOTES_LIMIT = 20_000  # characters
 
@@ -69,7 +71,7 @@ def _ask(shift: ShiftContext, handover: Handover) -> str:
     # As part of the next shift, a copy that outlives this daemon is ended before that shift's chat starts.
     launcher = Launcher(shift.config, agent, shift.number + 1)
     answer, usage = copies.ask(
-        launcher, conversation, data.message("recover", since=since), agent.recover_timeout
+        launcher, conversation, bundled.message("recover", since=since), agent.recover_timeout
     )
     of_copy = tokens.conversation_of(path) + OF_A_COPY
     named = (replace(used, model=used.model or conversation.model) for used in usage)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from shiftlog import cancelling, files
 from shiftlog.catchup import seed
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import preflight, settings
@@ -19,6 +18,7 @@ from shiftlog.shift.model import Ending, Phase, Recovery
 from shiftlog.shift.state import State
 from shiftlog.supervisor.work import ending, recording, recovering
 from shiftlog.supervisor.work.context import ShiftContext
+from shiftlog.system import cancelling, files
 from shiftlog.terminal.client import HolderStatus
 
 
@@ -114,7 +114,7 @@ def _freeze(shift: ShiftContext, launcher: Launcher) -> str | None:
     return None
 
 
-def _moved(frozen: settings.Frozen, notes: Path, began_at: float) -> settings.Frozen:
+def _moved(frozen: settings.ShiftSetup, notes: Path, began_at: float) -> settings.ShiftSetup:
     return replace(
         frozen, settings=replace(frozen.settings, notes_moved_from=notes, earlier_began_at=began_at)
     )
@@ -129,7 +129,7 @@ def _write_seed(shift: ShiftContext, state: State, launcher: Launcher) -> Prepar
         shift.tracker().bring_over(moved_from, shift.frozen.settings.earlier_began_at)
     dated, now = shift.tracker().make_ready(arrival), time.time()
     composed = seed.compose_or_apologise(
-        seed.Occasion(
+        seed.SeedSources(
             shift.config,
             launcher,
             journal,

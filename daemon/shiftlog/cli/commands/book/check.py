@@ -5,7 +5,7 @@ import argparse
 from shiftlog.book.checking.problems import find_problems
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.report import layout
-from shiftlog.text import count
+from shiftlog.text.formatting import count
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

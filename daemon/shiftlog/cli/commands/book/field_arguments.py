@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from shiftlog.book.records.record import CONFIDENCES
-from shiftlog.text import one_line
+from shiftlog.text.formatting import one_line
 
 _FIELDS = (
     "title",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shiftlog.book.importing import merge
 from shiftlog.cli.commands.book import common_arguments, opening, printing
-from shiftlog.text import count
+from shiftlog.text.formatting import count
 
 _WARNINGS_SHOWN = 30
 

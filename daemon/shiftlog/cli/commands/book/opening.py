@@ -6,13 +6,15 @@ from contextlib import suppress
 from datetime import tzinfo
 from pathlib import Path
 
-from shiftlog import addresses, clock, git
+from shiftlog import addresses
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.place import Place, find_place
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.home import Home
-from shiftlog.text import one_line
+from shiftlog.system import git
+from shiftlog.text.formatting import one_line
+from shiftlog.times import clock
 
 _HARNESS_BY_VARIABLE = {"CLAUDECODE": "claude", "CODEX_THREAD_ID": "codex", "GEMINI_CLI": "gemini"}
 

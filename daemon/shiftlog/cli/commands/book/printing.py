@@ -8,7 +8,7 @@ from shiftlog.book.notebook import Notebook
 from shiftlog.book.reading import views
 from shiftlog.cli import output
 from shiftlog.report import layout
-from shiftlog.text import printable
+from shiftlog.text.formatting import printable
 
 
 def print_answer(args: argparse.Namespace, value: Any, lines: Iterable[str]) -> None:

@@ -8,7 +8,7 @@ from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.config.load import load
 from shiftlog.recall import search as recall
 from shiftlog.recall import sources
-from shiftlog.text import one_line
+from shiftlog.text.formatting import one_line
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

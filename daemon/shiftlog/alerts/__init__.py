@@ -1,0 +1,1 @@
+"""Alerts: how news of an incident reaches the owner."""

@@ -1,0 +1,110 @@
+"""The ways that an alert reaches a person. Errors here never quote a command or URL: they hold tokens."""
+
+import json
+import os
+from collections.abc import Sequence
+from hashlib import sha256
+from typing import NamedTuple
+
+from shiftlog.config.schema import Config
+from shiftlog.errors import ShiftlogError
+from shiftlog.home import PYTHON
+from shiftlog.incidents.incident import Incident
+from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.journal.incidents import Alert
+from shiftlog.system import programs
+from shiftlog.times import clock
+
+_UNKNOWN_URL = 2  # the exit code of apprise_main
+
+
+class Channel(NamedTuple):
+    name: str  # for people
+    command: tuple[str, ...] | None = None
+    url: str | None = None
+    kinds: tuple[str, ...] | None = None  # or severities
+
+    def takes(self, incident: Incident) -> bool:
+        return self.kinds is None or incident.kind in self.kinds or incident.severity in self.kinds
+
+    @property
+    def key(self) -> str:
+        """Its name in the journal, which holds no token, and stays when the URLs are put in another order."""
+        return sha256(ascii((self.command, self.url)).encode()).hexdigest()[:16]
+
+
+def of(config: Config) -> list[Channel]:
+    """One that is listed twice takes what either listing does."""
+    alerts, merged = config.alerts, dict[str, Channel]()
+    listed = [
+        *([Channel("command", alerts.command)] if alerts.command else []),
+        *(Channel(f"URL {number}", url=url) for number, url in enumerate(alerts.urls, 1)),
+        *(
+            Channel(f"channel {n}", keys.command, keys.url, keys.kinds)
+            for n, keys in enumerate(alerts.channels, 1)
+        ),
+    ]
+    for channel in listed:
+        first = merged.setdefault(channel.key, channel)
+        merged[channel.key] = first._replace(
+            kinds=first.kinds and channel.kinds and first.kinds + channel.kinds
+        )
+    return list(merged.values())
+
+
+def send(config: Config, channel: Channel, alert: Alert) -> None:
+    """Raises ShiftlogError if the channel did not take it."""
+    incident, is_all_clear = alert.incident, alert.all_clear is not None
+    message = alert.all_clear or incident.message
+    if channel.command:
+        body = {
+            "id": incident.id,
+            "kind": "cleared" if is_all_clear else incident.kind,
+            "severity": incident.severity,
+            "agent": incident.agent,
+            "message": message,
+            "at": clock.iso(alert.at, config.zone),
+            "clears": incident.kind if is_all_clear else None,
+        }
+        if code := _run(config, channel.command, body).code:
+            raise ShiftlogError(f"it exited with code {code}")
+        return
+    about = " ".join(filter(None, [incident.agent, incident.kind, "cleared" if is_all_clear else ""]))
+    if incident.kind is IncidentKind.QUESTION:
+        about = f"{incident.agent} asks"
+    is_news = incident.kind in (IncidentKind.DIGEST, IncidentKind.TEST, IncidentKind.QUESTION)
+    order = {
+        "url": channel.url,
+        "title": f"shiftlog on {os.uname().nodename}: {about}",
+        "body": message,
+        "type": "success" if is_all_clear else "info" if is_news else "warning",
+    }
+    finished = _run(config, [*PYTHON, "-m", "shiftlog.alerts.apprise_main"], order, limit=10_000)
+    if finished.code == _UNKNOWN_URL:
+        raise ShiftlogError("Apprise does not understand it")
+    if finished.code:
+        why = finished.stdout.decode("utf-8", "replace").strip()
+        raise ShiftlogError(
+            f"Apprise could not deliver it, as {why}" if why else "Apprise could not deliver it"
+        )
+
+
+def beat(config: Config) -> None:
+    """Fetch the heartbeat's URL."""
+    order = {"url": config.alerts.heartbeat_url, "timeout": config.alerts.timeout}
+    finished = _run(config, [*PYTHON, "-m", "shiftlog.alerts.heartbeat_main"], order, limit=10_000)
+    if finished.code:
+        raise ShiftlogError(finished.stdout.decode("utf-8", "replace").strip() or "it could not be sent")
+
+
+def _run(config: Config, command: Sequence[str], body: object, limit: int | None = None) -> programs.Finished:
+    given = json.dumps(body) + "\n"
+    try:
+        finished = programs.run(
+            command, config.alerts.timeout, cwd=config.home.root, given=given, limit=limit
+        )
+    except OSError as error:
+        raise ShiftlogError(f"it could not be run: {error.strerror}") from None
+    if finished.timed_out:
+        raise ShiftlogError("it took too long")
+    return finished

@@ -1,0 +1,174 @@
+"""Sends the incidents' alerts to each channel, in order. Nothing else waits for a channel.
+
+In quiet hours a notice is held back, so that it does not stand in the way of an urgent alert.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+import structlog
+
+from shiftlog.alerts import channels
+from shiftlog.alerts.channels import Channel
+from shiftlog.config.schema import Config
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.journal.incidents import Alert
+from shiftlog.journal.store import Journal
+from shiftlog.system.threads import in_thread, is_set_within
+
+RETRY_PAUSES = (2.0, 10.0, 30.0, 120.0, 600.0)  # the last repeats
+GIVE_UP_AFTER = 86400.0  # so that one alert which a channel will never take cannot hold up the rest for ever
+FAILING_AFTER = 3  # tries
+STOP_PATIENCE = 5.0  # for an alert that is on its way. A service manager kills a daemon that lingers
+
+log = structlog.get_logger("shiftlog")
+
+
+class AlertDispatcher:
+    def __init__(self, config: Callable[[], Config], journal: Journal, changed: Callable[[], None]) -> None:
+        self._config = config
+        self._journal = journal
+        self._changed = changed
+        self._lines: dict[str, _ChannelLine] = {}
+
+    async def set_channels(self) -> None:
+        """Start and stop sending to match the config."""
+        wanted = {channel.key: channel for channel in channels.of(self._config())}
+        try:
+            turns = await in_thread(partial(self._journal.channels.keep_only, list(wanted)))
+        except ShiftlogError:  # the journal cannot be written, which is itself worth an alert
+            turns = await in_thread(partial(self._journal.channels.cursors, list(wanted)))
+        for key in self._lines.keys() - wanted.keys():
+            self._lines.pop(key).task.cancel()
+        for key, line in self._lines.items():
+            line.channel = wanted[key]  # its kinds may have changed
+        for key in wanted.keys() - self._lines.keys():
+            self._lines[key] = _ChannelLine(
+                wanted[key], turns[key], self._config, self._journal, self._changed
+            )
+
+    def look_for_news(self) -> None:
+        for line in self._lines.values():
+            line.news.set()
+
+    def send_unrecorded(self, alert: Alert) -> None:
+        """For an alert that the journal could not take. It goes after those up to `alert.turn`."""
+        for line in self._lines.values():
+            line.unrecorded.append(alert)
+        self.look_for_news()
+
+    def failures(self) -> list[str]:
+        return [line.failure for line in self._lines.values() if line.failure]
+
+    async def stop(self) -> None:
+        """Let the alerts that are on their way arrive, since the next daemon would send them again."""
+        await asyncio.gather(*(line.stop() for line in self._lines.values()))
+
+
+class _ChannelLine:
+    def __init__(
+        self,
+        channel: Channel,
+        turn: int,
+        config: Callable[[], Config],
+        journal: Journal,
+        changed: Callable[[], None],
+    ) -> None:
+        self.news = asyncio.Event()
+        self.unrecorded: deque[Alert] = deque()
+        self.failure: str | None = None
+        self.channel, self._turn = channel, turn
+        self._config, self._journal, self._changed = config, journal, changed
+        self._stopping = asyncio.Event()
+        self.task = asyncio.create_task(self._run())
+
+    async def stop(self) -> None:
+        self._stopping.set()
+        self.news.set()
+        await asyncio.wait([self.task], timeout=STOP_PATIENCE)
+        self.task.cancel()
+
+    async def _run(self) -> None:
+        while not self._stopping.is_set():
+            self.news.clear()
+            try:
+                if not await self._send_next():
+                    await self.news.wait()
+            except Exception as error:
+                is_a_bug = not isinstance(error, OSError | ShiftlogError)
+                log.warning("cannot follow the alerts", why=cause(error), exc_info=is_a_bug)
+                await is_set_within(self.news, RETRY_PAUSES[1])
+
+    async def _send_next(self) -> bool:
+        """Returns whether there was anything to deal with."""
+        alert = await in_thread(self._next_alert)
+        if self.unrecorded and (alert is None or alert.turn > self.unrecorded[0].turn):
+            if self.channel.takes((alert := self.unrecorded.popleft()).incident):
+                await self._send(alert)
+            return True
+        if alert is None:
+            return False
+        is_held = await self._send(alert) if await in_thread(partial(self._is_wanted, alert)) else None
+        self._turn = max(self._turn, alert.turn)
+        await in_thread(partial(self._journal.channels.record, self.channel.key, alert.turn, is_held=is_held))
+        return True
+
+    def _next_alert(self) -> Alert | None:
+        """New ones first, so that a held alert whose incident has cleared meanwhile is known by then."""
+        incidents, records = self._journal.incidents, self._journal.channels
+        if (alert := incidents.next_alert(self._turn)) or self._is_quiet():
+            return alert
+        while (turn := records.first_held(self.channel.key)) is not None:
+            if (alert := incidents.next_alert(turn - 1)) and alert.turn == turn:
+                return alert
+            records.record(self.channel.key, turn, is_held=None)  # it has been pruned
+        return None
+
+    def _is_wanted(self, alert: Alert) -> bool:
+        incident, is_held = (
+            alert.incident,
+            self._journal.channels.is_held(self.channel.key, alert.opening_turn),
+        )
+        if not self.channel.takes(incident):
+            return False
+        if alert.all_clear is None:
+            return not (is_held and alert.is_over) or incident.kind is IncidentKind.DIGEST
+        if (all_clears := self._config().alerts.all_clears) == "urgent":
+            was_sent = is_held is False or alert.opening_turn < 0
+            return was_sent and incident.severity is Severity.URGENT
+        return all_clears == "all" and not is_held
+
+    def _is_quiet(self) -> bool:
+        config = self._config()
+        return config.alerts.quiet_hours is not None and config.alerts.quiet_hours.cover(
+            time.time(), config.zone
+        )
+
+    async def _send(self, alert: Alert) -> bool | None:
+        """Returns whether it must be held for the end of quiet hours, or None if it was given up."""
+        tries, began = 0, time.monotonic()
+        while alert.incident.severity is Severity.URGENT or not self._is_quiet():
+            try:
+                await in_thread(partial(channels.send, self._config(), self.channel, alert))
+            except ShiftlogError as error:
+                tries += 1
+                log.warning(
+                    "an alert was not delivered", channel=self.channel.name, why=str(error), tries=tries
+                )
+                if tries >= FAILING_AFTER:
+                    self.failure = f"Alerts are not getting through by {self.channel.name}: {error}."
+                    self._changed()
+                if time.monotonic() - began > GIVE_UP_AFTER:
+                    return None
+                if await is_set_within(self._stopping, RETRY_PAUSES[min(tries, len(RETRY_PAUSES)) - 1]):
+                    raise asyncio.CancelledError from None  # the next daemon tries again
+            else:
+                if self.failure:
+                    self.failure = None
+                    self._changed()
+                return False
+        return True

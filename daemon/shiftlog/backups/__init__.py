@@ -1,0 +1,1 @@
+"""Making a backup, and making a home from one."""

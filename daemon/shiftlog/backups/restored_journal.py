@@ -1,0 +1,54 @@
+"""Brings a journal that has come out of a backup in line with its new home."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from shiftlog.config.schema import Config
+from shiftlog.harness import settings
+from shiftlog.history.store import Progress
+from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.journal import codec
+from shiftlog.journal.store import Journal
+from shiftlog.messages.message import POSTS, DeliveryResult, MessageKind
+from shiftlog.shift.state import RESTORED
+from shiftlog.times import clock
+
+_MAY_BE_MISSING = "Later work may be missing, so check before you repeat an act."
+_DROPPED = "It may have been delivered since, so it was dropped."
+
+
+def settle(config: Config, journal: Journal, made_at: float, moved: Callable[[Path], Path]) -> None:
+    """The old home may have worked on after the backup, so nothing that it had in hand is done again."""
+    now, made = time.time(), clock.stamp(made_at, config.zone)
+    with journal.db.transaction():
+        for name, row in journal.agents().items():
+            journal.save(
+                name, replace(row.state, boot=RESTORED, chat=replace(row.state.chat, pid=None)), [], now
+            )
+            settings.move(journal, name, moved)
+            _keep_all_history(config, journal, name)
+            remark = f"They were restored from a backup of {made}. " + _MAY_BE_MISSING
+            journal.add_flag(name, "remark", remark)
+            for message in journal.inbox.messages(name, 0):
+                if not message.kind.is_own and message.kind not in POSTS:
+                    journal.inbox.end(message.id or 0, DeliveryResult.UNCONFIRMED, now)
+                    what = (
+                        f'The job "{message.topic}"'
+                        if message.kind is MessageKind.JOB
+                        else f'"{message.excerpt}"'
+                    )
+                    text = f"{what} was in the inbox at the backup. {_DROPPED}"
+                    journal.incidents.open(name, IncidentKind.UNDELIVERED, text, now)
+        for name, job in journal.jobs.all():
+            journal.jobs.plan(name, job, "", None)
+
+
+def _keep_all_history(config: Config, journal: Journal, name: str) -> None:
+    """The file was copied after the journal, and its recorder would cut it back to the journal's length."""
+    if stored := journal.shifts.progress(name):
+        progress = replace(codec.load(Progress, stored), sent_offset=0)
+        if (path := config.home.history(name) / progress.file).is_file():
+            progress.size = path.stat().st_size
+        journal.shifts.save_progress(name, codec.dump(progress))

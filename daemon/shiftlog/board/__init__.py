@@ -1,0 +1,1 @@
+"""The board that agents and people share."""

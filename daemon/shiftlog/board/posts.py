@@ -1,0 +1,56 @@
+"""The board's file: Markdown entries, each of which is a post."""
+
+import re
+import time
+from datetime import tzinfo
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from shiftlog.notes import file
+from shiftlog.notes.reading import reader
+from shiftlog.times import clock
+
+
+class Purpose(StrEnum):
+    """It stands in brackets after the addressee: "To pat (question): "."""
+
+    QUESTION = "question"
+    WAKE = "wake"
+
+
+class Post(NamedTuple):
+    at: float
+    author: str | None  # as it is signed. Whoever can write to the board can sign with any name
+    to: str | None
+    text: str
+    key: str
+    purpose: Purpose | None = None
+
+
+def addressed(text: str, to: str, purpose: Purpose | None) -> str:
+    return f"To {to}{f' ({purpose})' if purpose else ''}: {text}"
+
+
+def read_posts(path: Path, tz: tzinfo, owner: str) -> list[Post]:
+    """`owner` is the one name that may have spaces in it."""
+    content = file.read(path)
+    purposes = "|".join(Purpose)
+    address = re.compile(
+        rf"To ([\w.-]{{1,40}}|{re.escape(owner)}|.{{1,60}}?(?= \(question\)))(?: \(({purposes})\))?: "
+    )
+    posts = []
+    for entry in reader.parse(content.text, tz, content.modified_at or time.time(), path.name).entries:
+        post = Post(entry.at, entry.author, None, entry.text, entry.key)
+        if match := address.match(entry.text):
+            purpose = Purpose(match[2]) if match[2] else None
+            post = post._replace(to=match[1], text=entry.text[match.end() :], purpose=purpose)
+        posts.append(post)
+    return posts
+
+
+def heading(post: Post, tz: tzinfo) -> str:
+    """When a post was written, by whom and to whom: "2026-10-05 15:40 dray to mole"."""
+    minute = clock.stamp(post.at, tz)[: len("2026-10-05 15:40")]
+    recipient = f" to {post.to}" if post.to else ""
+    return f"{minute} {post.author or 'someone'}{recipient}" + (f" ({post.purpose})" if post.purpose else "")

@@ -1,0 +1,65 @@
+"""What is known of a conversation besides its events: open calls, timers, queued messages and tokens."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from shiftlog.history.events import Event
+from shiftlog.history.tokens import TokenCount
+from shiftlog.messages.sender import Speaker
+
+
+class LooseEndKind(StrEnum):
+    """In the order in which a seed names them."""
+
+    QUESTION = "question"  # to the owner, with no answer
+    REQUEST = "request"  # cut off
+    QUEUED = "queued"
+    PROMPT = "prompt"  # an action that was waiting for approval
+    ACTION = "action"  # of unknown outcome
+    GOAL = "goal"
+    TIMER = "timer"
+    LOOP = "loop"
+    JOB = "job"
+    SUBAGENT = "subagent"
+
+
+@dataclass
+class LooseEnd:
+    kind: LooseEndKind
+    text: str
+    by: Speaker = Speaker.AGENT
+    handle: str = ""
+    at: float = 0.0
+
+
+@dataclass
+class OpenCall:
+    id: str
+    event: Event
+    handle: str | None = None  # set once it goes on in the background
+
+
+@dataclass
+class ConversationState:
+    """The state of one conversation. It is journalled, so that a new daemon reads on from it."""
+
+    calls: list[OpenCall] = field(default_factory=list)
+    ended_calls: list[str] = field(default_factory=list)
+    standing: list[LooseEnd] = field(default_factory=list)  # timers, loops and the goal
+    queue: list[str] = field(default_factory=list)  # the harness's own
+    queue_on_screen: list[str] = field(default_factory=list)  # for a harness that writes its queue nowhere
+    sent: list[LooseEnd] = field(default_factory=list)  # typed by `send`, and not in the transcript yet
+    request: LooseEnd | None = None  # the latest, until it has had its reply
+    is_on_request: bool = False  # no other message has come since
+    request_is_answered: bool = False
+    question: LooseEnd | None = None  # to the owner, who has said nothing since
+    refused: Event | None = None  # the latest action, if it was refused and nothing has been said since
+    timers_set: list[str] = field(default_factory=list)  # in this shift, whether or not they still stand
+    worked_at: float | None = None
+    compactions: int = 0
+    tokens: TokenCount = field(default_factory=TokenCount)
+    context: int | None = None
+    window: int | None = None
+    model: str = ""
+    tokens_read: int = 0
+    tokens_written: int = 0

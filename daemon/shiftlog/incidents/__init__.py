@@ -1,0 +1,1 @@
+"""Incidents: things that are wrong, or that wait for the owner."""

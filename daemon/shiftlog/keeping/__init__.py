@@ -1,1 +1,0 @@
-"""Owning a home for years: renaming an agent, backing up and restoring."""

@@ -1,0 +1,64 @@
+"""The messages that wait in an agent's inbox. routing.py chooses among them."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class MessageKind(StrEnum):
+    """In the order in which they are delivered. shiftlog's own are templates in agents/messages."""
+
+    SEED = "seed"
+    SEED_AGAIN = "seed-again"
+    REQUEST = "request"
+    REQUEST_AGAIN = "request-again"
+    TRY_AGAIN = "try-again"
+    SIGN = "sign"
+    COMPACTING = "compacting"  # asks for an entry
+    COMPACT = "compact"  # the person's own command, which was put off until then
+    COMPACTED = "compacted"
+    NOTE = "note"
+    SEND_NOW = "send-now"  # a plain `send`, whose sender is waiting to hear how it went
+    ANSWER = "answer"  # the owner's, to a question
+    SEND = "send"
+    WAKE = "wake"  # a post that may start a turn
+    JOB = "job"
+    POST = "post"
+
+    @property
+    def is_own(self) -> bool:
+        """Whether it is shiftlog's own. Such a message is for one chat, and ends with its shift."""
+        return self not in (*SENT, *POSTS, MessageKind.ANSWER, MessageKind.JOB)
+
+
+SENT = (MessageKind.SEND_NOW, MessageKind.SEND)
+POSTS = (MessageKind.WAKE, MessageKind.POST)
+WAIT_FOR_REST = (
+    MessageKind.ANSWER,
+    MessageKind.SEND,
+    MessageKind.WAKE,
+    MessageKind.JOB,
+)  # each starts a turn
+
+
+class Route(StrEnum):
+    TYPED = "typed"
+    HOOK = "hook"  # left in a file, for the chat's next hook to pass to the model
+
+
+class DeliveryResult(StrEnum):
+    DELIVERED = "delivered"
+    WITHDRAWN = "withdrawn"
+    EXPIRED = "expired"
+    UNCONFIRMED = "unconfirmed"  # its chat was lost after Enter was pressed, and may have read it
+
+
+class Message(NamedTuple):
+    """A waiting message, as the machine sees it. Its whole text stays in the journal."""
+
+    id: int | None  # None until the journal has taken it
+    kind: MessageKind
+    key: str = ""  # its name at the holder, which types each name once
+    excerpt: str = ""
+    expires_at: float | None = None
+    handed_over: Route | None = None  # how it was given to this chat, which may not have taken it yet
+    topic: str = ""  # a job's name, or a post's key

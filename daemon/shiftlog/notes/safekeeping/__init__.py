@@ -1,0 +1,1 @@
+"""Copies of the notes, so that an entry which vanishes can be brought back."""

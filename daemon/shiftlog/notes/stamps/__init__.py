@@ -1,0 +1,1 @@
+"""Reading one time stamp, in any language and zone. Start at stamps.py."""

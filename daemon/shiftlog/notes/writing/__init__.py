@@ -1,0 +1,1 @@
+"""Writing notes: entries, receipts, pins and the archive."""

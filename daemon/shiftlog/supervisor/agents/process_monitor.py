@@ -1,0 +1,69 @@
+"""A regular round of the chats' processes: are they running, which belong to each shift, and how big?"""
+
+import time
+from collections.abc import Mapping
+from functools import partial
+
+from shiftlog.journal.store import Journal
+from shiftlog.platform import host
+from shiftlog.shift.events import HandoverNeeded
+from shiftlog.shift.model import WATCHED, Reason
+from shiftlog.supervisor.agents.runner import Runner
+from shiftlog.system.threads import in_thread
+from shiftlog.terminal import sweep
+from shiftlog.terminal.client import HolderStatus
+from shiftlog.terminal.processes import ProcessTable
+
+ROUND_EVERY = 5.0
+FULL_ROUND_EVERY = 60.0  # enough where holders adopt every orphan, unless memory is capped
+
+Chats = list[tuple[Runner, HolderStatus]]
+
+
+class ProcessMonitor:
+    def __init__(self, runners: Mapping[str, Runner], journal: Journal) -> None:
+        self._runners = runners
+        self._journal = journal
+        self._last_full_round = float("-inf")
+        self._measured: set[tuple[str, int]] = set()
+
+    async def go_round(self) -> None:
+        chats = [
+            (runner, snapshot.status)
+            for runner in self._runners.values()
+            if runner.state.phase in WATCHED and (snapshot := runner.shift.snapshot)
+        ]
+        if not chats:
+            return
+        for runner in await in_thread(partial(_not_running, chats)):
+            runner.look_in(0)  # which wakes what is suspended. That makes no sound, so nothing else would.
+        shifts = {(runner.name, status.shift) for runner, status in chats}
+        is_capped = any(runner.shift.configured.max_memory for runner, _ in chats)
+        is_time = time.monotonic() - self._last_full_round >= FULL_ROUND_EVERY
+        if is_capped or is_time or not host.ADOPTS_ORPHANS or not shifts <= self._measured:
+            self._last_full_round, self._measured = time.monotonic(), shifts
+            for (runner, status), used in zip(
+                chats, await in_thread(partial(self._measure, chats)), strict=True
+            ):
+                if used > (runner.shift.configured.max_memory or used):
+                    runner.tell_soon(HandoverNeeded(status.shift, Reason.MEMORY))
+
+    def _measure(self, chats: Chats) -> list[int]:
+        table, used = ProcessTable(), []
+        for runner, status in chats:
+            members = sweep.remember(
+                runner.shift.holder, status, runner.shift.configured.keep_processes, table
+            )
+            used.append(table.memory(members))
+        with self._journal.db.transaction():
+            for (runner, _), amount in zip(chats, used, strict=True):
+                self._journal.set_memory(runner.name, amount)
+        return used
+
+
+def _not_running(chats: Chats) -> list[Runner]:
+    return [
+        runner
+        for runner, status in chats
+        if host.condition(status.pid) != "running" or host.condition(status.holder) != "running"
+    ]

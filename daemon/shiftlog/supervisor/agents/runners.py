@@ -1,0 +1,186 @@
+"""All the agents together: one runner for each, in step with the config, and whose turn it is."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from shiftlog.config import load
+from shiftlog.config.schema import Agent, Config
+from shiftlog.control.api import Changes
+from shiftlog.errors import ShiftlogError
+from shiftlog.harness import environment, preflight, settings
+from shiftlog.journal.store import Journal
+from shiftlog.notes import hold
+from shiftlog.notes.writing import archive
+from shiftlog.shift.events import Admitted, HandoverNeeded, InboxChanged, PutBack, Removed
+from shiftlog.shift.model import WITH_CHAT, Phase, Reason
+from shiftlog.shift.state import State
+from shiftlog.supervisor.agents import gate
+from shiftlog.supervisor.agents.file_watcher import FileWatcher
+from shiftlog.supervisor.agents.runner import Runner
+from shiftlog.supervisor.work import context
+from shiftlog.supervisor.work.context import Services
+from shiftlog.system.threads import Lane, in_thread
+
+FOLDER_PATIENCE = 2.0  # a folder may be on a disk that has hung, and then each launch says so
+_BOARD = "the board"  # no agent can have this name
+
+
+class Runners:
+    def __init__(self, services: Services, config: Config, board_changed: Callable[[], None]) -> None:
+        self.config = config
+        self._board_changed = board_changed
+        self.runners: dict[str, Runner] = {}
+        self._services = services
+        self._loop = asyncio.get_running_loop()
+        self._file_watcher: FileWatcher | None = None
+        self._folder_lane = Lane()
+        self._watched: Mapping[str, Path] = {}
+
+    async def take_on(self) -> None:
+        """Start a runner for each agent, and for any that has left the config but not stopped."""
+        config = self.config
+        states = await in_thread(partial(_states_at_start, config, self._services.journal))
+        await self._make_folders()
+        for name, state in states.items():
+            if name in config.agents:
+                self._add(config.agents[name], state, PutBack())
+            elif state.phase is not Phase.STOPPED:
+                self._add(load.with_defaults_only(name, config.home), state, Removed())
+        self._services.changed()
+
+    async def apply(self, config: Config) -> Changes:
+        old = self.config.agents
+        changes = Changes(
+            added=[name for name in config.agents if name not in old],
+            changed=[name for name, agent in config.agents.items() if old.get(name, agent) != agent],
+            removed=[name for name in old if name not in config.agents],
+        )
+        rows = await in_thread(self._services.journal.agents)
+        self.config = config
+        await self._make_folders()
+        for name, runner in self.runners.items():
+            runner.reconfigure(config, config.agents.get(name, runner.shift.configured))
+        # Told in the order of the reloads, however quickly an agent is removed and put back.
+        for name in changes["removed"]:
+            self.runners[name].tell_soon(Removed(), topic="config")
+        for name in changes["added"]:
+            if name in self.runners:
+                self.runners[name].tell_soon(PutBack(), topic="config")
+            else:
+                self._add(config.agents[name], rows[name].state if name in rows else State(), PutBack())
+        self._services.changed()
+        return changes
+
+    async def let_go(self, name: str) -> None:
+        """Leave a stopped agent's files alone. If the next config has it, it is taken on again."""
+        if self.runners[name].state.phase is not Phase.STOPPED:
+            raise ShiftlogError(f"{name} is not stopped.")
+        self.config = replace(
+            self.config, agents={key: agent for key, agent in self.config.agents.items() if key != name}
+        )
+        runner = self.runners.pop(name)
+        runner.stop()
+        for lane in (runner.shift.notes_lane, self._folder_lane):  # wait for work that has begun
+            await lane.run(lambda: None, 60)
+
+    def _add(self, agent: Agent, state: State, first: PutBack | Removed) -> None:
+        self.runners[agent.name] = Runner(self._services, self.config, agent, state)
+        self.runners[agent.name].start(first)
+
+    def stop(self) -> None:
+        for runner in self.runners.values():
+            runner.stop()
+        if self._file_watcher:
+            self._file_watcher.stop()
+
+    async def review(self) -> None:
+        """Do what follows from the agents' states taken together."""
+        states = {name: runner.state for name, runner in self.runners.items() if runner.has_resumed}
+        admitted = gate.admitted(states, self.config.max_parallel)
+        await asyncio.gather(*(self.runners[name].tell(Admitted(states[name].shift)) for name in admitted))
+        self._free_wanted_notes()
+        if self._watched != self._notes_files():
+            await self.watch_files()
+
+    def _free_wanted_notes(self) -> None:
+        """Hand over a chat whose notes file the config has given to an agent that is now waiting for it."""
+        for waiting in self.runners.values():
+            user = self.runners.get(waiting.shift.waits_for or "")
+            if user and user.state.phase is Phase.RUNNING:
+                user.tell_soon(HandoverNeeded(user.state.shift, Reason.SETTINGS))
+
+    async def look_for_mail(self) -> None:
+        """For messages whose sender could not tell us, and those that have expired."""
+        for name in await in_thread(self._services.journal.inbox.agents_with_mail):
+            if name in self.runners:
+                self.runners[name].tell_soon(InboxChanged())
+
+    # Files
+
+    def _notes_files(self) -> dict[str, Path]:
+        return {
+            name: runner.shift.frozen.settings.notes if runner.shift.frozen else runner.shift.configured.notes
+            for name, runner in self.runners.items()
+        }
+
+    async def watch_files(self) -> None:
+        """Watch the board and each agent's notes, and look at any notes whose change went unheard."""
+        self._watched = notes = self._notes_files()
+        shifts = [runner.shift for runner in self.runners.values()]
+
+        def watch() -> None:
+            self._file_watcher = self._file_watcher or FileWatcher(self._file_changed)
+            self._file_watcher.watch(
+                {
+                    file: name
+                    for name, path in notes.items()
+                    for file in (path, hold.path(path, name), archive.folder(path))
+                }
+                | {self.config.board: _BOARD}
+            )
+            for shift in shifts:
+                if shift.notes_are_unread():
+                    self._file_changed(shift.name)
+
+        with suppress(ShiftlogError):
+            await self._folder_lane.run(watch, 60, patience=FOLDER_PATIENCE)
+
+    def _file_changed(self, name: str) -> None:
+        """Called on another thread."""
+        if name == _BOARD:
+            self._loop.call_soon_threadsafe(self._board_changed)
+        elif runner := self.runners.get(name):
+            self._loop.call_soon_threadsafe(runner.look_in, 0.01)
+
+    async def _make_folders(self) -> None:
+        """A sandbox can only be given, and a watch only put on, a folder that exists."""
+        config = self.config
+
+        def make() -> None:
+            with suppress(OSError):  # each launch tries again, and reports it
+                environment.install_command(config.home)
+            with suppress(OSError):
+                config.board.parent.mkdir(parents=True, exist_ok=True)
+            for agent in config.agents.values():
+                with suppress(OSError):
+                    preflight.make_notes_folder(config.home, agent)
+
+        with suppress(ShiftlogError):
+            await self._folder_lane.run(make, 60, patience=FOLDER_PATIENCE)
+
+
+def _states_at_start(config: Config, journal: Journal) -> dict[str, State]:
+    """Also gives each live chat a claim on its notes, before any new chat could take them."""
+    states = dict.fromkeys(config.agents, State()) | {
+        name: row.state for name, row in journal.agents().items()
+    }
+    for name, state in states.items():
+        if state.phase in WITH_CHAT and state.chat.pid and not settings.stored(journal, name, state.shift):
+            with suppress(ShiftlogError):  # its runner tries again, and reports it
+                agent = config.agents.get(name) or load.with_defaults_only(name, config.home)
+                context.adopt(config, agent, journal, state)
+    return states

@@ -1,0 +1,1 @@
+"""Work that goes by the clock: slots, jobs, the digest and chores."""

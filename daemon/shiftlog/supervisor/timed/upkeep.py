@@ -1,0 +1,167 @@
+"""Chores by the clock: heartbeat, digest, metrics, indexing, pruning, backups and pinned rules."""
+
+import os
+import time
+from collections.abc import Callable
+from functools import partial
+
+import structlog
+
+from shiftlog.alerts import channels
+from shiftlog.config.schema import Config
+from shiftlog.errors import ShiftlogError, cause
+from shiftlog.harness import environment
+from shiftlog.history import folder
+from shiftlog.home import PYTHON
+from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.journal import retention
+from shiftlog.journal.store import Journal
+from shiftlog.report import digest, digest_text, metrics
+from shiftlog.report.schema import Status
+from shiftlog.service import system
+from shiftlog.supervisor.checks import rule_watch
+from shiftlog.supervisor.timed import daily_backup
+from shiftlog.supervisor.timed.scheduler import Scheduler
+from shiftlog.system import files, programs
+from shiftlog.system.threads import Lane, in_thread
+from shiftlog.times import slots
+
+DIGEST_REVIEW_EVERY = 60.0  # to try again after a failure, and to notice that the clock was set back
+DIGEST_LIMIT = 50_000  # characters
+FILE_LIMIT = 60.0  # for a write to a folder that may be on the network
+INDEX_LIMIT = 1800.0
+NOTEBOOK_LIMIT = 300.0  # a first look indexes every record
+
+log = structlog.get_logger("shiftlog")
+
+
+class Upkeep:
+    def __init__(
+        self,
+        scheduler: Scheduler,
+        journal: Journal,
+        status: Callable[[], Status],
+        changed: Callable[[], None],
+    ) -> None:
+        """`status` blocks."""
+        self._scheduler = scheduler
+        self._journal = journal
+        self._status = status
+        self._changed = changed
+        self._notebook_lane = Lane()
+        self._complaints: dict[str, str | None] = {}
+
+    def plan(self, config: Config) -> None:
+        """Call this again after each reload."""
+        self._config = config
+        every, alerts = self._scheduler.every, config.alerts
+        every(system.watchdog_interval(), "answer systemd's watchdog", self._answer_watchdog)
+        every(alerts.heartbeat_every if alerts.heartbeat_url else None, "send the heartbeat", self._heartbeat)
+        every(60 if config.metrics_file else None, "write the metrics", self._write_metrics)
+        every(6 * 3600, "prune the journal", self._prune)
+        every(3600, "index the histories", self._index)
+        every(rule_watch.LOOK_EVERY, "watch the pinned rules", self._watch_rules)
+        every(3600, "keep the socket fresh", self._touch_socket)
+        self._scheduler.cancel("make the backup")
+        every(daily_backup.LOOK_EVERY, "make the backup", self._back_up)
+        self._scheduler.cancel("plan the digest")
+        every(DIGEST_REVIEW_EVERY if alerts.digest_at else None, "plan the digest", self._digest)
+
+    async def _answer_watchdog(self) -> None:
+        system.notify("WATCHDOG=1")
+
+    async def _heartbeat(self) -> None:
+        """A daemon that cannot write its journal falls silent, since its alerts may not get out either."""
+        if not self._journal.db.failure:
+            await self._outside("heartbeat", partial(channels.beat, self._config), None)
+
+    async def _write_metrics(self) -> None:
+        if path := self._config.metrics_file:
+            await self._outside(
+                "metrics",
+                lambda: files.write(path, metrics.render(self._status(), self._journal), 0o644),
+                FILE_LIMIT,
+            )
+
+    async def _outside(self, name: str, work: Callable[[], None], limit: float | None) -> None:
+        """Work for another monitor, which notices for itself when it fails. So it is only logged, once."""
+        complaint = None
+        try:
+            await in_thread(work, limit)
+        except (OSError, ShiftlogError) as error:
+            complaint = cause(error)
+        if complaint and complaint != self._complaints.get(name):
+            log.warning(f"{name} failed", why=complaint)
+        self._complaints[name] = complaint
+
+    async def _prune(self) -> None:
+        before = time.time() - self._config.keep_history
+        await in_thread(partial(retention.prune, self._journal.db, before))
+        for name in await in_thread(self._journal.agents):  # those that have left the config too
+            await self._outside(
+                "pruning a history", partial(folder.prune, self._config.home.history(name), before), None
+            )
+
+    async def _index(self) -> None:
+        """A sandboxed chat cannot write the index, and must read for itself all that is not in it."""
+        command = [*PYTHON, "-m", "shiftlog.recall", str(self._config.home.root)]
+        if await in_thread(self._index_is_stale):
+            await self._outside("indexing", lambda: _check(programs.run(command, INDEX_LIMIT)), None)
+
+    def _index_is_stale(self) -> bool:
+        """It is written by a process of its own, whose memory then goes back to the system."""
+        indexed = (
+            files.fingerprint(self._config.home.recall_index)
+            and self._config.home.recall_index.stat().st_mtime
+        )
+        folders = (self._config.home.history(name) for name in self._config.agents)
+        return any(
+            file.path.stat().st_mtime > (indexed or 0.0)
+            for path in folders
+            for file in folder.shift_files(path)[-2:]
+        )
+
+    async def _watch_rules(self) -> None:
+        look = partial(rule_watch.bring_in_step, self._config, self._journal.incidents)
+        if await self._notebook_lane.run(look, NOTEBOOK_LIMIT):
+            self._changed()
+
+    async def _back_up(self) -> None:
+        await in_thread(partial(daily_backup.make_if_due, self._config, self._journal.incidents))
+        self._changed()
+
+    async def _touch_socket(self) -> None:
+        """Cleaners of /tmp remove old sockets."""
+        await self._outside("touching the socket", lambda: os.utime(self._config.home.daemon_socket()), None)
+
+    async def _digest(self) -> None:
+        self._scheduler.at(await in_thread(self._send_digest_if_due), "send the digest", self._digest)
+        self._changed()
+
+    def _send_digest_if_due(self) -> float | None:
+        """Returns when the next is due."""
+        config, journal, now = self._config, self._journal, time.time()
+        rules = config.alerts.digest_at
+        last = journal.setting("digest-sent")
+        if last is None or float(last) > now:
+            journal.set_setting("digest-sent", str(now))
+        elif next(slots.following(rules, config.zone, float(last)), now + 1) <= now:
+            text = self._digest_text(min(float(last), now - 86400))
+            with journal.db.transaction():
+                if journal.setting("digest-sent") == last:
+                    journal.set_setting("digest-sent", str(now))
+                    journal.incidents.open(None, IncidentKind.DIGEST, text, now)
+                    journal.incidents.close(None, IncidentKind.DIGEST, None, now)
+        return next(slots.following(rules, config.zone, now), None)
+
+    def _digest_text(self, since: float) -> str:
+        gathered = digest.gather(self._config, self._journal, self._status(), since, time.time())
+        text = environment.redactor(self._config)(digest_text.for_an_alert(gathered))
+        if len(text) <= DIGEST_LIMIT:
+            return text
+        return f"{text[:DIGEST_LIMIT]}\n\nThat is as much as an alert takes. `shiftlog digest` has the rest."
+
+
+def _check(finished: programs.Finished) -> None:
+    if finished.code:
+        raise ShiftlogError(finished.text.strip().rpartition("\n")[2] or "it took too long.")

@@ -1,0 +1,1 @@
+"""Time: the clock, durations, timetables and their slots."""
