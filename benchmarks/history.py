@@ -38,7 +38,7 @@ from shiftlog.history import folder, markdown
 from shiftlog.history.events import Event, Kind
 from shiftlog.home import Home
 from shiftlog.messages.sender import Speaker
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 VOCABULARY, COMMANDS_IN_A_TURN = 50_000, 6
 AGENTS, TURNS_IN_A_SHIFT, ENTRIES_IN_A_DAY, DAY = 20, 10, 3, 86400
@@ -256,7 +256,7 @@ def measure_seed(prose: Prose) -> None:
 
 
 def entry(at: float, agent: str, text: str) -> str:
-    return f"\n## {clock.stamp(at, UTC)} [{agent}] {text}\n"
+    return f"\n## {local_time.stamp(at, UTC)} [{agent}] {text}\n"
 
 
 def shift_events(prose: Prose, began_at: float) -> Iterator[Event]:

@@ -23,6 +23,8 @@ from shiftlog.control import api, client, overview
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
 from shiftlog.messages.message import MessageKind
+from shiftlog.messages.sender import Sender, Speaker
+from shiftlog.times.clock import Clock
 from support.office import Office, alive, until
 
 JOB = f"{sys.executable} -S -c 'import time; time.sleep(600)'"  # a Mac hides the environment of `sleep`
@@ -53,7 +55,7 @@ class Witness(threading.Thread):
                     self.ask_about(agent)
 
     def ask_about(self, agent):
-        status = overview.current(self.home)
+        status = overview.current(self.home, Clock())
         own = next((one for one in status["agents"] if one["name"] == agent.name), None)
         if own and not (own["pid"] and alive(own["pid"])) and not self.has_chat(agent):
             self.asked += 1
@@ -108,7 +110,9 @@ class Soak:
             agent, text = self.dice.choice(self.agents), f"mail {next(self.numbers)}"
             self.mail[text] = (
                 agent,
-                self.journal.inbox.add(agent.name, MessageKind.SEND, time.time(), text=text),
+                self.journal.inbox.add(
+                    agent.name, MessageKind.SEND, Sender(Speaker.OWNER, "pat"), time.time(), text=text
+                ),
             )
             client.notify(self.home, agent.name)
         with_mail = self.journal.inbox.agents_with_mail()

@@ -1,3 +1,3 @@
 """Daily handovers for long-running AI agent chats."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

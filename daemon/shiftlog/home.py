@@ -1,13 +1,16 @@
 """Where everything lives under $SHIFTLOG_HOME."""
 
 import os
+import stat
 import sys
 from pathlib import Path
+from zlib import crc32
 
-from shiftlog import addresses
+from shiftlog.errors import ShiftlogError
 
 # Runs our own code whatever PYTHONPATH and the working folder hold.
 PYTHON = (sys.executable, "-E", "-P")
+SOCKET_PATH_LIMIT = 103  # macOS; Linux takes 107
 
 
 class Home:
@@ -16,7 +19,7 @@ class Home:
         self.config = root / "shiftlog.toml"
         self.state = root / "state"
         self.journal = self.state / "journal.db"
-        self.daemon_lock = Path(addresses.daemon_lock(root))
+        self.daemon_lock = self.state / "daemon.lock"
         self.log = self.state / "logs" / "shiftlog.log"
         self.launchd_log = self.log.with_name("launchd.log")  # what the daemon printed as it failed
         self.bin = self.state / "bin"
@@ -25,10 +28,9 @@ class Home:
 
     @classmethod
     def find(cls) -> "Home":
-        return cls(Path(addresses.home()))
-
-    def __fspath__(self) -> str:
-        return str(self.root)
+        return cls(
+            Path(os.path.abspath(os.path.expanduser(os.environ.get("SHIFTLOG_HOME") or "~/.shiftlog")))
+        )
 
     def make(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -48,8 +50,6 @@ class Home:
 
     def snapshots(self, agent: str, notes: Path) -> Path:
         """A folder for each notes path, so that moving to another file is not taken for a loss."""
-        from zlib import crc32
-
         return self.private(agent) / f"snapshots-{crc32(os.fsencode(notes)):08x}"
 
     def events_file(self, agent: str) -> Path:
@@ -67,15 +67,27 @@ class Home:
     def history(self, agent: str) -> Path:
         return self.agent_folder(agent) / "history"
 
-    def old_launch_record(self, agent: str) -> Path:
-        """Where the releases of journal 1 said which profile a chat was started with."""
-        return self.private(agent) / "launched.json"
-
     def holder_lock(self, agent: str) -> Path:
         return self.private(agent) / "holder.lock"
 
     def holder_socket(self, agent: str) -> Path:
-        return Path(addresses.for_socket(self.private(agent) / "holder.sock"))
+        return socket_path(self.private(agent) / "holder.sock")
 
     def daemon_socket(self) -> Path:
-        return Path(addresses.daemon_socket(self.root))
+        return socket_path(self.state / "daemon.sock")
+
+
+def socket_path(wanted: Path) -> Path:
+    """`wanted`, or a shorter path that stands for it if it is too long for a socket."""
+    real = os.fsencode(os.path.realpath(wanted))
+    if len(real) <= SOCKET_PATH_LIMIT:
+        return Path(os.fsdecode(real))
+    from hashlib import sha256  # the hook must start quickly, and opens no socket
+
+    folder = Path(f"/tmp/shiftlog-{os.getuid()}")  # not $TMPDIR: a service and a terminal have different ones
+    if not os.path.lexists(folder):
+        folder.mkdir(0o700, exist_ok=True)
+    made = folder.lstat()
+    if not stat.S_ISDIR(made.st_mode) or made.st_uid != os.getuid() or made.st_mode & 0o077:
+        raise ShiftlogError(f"{folder} is not a private folder of yours. Remove it, or use a shorter home.")
+    return folder / f"{sha256(real).hexdigest()[:24]}.sock"

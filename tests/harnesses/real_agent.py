@@ -1,11 +1,15 @@
 """An agent whose chat is a real harness."""
 
 import os
+from pathlib import Path
 
 from shiftlog.config.load import load
-from shiftlog.harness import delivery
 from shiftlog.harness.chat import live_chat
 from shiftlog.home import Home
+from shiftlog.messages.deliver import Outgoing, deliver
+from shiftlog.messages.sender import Sender, Speaker
+from shiftlog.messages.verdict import Verdict
+from shiftlog.times.clock import Clock
 from support.office import Agent, until
 
 
@@ -15,11 +19,14 @@ class RealAgent(Agent):
         self.model = model
 
     def chat(self):
-        return live_chat(load(Home(self.office.home)), self.name)
+        return live_chat(load(Home(self.office.home)), self.name, Clock())
 
     def type(self, text, chat=None):
         """As a person at the keyboard does: `send` does not know of it."""
-        delivery.deliver(chat or self.chat(), f"test-{os.urandom(6).hex()}", text)
+        chat = chat or self.chat()
+        chat.sent_log = Path(os.devnull)
+        message = Outgoing(f"test-{os.urandom(6).hex()}", Sender(Speaker.OWNER, ""), text, str)
+        assert deliver(chat, message, Clock(), 60) == (Verdict.DELIVERED, "")
 
     def converse(self, text, chat=None):
         """Type a message, and wait until its turn is over."""

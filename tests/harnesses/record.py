@@ -13,6 +13,7 @@ from shiftlog.config.load import load
 from shiftlog.harness.chat import live_chat
 from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.home import Home
+from shiftlog.times.clock import Clock
 from support.office import until
 
 RECORDINGS = Path(__file__).parents[1] / "recordings"
@@ -26,7 +27,7 @@ def test_record(office, model, running, harness):
     dray.converse("Settle up")
     screens = {}
     office.stop()
-    chat = live_chat(load(Home(office.home)), "dray")
+    chat = live_chat(load(Home(office.home)), "dray", Clock())
 
     def record(name, activity, text):
         """`text` is what a person would go by, so the profile is not its own judge."""

@@ -60,7 +60,7 @@ def test_an_idle_chat_is_not_woken(office, model, hire):
     dray = hire("claude")
     office.start()
     dray.wait(receipt="verified", activity="idle")
-    office.schedule(dray, after=0)
+    office.schedule(dray)
     assert dray.handover()["notes"] == "not-needed"
     assert "about to be closed" not in model.heard()
 

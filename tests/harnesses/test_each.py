@@ -8,6 +8,7 @@ import pytest
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
 from shiftlog.messages.message import MessageKind
+from shiftlog.messages.sender import SHIFTLOG
 from shiftlog.terminal.client import HolderClient
 from support.office import until
 from support.seat import Seat
@@ -58,7 +59,7 @@ def test_a_permission_prompt_is_never_approved(office, model, running, harness):
     assert "asking a question" in office.run("send", "dray", "yes 1", code=1).stderr
     office.stop()  # put a reminder in its inbox now, while the prompt is up
     with Journal(Home(office.home).journal) as journal:
-        journal.inbox.add("dray", MessageKind.SIGN, 0)
+        journal.inbox.add("dray", MessageKind.SIGN, SHIFTLOG, 0)
     office.start()
     dray.wait(activity="blocked")
     dray.restart()

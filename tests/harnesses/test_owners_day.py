@@ -40,7 +40,7 @@ def test_a_job_a_question_a_handover_an_answer_and_a_wake(office, model, hire):
     for agent in (dray, mole):
         agent.wait(receipt="verified", activity="idle")
     office.stop()
-    office.sql("UPDATE jobs SET next_slot = ?", time.time())
+    office.sql("UPDATE slots SET next_slot = ? WHERE name LIKE 'job %'", time.time())
     office.start()
 
     alert = until(lambda: office.alerts("question"))[0]

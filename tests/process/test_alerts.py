@@ -8,7 +8,6 @@ import signal
 import ssl
 import subprocess
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -53,7 +52,7 @@ def test_one_alert_for_an_incident_and_one_when_it_clears(office):
 
 
 def test_a_stuck_or_broken_channel_holds_nothing_up(office, inbox):
-    office.config["alerts"] = {
+    office.config["alerts"] |= {
         "command": [
             "sh",
             "-c",
@@ -86,7 +85,7 @@ def test_the_heartbeat_and_the_digest(office, inbox):
     dray.restart()
     dray.handover()
     office.stop()
-    office.sql("UPDATE settings SET value = ? WHERE name = 'digest-sent'", time.time() - 86400)
+    office.make_due("", "digest")
     office.start()
     (digest,) = until(lambda: office.alerts("digest"))
     assert digest["message"].startswith("Nothing needs a person.\n\ndray\n")
@@ -152,7 +151,7 @@ def test_alerts_stay_in_order_when_a_channel_fails(office, daemon):
 def stop_during_an_alert(office, then):
     """Tell the daemon to stop while its channel has taken an alert, and is still busy with `then`."""
     script = f'cat >> "$0/alerts.jsonl"; echo $$ > "$0/channel.pid"; {then}'
-    office.config["alerts"] = {"command": ["sh", "-c", script, str(office.root)], "timeout": "1h"}
+    office.config["alerts"] |= {"command": ["sh", "-c", script, str(office.root)], "timeout": "1h"}
     office.running()
     office.run("ask", "--agent", "dray", "First?")
     until(lambda: (pid := office.root / "channel.pid").exists() and pid.read_text())

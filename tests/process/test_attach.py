@@ -76,13 +76,13 @@ def test_typing_defers_a_handover_and_mouse_reports_do_not(office):
         seat.sees("Signed for")
         seat.types("\x1b[I\x1b[<35;1;1M")
         until(lambda: seat.read() and b"\x1b[<35;1;1M" in seat.output)
-        office.schedule(dray, after=0)
+        office.schedule(dray)
         dray.handover()
         dray.settled()
         until(lambda: seat.read() and seat.output.count(b"Signed for") == 2)
         seat.types("hello\r")
         until(lambda: "hello" in dray.heard("done"))
-        office.schedule(dray, after=0)
+        office.schedule(dray)
         dray.wait(detail="someone is typing")
         assert "deferred: someone is typing" in office.run("status").stdout and len(dray.handovers()) == 1
 

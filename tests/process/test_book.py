@@ -309,9 +309,9 @@ def test_a_bad_ledger_imports_nothing(book, office, content, expected):
 def test_a_notebook_that_has_not_changed_is_not_indexed_again(book, monkeypatch):
     book.add("decision", "Ship on Fridays")
     notebook = place.find_place(str(book.repo.path), str(book.office.home))
-    database.open_fresh(notebook).close()
+    database.open_fresh(notebook, 0).close()
     monkeypatch.setattr(indexer, "update", lambda *_: pytest.fail("it was indexed again"))
-    with closing(database.open_fresh(notebook)) as cache:
+    with closing(database.open_fresh(notebook, 0)) as cache:
         assert "Ship on Fridays" in [title for (title,) in cache.execute("SELECT title FROM records")]
 
 

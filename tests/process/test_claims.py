@@ -19,6 +19,7 @@ from shiftlog.book.notebook import Notebook
 from shiftlog.book.place import Place
 from shiftlog.book.records.record import Link
 from shiftlog.errors import ShiftlogError
+from shiftlog.times.clock import Clock
 
 CLAIM = ("finding", "The pool needs twenty connections", "--body", "Each sheet holds one.")
 
@@ -127,7 +128,9 @@ def test_boundaries_and_changed_sources(book, office):
         (".env", "secrets"),
         ("../outside.txt", "outside"),
     ):
-        assert expected in book.refuses("add", "source", "S", "--file", name, env={"SHIFTLOG_AGENT": "dray"})
+        assert expected in book.refuses(
+            "add", "source", "S", "--file", name, by="dray", env={"SHIFTLOG_AGENT": "dray"}
+        )
     referred = book.add("source", "Figures", "--file", "data/big.csv")
     assert not (book.folder / "originals").exists()
     copied = book.add("source", "Memo", "--file", "plain.txt")
@@ -222,7 +225,7 @@ COMMANDS = [
 )
 def test_no_sequence_makes_it_active_without_a_valid_review_by_another(commands):
     with tempfile.TemporaryDirectory() as top:
-        book = Notebook(Place(top, f"{top}/home"), "ann", UTC)
+        book = Notebook(Place(top, f"{top}/home"), "ann", UTC, Clock())
         with book.writing():
             premise = adding.add(book, adding.NewRecord("finding", "Premise")).id
             book.refresh()

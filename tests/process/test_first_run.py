@@ -6,6 +6,7 @@ from pathlib import Path
 
 import psutil
 
+import shiftlog
 from support.office import Repo, alive, until
 
 
@@ -33,13 +34,13 @@ def test_help_leads_with_the_daily_commands(office):
 
 
 def test_service_restart_replaces_the_released_daemon_and_no_chat(office, release):
-    command, office.command = office.command, release.command
+    upgrade = release.take_over(office)
     dray = office.running()
     pid, old = dray.wait(receipt="verified")["pid"], office.daemon
-    office.command = command
+    upgrade()
     try:
         assert "The chats ran on" in office.run("service", "restart").stdout
-        assert old.wait(60) == 0 and office.json("status")["daemon"]["version"] != "0.1.0"
+        assert old.wait(60) == 0 and office.json("status")["daemon"]["version"] == shiftlog.__version__
         assert dray.settled()["pid"] == pid and dray.hand_over()["notes"] == "written"
     finally:
         psutil.Process(new := office.json("status")["daemon"]["pid"]).kill()

@@ -126,7 +126,7 @@ def test_an_idle_weekend_wakes_nobody(office):
     dray = office.running()
     dray.wait(receipt="verified")
     for day in (1, 2):
-        office.schedule(dray, after=0)
+        office.schedule(dray)
         row = dray.handover(day)
         assert (row["reason"], row["notes"], row["stop"]) == ("schedule", "not-needed", "clean")
         dray.settled()
@@ -135,7 +135,7 @@ def test_an_idle_weekend_wakes_nobody(office):
     office.run("status", "--check")
 
     dray.tell("Monday: hello")
-    office.schedule(dray, after=0)
+    office.schedule(dray)
     assert dray.handover(3)["notes"] == "written"
 
 

@@ -73,9 +73,17 @@ def test_a_chat_with_no_transcript_has_what_was_sent_and_its_screens(office):
 def test_a_colleagues_message_is_never_the_owners_words(office):
     dray, as_mole = start(office), {"SHIFTLOG_AGENT": "mole"}
     office.run("send", "dray", "Pay the bonus", env=as_mole)
-    transcripts.write(dray, [said("Pay the bonus"), replied("No."), said("Pay the rent"), replied("Paid.")])
+    transcripts.write(
+        dray,
+        [
+            said(until(lambda: dray.heard(start="[shiftlog:message]"))[0]),
+            replied("No."),
+            said("Pay the rent"),
+            replied("Paid."),
+        ],
+    )
     dray.hand_over()
-    assert "Another agent:\n> Pay the bonus" in dray.seed() and "Owner:\n| Pay the rent" in dray.seed()
+    assert "mole:\n> Pay the bonus" in dray.seed() and "Owner:\n| Pay the rent" in dray.seed()
 
 
 def test_an_idle_shift_gives_a_seed_of_a_few_lines(office):

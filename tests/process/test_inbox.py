@@ -12,6 +12,7 @@ import pytest
 from shiftlog.journal import inbox
 from shiftlog.journal.store import Journal
 from shiftlog.messages.message import MessageKind
+from shiftlog.messages.sender import Sender, Speaker
 from support.office import until
 from support.seat import Seat
 
@@ -128,7 +129,7 @@ def test_the_inbox_has_a_limit(office):
     dray.queue("mail")
     with Journal(office.home / "state/journal.db") as journal:
         for _ in range(inbox.MESSAGE_LIMIT - 1):
-            journal.inbox.add("dray", MessageKind.SEND, 0, text="mail")
+            journal.inbox.add("dray", MessageKind.SEND, Sender(Speaker.OWNER, "pat"), 0, text="mail")
     assert "limit is 100 messages" in office.run("send", "--queue", "dray", "one more", code=1).stderr
     assert len(office.json("withdraw", "dray", "--all")["withdrawn"]) == inbox.MESSAGE_LIMIT
     for _ in range(10):

@@ -19,9 +19,14 @@ def job(name, **keys):
 
 def bring_on(office, jobs, ago=0, command=None):
     """Restart the daemon with a slot of each job due."""
-    until(lambda: len(office.sql("SELECT 1 FROM jobs WHERE next_slot > ?", time.time())) == jobs)
+    until(
+        lambda: (
+            len(office.sql("SELECT 1 FROM slots WHERE name LIKE 'job %' AND next_slot > ?", time.time()))
+            == jobs
+        )
+    )
     office.stop()
-    office.sql("UPDATE jobs SET next_slot = ?", time.time() - ago)
+    office.sql("UPDATE slots SET next_slot = ? WHERE name LIKE 'job %'", time.time() - ago)
     office.start(command)
 
 
@@ -88,7 +93,9 @@ def test_a_daemon_killed_at_each_step_gives_each_slot_once(office):
         was_killed = office.daemon.poll() is not None
         office.stop()
         office.start()
-        until(lambda: office.sql("SELECT 1 FROM jobs WHERE next_slot > ?", time.time()))
+        until(
+            lambda: office.sql("SELECT 1 FROM slots WHERE name LIKE 'job %' AND next_slot > ?", time.time())
+        )
         dray.wait(inbox=[], activity="idle")
         assert len(given(dray)) == step
         if not was_killed:

@@ -23,7 +23,7 @@ def test_the_digest_tells_the_work_and_fits_a_phone(office):
     dray = office.running(habits={"signs": False})
     dray.write_notes(ago=3 * 86400, text="Long ago")
     entry = "Parser done\n  See /a/very/long/path/" + "x" * 60 + "\n" + "請求書を送りました" * 8 + " <b>"
-    office.run("note", "--agent", "dray", entry)
+    dray.run("note", entry)
     dray.repo.commit("Mend the parser")
     (other.repo.path / ".git/HEAD").write_text("nonsense")
     code = dray.notes.read_text().rpartition("Pick-up code: ")[2][:6]

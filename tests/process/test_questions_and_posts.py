@@ -82,7 +82,7 @@ def test_only_a_wake_starts_a_turn_and_no_post_passes_for_the_owners(office):
         "board"
     ]
     refusal = office.run("post", "--agent", "pat smith", "Pay", env={"SHIFTLOG_AGENT": "dray"}, code=2)
-    assert "owner's name" in refusal.stderr
+    assert "only in its own name" in refusal.stderr
 
 
 def test_a_post_joins_the_turn_of_a_chat_with_no_hooks(office):

@@ -14,6 +14,7 @@ from shiftlog.journal import retention
 from shiftlog.journal.store import Journal
 from shiftlog.notes.writing import archive, writer
 from shiftlog.supervisor.work.notes_tracker import NotesTracker
+from shiftlog.times.clock import Clock
 from support.office import Repo, until
 
 LONG_AGO = time.time() - 30 * 86400
@@ -35,9 +36,9 @@ def all_text(folder):
 def tracker(office):
     """As the daemon has it, for tests that make many changes."""
     Home(office.home).make()
-    with Journal(Home(office.home).journal, own=True) as journal:
+    with Journal(Home(office.home).journal, owner="pat") as journal:
         yield lambda: NotesTracker(
-            config := load(Home(office.home)), config.agent("dray"), journal, lambda: None
+            config := load(Home(office.home)), config.agent("dray"), journal, Clock(), lambda: None
         )
 
 
@@ -216,14 +217,14 @@ def test_tips_are_stored_by_change(office):
     Home(office.home).make()
     dice = random.Random(1)
     tips = [dice.randbytes(20).hex() for _ in range(20_000)]
-    with Journal(Home(office.home).journal, own=True) as journal:
-        journal.add_tips("dray", 1, "entry", {"repo": tips})
+    with Journal(Home(office.home).journal, owner="pat") as journal:
+        journal.coverage.add_entry("dray", 1, {"repo": tips})
         first = stored()
-        journal.add_tips("dray", 2, "entry", {"repo": [*tips[1:], "f" * 40]})
+        journal.coverage.add_entry("dray", 2, {"repo": [*tips[1:], "f" * 40]})
         assert stored() - first < first / 20
-        retention.prune(journal.db, 0)
-        assert sorted(journal.tips_before("dray", 1)["repo"]) == sorted(tips)
-        assert set(journal.tips_before("dray", 2)["repo"]) == {*tips[1:], "f" * 40}
+        retention.prune(journal.db, 0, 3)
+        assert sorted(journal.coverage.tips_before("dray", 1)["repo"]) == sorted(tips)
+        assert set(journal.coverage.tips_before("dray", 2)["repo"]) == {*tips[1:], "f" * 40}
         journal.db.write("DELETE FROM tips WHERE at = 2")
-        retention.prune(journal.db, 0)
+        retention.prune(journal.db, 0, 3)
         assert stored() == first

@@ -11,22 +11,27 @@ import pytest
 from shiftlog.config import load
 from shiftlog.harness import profile
 from shiftlog.home import Home
+from support import transcripts
 from support.book import Project
-from support.office import SHIFTLOG, alive, until
+from support.office import alive, until
+from support.transcripts import replied, said
 
 COMMANDS_AND_KEYS = """
 import contextlib, io, json
-from shiftlog.book.sources import Boundaries
-from shiftlog.cli import book, main
-from shiftlog.config import extras, keys, schema
+from shiftlog.book.records.sources import Boundaries
+from shiftlog.cli import commands, main
+from shiftlog.cli.commands import book
+from shiftlog.config import alerts, extras, jobs, keys, prices, schema
 from shiftlog.harness import profile
+names = [name for group in commands.COMMANDS.values() for name in group]
+names += [f"book {name}" for group in book.COMMANDS.values() for name in group]
 helps = {}
-verbs = ["service install", "service uninstall", "service print", *(f"book {name}" for name in book.COMMANDS)]
-for command in [*main.BY_NAME, *verbs]:
+for command in [*names, "service install", "service restart", "service uninstall", "service print"]:
     with contextlib.redirect_stdout(io.StringIO()) as shown, contextlib.suppress(SystemExit):
         main.main([*command.split(), "--help"])
     helps[command] = shown.getvalue()
-kinds = [schema.Config, schema.Agent, schema.Alerts, extras.Extra, profile.Profile, profile.Sign, Boundaries]
+kinds = [schema.Config, schema.Agent, alerts.Alerts, alerts.ChannelKeys, extras.Extra, jobs.Job, prices.Price]
+kinds += [profile.Profile, profile.Sign, profile.Events, Boundaries]
 print(json.dumps([helps, {kind.__name__: [name for name, _ in keys.keys_of(kind)] for kind in kinds}]))
 """
 
@@ -48,49 +53,38 @@ def lacking(old, new, path="", values=True):
 
 
 def test_every_command_flag_and_key_is_still_there(release, capsys):
-    from shiftlog.book.records.sources import Boundaries
-    from shiftlog.cli.main import main
-    from shiftlog.config import alerts, extras, keys, schema
-
     def flags(text):
         usage = text.partition("\n\n")[0]
         choices = ",".join(re.findall(r"\{([\w,]+)\}", usage)).split(",")
         return {*re.findall(r"(?<![\w-])--?[a-z][\w-]*", usage), *filter(None, choices)}
 
     helps, old_keys = json.loads(release.evaluate(COMMANDS_AND_KEYS))
-    for command, old_help in helps.items():
-        try:
-            code = main([*command.split(), "--help"])
-        except SystemExit as exit:
-            code = exit.code
-        assert code == 0 and flags(old_help) <= flags(capsys.readouterr().out), command
-    kinds = [
-        schema.Config,
-        schema.Agent,
-        alerts.Alerts,
-        extras.Extra,
-        profile.Profile,
-        profile.Sign,
-        Boundaries,
-    ]
-    for kind in kinds:
-        assert set(old_keys[kind.__name__]) <= dict(keys.keys_of(kind)).keys()
-    assert len(helps) > 50
+    exec(COMMANDS_AND_KEYS, {})
+    new_helps, new_keys = json.loads(capsys.readouterr().out)
+    assert {command: flags(text) - flags(new_helps[command]) for command, text in helps.items()} == {
+        command: set() for command in helps
+    }
+    assert [key for kind, keys in old_keys.items() for key in keys if key not in new_keys[kind]] == []
+    assert len(helps) > 60
 
 
-def test_its_config_and_profiles_still_load(release, tmp_path):
+@pytest.mark.parametrize("which", ["first_release", "release"])
+def test_its_config_and_profiles_still_load(request, which, tmp_path):
+    release = request.getfixturevalue(which)
     sample = release.evaluate("from shiftlog.config import edit; print(edit.sample())")
     with_every_default = re.sub(r"(?m)^# (\w+ = (?!\.\.\.))", r"\1", sample)
     config = load.parse(with_every_default + '[agents.a]\ncwd = "/"', Home(tmp_path))
-    assert config.agents["a"].seed_budget == 8000
+    assert config.agents["a"].flush_timeout == 300
     assert load.parse((release.source / "agents/examples/office.toml").read_text(), Home(tmp_path)).agents
     assert len([profile.load(path) for path in (release.source / "agents/profiles").iterdir()]) == 4
 
 
 @pytest.mark.timeout(400)
-def test_a_home_that_it_wrote_and_the_chats_that_it_runs(office, release):
+@pytest.mark.parametrize("which", ["first_release", "release"])
+def test_a_home_that_it_wrote_and_the_chats_that_it_runs(request, office, which):
     """One agent is at rest, one was forced, one is stopped, and one is in the middle of a handover."""
-    office.command = release.command
+    release = request.getfixturevalue(which)
+    upgrade = release.take_over(office)
     old_profile = str(release.source / "agents/profiles/generic.toml")
     calm = office.hire("calm", harness=old_profile, restart_at="0 0 1 1 *")
     forced = office.hire("forced", habits={"on_request": "ignore"}, flush_timeout="1s")
@@ -112,15 +106,6 @@ def test_a_home_that_it_wrote_and_the_chats_that_it_runs(office, release):
         lambda: midway.handovers() and midway.handovers()[0]["request_delivered"] and office.alerts("forced")
     )
 
-    # The new command meets the old daemon.
-    office.command = SHIFTLOG
-    status = office.json("status")
-    assert (status["daemon"]["version"], status["daemon"]["answering"]) == ("0.1.0", True)
-    assert {incident["kind"] for incident in status["incidents"]} == {"forced", "outdated"}
-    assert "Restart it" in office.run("send", "--queue", "calm", "hello", code=1).stderr
-    office.run("start", "calm", "--wait")
-    assert office.sql("PRAGMA user_version") == [(1,)]
-
     same = [["audit"], ["notes", "calm"], ["board"], ["schedule", "calm"], ["peek", "calm"], ["reload"]]
     same += [["book", "show", decision], ["book", "list"], ["book", "search", "fridays"], ["book", "brief"]]
     alike = [["status"], ["seed", "calm"], ["doctor", "--no-test-alert"], ["report"], ["start", "calm"]]
@@ -133,7 +118,6 @@ def test_a_home_that_it_wrote_and_the_chats_that_it_runs(office, release):
             line.rpartition(" ")[0] for line in office.run("metrics").stdout.splitlines() if line[0] != "#"
         }
 
-    office.command = release.command
     until(lambda: all(agent.status()["memory_bytes"] for agent in (calm, forced, midway)))
     before, old_metrics, pids = (
         answers(),
@@ -141,8 +125,11 @@ def test_a_home_that_it_wrote_and_the_chats_that_it_runs(office, release):
         [agent.status()["pid"] for agent in (calm, forced, midway)],
     )
     office.stop(signal.SIGKILL)
-    office.sql("INSERT INTO alerts VALUES (99, ?, 'calm', 'crashed', 'It was never sent.', 0)", time.time())
-    office.command = SHIFTLOG
+    if unsent := ["crashed"] * (which == "first_release"):
+        office.sql(
+            "INSERT INTO alerts VALUES (99, ?, 'calm', 'crashed', 'It was never sent.', 0)", time.time()
+        )
+    upgrade()
     office.start()
     calm.settled()
     for words, old, new in zip((*same, *alike), before, answers(), strict=True):
@@ -150,8 +137,8 @@ def test_a_home_that_it_wrote_and_the_chats_that_it_runs(office, release):
     assert old_metrics <= metrics()
     assert [agent.status()["pid"] for agent in (calm, forced, midway)] == pids
     assert stopped.status()["state"] == "stopped" and list(forced.incidents()) == ["forced"]
-    until(lambda: office.alerts("crashed"))
-    assert [alert["kind"] for alert in office.alerts()] == ["forced", "crashed"]
+    until(lambda: len(office.alerts()) > len(unsent))
+    assert [alert["kind"] for alert in office.alerts()] == ["forced", *unsent]
 
     (midway.folder / "finished").touch()
     assert (midway.handover()["notes"], len(midway.requests())) == ("written", 1)
@@ -179,14 +166,57 @@ def test_a_home_that_it_wrote_and_the_chats_that_it_runs(office, release):
 
 def test_an_agent_renamed_during_the_upgrade_waits_for_its_old_chat(office, release):
     notes = str(office.root / "shared-notes/notes.md")
-    office.command = release.command
+    upgrade = release.take_over(office)
     old = office.running("old", notes=notes)
     old.wait(receipt="verified")
     office.stop()
     del office.config["agents"]["old"]
     new = office.hire("new", notes=notes, has_notes=False)
-    office.command = SHIFTLOG
+    upgrade()
     office.start()
     new.wait(receipt="verified")
     text = new.notes.read_text()
     assert text.index("[old] notes of shift 1") < text.rindex("Pick-up code")
+
+
+def test_its_waiting_messages_its_history_and_its_backup_open_whole(office, release):
+    upgrade = release.take_over(office)
+    office.config["owner"] = "pat"
+    ivy = office.hire("ivy")
+    dray = transcripts.hire(
+        office, habits={"raw": True}, jobs=[{"name": "mail", "at": "0 0 1 1 *", "say": "Read it"}]
+    )
+    office.start()
+    pid = dray.wait(receipt="verified", activity="idle")["pid"]
+    transcripts.write(dray, [said("Pay the rent"), replied("Paid.")])
+    until(lambda: "Paid." in office.run("history", "dray").stdout)
+    dray.run("ask", "Which bank?")
+    question = until(lambda: office.alerts("question"))[0]["id"]
+    office.run("send", "dray", "work")
+    dray.wait(activity="busy")
+    dray.queue("From the owner")
+    ivy.run("send", "--queue", "dray", "From ivy")
+    office.run("send", "--queue", "dray", "From nobody", env={"SHIFTLOG_AGENT": "gone"})
+    office.run("answer", question, "The old bank")
+    office.run("backup", "old.zip")
+    office.stop()
+    office.sql("UPDATE jobs SET next_slot = ?", time.time())
+    history = office.json("history", "dray")
+
+    upgrade()
+    office.start()
+    assert lacking(history, office.json("history", "dray")) == []
+    waiting = until(lambda: len(inbox := dray.status()["inbox"]) == 5 and inbox)
+    assert [message["by"] for message in waiting] == ["owner", "agent", "unknown", "owner", "job"]
+    (dray.folder / "finished").touch()
+    assert dray.wait(inbox=[], activity="idle")["pid"] == pid
+    answer, owners, ivys, nobodys, job = dray.heard()[2:]
+    assert "The old bank" in answer and owners == "From the owner" and job.endswith("Read it")
+    assert 'colleague "ivy"' in ivys and "Nobody can tell" in nobodys
+    transcripts.write(dray, [said(ivys), replied("Noted.")])
+    dray.hand_over()
+    assert "Owner:\n| Pay the rent" in dray.seed() and "ivy:\n> From ivy" in dray.seed()
+
+    moved = {"SHIFTLOG_HOME": str(office.root / "moved")}
+    office.run("restore", "old.zip", env=moved)
+    assert "Pay the rent" in office.run("history", "dray", env=moved).stdout

@@ -21,9 +21,8 @@ def test_a_weekend_of_downtime_is_one_handover(office):
     dray = office.running(restart_at=f"{an_hour_ago:%H:%M:%S}")
     office.stop()
     friday = an_hour_ago.timestamp() - 2 * 86400
-    office.sql(
-        "UPDATE agents SET next_slot = ?, state = json_set(state, '$.chat.began_at', ?)", friday, friday - 60
-    )
+    office.sql("UPDATE slots SET next_slot = ? WHERE name = 'restart'", friday)
+    office.sql("UPDATE agents SET state = json_set(state, '$.chat.began_at', ?)", friday - 60)
     office.start()
     assert dray.handover()["reason"] == "schedule"
     audit = office.json("audit")
@@ -36,7 +35,7 @@ def test_a_hold_puts_off_a_scheduled_handover(office):
     dray = office.running(defer_limit="100ms")
     assert "limit of 24h" in office.run("hold", "--agent", "dray", "--for", "9d").stdout
     dray.tell("sh shiftlog hold --for 4h training the model")
-    office.schedule(dray, after=0)
+    office.schedule(dray)
     assert dray.wait(detail="it is on hold")["hold"]["reason"] == "training the model"
     assert "on hold until" in office.run("status").stdout and dray.handovers() == []
     office.run("hold", "--agent", "dray", "--release")
@@ -46,11 +45,11 @@ def test_a_hold_puts_off_a_scheduled_handover(office):
 def test_skip_idle_lets_a_slot_pass(office):
     dray = office.running(skip_idle=True)
     pid = dray.wait(receipt="verified")["pid"]
-    office.schedule(dray, after=0)
+    office.schedule(dray)
     assert "skip_idle" in until(lambda: office.json("audit")["missed"])[0]["why"]
     assert dray.settled()["pid"] == pid
     dray.tell("hello")
-    office.schedule(dray, after=0)
+    office.schedule(dray)
     assert dray.handover()["notes"] == "written"
 
 

@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import pexpect
@@ -192,7 +193,7 @@ def test_doctor_on_a_mac(office, well_set_up):
     system, _ = fake_system(
         office, macos, good if well_set_up else bad | {"pmset": (0, " disksleep 0\n sleep 1\n autorestart 0")}
     )
-    findings = doctor.examine(load(Home(office.home)), system, in_daemon=True, test_alert=False)
+    findings = doctor.examine(load(Home(office.home)), system, time.time(), in_daemon=True, test_alert=False)
     warned = {finding.check for finding in findings if finding.result != "ok"}
     assert warned == (
         set() if well_set_up else {"privacy", "keychain", "auto-login", "FileVault", "power cut", "sleep"}

@@ -28,7 +28,9 @@ def test_a_pattern_that_never_finishes_costs_only_its_own_agent(office):
     other = office.hire("other")
     dray = office.running(ready=r"(?:(?:@|@@|@@@)+[!?]|> )$")
     pid = dray.status()["pid"]
-    dray.tell("sh printf '@%.0s' $(seq 100); echo '!?'")
+    office.run(
+        "send", "dray", "sh printf '@%.0s' $(seq 100); echo '!?'", code=None
+    )  # it may meet the pattern too
     assert "takes too long" in until(lambda: office.alerts("daemon-stuck"))[0]["message"]
     other.restart()
     assert other.handover()["notes"] == "written" and other.is_green() and not dray.is_green()

@@ -5,11 +5,13 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 from shiftlog.messages.message import Message, MessageKind
+from shiftlog.messages.sender import Sender, Speaker
 from shiftlog.shift import effects as fx
 from shiftlog.shift import events as e
 from shiftlog.shift.machine import advance
-from shiftlog.shift.model import Activity, Phase
+from shiftlog.shift.model import Phase
 from shiftlog.shift.state import State
+from shiftlog.terminal.activity import Activity
 from shiftlog.times.clock import Now
 
 LIMITS = SimpleNamespace(
@@ -73,7 +75,7 @@ class Bench:
         )
 
     def queue(self, kind=MessageKind.SEND, **named):
-        message = Message(next(self._ids), kind, **named)
+        message = Message(next(self._ids), kind, Sender(Speaker.OWNER, "pat"), **named)
         self.state = replace(self.state, inbox=[*self.state.inbox, message])
         return message
 
@@ -88,8 +90,8 @@ class Bench:
         self.of_shift(e.Prepared)
         self.of_shift(e.Launched, 42, owes_receipt, False)
 
-    def crash(self, taken=None):
-        self.of_shift(e.Exited, "exited with code 1", False, taken or {})
+    def crash(self, verdicts=None):
+        self.of_shift(e.Exited, "exited with code 1", False, verdicts or {})
         self.of_shift(e.Swept, (), NOTHING)
 
     def alerts(self):

@@ -9,13 +9,13 @@ import sys
 from types import SimpleNamespace
 
 from shiftlog.cli.main import main
-from shiftlog.harness.delivery import _Typist
 from shiftlog.journal.inbox import Inbox
 from shiftlog.journal.store import Journal
+from shiftlog.messages.typist import Typist
 
 WHEN = sys.argv[1]
 fuse = SimpleNamespace(steps=int(sys.argv[2]), lit="at-once" in sys.argv)
-save, write = Journal.save, _Typist._write
+save, write = Journal.save, Typist.wrote
 
 
 def count(moment):
@@ -33,10 +33,8 @@ def doomed_save(self, agent, state, *rest):
 
 
 def doomed_write(self, *arguments):
-    written = write(self, *arguments)
-    if written:
-        count("key")
-    return written
+    write(self, *arguments)
+    count("key")
 
 
 def doomed(change):
@@ -50,5 +48,5 @@ def doomed(change):
 
 
 Inbox.add, Inbox.hand_over, Inbox.end = doomed(Inbox.add), doomed(Inbox.hand_over), doomed(Inbox.end)
-Journal.save, _Typist._write = doomed_save, doomed_write
+Journal.save, Typist.wrote = doomed_save, doomed_write
 sys.exit(main(["run"]))

@@ -175,6 +175,10 @@ def main():
             sign()
         elif message.startswith("sh "):
             subprocess.run(message[3:], shell=True, stdin=subprocess.DEVNULL)
+        elif message.startswith("spawn "):
+            hoard.append(
+                subprocess.Popen(message.split()[1:], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+            )
         elif message.startswith("[shiftlog:post]") and habit("answers_posts_to"):
             shiftlog("post", "--to", habit("answers_posts_to"), "--wake", f"thanks {os.urandom(4).hex()}")
         elif message == "work":

@@ -15,7 +15,7 @@ DAY = 86400
 def make_up(office, found="Nothing after the last entry."):
     dice, last_slot = random.Random(3), (time.time() - 7 * 3600) // DAY * DAY + 6 * 3600
     (office.home / "state").mkdir(exist_ok=True)
-    with Journal(office.home / "state/journal.db", own=True) as journal:
+    with Journal(office.home / "state/journal.db", owner="pat") as journal:
         for name in ("docs", "sales", "support"):
             agent, number = office.hire(name, has_notes=False), 0
             for days_ago in range(29, -1, -1):

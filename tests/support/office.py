@@ -202,13 +202,17 @@ class Agent:
     def queue(self, text, *flags):
         return self.office.json("send", "--queue", self.name, text, *flags)["id"]
 
+    def run(self, *arguments, **named):
+        """Run a command as this agent's chat would."""
+        return self.office.run(*arguments, env={"SHIFTLOG_AGENT": self.name}, **named)
+
     def screen(self):
         return self.office.run("peek", self.name).stdout
 
 
 class Office:
-    def __init__(self, root):
-        self.root = root
+    def __init__(self, root, preloaded=None):
+        self.root, self.preloaded = root, preloaded
         self.home = root / "home"
         self.home.mkdir()
         self.env = clean_environment(root) | {"SHIFTLOG_HOME": str(self.home)}
@@ -216,7 +220,11 @@ class Office:
         self.command = SHIFTLOG
         self.expects_tracebacks = False
         self.config = {
-            "alerts": {"command": ["sh", "-c", 'cat >> "$0"', str(root / "alerts.jsonl")]},
+            "alerts": {
+                "command": ["sh", "-c", 'cat >> "$0"', str(root / "alerts.jsonl")],
+                "quiet_hours": "off",
+                "all_clears": "all",
+            },
             "defaults": {"restart_at": "off", "stop_timeout": "2s"},
             "agents": {},
         }
@@ -249,17 +257,18 @@ class Office:
         agent.settled()
         return agent
 
-    def schedule(self, *agents, after=2):
-        """Give them one slot, a few seconds after a new daemon has taken them on."""
+    def schedule(self, *agents):
+        """Give them one slot, which a new daemon finds to have just come."""
         self.stop()
         for agent in agents:
             self.config["agents"][agent.name]["restart_at"] = "0 0 1 1 *"
+            self.make_due(agent.name, "restart")
         self.save()
         self.start()
-        until(lambda: len(self.sql("SELECT 1 FROM agents WHERE next_slot > ?", time.time())) >= len(agents))
-        self.stop()
-        self.sql("UPDATE agents SET next_slot = ? WHERE next_slot IS NOT NULL", time.time() + after)
-        self.start()
+
+    def make_due(self, agent, name, ago=0):
+        """Move a timetable's next slot into the past, for the next daemon to find."""
+        self.sql("INSERT OR REPLACE INTO slots VALUES (?, ?, NULL, ?, NULL)", agent, name, time.time() - ago)
 
     def sql(self, statement, *values):
         import sqlite3
@@ -269,15 +278,12 @@ class Office:
             return journal.execute(statement, values).fetchall()
 
     def run(self, *arguments, code=0, given=None, env=None, cwd=None):
-        done = subprocess.run(
-            [*self.command, *map(str, arguments)],
-            env=self.env | (env or {}),
-            cwd=cwd or self.root,
-            input=given or "",
-            capture_output=True,
-            text=True,
-            timeout=2 * PATIENCE,
-        )
+        words, env, cwd = list(map(str, arguments)), self.env | (env or {}), cwd or self.root
+        if self.preloaded and self.command is SHIFTLOG:
+            done = self.preloaded.run(words, env, cwd, given or "", 2 * PATIENCE)
+        else:
+            options = {"capture_output": True, "text": True, "timeout": 2 * PATIENCE}
+            done = subprocess.run([*self.command, *words], env=env, cwd=cwd, input=given or "", **options)
         assert code in (None, done.returncode), f"{arguments}: {done.stdout}{done.stderr}"
         assert "Traceback" not in done.stderr, done.stderr
         return done

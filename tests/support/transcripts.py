@@ -3,6 +3,7 @@
 import itertools
 import json
 import sys
+import time
 from datetime import UTC, datetime
 
 from shiftlog import bundled
@@ -95,7 +96,7 @@ def account_of(harness, path):
     )
     following.turn_to(str(path))
     while has_more:
-        facts, has_more = following.read(READERS[harness])
+        facts, has_more = following.read(READERS[harness], time.time())
         for item in facts:
             builder.take(item)
     return builder

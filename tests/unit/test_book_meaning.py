@@ -10,6 +10,7 @@ import pytest
 
 from shiftlog.cli.dispatch import dispatch
 from shiftlog.errors import ShiftlogError
+from shiftlog.messages import caller
 from support.book import Project
 
 
@@ -25,6 +26,7 @@ def book(office, monkeypatch, capsys):
             for name, value in (office.env | (env or {})).items():
                 patch.setenv(name, value)
             patch.chdir(cwd)
+            caller.current.cache_clear()
             patch.setattr("sys.stdin", stdin := (office.root / "stdin").open("w+"))
             with stdin:
                 stdin.write(given or "")

@@ -31,7 +31,7 @@ AGENT = '[agents.dray]\ncwd = "/work"\n'
         ('[defaults]\nstop_timeout = "soon"', 'defaults.stop_timeout: "soon" is not a duration'),
         (AGENT + 'restart_at = "25:00"', "not a time of day"),
         (AGENT + 'restart_at = "0 9 30 2 *"', "never comes"),
-        (AGENT + 'restart_at = "61 * * * *"', "not a cron minute"),
+        (AGENT + 'restart_at = "61 * * * *"', "its minute is out of range"),
         (AGENT + "ready = '('", "not a regular expression"),
         (AGENT + "seed_budget = true", "expected a whole number"),
         (AGENT + 'harness = "generic"', "agents.dray.command: a generic agent needs one"),
@@ -62,10 +62,15 @@ def test_an_agent_overrides_the_defaults(tmp_path):
     assert agent.notes == tmp_path / "agents/dray/notes.md"
 
 
+def test_a_key_that_is_left_out_has_the_value_that_a_new_config_gives_it(tmp_path):
+    new, bare = (load.parse(text + AGENT, Home(tmp_path)) for text in (edit.sample(), ""))
+    assert (new.alerts, new.agents) == (bare.alerts, bare.agents)
+
+
 def test_the_sample_is_valid_with_its_comments_taken_in(tmp_path):
     spelt_out, settings = re.subn(r"(?m)^# (\w+ = )", r"\1", edit.sample())
     config = load.parse(spelt_out + AGENT, Home(tmp_path))
-    assert settings == 4 and config.owner == "pat"
+    assert settings == 6 and config.owner == "pat"
     assert config.agents == load.parse(AGENT, Home(tmp_path)).agents
 
 

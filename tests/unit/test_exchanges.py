@@ -113,7 +113,7 @@ def test_a_short_answer_comes_with_its_question():
     ],
 )
 def test_a_question_is_told_by_its_mark_and_its_place(said, question):
-    assert question_in(said.replace("x ? y", "x?y")) == question
+    assert question_in(said) == question
 
 
 KEY = "".join(f"{n:02x}Q" for n in range(36))

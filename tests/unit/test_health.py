@@ -4,9 +4,11 @@ import pytest
 
 from shiftlog.messages.message import DeliveryResult, Route
 from shiftlog.messages.message import MessageKind as Kind
+from shiftlog.messages.verdict import Verdict
 from shiftlog.shift import effects as fx
 from shiftlog.shift import events as e
-from shiftlog.shift.model import Activity, Phase
+from shiftlog.shift.model import Phase
+from shiftlog.terminal.activity import Activity
 from support.bench import LIMITS, NOTHING, SIGNED, bench_in
 
 
@@ -119,16 +121,20 @@ def test_a_limit_is_tried_again_for_the_sake_of_waiting_mail():
 
 
 @pytest.mark.parametrize(
-    ("taken", "outcome"),
-    [(True, DeliveryResult.DELIVERED), (False, None), (None, DeliveryResult.UNCONFIRMED)],
+    ("verdict", "outcome"),
+    [
+        (Verdict.DELIVERED, DeliveryResult.DELIVERED),
+        (Verdict.NOT_DELIVERED, None),
+        (Verdict.UNKNOWN, DeliveryResult.UNCONFIRMED),
+    ],
 )
-def test_a_chat_that_dies_at_the_moment_of_delivery(taken, outcome):
+def test_a_chat_that_dies_at_the_moment_of_delivery(verdict, outcome):
     bench = bench_in(Phase.RUNNING)
     message = bench.queue(handed_over=Route.TYPED, excerpt="Pay the invoice")
-    bench.crash(taken={} if taken is None else {message.id: taken})
+    bench.crash({message.id: verdict})
     ended = [effect.outcome for effect in bench.effects if isinstance(effect, fx.EndMessage)]
     assert ended == ([outcome] if outcome else [])
-    assert (("undelivered", False) in bench.alerts()) == (taken is None)
+    assert (("undelivered", False) in bench.alerts()) == (verdict is Verdict.UNKNOWN)
     bench.launch()
     assert live(bench, 2, Activity.IDLE, notes=SIGNED) == ([] if outcome else [Kind.SEND])
 
@@ -138,3 +144,17 @@ def test_a_pause_of_our_own_does_not_use_up_the_time_for_notes():
     bench.wait(2 * LIMITS.flush_timeout)
     bench.send(e.Stalled())
     assert bench.state.next_tick == bench.now.awake + LIMITS.flush_timeout
+
+
+def test_an_inbox_that_is_stuck_behind_an_idle_chat_is_an_incident():
+    bench = bench_in(Phase.RUNNING)
+    message = bench.queue()
+    for _ in range(3):
+        bench.see(can_type=False, is_attached=True, typed_ago=5)
+        bench.wait(60)
+    assert bench.alerts() == []  # a person is at it
+    for _ in range(2):
+        bench.see(can_type=False, obstacle="the input box could not be emptied.")
+        bench.wait(60)
+    bench.see(verdicts={message.id: Verdict.DELIVERED})
+    assert bench.alerts() == [("inbox-stuck", False), ("inbox-stuck", True)]

@@ -1,43 +1,34 @@
-"""A year of a job's slots, through the journal and the inbox."""
-
-import random
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
+"""Jobs: their slots, through the journal and the inbox, and mistakes in their config."""
 
 import pytest
 
 from shiftlog.config import load
 from shiftlog.errors import UsageError
 from shiftlog.home import Home
+from shiftlog.journal.slots import of_job
 from shiftlog.journal.store import Journal
 from shiftlog.messages.message import DeliveryResult
+from shiftlog.messages.sender import Sender, Speaker
 from shiftlog.supervisor.timed import jobs
+from shiftlog.supervisor.timed.slot_tracker import DueSlots
+from shiftlog.times.slots import Cursor
 
 
 def configured(tmp_path, text):
     return load.parse(text + '\n[agents.ivy]\ncwd = "/"', Home(tmp_path))
 
 
-@pytest.mark.parametrize("zone", ["America/New_York", "Europe/London", "Australia/Lord_Howe"])
-@pytest.mark.parametrize("at", ["01:30", "02:15", "0 8 * * mon-fri"])
-def test_each_slot_of_a_year_is_queued_once(tmp_path, zone, at):
-    config = configured(
-        tmp_path, f'timezone = "{zone}"\n[defaults]\njobs = [{{name = "j", at = "{at}", say = "Go"}}]'
-    )
-    start, steps, days = datetime(2027, 1, 1, tzinfo=ZoneInfo(zone)), random.Random(1), []
-    now = before = start.timestamp()
-    with Journal(tmp_path / "journal.db", own=True) as journal:
-        while now < start.replace(year=2028).timestamp():
-            (planned,) = jobs.plan(config, journal, now, clock_was_set_back=now < before)
-            for _ in range(2):  # as when the scheduler and a review both find it due
-                jobs.serve(config, journal, planned, now)
-            for message in journal.inbox.messages("ivy", 1):
-                days.append(message.excerpt.partition("due at ")[2][:10])
-                journal.inbox.end(message.id, DeliveryResult.DELIVERED, now)
-            before, now = now, now + 3600 * steps.choice([11, 11, 7, 0.1, -3])
-    year = [start + timedelta(days=day) for day in range(365)]
-    assert days == [f"{day:%Y-%m-%d}" for day in year if "fri" not in at or day.weekday() < 5][: len(days)]
-    assert len(days) >= (260 if "fri" in at else 364)
+def test_a_slot_that_is_served_twice_is_queued_once(tmp_path):
+    config = configured(tmp_path, '[defaults]\njobs = [{name = "j", at = "08:00", say = "Go"}]')
+    ivy, key = config.agent("ivy"), of_job("ivy", "j")
+    with Journal(tmp_path / "journal.db", owner="pat") as journal:
+        due = DueSlots([100.0], None, lambda: journal.slots.move(key, Cursor(), Cursor("", 200.0, 100.0)))
+        jobs.serve(config, journal, ivy, ivy.jobs[0], due, 101)
+        (message,) = journal.inbox.messages("ivy", 1)
+        assert message.sender == Sender(Speaker.JOB, "j")
+        journal.inbox.end(message.id, DeliveryResult.DELIVERED, 102)
+        jobs.serve(config, journal, ivy, ivy.jobs[0], due, 103)
+        assert journal.inbox.messages("ivy", 1) == []
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,9 @@ from shiftlog.messages.message import MessageKind as Kind
 from shiftlog.shift import effects as fx
 from shiftlog.shift import events as e
 from shiftlog.shift.machine import RULES
-from shiftlog.shift.model import WATCHED, WITH_CHAT, Activity, Phase, Reason
+from shiftlog.shift.model import WATCHED, WITH_CHAT, Phase, Reason
 from shiftlog.shift.state import State
+from shiftlog.terminal.activity import Activity
 from shiftlog.times.clock import Now
 from support.bench import LIMITS, NOTHING, SIGNED, Bench, bench_in
 
@@ -314,7 +315,7 @@ class Histories(RuleBasedStateMachine):
     @rule(reboot=st.booleans())
     def new_daemon(self, reboot):
         tables = {"inbox": self.state.inbox, "incidents": self.state.incidents}
-        stored = replace(codec.load(State, codec.dump(self.state)), **tables)
+        stored = replace(codec.load(State, codec.dump(replace(self.state, inbox=[], incidents={}))), **tables)
         assert stored == self.state
         if reboot:
             self.bench.now = Now(self.bench.now.wall + 60, 5, self.bench.now.boot + "+")

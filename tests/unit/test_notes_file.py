@@ -14,6 +14,7 @@ from shiftlog.notes.reading import reader
 from shiftlog.notes.safekeeping import versions
 from shiftlog.notes.writing import archive, pins, writer
 from shiftlog.text.formatting import printable
+from shiftlog.times.clock import Clock
 from support.awkward import awkward
 
 NOW = 1_800_000_000
@@ -117,7 +118,7 @@ def test_archiving_loses_nothing(chosen, budget):
 
 def test_an_edit_is_not_a_loss_and_snapshots_are_capped(tmp_path, monkeypatch):
     monkeypatch.setattr(versions, "VERSIONS_KEPT", 3)
-    kept = versions.FileVersions(tmp_path / "notes.md", tmp_path / "snapshots", UTC)
+    kept = versions.FileVersions(tmp_path / "notes.md", tmp_path / "snapshots", UTC, Clock())
     for n in range(5):
         kept.snapshot(f"## 2026-10-05 09:00 Fixd the tests\nversion {n}\n## 2026-10-06\nA day\n".encode())
     edited = "## 2026-10-05 09:00 Fixed the tests\nversion 4\n## 2026-10-06\n- 10:00 now with times\n"

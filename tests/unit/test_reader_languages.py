@@ -245,7 +245,8 @@ def test_our_own_heading_with_an_absurd_year_gives_a_warning(year):
 def test_english_notes_do_not_load_the_locale_data():
     text = "# Roadmap 2026\n## 2026-05-04 deploy 14:30\n### 1. Setup\n- 12 files\nStep 3 failed — the café"
     code = (
-        "import datetime, sys; from shiftlog.notes import reader, writer\n"
+        "import datetime, sys; from shiftlog.notes.reading import reader\n"
+        "from shiftlog.notes.writing import writer\n"
         f"reader.parse({text!r}, datetime.UTC, 2e9); writer.escaped({text!r}.split('\\n'))\n"
         "sys.exit('babel' in sys.modules)"
     )

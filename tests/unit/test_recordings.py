@@ -89,4 +89,4 @@ def test_a_transcript_gives_the_messages_the_replies_each_outcome_and_the_contex
     actions = [event for event in builder.events if event.kind == "action" and event.is_work]
     assert [event.outcome for event in actions] == ["done", "failed", "done", "not-run"]
     assert actions[0].output == "fine" and "MSG-4471" in actions[2].output
-    assert [item.kind for item in left] == ["request", "prompt"] and builder.account.context == 1010
+    assert [item.kind for item in left] == ["request", "prompt"] and builder.conversation.context == 1010

@@ -1,19 +1,17 @@
 """When slots fall."""
 
 import asyncio
+import random
 from datetime import UTC, date, datetime, timedelta
-from itertools import islice, pairwise
-from types import SimpleNamespace
+from itertools import accumulate, islice, pairwise
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from shiftlog.journal.store import Journal
-from shiftlog.shift.state import NextHandover, State
 from shiftlog.supervisor.checks.faults import Faults
 from shiftlog.supervisor.timed.scheduler import Scheduler
-from shiftlog.supervisor.timed.slot_keeper import SlotKeeper
 from shiftlog.times import slots, timetable
+from shiftlog.times.clock import Clock
 
 ZONES = ["America/New_York", "Europe/London", "Europe/Berlin", "Australia/Sydney", "America/Santiago"]
 
@@ -58,28 +56,39 @@ def test_cron_lines_mean_what_cron_means(when, days):
     assert [slot.day for slot in coming(when, "2027-01-01", len(days))] == days  # the 1st is a Friday
 
 
-def test_sleep_and_clock_steps(tmp_path):
-    day, six, heard = 86400, datetime(2100, 1, 1, 6, tzinfo=UTC).timestamp(), []
-    shift = SimpleNamespace(
-        configured=SimpleNamespace(restart_at=timetable.read("06:00")), config=SimpleNamespace(zone=UTC)
-    )
+def served(when, zone, moments):
+    """The slots that come at each look at the clock, as the daemon's tracker takes them."""
+    rules, cursor, before = timetable.read(when), slots.Cursor(), float("inf")
+    for now in moments:
+        cursor, before = slots.planned(cursor, rules, zone, now, afresh=now < before), now
+        if cursor.is_due(now):
+            come, cursor = slots.take_due(cursor, rules, zone, now)
+            yield come
 
-    async def tell(event):
-        heard.append(((event.slot - six) / day, len(event.passed)))
-        runner.state = State(due=NextHandover(last_slot_at=event.slot))
 
-    async def live(*moments):
-        with Journal(tmp_path / "journal.db", own=True) as journal:
-            scheduler = Scheduler(Faults(None, pytest.fail))
-            keeper = SlotKeeper({"dray": runner}, journal, scheduler)
-            for moment in moments:
-                await keeper.review(six + moment)
-            scheduler.stop()
-
-    runner = SimpleNamespace(name="dray", shift=shift, state=State(), tell=tell)
+def test_sleep_and_clock_steps():
+    day, six = 86400, datetime(2100, 1, 1, 6, tzinfo=UTC).timestamp()
     # On time; set back an hour; three days' sleep; a year ahead by mistake; put right.
-    asyncio.run(live(-60, 1, -3600, 1, 3 * day + 1, 368 * day + 1, 3 * day + 60, 4 * day + 1))
-    assert heard == [(0, 0), (3, 2), (368, 364), (4, 0)]
+    moments = [-60, 1, -3600, 1, 3 * day + 1, 368 * day + 1, 3 * day + 60, 4 * day + 1]
+    heard = served("06:00", UTC, [six + moment for moment in moments])
+    assert [((come[-1] - six) / day, len(come)) for come in heard] == [(0, 1), (3, 3), (368, 365), (4, 1)]
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Europe/London", "Australia/Lord_Howe"])
+@pytest.mark.parametrize("when", ["01:30", "02:15", "0 8 * * mon-fri"])
+def test_each_slot_of_a_year_comes_once_on_a_clock_that_is_often_set_back(zone, when):
+    start, dice = datetime(2027, 1, 1, tzinfo=ZoneInfo(zone)), random.Random(1)
+    moments = accumulate(
+        (3600 * dice.choice([11, 11, 7, 0.1, -3]) for _ in range(2200)), initial=start.timestamp()
+    )
+    days = [
+        datetime.fromtimestamp(slot, start.tzinfo).date()
+        for come in served(when, start.tzinfo, moments)
+        for slot in come
+    ]
+    year = [start.date() + timedelta(days=day) for day in range(365)]
+    wanted = [day for day in year if "fri" not in when or day.weekday() < 5]
+    assert days[: len(wanted)] == wanted
 
 
 @pytest.mark.parametrize("days", [-30, 3000])
@@ -91,7 +100,7 @@ def test_regular_work_goes_on_after_a_step_of_the_clock(monkeypatch, days):
 
     async def live():
         runs = asyncio.Queue()
-        scheduler = Scheduler(Faults(None, pytest.fail))
+        scheduler = Scheduler(Faults(None, Clock(), pytest.fail))
         scheduler.every(0.01, "count", lambda: runs.put(None))
         await runs.get()
         for module in ("apscheduler.schedulers.base", "shiftlog.supervisor.timed.scheduler"):

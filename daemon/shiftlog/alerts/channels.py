@@ -13,7 +13,7 @@ from shiftlog.incidents.incident import Incident
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.incidents import Alert
 from shiftlog.system import programs
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 _UNKNOWN_URL = 2  # the exit code of apprise_main
 
@@ -63,7 +63,7 @@ def send(config: Config, channel: Channel, alert: Alert) -> None:
             "severity": incident.severity,
             "agent": incident.agent,
             "message": message,
-            "at": clock.iso(alert.at, config.zone),
+            "at": local_time.iso(alert.at, config.zone),
             "clears": incident.kind if is_all_clear else None,
         }
         if code := _run(config, channel.command, body).code:

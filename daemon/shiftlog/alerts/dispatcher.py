@@ -4,7 +4,6 @@ In quiet hours a notice is held back, so that it does not stand in the way of an
 """
 
 import asyncio
-import time
 from collections import deque
 from collections.abc import Callable
 from functools import partial
@@ -19,6 +18,7 @@ from shiftlog.incidents.kinds import IncidentKind, Severity
 from shiftlog.journal.incidents import Alert
 from shiftlog.journal.store import Journal
 from shiftlog.system.threads import in_thread, is_set_within
+from shiftlog.times.clock import Clock
 
 RETRY_PAUSES = (2.0, 10.0, 30.0, 120.0, 600.0)  # the last repeats
 GIVE_UP_AFTER = 86400.0  # so that one alert which a channel will never take cannot hold up the rest for ever
@@ -29,7 +29,10 @@ log = structlog.get_logger("shiftlog")
 
 
 class AlertDispatcher:
-    def __init__(self, config: Callable[[], Config], journal: Journal, changed: Callable[[], None]) -> None:
+    def __init__(
+        self, config: Callable[[], Config], journal: Journal, clock: Clock, changed: Callable[[], None]
+    ) -> None:
+        self._clock = clock
         self._config = config
         self._journal = journal
         self._changed = changed
@@ -48,7 +51,7 @@ class AlertDispatcher:
             line.channel = wanted[key]  # its kinds may have changed
         for key in wanted.keys() - self._lines.keys():
             self._lines[key] = _ChannelLine(
-                wanted[key], turns[key], self._config, self._journal, self._changed
+                wanted[key], turns[key], self._config, self._journal, self._clock, self._changed
             )
 
     def look_for_news(self) -> None:
@@ -76,8 +79,10 @@ class _ChannelLine:
         turn: int,
         config: Callable[[], Config],
         journal: Journal,
+        clock: Clock,
         changed: Callable[[], None],
     ) -> None:
+        self._clock = clock
         self.news = asyncio.Event()
         self.unrecorded: deque[Alert] = deque()
         self.failure: str | None = None
@@ -145,12 +150,12 @@ class _ChannelLine:
     def _is_quiet(self) -> bool:
         config = self._config()
         return config.alerts.quiet_hours is not None and config.alerts.quiet_hours.cover(
-            time.time(), config.zone
+            self._clock.wall(), config.zone
         )
 
     async def _send(self, alert: Alert) -> bool | None:
         """Returns whether it must be held for the end of quiet hours, or None if it was given up."""
-        tries, began = 0, time.monotonic()
+        tries, began = 0, self._clock.awake()
         while alert.incident.severity is Severity.URGENT or not self._is_quiet():
             try:
                 await in_thread(partial(channels.send, self._config(), self.channel, alert))
@@ -162,7 +167,7 @@ class _ChannelLine:
                 if tries >= FAILING_AFTER:
                     self.failure = f"Alerts are not getting through by {self.channel.name}: {error}."
                     self._changed()
-                if time.monotonic() - began > GIVE_UP_AFTER:
+                if self._clock.awake() - began > GIVE_UP_AFTER:
                     return None
                 if await is_set_within(self._stopping, RETRY_PAUSES[min(tries, len(RETRY_PAUSES)) - 1]):
                     raise asyncio.CancelledError from None  # the next daemon tries again

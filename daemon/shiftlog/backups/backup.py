@@ -5,7 +5,6 @@ The journal is copied first, so no file is older than what the journal says of i
 
 import os
 import tempfile
-import time
 import tomllib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
@@ -33,9 +32,9 @@ class Made(NamedTuple):
     left_out: list[str]  # why, for each file that could not be read
 
 
-def make(config: Config, target: Path) -> Made:
+def make(config: Config, target: Path, now: float) -> Made:
     """A folder gets a file that is named for the day."""
-    home, now = config.home, time.time()
+    home = config.home
     home.make()
     if target.is_dir():
         target /= backup_names.dated(home, now)

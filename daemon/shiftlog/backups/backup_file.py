@@ -7,7 +7,6 @@ import gzip
 import io
 import os
 import tarfile
-import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -67,7 +66,7 @@ class Writer:
         """For a file that nobody is writing to."""
         with path.open("rb") as file:
             self.manifest.digests[name] = file_digest(file, "sha256").hexdigest()
-            _add(self._archive, name, file, time.time())
+            _add(self._archive, name, file, self.manifest.made_at)
 
 
 @contextmanager

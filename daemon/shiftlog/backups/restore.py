@@ -3,7 +3,6 @@
 import io
 import os
 import shutil
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -21,6 +20,7 @@ from shiftlog.journal.store import Journal
 from shiftlog.notes.safekeeping.safekeeper import Look, Safekeeper
 from shiftlog.notes.writing import archive
 from shiftlog.text.decoding import decode
+from shiftlog.times.clock import Clock
 
 SET_ASIDE = "restored"  # the folder of the home for what lay outside it
 
@@ -34,7 +34,7 @@ class Restored:
     missing: list[str] = field(default_factory=list)  # what an agent needs, and no backup holds
 
 
-def restore(path: Path, home: Home, *, outside: bool) -> Restored:
+def restore(path: Path, home: Home, clock: Clock, *, outside: bool) -> Restored:
     """With `outside`, files that lay outside the home go back there, if nothing is in their place."""
     if any(entry not in (path, home.root / ".DS_Store") for entry in _files_under(home.root)):
         raise ShiftlogError(
@@ -48,7 +48,7 @@ def restore(path: Path, home: Home, *, outside: bool) -> Restored:
         )
     restoring, was_there = _Restoring(manifest, home, outside=outside), home.root.exists()
     try:
-        return restoring.unpack(path)
+        return restoring.unpack(path, clock)
     except BaseException:
         restoring.undo()
         if not was_there:
@@ -73,7 +73,7 @@ class _Restoring:
         for placed in manifest.placed:
             self._place(placed)
 
-    def unpack(self, path: Path) -> Restored:
+    def unpack(self, path: Path, clock: Clock) -> Restored:
         home, raw_config = self._home, b""
         home.make()
         for member, file in backup_file.members(path):
@@ -85,10 +85,10 @@ class _Restoring:
             if placed.is_folder and self._in_use[placed.path].is_relative_to(home.root):
                 self._in_use[placed.path].mkdir(parents=True, exist_ok=True)
         config = load.parse(decode(raw_config), home)
-        with Journal(home.journal, own=True) as journal:
-            restored_journal.settle(config, journal, self._manifest.made_at, self._moved)
-        self._watch_notes_that_were_kept(config)
-        self._write(home.config, io.BytesIO(raw_config), time.time())  # last: without it this is no home
+        with Journal(home.journal, owner=config.owner_name) as journal:
+            restored_journal.settle(config, journal, self._manifest.made_at, self._moved, clock.wall())
+        self._watch_notes_that_were_kept(config, clock)
+        self._write(home.config, io.BytesIO(raw_config), clock.wall())  # last: without it this is no home
         self._result.agents, self._result.files = list(config.agents), len(self._written)
         for agent in config.agents.values():
             needed = {"its folder": agent.cwd, "its env_file": agent.env_file}
@@ -186,7 +186,7 @@ class _Restoring:
             shutil.copyfileobj(content, file)
         os.utime(target, (modified_at, modified_at))  # entries count as no later than their file
 
-    def _watch_notes_that_were_kept(self, config: Config) -> None:
+    def _watch_notes_that_were_kept(self, config: Config, clock: Clock) -> None:
         """They may be older than the backup, as in a fresh clone. The daemon then says what they lack."""
         for placed in self._manifest.placed:
             in_use, copy = self._in_use[placed.path], self._unpacked[placed.path]
@@ -197,4 +197,4 @@ class _Restoring:
                     if path.is_relative_to(copy.parent)
                 }
                 copies = self._home.snapshots(placed.key[1], in_use)
-                Safekeeper(in_use, copies, config.zone).keep(Look(contents, {}, []))
+                Safekeeper(in_use, copies, config.zone, clock).keep(Look(contents, {}, []))

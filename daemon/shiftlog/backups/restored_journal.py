@@ -1,6 +1,5 @@
 """Brings a journal that has come out of a backup in line with its new home."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,19 +8,22 @@ from shiftlog.config.schema import Config
 from shiftlog.harness import settings
 from shiftlog.history.store import Progress
 from shiftlog.incidents.kinds import IncidentKind
-from shiftlog.journal import codec
+from shiftlog.journal import codec, slots
 from shiftlog.journal.store import Journal
 from shiftlog.messages.message import POSTS, DeliveryResult, MessageKind
 from shiftlog.shift.state import RESTORED
-from shiftlog.times import clock
+from shiftlog.times import local_time
+from shiftlog.times.slots import Cursor
 
 _MAY_BE_MISSING = "Later work may be missing, so check before you repeat an act."
 _DROPPED = "It may have been delivered since, so it was dropped."
 
 
-def settle(config: Config, journal: Journal, made_at: float, moved: Callable[[Path], Path]) -> None:
+def settle(
+    config: Config, journal: Journal, made_at: float, moved: Callable[[Path], Path], now: float
+) -> None:
     """The old home may have worked on after the backup, so nothing that it had in hand is done again."""
-    now, made = time.time(), clock.stamp(made_at, config.zone)
+    made = local_time.stamp(made_at, config.zone)
     with journal.db.transaction():
         for name, row in journal.agents().items():
             journal.save(
@@ -41,8 +43,9 @@ def settle(config: Config, journal: Journal, made_at: float, moved: Callable[[Pa
                     )
                     text = f"{what} was in the inbox at the backup. {_DROPPED}"
                     journal.incidents.open(name, IncidentKind.UNDELIVERED, text, now)
-        for name, job in journal.jobs.all():
-            journal.jobs.plan(name, job, "", None)
+        for key, cursor in journal.slots.all().items():
+            if key != slots.of_restarts(key[0]):
+                journal.slots.move(key, cursor, Cursor(last_slot=cursor.last_slot))
 
 
 def _keep_all_history(config: Config, journal: Journal, name: str) -> None:

@@ -1,7 +1,6 @@
 """The board's file: Markdown entries, each of which is a post."""
 
 import re
-import time
 from datetime import tzinfo
 from enum import StrEnum
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from shiftlog.notes import file
 from shiftlog.notes.reading import reader
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 
 class Purpose(StrEnum):
@@ -27,20 +26,27 @@ class Post(NamedTuple):
     key: str
     purpose: Purpose | None = None
 
+    def is_to(self, name: str) -> bool:
+        """Whether it is addressed to this name. People write names in any case."""
+        return (self.to or "").casefold() == name.casefold()
+
+    def is_by(self, name: str) -> bool:
+        return (self.author or "").casefold() == name.casefold()
+
 
 def addressed(text: str, to: str, purpose: Purpose | None) -> str:
     return f"To {to}{f' ({purpose})' if purpose else ''}: {text}"
 
 
 def read_posts(path: Path, tz: tzinfo, owner: str) -> list[Post]:
-    """`owner` is the one name that may have spaces in it."""
+    """Every post, in the order of the file. `owner` is the one name that may have spaces in it."""
     content = file.read(path)
     purposes = "|".join(Purpose)
     address = re.compile(
-        rf"To ([\w.-]{{1,40}}|{re.escape(owner)}|.{{1,60}}?(?= \(question\)))(?: \(({purposes})\))?: "
+        rf"To ([\w.-]{{1,40}}|(?i:{re.escape(owner)})|.{{1,60}}?(?= \(question\)))(?: \(({purposes})\))?: "
     )
     posts = []
-    for entry in reader.parse(content.text, tz, content.modified_at or time.time(), path.name).entries:
+    for entry in reader.parse(content.text, tz, content.modified_at or 0.0, path.name).entries:
         post = Post(entry.at, entry.author, None, entry.text, entry.key)
         if match := address.match(entry.text):
             purpose = Purpose(match[2]) if match[2] else None
@@ -51,6 +57,6 @@ def read_posts(path: Path, tz: tzinfo, owner: str) -> list[Post]:
 
 def heading(post: Post, tz: tzinfo) -> str:
     """When a post was written, by whom and to whom: "2026-10-05 15:40 dray to mole"."""
-    minute = clock.stamp(post.at, tz)[: len("2026-10-05 15:40")]
+    minute = local_time.stamp(post.at, tz)[: len("2026-10-05 15:40")]
     recipient = f" to {post.to}" if post.to else ""
     return f"{minute} {post.author or 'someone'}{recipient}" + (f" ({post.purpose})" if post.purpose else "")

@@ -5,6 +5,7 @@ from pathlib import Path
 from zlib import crc32
 
 from shiftlog.book.place import Place
+from shiftlog.messages import caller
 from shiftlog.system import files
 
 
@@ -13,7 +14,7 @@ def chat_name(session: str | None = None, by: str | None = None) -> str:
 
     A supervised agent keeps its focus from shift to shift. Any other chat or terminal has its own.
     """
-    if agent := os.environ.get("SHIFTLOG_AGENT"):
+    if agent := caller.current().agent:
         return f"agent {agent}"
     session = session or os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_THREAD_ID")
     return session or f"terminal {os.getsid(0)} {by}"

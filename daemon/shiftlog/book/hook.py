@@ -3,11 +3,10 @@
 import os
 import re
 import sqlite3
-import time
 
-from shiftlog import addresses
 from shiftlog.book.cache import database, search, standing
 from shiftlog.book.place import Place, find_place
+from shiftlog.home import Home
 from shiftlog.text.formatting import printable
 
 RECORD_LIMIT = 5
@@ -18,35 +17,37 @@ _SKIPPED_FOLDERS = ("node_modules", "venv", "target", "__pycache__")
 _INTRO = "From the project notebook, in case it bears on this (`shiftlog book show ID` has more):"
 
 
-def context(event: dict[str, object]) -> str | None:
+def context(event: dict[str, object], agent: str | None, now: float) -> str | None:
     """The text to add for a hook event: matching records at a prompt, or the brief as a chat starts."""
     prompt = str(event.get("prompt") or "")
     if prompt.startswith(("[shiftlog:", "<task-notification")):
         return None
-    place = find_place(str(event.get("cwd") or os.getcwd()), addresses.home())
+    place = find_place(str(event.get("cwd") or os.getcwd()), str(Home.find().root))
     if place is None:
         return None
     session = str(event.get("session_id") or "")
-    db = database.open_fresh(place)
+    db = database.open_fresh(place, now)
     if event.get("hook_event_name") == "UserPromptSubmit":
-        return _for_prompt(db, place, prompt, session)
-    return _for_start(db, place, event.get("source"), session)
+        return _for_prompt(db, place, prompt, session, now)
+    return _for_start(db, place, event.get("source"), session, agent, now)
 
 
-def _for_start(db: sqlite3.Connection, place: Place, source: object, session: str) -> str | None:
+def _for_start(
+    db: sqlite3.Connection, place: Place, source: object, session: str, agent: str | None, now: float
+) -> str | None:
     if source in ("compact", "clear"):  # what it was shown is gone from its context
         db.execute("DELETE FROM shown WHERE chat = ?", (session,))
-    elif os.environ.get("SHIFTLOG_AGENT"):  # its seed has the brief
+    elif agent:  # its seed has the brief
         return None
     # Imported here because a prompt needs neither, and should not wait for them.
     from shiftlog.book import focus
     from shiftlog.book.reading import brief
 
-    db.execute("DELETE FROM shown WHERE at < ?", (time.time() - FORGET_AFTER,))
+    db.execute("DELETE FROM shown WHERE at < ?", (now - FORGET_AFTER,))
     return brief.compose(db, place, focus.chat_name(session), brief.BUDGET).text
 
 
-def _for_prompt(db: sqlite3.Connection, place: Place, prompt: str, session: str) -> str | None:
+def _for_prompt(db: sqlite3.Connection, place: Place, prompt: str, session: str, now: float) -> str | None:
     matches = _triggered(db, prompt)
     matches += [(row, "") for row in search.for_prompt(db, prompt)[:RECORD_LIMIT]]
     lines: list[str] = []
@@ -55,14 +56,14 @@ def _for_prompt(db: sqlite3.Connection, place: Place, prompt: str, session: str)
         line += "".join(f" Source: {path}" for path in standing.original_paths(db, row)[:2])
         if len(lines) == RECORD_LIMIT or sum(map(len, lines)) + len(line) > BUDGET:
             break
-        if _mark_shown(db, session, row["id"]):
+        if _mark_shown(db, session, row["id"], now):
             lines.append(f"{line} Read {_locate(place, document)}" if document else line)
     return printable("\n".join([_INTRO, *lines])) if lines else None
 
 
-def _mark_shown(db: sqlite3.Connection, session: str, record_id: str) -> bool:
+def _mark_shown(db: sqlite3.Connection, session: str, record_id: str, now: float) -> bool:
     """Remember that this chat was shown the record. Returns whether that is the first time."""
-    cursor = db.execute("INSERT OR IGNORE INTO shown VALUES (?, ?, ?)", (session, record_id, time.time()))
+    cursor = db.execute("INSERT OR IGNORE INTO shown VALUES (?, ?, ?)", (session, record_id, now))
     return bool(cursor.rowcount)
 
 

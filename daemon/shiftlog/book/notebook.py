@@ -1,7 +1,6 @@
 """A notebook, open for reading or for one writer at a time."""
 
 import os
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -19,6 +18,7 @@ from shiftlog.notes import file
 from shiftlog.notes.writing import writer
 from shiftlog.system import files, locks
 from shiftlog.text.decoding import decode
+from shiftlog.times.clock import Clock
 
 WRITER_WAIT = 120.0
 
@@ -31,14 +31,22 @@ class Notebook:
     """
 
     def __init__(
-        self, place: Place, actor: str, tz: tzinfo, via: str | None = None, *, is_agent: bool = False
+        self,
+        place: Place,
+        actor: str,
+        tz: tzinfo,
+        clock: Clock,
+        via: str | None = None,
+        *,
+        is_agent: bool = False,
     ) -> None:
         self.place = place
         self.actor = actor
         self.via = via
         self.is_agent = is_agent
         self.tz = tz
-        self.db = database.open_fresh(place)
+        self.clock = clock
+        self.db = database.open_fresh(place, clock.wall())
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -60,7 +68,7 @@ class Notebook:
 
     def timestamp(self) -> str:
         """The present time, as records store it."""
-        return datetime.now(self.tz).isoformat(timespec="seconds")
+        return datetime.fromtimestamp(self.clock.wall(), self.tz).isoformat(timespec="seconds")
 
     def row(self, name: str) -> Row:
         """A record's row in the cache. `name` is its id, or the start or random end of only one id."""
@@ -147,7 +155,9 @@ class Notebook:
     def split_long_log(self, record: Record) -> None:
         """If the record's log is over the limit, move its older entries to the cold log."""
         if cold_log.is_needed(record):
-            self.change(record, lambda current: cold_log.move_older_entries(current, self.tz), None)
+            self.change(
+                record, lambda current: cold_log.move_older_entries(current, self.tz, self.clock.wall()), None
+            )
 
     def tidy(self) -> None:
         """Split every long log, forget entries that were rewritten, and archive all that is closed."""
@@ -159,7 +169,7 @@ class Notebook:
 
     def _archive_and_index(self, closed_for: float) -> None:
         self.refresh()
-        if archive.move_records(self.db, self.place, closed_for):
+        if archive.move_records(self.db, self.place, self.clock.wall() - closed_for):
             self.refresh()
         self._add_missing_pins()
         index_pages.write_all(self.db, self.place)
@@ -172,4 +182,4 @@ class Notebook:
 
     def _log_entry(self, text: str) -> str:
         author = f"{self.actor}/{self.via}" if self.via else self.actor
-        return writer.entry_text(author, text, time.time(), self.tz)
+        return writer.entry_text(author, text, self.clock.wall(), self.tz)

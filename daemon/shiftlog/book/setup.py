@@ -9,13 +9,15 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from shiftlog import addresses, bundled
+from shiftlog import bundled
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.place import FORMAT, MARKER, Place, find_place
 from shiftlog.errors import ShiftlogError
+from shiftlog.home import Home
 from shiftlog.notes import file
 from shiftlog.system import files
 from shiftlog.text.formatting import printable
+from shiftlog.times.clock import Clock
 
 # A colleague with no shiftlog gets no error at each prompt.
 HOOK = "command -v shiftlog >/dev/null && shiftlog hook --book || true"
@@ -71,7 +73,7 @@ class SetupReport:
 
 def project_root() -> Path:
     """Where the notebook belongs: where this repository has one already, else at its top, else here."""
-    place = find_place(".", addresses.home())
+    place = find_place(".", str(Home.find().root))
     here = Path.cwd()
     repository = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), None)
     if place and place.project and (repository is None or Path(place.project).is_relative_to(repository)):
@@ -99,9 +101,9 @@ def make_folder(place: Place, ask_what_to_record: Callable[[], str]) -> list[Pat
     return [folder / name for name, content in contents.items() if _write_new(folder / name, content)]
 
 
-def write_index(place: Place, tz: tzinfo) -> None:
+def write_index(place: Place, tz: tzinfo, clock: Clock) -> None:
     """Make the index pages and the local folder, as any write does."""
-    with Notebook(place, "", tz).writing():
+    with Notebook(place, "", tz, clock).writing():
         pass
 
 

@@ -28,15 +28,17 @@ def news(
     else:
         covered_keys = set(covered)
         new = [post for post in posts if post.key not in covered_keys]
-    new = [post for post in new if post.purpose is not Purpose.QUESTION or post.author != agent]  # told above
-    for_agent, for_all, for_others = 0, 1, 2
-    rank = {agent: for_agent, None: for_all}
-    new.sort(key=lambda post: (rank.get(post.to, for_others), -post.at))
+    new = [
+        post for post in new if post.purpose is not Purpose.QUESTION or not post.is_by(agent)
+    ]  # told above
+    new.sort(
+        key=lambda post: (not post.is_to(agent), post.to is not None, -post.at)
+    )  # its own, then everyone's
 
     def abridged(post: Post) -> str:
-        return one_line(post.text, _ADDRESSED_LIMIT if post.to == agent else _OTHER_LIMIT)
+        return one_line(post.text, _ADDRESSED_LIMIT if post.is_to(agent) else _OTHER_LIMIT)
 
-    order = ", yours first" if any(post.to == agent for post in new) else ""
+    order = ", yours first" if any(post.is_to(agent) for post in new) else ""
     section = Section(
         f"Board posts since the previous pick-up{order}:",
         "board post",

@@ -15,7 +15,7 @@ from shiftlog.history.events import Event, Kind
 from shiftlog.journal.store import EndedWithIt
 from shiftlog.messages.sender import Speaker
 from shiftlog.text.formatting import CUT, count, ends, one_line, size
-from shiftlog.text.quoting import owners_words, quote
+from shiftlog.text.quoting import defuse, owners_words, quote
 
 OWNER_SHARE = 0.75  # of the room, if the owner's words cannot all be given whole
 _MOST_OWNER_SHARE = 0.9  # if they can
@@ -26,6 +26,8 @@ _SENDERS = {
     Speaker.AGENT: "Another agent",
     Speaker.JOB: "A timer or job",
     Speaker.BOARD: "The board",
+    Speaker.HARNESS: "The harness",
+    Speaker.UNKNOWN: "An unknown sender",
 }
 _TRIED = {
     ActionOutcome.FAILED: "Failed",
@@ -152,7 +154,8 @@ class Exchanges:
         if message is None or message.event.by is Speaker.SHIFTLOG:
             return f"{when} Of its own accord:"
         event = message.event
-        heading, length = f"{when} {_SENDERS[event.by]}:", max(chosen.get(id(message), [0]))
+        name = f" ({defuse(event.sender)})" if event.by is Speaker.AGENT and event.sender else ""
+        heading, length = f"{when} {_SENDERS[event.by]}{name}:", max(chosen.get(id(message), [0]))
         if self._is_cut_off(event):
             return f"{heading} (the request that was cut off, above)"
         if not length:

@@ -14,7 +14,7 @@ from shiftlog.catchup import condition, folders, private, repository
 from shiftlog.catchup.parts import Part, PartFailedError
 from shiftlog.catchup.repository import Commit, NotARepositoryError, Patch, Repository
 from shiftlog.config.schema import Agent
-from shiftlog.journal.tips import Tips
+from shiftlog.journal.coverage import Tips
 from shiftlog.masking.secret_files import is_secret
 from shiftlog.system.git import GitError
 from shiftlog.text.formatting import count

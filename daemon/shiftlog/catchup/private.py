@@ -1,7 +1,6 @@
 """Files whose content is kept out of every patch."""
 
 import os
-from functools import cache
 from pathlib import Path
 
 from shiftlog.config.schema import Config
@@ -13,23 +12,13 @@ _NAMED_LIMIT = 50  # with this many files to leave out, naming each is no quicke
 
 
 def own_paths(config: Config) -> set[str]:
-    """shiftlog's own files and folders. Notes hold pick-up codes; the config and env files hold secrets.
-
-    They are text, since each seed works out every agent's, and pathlib is slow.
-    """
+    """shiftlog's own files and folders. Notes hold pick-up codes; the config and env files hold secrets."""
     paths = [config.home.state, config.home.config, config.board]
     for agent in config.agents.values():
         paths += [agent.notes, archive.folder(agent.notes), hold.path(agent.notes, agent.name)]
         paths += [config.home.history(agent.name), *filter(None, [agent.env_file])]
-
-    @cache
-    def both_ends(path: str) -> tuple[str, str]:
-        """A symlink and its target may each be tracked."""
-        folder, name = os.path.split(path)
-        link = os.path.join(both_ends(folder)[1], name) if name else path
-        return link, os.path.realpath(link) if os.path.islink(link) else link
-
-    return {end for path in paths for end in both_ends(str(path))}
+    # A symlink and its target may each be tracked.
+    return {str(end) for path in paths for end in (path.parent.resolve() / path.name, os.path.realpath(path))}
 
 
 def inside(paths: set[str], top: Path) -> list[str]:

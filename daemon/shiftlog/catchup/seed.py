@@ -20,8 +20,8 @@ from shiftlog.harness.launcher import Launcher
 from shiftlog.history import folder, live
 from shiftlog.history.events import Event
 from shiftlog.history.screens import letters
+from shiftlog.journal.coverage import Covered
 from shiftlog.journal.store import EndedWithIt, HandoverFacts, HandoverRow, Journal
-from shiftlog.journal.tips import BOARD_KEY, Tips
 from shiftlog.masking.redaction import Redactor
 from shiftlog.notes import days
 from shiftlog.notes.reading.cutoff import DatedNotes
@@ -31,12 +31,10 @@ from shiftlog.text import budget
 from shiftlog.text.budget import Section
 from shiftlog.text.formatting import one_line, printable, size
 from shiftlog.text.quoting import quote, with_plain_addresses
-from shiftlog.times import clock, durations
+from shiftlog.times import durations, local_time
 
 FALLBACK_DAYS = 7  # how far back to look when no entry gives a cutoff
 COMPOSING_TIME = 20.0  # once its parts are in
-# How far a seed went in the history and the handovers is journalled beside its git tips.
-_HISTORY_KEY, _HANDOVER_KEY = "history", "handover"
 _MISSING = "Missing from this catch-up, so look for yourself:"
 _ROOM_FOR_NEWS = 600  # with less, the seed's advice is shortened
 T = TypeVar("T")
@@ -46,7 +44,7 @@ T = TypeVar("T")
 class Seed:
     text: str
     facts: HandoverFacts
-    tips: Tips
+    covered: Covered
 
 
 class SeedSources(NamedTuple):
@@ -74,21 +72,21 @@ def compose_or_apologise(sources: SeedSources) -> Seed:
     except PartFailedError as error:
         missing = f"None of the catch-up could be put together: {error}."
     text = _assemble(sources, "", "", CatchUp(news=[Section(_MISSING, "remark", [quote(missing)])]))
-    previous = sources.journal.previous_seed(agent.name)
-    return Seed(text, HandoverFacts(missing=[missing]), previous[1] if previous else {})
+    previous = sources.journal.coverage.previous_seed(agent.name)
+    return Seed(text, HandoverFacts(missing=[missing]), previous.covered if previous else Covered({}))
 
 
 def compose(sources: SeedSources) -> Seed:
     """Writes the unabridged catch-up to the overflow file, and nothing else."""
     config, launcher, journal, dated, last, now, *_ = sources
     agent, tz, missing = launcher.agent, config.zone, list[str]()
-    previous = journal.previous_seed(agent.name)
-    covered = previous[1] if previous else {}
+    previous = journal.coverage.previous_seed(agent.name)
+    covered = previous.covered if previous else Covered({})
     since = dated.cutoff
     if since is None:
-        since = min(now - FALLBACK_DAYS * 86400, previous[0] if previous else now)
-    times = {"cutoff": since, "previous_seed": previous[0] if previous else since, "now": now}
-    stamps = {name: clock.iso(at // 1, tz) or "" for name, at in times.items()}
+        since = min(now - FALLBACK_DAYS * 86400, previous.at if previous else now)
+    times = {"cutoff": since, "previous_seed": previous.at if previous else since, "now": now}
+    stamps = {name: local_time.iso(at // 1, tz) or "" for name, at in times.items()}
 
     def result(what: str, part: Part[T], otherwise: T) -> T:
         try:
@@ -97,29 +95,27 @@ def compose(sources: SeedSources) -> Seed:
             missing.append(f"{what} could not be read: {error}.")
             return otherwise
 
-    patience, history_mark = agent.catch_up_timeout, covered.get(_HISTORY_KEY, [])
+    patience, history_mark = agent.catch_up_timeout, list(covered.history)
     from_extras = [
         Part(partial(extras.section, extra, launcher, stamps, sources.redact), extra.timeout + 1)
         for extra in agent.catch_up
     ]
-    from_board = Part(partial(board.news, config, agent.name, covered.get(BOARD_KEY), since), patience)
+    from_board = Part(partial(board.news, config, agent.name, covered.posts, since), patience)
     from_notebook = Part(
-        partial(notebook.news, config.home, agent, min(since, times["previous_seed"]), tz), patience
+        partial(notebook.news, config.home, agent, min(since, times["previous_seed"]), now, tz), patience
     )
     from_history = Part(partial(folder.since_mark, config.home.history(agent.name), history_mark), patience)
     gathered, tips = gather.gather(
         agent,
         private.own_paths(config),
-        Window(since, journal.tips_before(agent.name, since)),
-        Window(*previous) if previous else None,
+        Window(since, journal.coverage.tips_before(agent.name, since)),
+        Window(previous.at, covered.tips) if previous else None,
     )
     missing += [f"{news.folder}: {failure}" for news in gathered for failure in news.failures]
     nothing = Section("", "", [])
-    posts, tips[BOARD_KEY] = result("The board", from_board, (nothing, covered.get(BOARD_KEY, [])))
+    posts, post_keys = result("The board", from_board, (nothing, covered.posts or []))
     brief, logged = result("The project notebook", from_notebook, notebook.NotebookNews("", nothing))
-    events, tips[_HISTORY_KEY] = result(
-        "The last shift's history", from_history, (list[Event](), history_mark)
-    )
+    events, history_mark = result("The last shift's history", from_history, (list[Event](), history_mark))
     events = live.joined(events, list(sources.live_events)) if agent.history else []
     own_sections, failed_extras = [], []  # such a failure is told where the output is
     for extra, part in zip(agent.catch_up, from_extras, strict=True):
@@ -128,7 +124,6 @@ def compose(sources: SeedSources) -> Seed:
         failed_extras += [f"{extras.name_of(extra)}: {failure}"] if failure else []
 
     unread = _unread_handovers(sources, covered)
-    tips[_HANDOVER_KEY] = [str(last.number)] if last else []
     left = unfinished.merged(
         [*(row.facts.get("ended_with_it", []) for row in unread), sources.live_loose_ends]
     )
@@ -172,14 +167,15 @@ def compose(sources: SeedSources) -> Seed:
         missing=[one_line(sources.redact(sentence), 500) for sentence in (*missing, *failed_extras)],
         timers=[item["text"] for item in left if item["kind"] in ("timer", "loop")],
     )
-    return Seed(_assemble(sources, account, brief, catch_up), seed_facts, tips)
+    now_covered = Covered(tips, post_keys, history_mark, last.number if last else None)
+    return Seed(_assemble(sources, account, brief, catch_up), seed_facts, now_covered)
 
 
-def _unread_handovers(sources: SeedSources, covered: Tips) -> list[HandoverRow]:
+def _unread_handovers(sources: SeedSources, covered: Covered) -> list[HandoverRow]:
     """Those that no chat has shown that it has read of."""
     if sources.last is None:
         return []
-    read_up_to = int(covered[_HANDOVER_KEY][0]) if covered.get(_HANDOVER_KEY) else -1
+    read_up_to = -1 if covered.handover is None else covered.handover
     rows = sources.journal.latest_handovers(sources.launcher.agent.name, folder.UNREAD_SHIFTS)
     return [row for row in rows if row.handover.number > min(read_up_to, sources.last.number - 1)]
 
@@ -207,7 +203,7 @@ def _ended_processes(last: Handover | None, left: Sequence[EndedWithIt]) -> Sect
 def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp) -> str:
     """Write the overflow file, and fit what can be fitted into the seed."""
     launcher, overflow, profile = sources.launcher, sources.overflow, sources.launcher.profile
-    agent, now = launcher.agent, clock.stamp(sources.now, sources.config.zone)
+    agent, now = launcher.agent, local_time.stamp(sources.now, sources.config.zone)
     code = sources.journal.facts(agent.name, sources.last.number).get("code") if sources.last else None
 
     def safe(text: str) -> str:
@@ -275,10 +271,10 @@ def _account(dated: DatedNotes, last: Handover | None, since: float, now: float,
     """How the last chat ended, and how old the last entry is."""
     if dated.cutoff is None:
         why = "There are no notes" if dated.notes.blank else "No entry has a time that can be placed"
-        back = f"{durations.spell(now - since)}, to {clock.stamp(since, tz)}"
+        back = f"{durations.spell(now - since)}, to {local_time.stamp(since, tz)}"
         entry = f"{why}, so this catch-up goes back {back}."
     else:
-        entry = f"Your last entry is from {clock.stamp(since, tz)}, {durations.spell(now - since)} ago."
+        entry = f"Your last entry is from {local_time.stamp(since, tz)}, {durations.spell(now - since)} ago."
     if last is None or last.reason is Reason.FIRST or last.stopped_at is None:
         return entry
     if last.reason is Reason.CLEAR:
@@ -291,7 +287,7 @@ def _account(dated: DatedNotes, last: Handover | None, since: float, now: float,
         NotesOutcome.WRITTEN: "after writing notes",
         NotesOutcome.NOT_NEEDED: "with nothing new to write",
     }
-    ending = f"The last chat {how} at {clock.stamp(last.stopped_at, tz)}, "
+    ending = f"The last chat {how} at {local_time.stamp(last.stopped_at, tz)}, "
     ending += notes.get(last.notes or NotesOutcome.NONE, "without writing notes") + "."
     is_covered = last.notes is NotesOutcome.NOT_NEEDED or (
         last.notes is NotesOutcome.WRITTEN and last.stop is Ending.CLEAN

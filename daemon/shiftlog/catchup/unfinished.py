@@ -30,7 +30,8 @@ _SENDERS = {
     Speaker.OWNER: "your owner",
     Speaker.AGENT: "another agent",
     Speaker.BOARD: "the board",
-    Speaker.SHIFTLOG: "the keyboard, as the screen showed it,",
+    Speaker.JOB: "a timer or job",
+    Speaker.HARNESS: "the harness",
 }
 
 
@@ -44,7 +45,7 @@ def section(items: Sequence[EndedWithIt], tz: tzinfo, budget: int) -> Section:
     def line(item: EndedWithIt, most: int) -> str:
         when, by = datetime.fromtimestamp(item["at"], tz), Speaker(item["by"])
         label = _LABELS[LooseEndKind(item["kind"])].format(
-            time=f"{when:%H:%M}", sender=_SENDERS.get(by, "a timer or job")
+            time=f"{when:%H:%M}", sender=_SENDERS.get(by, "an unknown sender")
         )
         text = ends(item["text"], most)
         return f"- {label}:\n{owners_words(text) if by is Speaker.OWNER else quote(text)}"

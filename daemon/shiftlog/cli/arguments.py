@@ -5,10 +5,20 @@ import re
 import sys
 
 from shiftlog.errors import UsageError
+from shiftlog.messages.caller import Caller
 from shiftlog.text.decoding import decode
+from shiftlog.times.clock import Clock
 
 INPUT_LIMIT = 4_000_000
 AGENT_ARGUMENTS = ("name", "names", "agent", "to")  # the shell completes these with agents' names
+
+
+class Arguments(argparse.Namespace):
+    """A command's arguments, with who runs it and the clock."""
+
+    caller: Caller
+    clock: Clock
+    parser: argparse.ArgumentParser  # for errors of usage that only `run` can see
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -16,11 +26,11 @@ def add_json(parser: argparse.ArgumentParser) -> None:
 
 
 def add_own_agent(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--agent", metavar="NAME", help="default: $SHIFTLOG_AGENT")
+    parser.add_argument("--agent", metavar="NAME", help="default: the agent whose chat this is")
 
 
-def add_name(parser: argparse.ArgumentParser, about: str = "default: $SHIFTLOG_AGENT") -> None:
-    """An agent, which may be given either way. `named_agent` reads it."""
+def add_name(parser: argparse.ArgumentParser, about: str = "default: the agent whose chat this is") -> None:
+    """Add an agent's name, which may be given either way. `named_agent` reads it."""
     parser.add_argument("name", nargs="?", help=about)
     parser.add_argument("--agent", metavar="NAME", help="the same")
 

@@ -7,14 +7,17 @@ Only the command that was named is imported, so each pays for its own libraries 
 
 import argparse
 import keyword
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from textwrap import wrap
 from types import ModuleType
 
 from shiftlog import __version__
+from shiftlog.cli.arguments import Arguments
 from shiftlog.errors import UsageError, did_you_mean
+from shiftlog.messages import caller
+from shiftlog.times.clock import Clock
 
 
 def dispatch(words: list[str]) -> int:
@@ -37,9 +40,10 @@ def dispatch(words: list[str]) -> int:
         path.append(name)
     command, parser = module(path), parser_for(path)
     words = _with_name_first(parser, words)
-    args = getattr(command, "parse", argparse.ArgumentParser.parse_intermixed_args)(parser, words)
-    args.parser = parser  # for errors of usage that only `run` can see
-    return int(command.run(args) or 0)
+    parsed = getattr(command, "parse", argparse.ArgumentParser.parse_intermixed_args)(parser, words)
+    return int(
+        command.run(Arguments(**vars(parsed), caller=caller.current(), clock=Clock(), parser=parser)) or 0
+    )
 
 
 def module(path: Sequence[str]) -> ModuleType:
@@ -58,17 +62,9 @@ def parser_for(path: Sequence[str]) -> argparse.ArgumentParser:
     command = module(path)
     description = f"{summaries(path[:-1])[path[-1]]}. {getattr(command, 'MORE_HELP', '')}"
     # No abbreviations: a flag added later would break a script that relied on one.
-    parser = argparse.ArgumentParser(
-        _spelled(path), description=description, allow_abbrev=False, formatter_class=_formatter
-    )
+    parser = argparse.ArgumentParser(_spelled(path), description=description, allow_abbrev=False)
     command.add_arguments(parser)
     return parser
-
-
-def _formatter(prog: str) -> argparse.HelpFormatter:
-    """argparse would import shutil, and its compression libraries, just to ask for the width."""
-    columns = os.get_terminal_size().columns if sys.stdout.isatty() else 0
-    return argparse.HelpFormatter(prog, width=(columns or 80) - 2)
 
 
 def _spelled(path: Sequence[str]) -> str:
@@ -77,8 +73,6 @@ def _spelled(path: Sequence[str]) -> str:
 
 def _overview(path: Sequence[str], *, in_full: bool) -> str:
     """Unless `in_full`, a heading that is in BRIEF has only names, and one in UNLISTED is left out."""
-    from textwrap import wrap  # only for help
-
     group = module(path)
     usage = f"usage: {_spelled(path)} COMMAND [--help]" + ("" if path else " | shiftlog --version")
     lines = [usage, "", group.ABOUT]

@@ -1,11 +1,12 @@
 """Printing a command's answer, as text or as JSON."""
 
-import argparse
 import json
 import os
 import re
 import sys
 from collections.abc import Iterable
+
+from shiftlog.cli.arguments import Arguments
 
 _BAD = (
     r"^!|(?<=  )(?:failed|failing|blocked|logged-out|out-of-credit|unresponsive|suspended|missing|gone)\b"
@@ -22,7 +23,7 @@ def print_lines(lines: Iterable[str]) -> None:
     print("\n".join(lines), flush=True)
 
 
-def print_either(args: argparse.Namespace, value: object, *lines: str) -> None:
+def print_either(args: Arguments, value: object, *lines: str) -> None:
     """Print `value` for --json, and otherwise `lines`."""
     if args.json:
         print_json(value)

@@ -4,13 +4,14 @@ Inside a chat the environment says it all. So they need no daemon, socket or jou
 sandbox reaches, and even a broken config cannot cost an entry.
 """
 
-import os
 from datetime import tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from shiftlog.errors import ShiftlogError, UsageError
-from shiftlog.times import clock
+from shiftlog.messages import caller
+from shiftlog.notes import marks
+from shiftlog.times import local_time
 
 if TYPE_CHECKING:
     from shiftlog.config.schema import Config
@@ -24,29 +25,32 @@ class AgentNotes(NamedTuple):
 
 def notes_of(named: str | None) -> AgentNotes:
     """The notes of the agent named, or else of the one whose chat this is."""
-    own = os.environ.get("SHIFTLOG_AGENT")
-    name = named or own
-    if not name:
+    own, variables = caller.current()
+    if not (name := named or own):
         raise UsageError("which agent? Add --agent NAME. Inside a supervised chat that is not needed.")
-    if name == own and os.environ.get("SHIFTLOG_NOTES") and "SHIFTLOG_TIMEZONE" in os.environ:
-        zone = clock.zone(os.environ["SHIFTLOG_TIMEZONE"])
-        return AgentNotes(name, Path(os.environ["SHIFTLOG_NOTES"]), zone)
+    if (
+        own
+        and name.casefold() == own.casefold()
+        and {"SHIFTLOG_NOTES", "SHIFTLOG_TIMEZONE"} <= variables.keys()
+    ):
+        return AgentNotes(
+            own, Path(variables["SHIFTLOG_NOTES"]), local_time.zone(variables["SHIFTLOG_TIMEZONE"])
+        )
     loaded = config()
-    return AgentNotes(name, loaded.agent(name).notes, loaded.zone)
+    agent = loaded.agent(name)
+    return AgentNotes(agent.name, agent.notes, loaded.zone)
 
 
-def only_own(named: str | None) -> bool:
-    """Whether this is a chat, which may look at its own history alone. Raises if it names another's."""
-    own = os.environ.get("SHIFTLOG_AGENT")
-    if own and named not in (None, own):
-        raise UsageError(f"a chat can look only at its own files and the board, and you are {own}.")
-    return bool(own)
+def author() -> str:
+    """The name under which the caller writes in an agent's notes."""
+    return caller.current().agent or people().owner + marks.OWNER
 
 
 def board() -> tuple[Path, tzinfo]:
     """The board's file, and the zone of its stamps."""
-    if os.environ.get("SHIFTLOG_BOARD") and "SHIFTLOG_TIMEZONE" in os.environ:
-        return Path(os.environ["SHIFTLOG_BOARD"]), clock.zone(os.environ["SHIFTLOG_TIMEZONE"])
+    variables = caller.current().variables
+    if variables.get("SHIFTLOG_BOARD") and "SHIFTLOG_TIMEZONE" in variables:
+        return Path(variables["SHIFTLOG_BOARD"]), local_time.zone(variables["SHIFTLOG_TIMEZONE"])
     loaded = config()
     return loaded.board, loaded.zone
 
@@ -55,19 +59,25 @@ class People(NamedTuple):
     owner: str
     agents: list[str]
 
+    def known_as(self, name: str) -> str | None:
+        """The agent or owner that goes by `name`, in any case."""
+        names = {"owner": self.owner} | {each.casefold(): each for each in (self.owner, *self.agents)}
+        return names.get(name.casefold())
+
 
 def people() -> People:
-    """Who there is. A chat's environment is as old as the chat, so it counts only with no config to read."""
+    """Who there is. A chat's variables are as old as the chat, so they count only with no config to read."""
+    own, variables = caller.current()
     try:
         loaded = config()
     except ShiftlogError:
-        if "SHIFTLOG_BOARD" not in os.environ:
+        if "SHIFTLOG_BOARD" not in variables:
             raise
         return People(
-            os.environ.get("SHIFTLOG_OWNER") or "owner", os.environ.get("SHIFTLOG_AGENTS", "").split()
+            variables.get("SHIFTLOG_OWNER") or "owner", variables.get("SHIFTLOG_AGENTS", "").split()
         )
-    is_in_chat = "SHIFTLOG_AGENT" in os.environ  # where git may have another user, or be out of reach
-    owner = loaded.owner or (is_in_chat and os.environ.get("SHIFTLOG_OWNER")) or loaded.owner_name
+    # In a chat, git may have another user, or be out of reach.
+    owner = loaded.owner or (own and variables.get("SHIFTLOG_OWNER")) or loaded.owner_name
     return People(owner, list(loaded.agents))
 
 

@@ -1,25 +1,27 @@
 """What `start`, `stop` and `restart` share: giving the order, and following it through."""
 
 import argparse
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from shiftlog.cli import arguments, output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.control import api, client
 from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.store import HandoverRow, Journal
+from shiftlog.messages import caller
 from shiftlog.messages.message import MessageKind
 from shiftlog.platform import host
 from shiftlog.report import audit, audit_text
-from shiftlog.shift.model import BEFORE_CHAT, Activity, Phase
+from shiftlog.shift.model import BEFORE_CHAT, Phase
 from shiftlog.shift.state import Orders, State
 from shiftlog.system import locks
+from shiftlog.terminal.activity import Activity
 
 SUSPENDED_PATIENCE = 15.0
 _UNDER_WAY = {"start": "starting", "stop": "stopping", "restart": "handing over"}
@@ -40,7 +42,7 @@ def add_arguments(parser: argparse.ArgumentParser, *, done: str) -> None:
 
 def give(
     verb: api.Verb,
-    args: argparse.Namespace,
+    args: Arguments,
     *,
     now: bool = False,
     until: float | None = None,
@@ -77,7 +79,7 @@ def give(
 
 def stop_for_a_change(config: Config, name: str, *, quiet: bool) -> Orders:
     """Ask an agent for its notes and wait until it has stopped. Returns the orders that it had."""
-    if os.environ.get("SHIFTLOG_AGENT") == name:
+    if caller.current().agent == name:
         raise UsageError(f"this is {name}'s own chat, which would end halfway. Run it from another terminal.")
     with Journal(config.home.journal) as journal:
         state = journal.agent(name).state

@@ -21,7 +21,10 @@ class QuietHours(NamedTuple):
 
 
 def _quiet_hours(value: Any) -> QuietHours:
-    ends = [timetable.time_of_day(part) for part in re.split(r"[-–]| to ", v.word(value))]
+    ends = [
+        timetable.time_of_day(part.replace("24:00", "00:00"))
+        for part in re.split(r"[-–]| to ", v.word(value))
+    ]
     if len(ends) != 2 or ends[0] is None or ends[1] is None:
         raise ValueError(f'"{value}" is not two times of day. Write it like "22:00-07:00", or "off".')
     if ends[0] == ends[1]:
@@ -61,10 +64,12 @@ class Alerts:
         v.listed(_channel), [], "More, each with its own choice of kinds."
     )
     quiet_hours: QuietHours | None = key(
-        v.or_off(_quiet_hours), "off", 'Such as "22:00-07:00". Only urgent alerts go out, and the rest wait.'
+        v.or_off(_quiet_hours), "22:00-07:00", 'Only urgent alerts go out then, and the rest wait. Or "off".'
     )
     all_clears: str = key(
-        v.one_of("all", "urgent", "off"), "all", 'With "urgent", only an urgent alert that was sent has one.'
+        v.one_of("all", "urgent", "off"),
+        "urgent",
+        'With "urgent", only an urgent alert that was sent has one.',
     )
     digest_at: tuple[timetable.Rule, ...] = key(timetable.read, "off", "When to send the digest.")
     heartbeat_url: str | None = key(

@@ -1,6 +1,6 @@
 """Reads a TOML table into a dataclass whose fields are declared with `key`.
 
-Hand-written, because importing a validation library takes longer than most commands.
+One declaration checks a key, names the mistake in plain words, and writes its row in the manual.
 """
 
 import re

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
+from shiftlog.system import programs
 from shiftlog.text.decoding import decode
 from shiftlog.text.formatting import one_line
 
@@ -13,8 +14,6 @@ ANY_OWNER = "owner"  # it stands for the owner, whatever their name
 
 def default_name(agents: Collection[str]) -> str:
     """Git's user, or else the login name. One that an agent has is passed over."""
-    from shiftlog.system import programs  # slow to load, and few commands need the name
-
     names = []
     with suppress(OSError):  # outside any repository, so that it is the same from every folder
         names.append(decode(programs.run(["git", "config", "user.name"], 5, cwd=Path("/")).stdout))

@@ -15,7 +15,7 @@ from shiftlog.config.owner import default_name
 from shiftlog.config.prices import Price
 from shiftlog.errors import UsageError, did_you_mean
 from shiftlog.home import Home
-from shiftlog.times import clock, timetable
+from shiftlog.times import local_time, timetable
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class Config:
 
     @cached_property
     def zone(self) -> tzinfo:
-        return clock.zone(self.timezone)
+        return local_time.zone(self.timezone)
 
     @cached_property
     def owner_name(self) -> str:
@@ -140,8 +140,10 @@ class Config:
         return self.owner or default_name(self.agents)
 
     def agent(self, name: str) -> Agent:
-        if name in self.agents:
-            return self.agents[name]
+        """The agent of this name, in any case."""
+        for agent in self.agents.values():
+            if agent.name.casefold() == name.casefold():
+                return agent
         known = (
             f" The agents are: {', '.join(self.agents)}." if self.agents else " Add it with `shiftlog add`."
         )

@@ -3,7 +3,9 @@
 import os
 import re
 import shlex
+import zoneinfo
 from collections.abc import Callable
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -150,13 +152,9 @@ def one_of(*choices: str) -> Reader:
 
 
 def zone_name(value: Any) -> str:
-    import zoneinfo  # slow to load, and needed here only if `timezone` is set
-
     try:
         zoneinfo.ZoneInfo(word(value))
     except (KeyError, OSError, ValueError):
-        from difflib import get_close_matches  # only for this error, so `note` and `status` do without
-
         names = {name.lower(): name for name in sorted(zoneinfo.available_timezones())}
         names |= {name.rpartition("/")[2].lower(): name for name in names.values()}
         near = get_close_matches(word(value).lower(), names, n=1)

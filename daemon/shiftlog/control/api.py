@@ -1,12 +1,12 @@
-"""What a command can ask the daemon, and the shapes of the answers. Each goes as one line of JSON.
+"""What a command can ask the daemon, and the shapes of the answers. Each is a frame of terminal/protocol.py.
 
 A command may be newer than the daemon that it talks to, so requests and keys are added, never changed.
 """
 
-import json
 from typing import Literal, NamedTuple, TypedDict
 
 from shiftlog.errors import ShiftlogError
+from shiftlog.terminal.protocol import Header
 
 Verb = Literal["start", "stop", "restart"]
 
@@ -52,21 +52,18 @@ _REQUESTS: dict[str, type[Request]] = {
     "rename": Rename,
     "doctor": Doctor,
 }
-UNKNOWN_REQUEST = "the daemon does not know that request. Restart it after an upgrade."
 
 
-def encode(request: Request) -> bytes:
-    op = next(op for op, kind in _REQUESTS.items() if type(request) is kind)
-    return json.dumps({"op": op, **request._asdict()}).encode() + b"\n"
+def op_of(request: Request) -> str:
+    return next(op for op, kind in _REQUESTS.items() if type(request) is kind)
 
 
-def decode(line: bytes) -> Request:
+def request_in(header: Header) -> Request:
     try:
-        fields = json.loads(line)
-        kind = _REQUESTS[fields["op"]]
-        return kind(**{name: fields[name] for name in kind._fields if name in fields})
-    except (ValueError, KeyError, TypeError):
-        raise ShiftlogError(UNKNOWN_REQUEST) from None
+        kind = _REQUESTS[header["op"]]
+        return kind(**{name: header[name] for name in kind._fields if name in header})
+    except (KeyError, TypeError):
+        raise ShiftlogError("the daemon does not know that request. Restart it after an upgrade.") from None
 
 
 # Answers. That to GetStatus is in report/schema.py.

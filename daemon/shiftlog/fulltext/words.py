@@ -70,11 +70,3 @@ def terms(query: str, *, keep_stop_words: bool = False) -> list[str]:
 def match_any(search_terms: list[str]) -> str:
     """The FTS expression that matches any of these terms."""
     return " OR ".join(f'"{term}"' for term in search_terms)
-
-
-def match_several(search_terms: list[str]) -> str:
-    """The FTS expression that matches any two of these terms: one from each half, or both from one."""
-    middle = len(search_terms) // 2
-    halves = search_terms[:middle], search_terms[middle:]
-    across = " AND ".join(f"({match_any(half)})" for half in halves)
-    return " OR ".join([f"({across})", *(match_several(half) for half in halves if len(half) > 1)])

@@ -1,32 +1,22 @@
 """The chat's input box, as far as the screen shows it."""
 
 import re
-import unicodedata
 from collections import Counter
-from typing import NamedTuple
 
 from shiftlog.harness.profile import Profile
+from shiftlog.messages import drafts, steps
+from shiftlog.messages.view import Box
 from shiftlog.terminal.client import HolderStatus
-from shiftlog.terminal.keys import as_text
 from shiftlog.text import patterns
-from shiftlog.text.formatting import printable
+from shiftlog.text.formatting import printable, squeezed
 
 _PROMPT_REACH = 600  # how far back from the cursor `ready` may look
-_UNDRAWN = ("Mn", "Mc", "Me", "Cf")  # Unicode's marks, and its characters that only format
 _LIKENESS = 0.6
-_SHORTEST_OVERLAP = 4  # characters. Less could be chance
 _PASTE = re.compile(r"\x1b\[200~(.*?)\x1b\[201~", re.DOTALL)
 
 
-class Box(NamedTuple):
-    shown: bool
-    ours: bool = False  # it holds what we last pasted
-    draft: str | None = None  # it holds something else
-    in_shell_mode: bool = False  # Enter would run its text as a command
-
-
 def read(profile: Profile, ready: str, status: HolderStatus, before: str, after: str) -> Box:
-    keyed = _as_text(status.unsent)
+    keyed = drafts.typed_text(status.unsent)
     at_start = _is_ready(ready, before, len(before))
     if at_start and not keyed:
         return Box(True)  # anything right of the cursor is a placeholder
@@ -35,7 +25,7 @@ def read(profile: Profile, ready: str, status: HolderStatus, before: str, after:
         return _read_match(profile, status, boxes[-1], at_start) if boxes else Box(at_start)
     if not keyed:
         ours = bool(before.rpartition("\n")[2].strip()) and _holds_paste(profile, status, before)
-        return Box(ours, ours=ours)
+        return Box(ours, ours=ours, altered=not ours and _shows_stem(status, before.rpartition("\n")[2]))
     # With no pattern for the box, a draft is what lies between the prompt and the cursor.
     reach = len(keyed) + len(keyed) // 20 + 3 * keyed.count("\n") + 1
     for end in range(max(0, len(before) - reach), len(before) + 1):
@@ -50,7 +40,7 @@ def read(profile: Profile, ready: str, status: HolderStatus, before: str, after:
 
 def _read_match(profile: Profile, status: HolderStatus, match: patterns.Match, at_start: bool) -> Box:
     """The box that the profile's `box` pattern has found."""
-    keyed, screen, start = _as_text(status.unsent), match.string, match.start(1)
+    keyed, screen, start = drafts.typed_text(status.unsent), match.string, match.start(1)
     empty = Box(
         True, in_shell_mode=bool(profile.shell_prompt and _is_ready(profile.shell_prompt, screen, start))
     )
@@ -60,21 +50,12 @@ def _read_match(profile: Profile, status: HolderStatus, match: patterns.Match, a
     is_typed = squeezed(content)[:8] in squeezed(keyed) or _resembles(content, keyed)
     if at_start and not (keyed and (is_typed or _abbreviates(profile, content))):
         return empty  # anything right of the cursor is a placeholder
-    if not keyed and _holds_paste(profile, status, content):
-        return empty._replace(ours=True)
-    return empty._replace(draft=_with_pastes(profile, content, status.unsent) or None)
-
-
-def tail(message: str) -> str:
-    """Enough of a message's end to know it on screen. A leading "!" may be drawn as the prompt instead."""
-    message = message.removeprefix("!")
-    return squeezed(message.strip().rpartition("\n")[2])[-24:] or squeezed(message)[-24:]
-
-
-def squeezed(text: str) -> str:
-    """Without what wrapping and borders add, and the marks that a chat may draw in its own way."""
-    letters = unicodedata.normalize("NFD", re.sub(r"[\s│┃|]", "", text))
-    return "".join(letter for letter in letters if unicodedata.category(letter) not in _UNDRAWN)
+    if not keyed and squeezed(content) != status.kept.get(steps.STASHED):
+        if _holds_paste(profile, status, content):
+            return empty._replace(ours=True)
+        if content and _shows_stem(status, content):
+            return empty._replace(ours=True, altered=True)
+    return empty._replace(draft=_with_pastes(profile, content, status.unsent) or None, text=content)
 
 
 def _resembles(shown: str, typed: str) -> bool:
@@ -89,29 +70,29 @@ def _resembles(shown: str, typed: str) -> bool:
     )
 
 
-def with_draft(drafts: str, draft: str | None) -> str:
-    """The drafts, with one more. One that goes on from the last is joined to it."""
-    if not draft or draft in drafts:
-        return drafts
-    overlaps = range(min(len(drafts), len(draft), _PROMPT_REACH), _SHORTEST_OVERLAP - 1, -1)
-    if overlap := next((length for length in overlaps if drafts.endswith(draft[:length])), 0):
-        return drafts + draft[overlap:]
-    return f"{drafts}\n{draft}".strip()
-
-
-def just_typed(status: HolderStatus, since: float) -> str:
-    """A person's unsent keys, if the last is from `since` or later, and so may not have been drawn."""
-    return _as_text(status.unsent) if (status.typed_at or 0.0) >= since else ""
-
-
 def _holds_paste(profile: Profile, status: HolderStatus, content: str) -> bool:
-    pasted = status.kept.get("pasting")
+    pasted = status.kept.get(steps.TAIL)
     if not pasted or (status.typed_at or 0) >= (status.input_at or 0):
         return False
     return (
         squeezed(content).endswith(pasted)
         or _abbreviates(profile, content)
         or _resembles(content[-4 * len(pasted) :], pasted)
+    )
+
+
+def _shows_stem(status: HolderStatus, content: str) -> bool:
+    """Whether our last key was Enter, and the message is still there but for its last word.
+
+    A list of completions takes Enter for itself, and replaces that word.
+    """
+    stem = status.kept.get(steps.STEM)
+    if not stem or not steps.last_key_was_enter(status):
+        return False
+    if stem == steps.ONE_WORD:
+        return len(content.split()) == 1
+    return squeezed(content).startswith(stem) or (
+        len(stem) == steps.MARK_LENGTH and stem in squeezed(content)
     )
 
 
@@ -126,15 +107,11 @@ def _is_ready(ready: str, text: str, end: int) -> bool:
     return any(patterns.search(pattern, text, start, stop) for stop in {end, bare})
 
 
-def _as_text(keys: str) -> str:
-    return printable(as_text(keys)).strip()
-
-
 def _with_pastes(profile: Profile, content: str, keys: str) -> str:
     """The screen abbreviates long pastes and scrolls long drafts. The holder saw them whole."""
     if not _abbreviates(profile, content):
         moved_about = "\x1b[" in _PASTE.sub("", keys)
-        keyed = _as_text(keys)
+        keyed = drafts.typed_text(keys)
         is_same = squeezed(content) in squeezed(keyed) or (
             _resembles(content, keyed) and _resembles(keyed, content)
         )

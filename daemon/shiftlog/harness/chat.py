@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,10 +15,12 @@ from shiftlog.harness.signs import Showing
 from shiftlog.home import Home
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
-from shiftlog.shift.model import REFUSED, Activity
+from shiftlog.messages.view import Box, ChatView
+from shiftlog.terminal.activity import REFUSED, Activity
 from shiftlog.terminal.client import COLUMNS, ROWS, HolderClient, HolderStatus
 from shiftlog.terminal.protocol import Connection
 from shiftlog.terminal.screen import Screen
+from shiftlog.times.clock import Clock
 
 OUTPUT_MEANS_BUSY = 2.0  # seconds, for a harness with no signs of its own
 REPLY_TIME = 10.0  # how long such a chat may go on talking after its last entry, and still be at rest
@@ -30,14 +31,12 @@ _AT_PROMPT = (Activity.IDLE, Activity.LIMITED, *REFUSED)
 
 
 @dataclass(frozen=True)
-class ChatSnapshot:
+class ChatSnapshot(ChatView):
+    """One look at a chat: what delivery needs, and what the machine and the history do."""
+
     address: Path  # of its holder
-    status: HolderStatus
-    activity: Activity
     background: bool
     outage: bool
-    box: box.Box
-    can_type: bool
     at_rest: bool
     turn_begun: bool
     showing: Showing
@@ -59,7 +58,8 @@ class ChatSnapshot:
 class Chat:
     """One shift's chat. It keeps a mirror of the screen, so each look reads only new output."""
 
-    def __init__(self, home: Home, agent: str, frozen: ShiftSetup) -> None:
+    def __init__(self, home: Home, agent: str, frozen: ShiftSetup, clock: Clock) -> None:
+        self._clock = clock
         self.holder = HolderClient(home, agent)
         self.events = HookLog(home.events_file(agent), frozen.profile)
         self.settings = frozen.settings
@@ -69,16 +69,21 @@ class Chat:
         self.sent_log = home.sent_log(agent)
         self._screen = Screen(ROWS, COLUMNS)
         self._seen = 0
+        self._output = b""  # that the latest look has read
+        self._read_at = 0.0
         self._was_busy = False
 
+    def connect(self) -> Connection:
+        return self.holder.connect()
+
     def look(self, connection: Connection) -> ChatSnapshot:
-        first = self._seen == 0
+        first, self._output = self._seen == 0, b""
         status, gap = self._read(connection)
         if gap and first and status.exit is None:  # the start of what is on screen has been dropped
             connection.send("repaint")
             while self._read(connection)[0].repainting:
-                time.sleep(0.03)
-            time.sleep(0.2)
+                self._clock.sleep(0.03)
+            self._clock.sleep(0.2)
             status, _ = self._read(connection)
         self.events.catch_up()
         before, after = self._screen.around_cursor()
@@ -107,8 +112,15 @@ class Chat:
         )
         begun = self._turn_begun(status, activity)
         # A harness with turns of its own looks idle for an instant after it has taken a message.
-        just_typed_to = self.profile.shows_turns and abs(time.time() - (status.input_at or 0.0)) < TURN_DELAY
+        just_typed_to = (
+            self.profile.shows_turns and abs(self._clock.wall() - (status.input_at or 0.0)) < TURN_DELAY
+        )
         return ChatSnapshot(
+            at=self._read_at,
+            keyboard=self.profile.keyboard,
+            output=self._output,
+            is_signalled=sign is not None,
+            prompted_at=self.events.prompted_at,
             address=self._address,
             status=status,
             activity=activity,
@@ -150,13 +162,14 @@ class Chat:
         return worked_at is not None or output_at <= since + REPLY_TIME
 
     def _read(self, connection: Connection) -> tuple[HolderStatus, bool]:
+        self._read_at = self._clock.wall()  # first: on a busy machine, the rest may take seconds
         header, output = connection.ask("read", since=self._seen)
         status = HolderStatus.of(header)
         if header["gap"]:
             self._screen = Screen(*status.size)
         self._screen.resize(*status.size)
         self._screen.feed(output)
-        self._seen = status.end
+        self._seen, self._output = status.end, self._output + output
         return status, header["gap"]
 
     def _own_status(self, pid: int) -> dict[str, Any]:
@@ -168,32 +181,33 @@ class Chat:
 
     def _has_hung(self, status: HolderStatus, activity: Activity) -> bool:
         """Whether what the chat shows is only what it showed last."""
-        now = time.time()
+        now = self._clock.wall()
         if activity is Activity.BUSY:
             return self.profile.animates and now - (status.output_at or now) > HUNG_AFTER
         return activity is Activity.IDLE and now - (status.unread_since or now) > DEAF_AFTER
 
-    def _plain_activity(self, status: HolderStatus, entry_box: box.Box) -> Activity:
+    def _plain_activity(self, status: HolderStatus, entry_box: Box) -> Activity:
         if entry_box.shown:
             return Activity.IDLE
-        talking = status.output_at is not None and time.time() - status.output_at < OUTPUT_MEANS_BUSY
+        talking = status.output_at is not None and self._clock.wall() - status.output_at < OUTPUT_MEANS_BUSY
         return Activity.BUSY if talking and not self.profile.shows_turns else Activity.UNKNOWN
 
     def _turn_begun(self, status: HolderStatus, activity: Activity) -> bool:
         if self.profile.shows_turns:
             return self._was_busy or self.events.prompted_at is not None
         # Nothing says so. A chat that reached its prompt, or stays up and asks nothing, has its seed.
-        lived = time.time() - status.started_at
+        lived = self._clock.wall() - status.started_at
         return activity is Activity.IDLE or (
             activity is not Activity.BLOCKED and lived > (1 if status.end else 5)
         )
 
 
-def live_chat(config: Config, name: str) -> Chat:
+def live_chat(config: Config, name: str, clock: Clock) -> Chat:
     """An agent's chat, for a command. This needs neither the daemon nor a sound journal."""
     agent = config.agent(name)
+    name = agent.name
     status, frozen = HolderClient(config.home, name).require_chat(), None
     with suppress(JournalError), Journal(config.home.journal) as journal:
         frozen = settings.stored(journal, name, status.shift)
     frozen = frozen or settings.work_out(config, agent, status.shift, status.pid, status.started_at)
-    return Chat(config.home, name, frozen)
+    return Chat(config.home, name, frozen, clock)

@@ -7,7 +7,6 @@ the profile, which the daemon applies. This runs at every tool call, so it impor
 import json
 import os
 import re
-from time import time
 
 FILE_LIMIT = 5_000_000
 _OWN_COMMAND = r"shiftlog (?:note|pickup|read|hold|board|history|recall)\b[^;&|`$]*"
@@ -23,12 +22,12 @@ def label(event: Event) -> str:
     return f"{event['hook_event_name']} {str(cause or '')[:40]}".strip()
 
 
-def record(path: str, event: Event, *, put_off: bool = False) -> None:
+def record(path: str, event: Event, at: float, *, put_off: bool = False) -> None:
     """`put_off` says that the hook told the harness not to go ahead."""
     name, _, cause = label(event).partition(" ")
     context = event.get("context_window")
     kept = {
-        "at": time(),
+        "at": at,
         "name": name,
         "error": cause,
         "tool": event.get("tool_name"),

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
@@ -14,7 +15,8 @@ from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import environment, profile, settings_flag, trust
-from shiftlog.messages import hook_mail
+from shiftlog.messages import hook_mail, sent_log
+from shiftlog.messages.sender import SHIFTLOG
 from shiftlog.notes import days
 from shiftlog.notes.writing import archive
 from shiftlog.system import files, programs
@@ -159,7 +161,8 @@ class Launcher:
             return ""
         return "" if finished.timed_out else finished.text
 
-    def start(self, seed: str, holder: HolderClient) -> HolderStatus:
+    def start(self, seed: str, holder: HolderClient, mask: Callable[[str], str], now: float) -> HolderStatus:
+        """Start the chat. `mask` gives what the history may keep of the seed."""
         home, agent = self.home, self.agent
         folder = home.private(agent.name) / "harness"
         standing = self.profile.message("standing", agent=agent.name, notes=days.in_words(agent.notes))
@@ -195,8 +198,10 @@ class Launcher:
         if self.takes_instructions:
             files.write(folder / "instructions.md", standing)
         self.write_files(folder, values)
-        for stale in (home.events_file, home.old_launch_record, home.sent_log):
+        for stale in (home.events_file, home.sent_log):
             stale(agent.name).unlink(missing_ok=True)
+        if self.profile.transcript_format and not self.seed_is_typed:  # it will look like a person's words
+            sent_log.add(home.sent_log(agent.name), "seed", SHIFTLOG, masked := mask(seed), masked, now)
         hook_mail.empty(mail := home.hook_mail(agent.name))
         if events := self.profile.events.after_compaction:
             pointer = self.profile.message("compacted", notes=days.in_words(agent.notes))

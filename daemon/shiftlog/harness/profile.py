@@ -16,8 +16,9 @@ from shiftlog.errors import UsageError
 from shiftlog.harness.transcripts.facts import Role
 from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.home import Home
-from shiftlog.shift.model import Activity
+from shiftlog.messages.view import Keyboard
 from shiftlog.system import files
+from shiftlog.terminal.activity import Activity
 
 
 @dataclass(frozen=True)
@@ -190,6 +191,18 @@ class Profile:
         v.listed(v.word), [], "A JSON file with a `status`. The first path whose $VARIABLES are set is used."
     )
 
+    @property
+    def keyboard(self) -> Keyboard:
+        return Keyboard(
+            bool(self.box),
+            self.set_aside,
+            self.set_aside_each_line,
+            self.gives_draft_back,
+            self.leave_shell,
+            self.start_delay,
+            self.enter_delay,
+        )
+
     def wrapper_in(self, command: tuple[str, ...] | None) -> str | None:
         """The name of the program in an agent's `command`, if it is not this harness's own."""
         if not (command and self.command) or Path(command[0]).name == Path(self.command[0]).name:
@@ -255,13 +268,11 @@ def parse(source: str, path: Path) -> Profile:
 
 
 def _or_shipped(table: dict[str, Any], name: str) -> Any:
-    """A profile without the table has that of the harness whose transcripts it names, or Claude Code's."""
-    if name in table:
-        return table[name]
-    like = table.get("transcript_format")
-    shipped = bundled.folder("agents") / "profiles" / f"{like if like in READERS else 'claude'}.toml"
-    inherited = parse_toml(read_text(shipped), shipped).get(name, {})
-    return {role: names for role, names in inherited.items() if "compaction" not in role}
+    """The profile's table, or else that of the bundled profile for the harness whose transcripts it names."""
+    if name in table or table.get("transcript_format") not in READERS:
+        return table.get(name, {})
+    shipped = bundled.folder("agents") / "profiles" / f"{table['transcript_format']}.toml"
+    return parse_toml(read_text(shipped), shipped).get(name, {})
 
 
 def _tools(table: Any, path: Path) -> dict[str, Tool]:

@@ -1,6 +1,5 @@
 """A shift's settings, frozen at its launch. The config may change, but a live chat cannot follow it."""
 
-import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -124,20 +123,17 @@ def stored(journal: Journal, agent: str, shift: int) -> ShiftSetup | None:
 
 def as_running(config: Config, journal: Journal, name: str) -> Agent:
     """The agent as its live chat knows it, or as the config has it if there is no chat."""
-    agent, row = config.agent(name), journal.shifts.latest(name)
+    agent = config.agent(name)
+    row = journal.shifts.latest(agent.name)
     return codec.load(ShiftSettings, row.settings).applied_to(agent) if row and row.is_open else agent
 
 
 def work_out(config: Config, agent: Agent, shift: int, pid: int | None, began_at: float) -> ShiftSetup:
-    """The settings of a chat that the journal has none for: it was replaced, or is of version 1.
+    """The settings of a chat that the journal has none for, as after a damaged one was replaced.
 
     The chat's own environment says what it was started with. Where that is hidden, the config stands in.
     """
-    harness = None
-    with suppress(OSError, ValueError, KeyError, ShiftlogError):  # left by the releases of journal 1
-        launch = json.loads(config.home.old_launch_record(agent.name).read_bytes())
-        harness = profile.load(Path(launch["profile"]))
-    harness = harness or profile.for_agent(agent, config.home)
+    harness = profile.for_agent(agent, config.home)
     try:
         environment.own_values(agent)
     except ShiftlogError:
@@ -167,18 +163,11 @@ def _digests(config: Config, agent: Agent, profile_file: Path) -> dict[str, str]
     }
 
 
-_text_digests: dict[Path, tuple[str, str]] = {}  # by file: its fingerprint, and the digest at that time
-
-
 def _text_digest(path: Path) -> str:
-    """`status` asks this of every agent each time, so a file is read only when it has changed."""
-    fingerprint = files.fingerprint(path)
-    if _text_digests.get(path, (None,))[0] != fingerprint:
-        text = ""
-        with suppress(ShiftlogError):
-            text = read_text(path) if path.is_file() else ""
-        _text_digests[path] = (fingerprint, _digest(text))
-    return _text_digests[path][1]
+    text = ""
+    with suppress(ShiftlogError):
+        text = read_text(path) if path.is_file() else ""
+    return _digest(text)
 
 
 def _credentials(variables: dict[str, str], credential_files: tuple[Path, ...]) -> str:

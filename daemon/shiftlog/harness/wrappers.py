@@ -5,10 +5,10 @@ from pathlib import Path
 
 import psutil
 
-from shiftlog.harness.box import squeezed
 from shiftlog.harness.chat import Chat
 from shiftlog.home import Home
 from shiftlog.terminal.processes import UNREADABLE
+from shiftlog.text.formatting import squeezed
 
 _RUNTIMES = ("node", "bun")  # these show a harness that is a script as an argument of their own
 

@@ -30,6 +30,8 @@ class LooseEnd:
     by: Speaker = Speaker.AGENT
     handle: str = ""
     at: float = 0.0
+    sender: str = ""
+    typed: str = ""  # of a message that shiftlog typed inside other words: all of that
 
 
 @dataclass
@@ -48,7 +50,7 @@ class ConversationState:
     standing: list[LooseEnd] = field(default_factory=list)  # timers, loops and the goal
     queue: list[str] = field(default_factory=list)  # the harness's own
     queue_on_screen: list[str] = field(default_factory=list)  # for a harness that writes its queue nowhere
-    sent: list[LooseEnd] = field(default_factory=list)  # typed by `send`, and not in the transcript yet
+    sent: list[LooseEnd] = field(default_factory=list)  # typed by shiftlog, and not in the transcript yet
     request: LooseEnd | None = None  # the latest, until it has had its reply
     is_on_request: bool = False  # no other message has come since
     request_is_answered: bool = False

@@ -10,11 +10,10 @@ from shiftlog.harness import hooks
 from shiftlog.harness.profile import Tool
 from shiftlog.harness.transcripts import facts as f
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role, Usage
-from shiftlog.history import tokens
+from shiftlog.history import prompts, tokens
 from shiftlog.history.conversation import ConversationState, LooseEnd, LooseEndKind, OpenCall
-from shiftlog.history.events import Event, Kind, speaker_of
+from shiftlog.history.events import Event, Kind
 from shiftlog.history.following import TimedFact
-from shiftlog.history.screens import letters
 from shiftlog.journal.usage import ConversationCost, Spent
 from shiftlog.messages.sender import Speaker
 from shiftlog.text.formatting import ends, printable
@@ -23,21 +22,22 @@ MESSAGE_LIMIT = 100_000  # characters of a message or a reply. Of a longer one, 
 ACTION_LIMIT = 4_000  # likewise for what a tool is given, and again for its output
 LOOK_OUTPUT_LIMIT = 600
 OPEN_LIMIT = 100  # of each list of things that are open
+_NAMED = (Speaker.AGENT, Speaker.JOB, Speaker.BOARD)
 _REMEMBERED = 50  # calls, which a harness may write more than once
 
 
 @dataclass
 class EventBuilder:
-    """Brings an ConversationState up to date, and collects the events and the usage that are new."""
+    """Brings a ConversationState up to date, and collects the events and the usage that are new."""
 
-    account: ConversationState
+    conversation: ConversationState
     tools: Mapping[str, Tool]
     own_files: tuple[str, ...]  # reading or editing these is not work
     redact: Callable[[str], str]
     events: list[Event] = field(default_factory=list)
     usage: list[Spent] = field(default_factory=list)
     costs: list[ConversationCost] = field(default_factory=list)
-    conversation: str = ""  # that the facts come from
+    transcript_name: str = ""  # of the conversation that the facts come from
 
     def take(self, timed: TimedFact) -> None:
         at, fact, in_subagent = timed
@@ -54,11 +54,11 @@ class EventBuilder:
             case Usage():
                 self._count(at, fact, in_subagent)
             case f.Totals():
-                missing = self.account.tokens.make_up(fact)
+                missing = self.conversation.tokens.make_up(fact)
                 self.usage += [
-                    tokens.spent(at, more, self.conversation, for_handover=False) for more in missing
+                    tokens.spent(at, more, self.transcript_name, for_handover=False) for more in missing
                 ]
-                self.costs += tokens.costs(fact, self.conversation)
+                self.costs += tokens.costs(fact, self.transcript_name)
             case f.Replied(text):
                 self.reply(Event(at, Kind.REPLY, Speaker.AGENT, self.clean(text), in_subagent=in_subagent))
             case f.Prompted() | f.Goal() | f.Queued() | f.Compacted() | f.Window() | f.Companion():
@@ -68,29 +68,31 @@ class EventBuilder:
                 assert_never(fact)
 
     def _take_of_the_chat(self, at: float, fact: f.Fact) -> None:
-        account = self.account
+        conversation = self.conversation
         match fact:
             case f.Prompted(text, typed):
                 self._prompted(at, self.clean(text), typed)
             case f.Goal(text):
-                account.standing = [item for item in account.standing if item.kind is not LooseEndKind.GOAL]
-                account.standing += (
+                conversation.standing = [
+                    item for item in conversation.standing if item.kind is not LooseEndKind.GOAL
+                ]
+                conversation.standing += (
                     [LooseEnd(LooseEndKind.GOAL, self.clean(text, ACTION_LIMIT))] if text else []
                 )
             case f.Queued(text, left=False) if text:
-                account.queue = [*account.queue, self.clean(text)][-OPEN_LIMIT:]
+                conversation.queue = [*conversation.queue, self.clean(text)][-OPEN_LIMIT:]
             case f.Queued(None, left=True):
-                del account.queue[:1]
-            case f.Queued(str(text), left=True) if self.clean(text) in account.queue:
-                account.queue.remove(self.clean(text))
+                del conversation.queue[:1]
+            case f.Queued(str(text), left=True) if self.clean(text) in conversation.queue:
+                conversation.queue.remove(self.clean(text))
             case f.Compacted():
-                account.compactions += 1
+                conversation.compactions += 1
                 self.remark(at, "The harness compacted the chat.")
             case f.Window(tokens):
-                account.window = tokens
+                conversation.window = tokens
 
     def clean(self, text: str, limit: int = MESSAGE_LIMIT) -> str:
-        """Secrets go before the last cut, which could otherwise leave half of one."""
+        """The text as it is kept. Secrets go before the last cut, which could otherwise leave half of one."""
         return ends(self.redact(printable(ends(text, limit + 2000))).strip("\n").rstrip(), limit)
 
     def remark(self, at: float, text: str) -> None:
@@ -99,59 +101,58 @@ class EventBuilder:
     # Messages and replies
 
     def _prompted(self, at: float, text: str, typed: bool) -> None:
-        account, by = self.account, speaker_of(text)
-        if sent := _parts_of(text, account.sent):
-            account.sent = [item for item in account.sent if all(item is not part for part in sent)]
-            by = next((item.by for item in sent if item.by is not Speaker.OWNER), Speaker.OWNER)
-            if len(sent) > 1:
-                for item in sent:
-                    self.message(at, item.text, item.by)
-                return
+        conversation = self.conversation
         if not typed:
-            by = Speaker.JOB
-            account.standing = [item for item in account.standing if not _fires_once_with(item, text)]
-        self.message(at, text, by)
+            conversation.standing = [
+                item for item in conversation.standing if not _fires_once_with(item, text)
+            ]
+            self.message(at, text, Speaker.JOB)
+            return
+        for part in prompts.split(text, conversation.sent):
+            conversation.sent = [item for item in conversation.sent if item is not part.sent]
+            self.message(at, part.text, part.by, part.sent.sender if part.sent else "")
 
-    def message(self, at: float, text: str, by: Speaker) -> None:
-        account = self.account
+    def message(self, at: float, text: str, by: Speaker, sender: str = "") -> None:
+        conversation = self.conversation
         if not text:
             return
-        if by is Speaker.SHIFTLOG:  # a seed quotes the history, and must not be quoted in it
+        is_seed = by is Speaker.UNKNOWN and text.startswith("[shiftlog:pickup]")
+        if by is Speaker.SHIFTLOG or is_seed:  # a seed quotes the history, and must not be quoted in it
             text = text.partition("\n")[0]
-        elif by is not Speaker.JOB or account.request is None or account.request_is_answered:
-            account.request = LooseEnd(LooseEndKind.REQUEST, text, by, at=at)
-            account.request_is_answered = False
-        account.is_on_request = by is not Speaker.SHIFTLOG
-        account.tokens.for_handover = text.startswith(("[shiftlog:pickup]", "[shiftlog:handover]"))
+        elif by is not Speaker.JOB or conversation.request is None or conversation.request_is_answered:
+            conversation.request = LooseEnd(LooseEndKind.REQUEST, text, by, at=at)
+            conversation.request_is_answered = False
+        conversation.is_on_request = by is not Speaker.SHIFTLOG
+        conversation.tokens.for_handover = text.startswith(("[shiftlog:pickup]", "[shiftlog:handover]"))
         if by is Speaker.OWNER:
-            account.question = None
-        self._add(Event(at, Kind.MESSAGE, by, text))
+            conversation.question = None
+        self._add(Event(at, Kind.MESSAGE, by, text, sender=sender if by in _NAMED else ""))
 
     def reply(self, event: Event) -> None:
-        account = self.account
+        conversation = self.conversation
         if event.text:
             self._add(event)
             if not event.in_subagent and event.role is not Role.SCREEN:
-                account.request_is_answered |= account.is_on_request
+                conversation.request_is_answered |= conversation.is_on_request
                 if question := question_in(event.text):
-                    account.question = LooseEnd(LooseEndKind.QUESTION, question, at=event.at)
+                    conversation.question = LooseEnd(LooseEndKind.QUESTION, question, at=event.at)
 
     def _add(self, event: Event) -> None:
         if event.kind is not Kind.ACTION and not event.in_subagent:
             self._end_interrupted_calls()
-        self.account.refused = event if event.outcome is ActionOutcome.NOT_RUN else None
+        self.conversation.refused = event if event.outcome is ActionOutcome.NOT_RUN else None
         self.events.append(event)
         if event.is_work:
-            self.account.worked_at = max(self.account.worked_at or 0.0, event.at)
+            self.conversation.worked_at = max(self.conversation.worked_at or 0.0, event.at)
 
     # Actions
 
     def _call(self, call: str) -> OpenCall | None:
-        return next((opened for opened in self.account.calls if opened.id == call), None)
+        return next((opened for opened in self.conversation.calls if opened.id == call), None)
 
     def _open(self, at: float, call: f.Called, in_subagent: bool) -> None:
-        account = self.account
-        if call.id in account.ended_calls:
+        conversation = self.conversation
+        if call.id in conversation.ended_calls:
             return
         tool = self.tools.get(call.tool, Tool(Role.USE, ""))
         text, role = _shown(call.arguments, tool.shows), Role(tool.role)
@@ -174,12 +175,12 @@ class EventBuilder:
         if opened := self._call(call.id):  # a later row may say better what it was
             opened.event = replace(event, at=opened.event.at, output=opened.event.output)
             return
-        account.calls.append(OpenCall(call.id, event))
-        account.tokens.for_handover &= role in (Role.OWN, Role.SCRIPT)
-        if role is not Role.OWN and not in_subagent and account.is_on_request:
-            account.request_is_answered = False
-        if len(account.calls) > OPEN_LIMIT:
-            self.end_call(account.calls[0], ActionOutcome.UNKNOWN, "")
+        conversation.calls.append(OpenCall(call.id, event))
+        conversation.tokens.for_handover &= role in (Role.OWN, Role.SCRIPT)
+        if role is not Role.OWN and not in_subagent and conversation.is_on_request:
+            conversation.request_is_answered = False
+        if len(conversation.calls) > OPEN_LIMIT:
+            self.end_call(conversation.calls[0], ActionOutcome.UNKNOWN, "")
 
     def _close(self, at: float, result: f.Returned) -> None:
         opened = self._call(result.id)
@@ -200,13 +201,13 @@ class EventBuilder:
             self.message(at, self.clean(result.answer), Speaker.OWNER)
 
     def _end_interrupted_calls(self) -> None:
-        for opened in [opened for opened in self.account.calls if opened.event.outcome]:
+        for opened in [opened for opened in self.conversation.calls if opened.event.outcome]:
             self.end_call(opened, ActionOutcome.UNKNOWN, "")
 
     def end_call(self, opened: OpenCall, outcome: ActionOutcome, output: str) -> None:
-        account, event = self.account, opened.event
-        account.calls.remove(opened)
-        account.ended_calls = [*account.ended_calls, opened.id][-_REMEMBERED:]
+        conversation, event = self.conversation, opened.event
+        conversation.calls.remove(opened)
+        conversation.ended_calls = [*conversation.ended_calls, opened.id][-_REMEMBERED:]
         event.outcome = outcome
         if event.role in (Role.OWN, Role.SCRIPT) and outcome is ActionOutcome.DONE:
             event.output = ""  # notes, old history, or what the script's own calls have said
@@ -217,40 +218,41 @@ class EventBuilder:
         self._add(event)
 
     def _end_in_background(self, handle: str, outcome: ActionOutcome, output: str) -> None:
-        for opened in [opened for opened in self.account.calls if opened.handle == handle]:
+        for opened in [opened for opened in self.conversation.calls if opened.handle == handle]:
             self.end_call(opened, outcome, output)
 
     def _take_effect(self, event: Event, handle: str) -> None:
-        account = self.account
+        conversation = self.conversation
         if event.role is Role.CANCEL:
-            account.standing = [item for item in account.standing if item.handle != event.text]
+            conversation.standing = [item for item in conversation.standing if item.handle != event.text]
             self._end_in_background(event.text, ActionOutcome.UNKNOWN, "The chat stopped it.")
         elif event.role in (Role.TIMER, Role.LOOP):
             kind, given = LooseEndKind(event.role), arguments_of(event.text)
             timer = LooseEnd(kind, f"{event.tool} {event.text}", handle=handle, at=event.at)
-            account.timers_set = list(dict.fromkeys([*account.timers_set, timer.text]))[:OPEN_LIMIT]
+            conversation.timers_set = list(dict.fromkeys([*conversation.timers_set, timer.text]))[:OPEN_LIMIT]
             if kind is LooseEndKind.LOOP:  # there is one at a time
-                account.standing = [item for item in account.standing if item.kind is not kind]
+                conversation.standing = [item for item in conversation.standing if item.kind is not kind]
             if not given.get("durable") and not given.get("stop"):  # a durable one outlives the chat
-                account.standing = [*account.standing, timer][-OPEN_LIMIT:]
+                conversation.standing = [*conversation.standing, timer][-OPEN_LIMIT:]
 
     # Tokens
 
     def _count(self, at: float, usage: Usage, in_subagent: bool) -> None:
-        account = self.account
-        more = account.tokens.add(usage)
-        account.tokens_read += more.prompt
-        account.tokens_written += more.output
-        for_handover = account.tokens.for_handover and not in_subagent
-        self.usage.append(tokens.spent(at, more, self.conversation, for_handover=for_handover))
+        conversation = self.conversation
+        more = conversation.tokens.add(usage)
+        conversation.tokens_read += more.prompt
+        conversation.tokens_written += more.output
+        for_handover = conversation.tokens.for_handover and not in_subagent
+        self.usage.append(tokens.spent(at, more, self.transcript_name, for_handover=for_handover))
         if not in_subagent:
-            account.context, account.model = usage.prompt + usage.output, usage.model
+            conversation.context, conversation.model = usage.prompt + usage.output, usage.model
 
 
 def question_in(reply: str) -> str | None:
     """The end of a reply, from the paragraph of a question, if there is one in its last few lines."""
     prose = re.sub(r"(?s)```.*?```", "", reply[-3000:]).strip()
-    questions = list(re.finditer(r"[?؟](?=[\s\"'*_)”]|$)|？", prose))
+    without_code = re.sub(r"`[^`\n]+`", lambda code: "x" * len(code[0]), prose)
+    questions = list(re.finditer(r"[?؟](?=[\s\"'*_)”]|$)|？", without_code))
     if not questions or len(prose) - questions[-1].end() > 400:
         return None
     paragraph = prose.rfind("\n\n", 0, questions[-1].start()) + 1
@@ -270,16 +272,6 @@ def _shown(arguments: Any, name: str) -> str:
 def _only_prints(command: str, paths: tuple[str, ...]) -> bool:
     match = re.fullmatch(r"(?:cat|tail(?: -n ?\+?\d+)?|sed -n '[\d,$]+p') (['\"]?)(.+)\1", command)
     return bool(match and match[2] in paths)
-
-
-def _parts_of(text: str, sent: list[LooseEnd]) -> list[LooseEnd]:
-    """The sent messages that a prompt consists of. A harness may change spaces, and join what was queued."""
-    rest, parts = letters(text) or text, []
-    for item in sent:
-        if rest.startswith(part := letters(item.text) or item.text):
-            rest = rest[len(part) :]
-            parts.append(item)
-    return [] if rest else parts
 
 
 def arguments_of(text: str) -> dict[str, Any]:

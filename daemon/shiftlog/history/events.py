@@ -1,6 +1,5 @@
 """The things that a history holds."""
 
-import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -14,15 +13,6 @@ class Kind(StrEnum):
     ACTION = "action"
 
 
-_SPEAKERS = {"job": Speaker.JOB, "post": Speaker.BOARD, "answer": Speaker.OWNER}
-
-
-def speaker_of(text: str) -> Speaker:
-    """Who wrote a message that was typed into the chat."""
-    tag = re.match(r"\[shiftlog:(\w+)\]", text)
-    return _SPEAKERS.get(tag[1], Speaker.SHIFTLOG) if tag else Speaker.OWNER
-
-
 @dataclass(slots=True)
 class Event:
     at: float
@@ -34,6 +24,7 @@ class Event:
     role: Role | None = None
     tool: str = ""
     in_subagent: bool = False
+    sender: str = ""  # of a message: the name of the colleague, job or poster, if it is known
     shift: int = 0  # these two are known once it has been read from a file
     line: int = 0
 

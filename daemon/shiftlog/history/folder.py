@@ -26,11 +26,6 @@ class ShiftFile(NamedTuple):
             file.seek(offset)
             return list(markdown.parse(file.read(), self.shift))
 
-    def mentions(self, lines: Sequence[str]) -> bool:
-        """Whether any of these is in it. This is far quicker than reading its events."""
-        content = self.path.read_bytes()
-        return any(line.encode(errors="replace") in content for line in lines)
-
 
 def file_name(shift: int, began_at: float) -> str:
     """Names sort by time, since shifts are numbered anew when a journal is replaced."""

@@ -3,7 +3,6 @@
 import glob
 import json
 import os
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -73,7 +72,7 @@ class Following:
                             return path
         return None
 
-    def read(self, reader: Reader) -> tuple[list[TimedFact], bool]:
+    def read(self, reader: Reader, now: float) -> tuple[list[TimedFact], bool]:
         """The facts in the next batch of whole rows, in time order, and whether there are more rows."""
         self._add_companions()
         facts: list[TimedFact] = []
@@ -82,17 +81,17 @@ class Following:
             before = file.offset
             with suppress(OSError):
                 if room > 0 and os.path.isfile(file.path) and os.stat(file.path).st_size > file.offset:
-                    facts += self._facts(file, reader, room)
+                    facts += self._facts(file, reader, room, now)
             room -= file.offset - before
         self.understood |= bool(facts)
         return sorted(facts, key=lambda item: item.at), room <= 0
 
-    def _facts(self, file: FollowedFile, reader: Reader, room: int) -> Iterator[TimedFact]:
+    def _facts(self, file: FollowedFile, reader: Reader, room: int, now: float) -> Iterator[TimedFact]:
         for line in _whole_rows(file, room):
             with suppress(*UNREADABLE):
                 row = json.loads(line)
                 if stamp := row.get("timestamp"):  # rows are a little out of order, and the file is right
-                    file.at = max(file.at, min(datetime.fromisoformat(stamp).timestamp(), time.time()))
+                    file.at = max(file.at, min(datetime.fromisoformat(stamp).timestamp(), now))
                 for fact in reader.read(row, file.memory):
                     if not isinstance(fact, Companion):
                         yield TimedFact(file.at, fact, file.in_subagent)

@@ -11,9 +11,12 @@ from shiftlog.history.events import Event
 from shiftlog.history.recorder import Recorder
 from shiftlog.journal.store import Journal
 from shiftlog.shift.model import WITH_CHAT
+from shiftlog.times.clock import Clock
 
 
-def unrecorded(config: Config, journal: Journal, name: str) -> tuple[list[Event], list[LooseEnd]]:
+def unrecorded(
+    config: Config, journal: Journal, name: str, clock: Clock
+) -> tuple[list[Event], list[LooseEnd]]:
     """Its latest events, with actions that are still open; and what it would leave if it ended now.
 
     Call this before reading the history's files. An event may then be in both, and never in neither.
@@ -22,12 +25,12 @@ def unrecorded(config: Config, journal: Journal, name: str) -> tuple[list[Event]
     frozen = settings.stored(journal, name, state.shift) if state.phase in WITH_CHAT else None
     if frozen is None:
         return [], []
-    chat, snapshot = Chat(config.home, name, frozen), None
+    chat, snapshot = Chat(config.home, name, frozen, clock), None
     with suppress(OSError, ShiftlogError):
         snapshot = chat.look_once()
     chat.events.catch_up()
     recorder = Recorder(
-        config, config.agent(name), frozen, state.shift, journal, lambda: environment.redactor(config)
+        config, config.agent(name), frozen, state.shift, journal, lambda: environment.redactor(config), clock
     )
     return recorder.preview(snapshot, chat.events.transcript)
 

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
+from shiftlog.history import prompts
 from shiftlog.history.conversation import ConversationState, LooseEnd, LooseEndKind, OpenCall
 from shiftlog.history.event_builder import EventBuilder, arguments_of
-from shiftlog.history.events import Event, Kind, speaker_of
+from shiftlog.history.events import Event, Kind
 from shiftlog.history.screens import letters
 from shiftlog.journal.store import EndedWithIt
 from shiftlog.messages.sender import Speaker
@@ -21,38 +22,40 @@ def tie_up(
     `dialog` is the one that the chat was certainly still at, if any. With `keeps_background`, timers and
     background jobs live on in the same process.
     """
-    account = builder.account
+    conversation = builder.conversation
     ends = _end_calls(builder, at, dialog, keeps_background=keeps_background, is_preview=is_preview)
-    if account.question:
-        ends.append(account.question)
-    if account.request and not account.request_is_answered:
-        ends.append(account.request)
-    for message in _queued(account):
-        builder.events.append(Event(at, Kind.MESSAGE, message.by, message.text, ActionOutcome.NOT_RUN))
+    if conversation.question:
+        ends.append(conversation.question)
+    if conversation.request and not conversation.request_is_answered:
+        ends.append(conversation.request)
+    for message in _queued(conversation):
+        builder.events.append(
+            Event(at, Kind.MESSAGE, message.by, message.text, ActionOutcome.NOT_RUN, sender=message.sender)
+        )
         ends.append(message)
-    kept = [item for item in account.standing if keeps_background and item.kind in _SURVIVE_A_CLEAR]
-    for item in [item for item in account.standing if item not in kept]:
+    kept = [item for item in conversation.standing if keeps_background and item.kind in _SURVIVE_A_CLEAR]
+    for item in [item for item in conversation.standing if item not in kept]:
         ends.append(item)
         if not is_preview:
             builder.remark(at, f"This {item.kind} ended with the chat: {item.text}")
-    account.standing, account.request, account.sent, account.queue = kept, None, [], []
-    account.queue_on_screen = []
+    conversation.standing, conversation.request, conversation.sent, conversation.queue = kept, None, [], []
+    conversation.queue_on_screen = []
     return sorted(ends, key=lambda item: list(LooseEndKind).index(item.kind))
 
 
 def _end_calls(
     builder: EventBuilder, at: float, dialog: str | None, *, keeps_background: bool, is_preview: bool
 ) -> list[LooseEnd]:
-    account, ends = builder.account, []
-    waiting = _waiting_call(account.calls, dialog) if dialog else None
-    if dialog and not waiting and account.refused:  # the harness refused it as it closed
-        ends.append(LooseEnd(LooseEndKind.PROMPT, account.refused.described, at=account.refused.at))
+    conversation, ends = builder.conversation, []
+    waiting = _waiting_call(conversation.calls, dialog) if dialog else None
+    if dialog and not waiting and conversation.refused:  # the harness refused it as it closed
+        ends.append(LooseEnd(LooseEndKind.PROMPT, conversation.refused.described, at=conversation.refused.at))
     elif dialog and not waiting:
         builder.events.append(
             Event(at, Kind.ACTION, Speaker.AGENT, dialog, ActionOutcome.NOT_RUN, role=Role.ASK)
         )
         ends.append(LooseEnd(LooseEndKind.PROMPT, dialog, at=at))
-    for opened in [opened for opened in account.calls if not (opened.handle and keeps_background)]:
+    for opened in [opened for opened in conversation.calls if not (opened.handle and keeps_background)]:
         (kind, outcome, why), action = _fate(opened, is_waiting=opened is waiting), opened.event
         where = action.output if opened.handle else ""  # of a background job's output
         if action.role is not Role.OWN and (action.role is not Role.LOOK or opened is waiting):
@@ -121,14 +124,22 @@ def _waiting_call(calls: list[OpenCall], dialog: str) -> OpenCall | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _queued(account: ConversationState) -> list[LooseEnd]:
-    """What was only seen on the screen is not taken for the owner's words, since a model can draw it too."""
+def _queued(conversation: ConversationState) -> list[LooseEnd]:
+    """The messages that the chat never got to.
+
+    What was only seen on the screen is not taken for the owner's words, since a model can draw it too.
+    """
     typed = [
-        LooseEnd(LooseEndKind.QUEUED, text, speaker_of(text))
-        for text in account.queue
+        LooseEnd(LooseEndKind.QUEUED, part.text, part.by)
+        for text in conversation.queue
         if not text.startswith("<")
+        for part in prompts.split(text, conversation.sent)
+        if not part.sent
     ]
-    shown = [LooseEnd(LooseEndKind.QUEUED, text, Speaker.SHIFTLOG) for text in account.queue_on_screen]
-    sent = [letters(item.text) for item in account.sent]
-    others = [item for item in (*typed, *shown) if not any(letters(item.text) in whole for whole in sent)]
-    return [item for item in (*account.sent, *others) if speaker_of(item.text) is not Speaker.SHIFTLOG]
+    sent = [letters(item.typed or item.text) for item in conversation.sent]
+    shown = [
+        LooseEnd(LooseEndKind.QUEUED, text, Speaker.UNKNOWN)
+        for text in conversation.queue_on_screen
+        if not any(letters(text) in whole for whole in sent)
+    ]
+    return [item for item in (*conversation.sent, *typed, *shown) if item.by is not Speaker.SHIFTLOG]

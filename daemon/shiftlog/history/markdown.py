@@ -1,4 +1,4 @@
-"""The format of a history file, version 1.
+"""The format of a history file, version 2.
 
     ## 2026-10-05 15:40:12 +01:00 [agent] action: run with Bash, failed
     > make test
@@ -6,6 +6,7 @@
     > 2 tests failed
 
 Every line of text begins with ">", so nothing that a chat or a tool says can pass for a heading.
+Version 1 is the same, without the name of a sender and the speakers `harness` and `unknown`.
 """
 
 import re
@@ -19,16 +20,17 @@ from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history.events import Event, Kind
 from shiftlog.messages.sender import Speaker
 from shiftlog.notes import marks
-from shiftlog.times import clock
+from shiftlog.text.formatting import one_line
+from shiftlog.times import local_time
 
-VERSION = 1
+VERSION = 2
 _VERSION_LINE = re.compile(rb"<!-- shiftlog history, version (\d+)")
 _SUBAGENT = "subagent"
 _OUTPUT = "\nOutput:\n"
 _STAMP, _STAMP_LENGTH = re.compile(marks.STAMP), len("2026-10-05 15:40:12 +01:00")
 _LABEL = re.compile(
     rf" \[({'|'.join([*Speaker, _SUBAGENT])})\] ({'|'.join(Kind)})"
-    rf"(?:: ({'|'.join(Role)})(?: with ([^\s,]+))?)?(?:, ({'|'.join(ActionOutcome)}))?"
+    rf"(?:: ({'|'.join(Role)})(?: with ([^\s,]+))?)?(?:, ({'|'.join(ActionOutcome)}))?(?:, from (.+))?"
 )
 
 
@@ -41,6 +43,7 @@ class _Label(NamedTuple):
     role: Role | None
     tool: str
     in_subagent: bool
+    sender: str
 
 
 def title(agent: str, shift: int) -> str:
@@ -48,12 +51,16 @@ def title(agent: str, shift: int) -> str:
 
 
 def render(event: Event, tz: tzinfo) -> str:
-    heading = f"## {clock.stamp(event.at, tz)} [{_SUBAGENT if event.in_subagent else event.by}] {event.kind}"
+    heading = (
+        f"## {local_time.stamp(event.at, tz)} [{_SUBAGENT if event.in_subagent else event.by}] {event.kind}"
+    )
     if event.role:
         tool = re.sub(r"[^\w.:/-]+", "_", event.tool[:100], flags=re.ASCII)
         heading += f": {event.role}" + (f" with {tool}" if tool else "")
     if event.outcome:
         heading += f", {event.outcome}"
+    if sender := one_line(event.sender, 60):
+        heading += f", from {sender}"
     output = _OUTPUT + _quoted(event.output) if event.output else ""
     return f"\n{heading}\n{_quoted(event.text)}{output}\n"
 
@@ -79,6 +86,7 @@ def parse(content: bytes, shift: int) -> Iterator[Event]:
                 label.role,
                 label.tool,
                 label.in_subagent,
+                label.sender,
                 shift,
                 line,
             )
@@ -89,7 +97,7 @@ def parse(content: bytes, shift: int) -> Iterator[Event]:
 def _read_label(text: str) -> _Label | None:
     if not (match := _LABEL.fullmatch(text)):
         return None
-    by, kind, role, tool, outcome = match.groups()
+    by, kind, role, tool, outcome, sender = match.groups()
     return _Label(
         Kind(kind),
         Speaker.AGENT if by == _SUBAGENT else Speaker(by),
@@ -97,6 +105,7 @@ def _read_label(text: str) -> _Label | None:
         Role(role) if role else None,
         tool or "",
         by == _SUBAGENT,
+        sender or "",
     )
 
 

@@ -5,7 +5,6 @@ What is read becomes events, which store.py writes down.
 
 import os
 import re
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -27,15 +26,16 @@ from shiftlog.history.following import UNREADABLE
 from shiftlog.history.store import Ended, Progress, ShiftStore
 from shiftlog.journal.store import Journal
 from shiftlog.masking.redaction import Redactor
-from shiftlog.messages import sent_log
+from shiftlog.messages import sent_log, steps, wording
 from shiftlog.messages.sender import Speaker
-from shiftlog.shift.model import Activity
+from shiftlog.messages.verdict import Verdict, judge
 from shiftlog.system import cancelling
+from shiftlog.terminal.activity import Activity
 from shiftlog.text import patterns
+from shiftlog.times.clock import Clock
 
 SEEK_EVERY = 2.0
 TRANSCRIPT_WAIT = 60.0  # with none that can be read by then, the screen is recorded instead
-NOT_KEPT = "(not kept)"
 
 
 class Summary(NamedTuple):
@@ -61,7 +61,9 @@ class Recorder:
         shift: int,
         journal: Journal,
         redactor: Callable[[], Redactor],
+        clock: Clock,
     ) -> None:
+        self._clock = clock
         self.agent = agent
         self._home, self._frozen, self._redactor = config.home, frozen, redactor
         self._reader = READERS.get(frozen.profile.transcript_format or "")
@@ -78,36 +80,36 @@ class Recorder:
 
     def follow(self, snapshot: ChatSnapshot | None, named_by_hook: str | None, seconds: float) -> Summary:
         """Record what is new, or as much as `seconds` allow."""
-        deadline = time.monotonic() + seconds
+        deadline = self._clock.awake() + seconds
         if snapshot and snapshot.status.exit is None:
             self._at_dialog = snapshot if snapshot.activity is Activity.BLOCKED else None
         while (
             is_behind := self._record(lambda builder: self._read(builder, snapshot, named_by_hook))
-        ) and time.monotonic() < deadline:
+        ) and self._clock.awake() < deadline:
             cancelling.check()
-        progress, account = self._progress, self._progress.account
-        worked = filter(None, (account.worked_at, *(ended.worked_at for ended in progress.ended)))
+        progress, conversation = self._progress, self._progress.conversation
+        worked = filter(None, (conversation.worked_at, *(ended.worked_at for ended in progress.ended)))
         return Summary(
             clears=progress.clears,
-            compactions=account.compactions,
+            compactions=conversation.compactions,
             understood=progress.following.understood,
             worked_at=max(worked, default=None),
-            context=account.context,
-            window=account.window,
-            timers_set=tuple(account.timers_set),
+            context=conversation.context,
+            window=conversation.window,
+            timers_set=tuple(conversation.timers_set),
             is_behind=is_behind,
             is_seeking=bool(self._frozen.settings.transcripts) and progress.following.current is None,
         )
 
     def finish(self, last: ChatSnapshot | None, named_by_hook: str | None) -> None:
-        """The chat has ended. `last` is the latest look at it, dead or alive."""
+        """Record the end of the chat. `last` is the latest look at it, dead or alive."""
         self._sought_at = float("-inf")
         while not self._progress.is_finished and self.follow(None, named_by_hook, 1.0).is_behind:
             cancelling.check()
 
         def end(builder: EventBuilder) -> bool:
             if not self._progress.following.understood:
-                self._read_screen(builder, last)
+                self._read_screen(builder, last, is_last=True)
             self._end_conversation(builder, self._dialog_at_the_end(last), keeps_background=False)
             self._progress.is_finished = True
             return False
@@ -129,13 +131,15 @@ class Recorder:
         while self._read(builder, snapshot, named_by_hook):
             pass
         dialog = builder.clean(snapshot.foot) if snapshot and snapshot.activity is Activity.BLOCKED else None
-        unfinished = loose_ends.tie_up(builder, time.time(), dialog, keeps_background=False, is_preview=True)
+        unfinished = loose_ends.tie_up(
+            builder, self._clock.wall(), dialog, keeps_background=False, is_preview=True
+        )
         return [replace(event, shift=self._shift) for event in builder.events], unfinished
 
     # Reading
 
     def _read(self, builder: EventBuilder, snapshot: ChatSnapshot | None, named_by_hook: str | None) -> bool:
-        """Returns whether there is more to read."""
+        """Read one batch, and return whether there is more."""
         progress, following = self._progress, self._progress.following
         is_new_name = named_by_hook is not None and named_by_hook != progress.named_by_hook
         if is_new_name and self._continues_in(named_by_hook or ""):
@@ -145,21 +149,24 @@ class Recorder:
         has_left = is_new_name or self._has_left(
             snapshot
         )  # asked first, so that its last rows are not missed
-        facts, has_more = following.read(self._reader) if self._reader else ([], False)
+        facts, has_more = following.read(self._reader, self._clock.wall()) if self._reader else ([], False)
         self._read_sent(builder)  # after the rows, since a message is logged before it is typed
-        builder.conversation = tokens.conversation_of(following.current)
+        builder.transcript_name = tokens.conversation_of(following.current)
         for item in facts:
             if item.at >= progress.skip_before:
                 builder.take(item)
             elif isinstance(item.fact, Usage):
-                builder.account.tokens.is_continued = True
+                builder.conversation.tokens.is_continued = True
         if has_left and not has_more:
-            builder.remark(time.time(), "The chat was cleared.")
-            on_their_way, builder.account.sent = builder.account.sent, []  # to the next conversation
+            builder.remark(self._clock.wall(), "The chat was cleared.")
+            on_their_way, builder.conversation.sent = (
+                builder.conversation.sent,
+                [],
+            )  # to the next conversation
             self._end_conversation(
                 builder, None, keeps_background=self._frozen.profile.clear_keeps_background
             )
-            builder.account.sent = on_their_way
+            builder.conversation.sent = on_their_way
             progress.clears += 1
             following.spent_mark = self._seed().partition("\n")[0]
             return is_new_name
@@ -174,13 +181,13 @@ class Recorder:
     def _seek(self) -> None:
         following, settings = self._progress.following, self._frozen.settings
         is_lost = following.current is None or not os.path.exists(following.current)
-        if is_lost and settings.transcripts and time.monotonic() - self._sought_at > SEEK_EVERY:
+        if is_lost and settings.transcripts and self._clock.awake() - self._sought_at > SEEK_EVERY:
             mark = self._seed().partition("\n")[0]
             if mark not in ("", following.spent_mark) and (
                 path := following.find(settings.transcripts, settings.began_at, mark)
             ):
                 following.turn_to(path)
-            self._sought_at = time.monotonic()
+            self._sought_at = self._clock.awake()
 
     def _seed(self) -> str:
         with suppress(OSError):
@@ -195,6 +202,7 @@ class Recorder:
             return False
         last_row_at = next(file.at for file in following.files if file.path == following.current)
         chat = LiveChat(
+            snapshot.at,
             snapshot.status.pid,
             snapshot.own_status,
             snapshot.screen,
@@ -206,19 +214,22 @@ class Recorder:
         return False
 
     def _read_sent(self, builder: EventBuilder) -> None:
-        progress, account = self._progress, builder.account
+        progress, conversation = self._progress, builder.conversation
         sent, progress.sent_offset = sent_log.read(self._home.sent_log(self.agent.name), progress.sent_offset)
-        for at, key, by, text in sent:
-            if text is None:
-                account.sent = [item for item in account.sent if item.handle != key]
-            elif key != progress.sent_key and not (self._reader and text.startswith(("/", "!"))):
-                account.sent.append(LooseEnd(LooseEndKind.QUEUED, builder.clean(text), Speaker(by), key, at))
-                self._echoes = [*self._echoes[-5:], text]
-            progress.sent_key = key if text else ""
+        for at, key, by, typed, name, text in sent:
+            if typed is None:
+                conversation.sent = [item for item in conversation.sent if item.handle != key]
+            elif key != progress.sent_key and not (self._reader and typed.startswith(("/", "!"))):
+                words, around = builder.clean(text or typed), builder.clean(typed) if text else ""
+                conversation.sent.append(
+                    LooseEnd(LooseEndKind.QUEUED, words, Speaker(by), key, at, name, around)
+                )
+                self._echoes = [*self._echoes[-5:], typed]
+            progress.sent_key = key if typed else ""
 
     def _read_live_chat(self, builder: EventBuilder, snapshot: ChatSnapshot) -> None:
-        account, profile = builder.account, self._frozen.profile
-        for opened in list(account.calls):
+        conversation, profile = builder.conversation, self._frozen.profile
+        for opened in list(conversation.calls):
             process = re.fullmatch(r"pid (\d+)", opened.handle or "")
             if process and not psutil.pid_exists(int(process[1])):
                 builder.end_call(
@@ -226,20 +237,25 @@ class Recorder:
                 )
         if profile.queued and snapshot.box.shown:
             queued = patterns.search(profile.queued, snapshot.screen)
-            account.queue_on_screen = (
+            conversation.queue_on_screen = (
                 [builder.clean(" ".join(text.split())) for text in queued.captures(1)] if queued else []
             )
-        has_waited = time.time() - self._frozen.settings.began_at > TRANSCRIPT_WAIT
+        has_waited = self._clock.wall() - self._frozen.settings.began_at > TRANSCRIPT_WAIT
         has_none = self._reader is None or (has_waited and not self._progress.following.understood)
         if has_none and snapshot.turn_begun:
-            self._read_screen(builder, snapshot if snapshot.activity is not Activity.BUSY else None)
+            self._read_screen(builder, snapshot)
 
-    def _read_screen(self, builder: EventBuilder, snapshot: ChatSnapshot | None) -> None:
-        """With no transcript, all that there is to go by is what was sent and what was shown."""
-        for item in builder.account.sent:
-            builder.message(item.at, item.text, item.by)
-        builder.account.sent, builder.account.request = [], None
-        if snapshot is None:
+    def _read_screen(
+        self, builder: EventBuilder, snapshot: ChatSnapshot | None, *, is_last: bool = False
+    ) -> None:
+        """Record what was sent and what was shown. With no transcript, that is all that there is to go by."""
+        conversation = builder.conversation
+        in_doubt = [item for item in conversation.sent if snapshot and _is_in_doubt(item.handle, snapshot)]
+        for item in conversation.sent:
+            if item not in in_doubt:
+                builder.message(item.at, item.text, item.by, item.sender)
+        conversation.sent, conversation.request = in_doubt, None
+        if snapshot is None or (snapshot.activity is Activity.BUSY and not is_last):
             return
         scrolled = snapshot.scrolled[
             max(0, len(snapshot.scrolled) - (snapshot.lines_scrolled - self._lines_scrolled)) :
@@ -248,7 +264,7 @@ class Recorder:
             "\n"
         )
         if new := screens.news(self._progress.screen, shown, [self._seed(), *self._echoes]):
-            builder.reply(Event(time.time(), Kind.REPLY, Speaker.AGENT, new, role=Role.SCREEN))
+            builder.reply(Event(self._clock.wall(), Kind.REPLY, Speaker.AGENT, new, role=Role.SCREEN))
         rows = sum(bool(line.strip()) for line in snapshot.screen.split("\n"))
         self._progress.screen, self._lines_scrolled = shown[-rows:], snapshot.lines_scrolled
 
@@ -262,24 +278,24 @@ class Recorder:
         return None
 
     def _end_conversation(self, builder: EventBuilder, dialog: str | None, *, keeps_background: bool) -> None:
-        progress, account = self._progress, builder.account
+        progress, conversation = self._progress, builder.conversation
         unfinished = loose_ends.tie_up(
-            builder, time.time(), dialog and builder.clean(dialog), keeps_background=keeps_background
+            builder, self._clock.wall(), dialog and builder.clean(dialog), keeps_background=keeps_background
         )
         used = None
-        if account.context is not None:
+        if conversation.context is not None:
             used = {
-                "input": account.tokens_read,
-                "output": account.tokens_written,
-                "context": account.context,
+                "input": conversation.tokens_read,
+                "output": conversation.tokens_written,
+                "context": conversation.context,
             }
         unfinished = unfinished if self.agent.history else []
         progress.ended.append(
-            Ended(progress.following.current, account.model, account.worked_at, used, unfinished)
+            Ended(progress.following.current, conversation.model, conversation.worked_at, used, unfinished)
         )
-        account.worked_at = account.context = progress.following.current = None
-        account.tokens_read = account.tokens_written = 0
-        account.tokens.by_model = []
+        conversation.worked_at = conversation.context = progress.following.current = None
+        conversation.tokens_read = conversation.tokens_written = 0
+        conversation.tokens.by_model = []
 
     # Each round of reading
 
@@ -291,13 +307,13 @@ class Recorder:
             self._home.seed_file(name),
             self._home.catch_up_file(name),
         )
-        redact = self._redact_lazily() if self.agent.history else _nothing_but_the_tag
+        redact = self._redact_lazily() if self.agent.history else wording.only_the_tag
         return EventBuilder(
-            self._progress.account, self._frozen.profile.tools, tuple(map(str, own_files)), redact
+            self._progress.conversation, self._frozen.profile.tools, tuple(map(str, own_files)), redact
         )
 
     def _redact_lazily(self) -> Callable[[str], str]:
-        """Most looks find nothing new, and need not ask whether a secret has changed."""
+        """A redactor that is made at its first use. Most looks find nothing new, and need none."""
         current = cache(self._redactor)
 
         def redact(text: str) -> str:
@@ -316,7 +332,6 @@ class Recorder:
         return has_more
 
 
-def _nothing_but_the_tag(text: str) -> str:
-    """With `history = false`. The tag tells a message of ours from work."""
-    tag = re.match(r"\[shiftlog:\w+\]", text)
-    return tag[0] if tag else NOT_KEPT
+def _is_in_doubt(key: str, snapshot: ChatSnapshot) -> bool:
+    """Whether this is the message that was typed last, and nothing shows yet that the chat took it."""
+    return steps.last_pasted(snapshot.status) == key and judge(key, snapshot) is not Verdict.DELIVERED

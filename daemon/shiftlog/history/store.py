@@ -5,9 +5,7 @@ a crash in between, the file is cut back to the journal's length, so no event is
 """
 
 import os
-import time
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 
 from shiftlog.config.schema import Config
@@ -50,7 +48,7 @@ class Progress:
     size: int = 0
     skip_before: float = 0.0  # rows this old are an earlier shift's, as after --continue
     following: Following = field(default_factory=Following)
-    account: ConversationState = field(default_factory=ConversationState)
+    conversation: ConversationState = field(default_factory=ConversationState)
     named_by_hook: str | None = None
     sent_offset: int = 0
     sent_key: str = ""
@@ -113,7 +111,7 @@ class ShiftStore:
 
     def _load(self) -> Progress:
         stored = self._journal.shifts.progress(self._agent)
-        earlier = deepcopy(codec.load(Progress, stored)) if stored else Progress()
+        earlier = codec.load(Progress, stored) if stored else Progress()
         if earlier.shift == self._shift and stored:
             self._saved = stored
             return earlier
@@ -121,8 +119,8 @@ class ShiftStore:
         progress = Progress(
             shift=self._shift, file=folder.file_name(self._shift, began_at), skip_before=began_at - 2
         )
-        if (question := earlier.account.question) and time.time() - question.at < QUESTION_KEPT:
-            progress.account.question = question
+        if (question := earlier.conversation.question) and began_at - question.at < QUESTION_KEPT:
+            progress.conversation.question = question
         written = folder.shift_files(self._home.history(self._agent))[-1:]
         if (
             written

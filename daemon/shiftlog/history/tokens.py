@@ -11,7 +11,7 @@ _REMEMBERED = 50  # requests, which a harness may write more than once
 
 @dataclass
 class TokenCount:
-    """This is journalled, with the rest of the account."""
+    """The tokens of one conversation so far. It is journalled with the conversation's state."""
 
     requests: list[Usage] = field(default_factory=list)  # the latest few
     by_model: list[Usage] = field(default_factory=list)  # of this conversation

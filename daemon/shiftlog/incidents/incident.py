@@ -13,6 +13,7 @@ class Traits(NamedTuple):
     advice: str = ""  # {name} is the agent's, and {id} the incident's
     fails_check: bool = True  # `status --check` exits 1 while it is open
     dismissible: bool = False  # it tells of something that is over, so the owner may close it
+    all_clear: str | None = None  # for a kind that a check finds, and closes when it no longer does
 
 
 _URGENT, _NOTICE, _K = Severity.URGENT, Severity.NOTICE, IncidentKind
@@ -114,6 +115,7 @@ TRAITS = {
         _NOTICE,
         "The agent has used more than `daily_tokens` today.",
         "Its jobs and wakes wait until tomorrow, or until you raise that. See `shiftlog usage {name}`.",
+        all_clear="It is within its `daily_tokens` again.",
     ),
     _K.TOO_MANY_WAKES: Traits(
         _NOTICE,
@@ -126,6 +128,7 @@ TRAITS = {
         _NOTICE,
         "The board cannot be read, so no question or post gets through.",
         "Mend the file, or change `board`.",
+        all_clear="The board can be read again.",
     ),
     _K.NEVER_NEW: Traits(
         _NOTICE,
@@ -140,10 +143,15 @@ TRAITS = {
     ),
     _K.UNDELIVERED: Traits(
         _NOTICE,
-        "A queued message expired, or its chat died at the moment of delivery.",
+        "A queued message expired, or it was typed and nothing shows that the chat took it.",
         f"Send it again if need be. {_DISMISS}",
         fails_check=False,
         dismissible=True,
+    ),
+    _K.INBOX_STUCK: Traits(
+        _NOTICE,
+        "A message has waited for 30 seconds, though the chat is idle and nobody is using it.",
+        "Look with `shiftlog attach {name}`.",
     ),
     _K.NOTES_LOST: Traits(
         _URGENT,
@@ -168,20 +176,26 @@ TRAITS = {
         _URGENT,
         "The daemon does not answer, cannot write its journal, or keeps failing at some work.",
         "See `shiftlog logs`. Restarting the daemon disturbs no chat.",
+        all_clear="shiftlog is working again.",
     ),
     _K.OUTDATED: Traits(
         _NOTICE,
         "shiftlog was upgraded, and the daemon still runs the old code.",
         "Restart it, which disturbs no chat: `shiftlog service restart`.",
         fails_check=False,
+        all_clear="The daemon has been restarted.",
     ),
     _K.BAD_CONFIG: Traits(
-        _NOTICE, "The config has a mistake, so the old one is in use.", "Correct it, then `shiftlog reload`."
+        _NOTICE,
+        "The config has a mistake, so the old one is in use.",
+        "Correct it, then `shiftlog reload`.",
+        all_clear="The config is in order again.",
     ),
     _K.BACKUP_FAILED: Traits(
         _NOTICE,
         "The daily backup failed, or left a file out.",
         "Mend that, or change `backup_to`. It is tried every hour.",
+        all_clear="Backups work again.",
     ),
     _K.JOURNAL_DAMAGED: Traits(
         _NOTICE, "A damaged journal was replaced.", _DISMISS, fails_check=False, dismissible=True
@@ -191,6 +205,7 @@ TRAITS = {
         "An alert channel keeps failing.",
         "`shiftlog doctor` tests each channel.",
         fails_check=False,
+        all_clear="Alerts get through again.",
     ),
     _K.DIGEST: Traits(_NOTICE, "The daily summary. It is only an alert.", fails_check=False),
     _K.TEST: Traits(_NOTICE, "`doctor`'s test. It is only an alert.", fails_check=False),
@@ -213,6 +228,16 @@ class Incident(NamedTuple):
         what, newline, below = self.text.partition("\n")
         advice = TRAITS[self.kind].advice.format(name=self.agent, id=self.id)
         return f"{what} {advice}".rstrip() + newline + below
+
+
+class Problem(NamedTuple):
+    """Something that a check has found wrong just now. It is an incident for as long as it is found."""
+
+    agent: str | None
+    kind: IncidentKind
+    text: str
+    alert: bool = True
+    topic: str | None = None  # tells apart several of one kind
 
 
 def unrecorded(agent: str | None, kind: IncidentKind, since: float, text: str) -> Incident:

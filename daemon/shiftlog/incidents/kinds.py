@@ -1,4 +1,4 @@
-"""The names of incidents, which the config uses too. shift/incidents.py says what each means."""
+"""The names of incidents, which the config uses too. incident.py says what each means."""
 
 from enum import StrEnum
 
@@ -35,6 +35,7 @@ class IncidentKind(StrEnum):
     NEVER_NEW = "never-new"
     BAD_WRAPPER = "bad-wrapper"
     UNDELIVERED = "undelivered"
+    INBOX_STUCK = "inbox-stuck"
     NOTES_LOST = "notes-lost"
     NOTES_UNREADABLE = "notes-unreadable"
     RULE_CHANGED = "rule-changed"

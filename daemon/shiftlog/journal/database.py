@@ -35,13 +35,13 @@ class DamagedJournalError(JournalError):
 
 
 class Database:
-    def __init__(self, path: Path, *, own: bool) -> None:
-        """Only whoever holds the daemon's lock may `own` the file, and so make or migrate it.
+    def __init__(self, path: Path, *, owner: str | None) -> None:
+        """Open the file. Whoever holds the daemon's lock gives the owner's name, and may make or migrate it.
 
         Anyone else gets a private copy of a file that is missing or older, since an older daemon may
         be using it.
         """
-        self.path = path
+        self.path, own = path, owner is not None
         self.is_copy = False
         self._write_failure: str | None = None
         self._damage: str | None = None
@@ -50,14 +50,15 @@ class Database:
         with self._translated():
             self._writer = self._reader = _connect(path if own or path.exists() else "")
             try:
-                self._bring_up_to_date(own)
+                self._bring_up_to_date(owner)
             except BaseException:
                 self._writer.close()
                 raise
             if own:
                 self._reader = _connect(path)
 
-    def _bring_up_to_date(self, own: bool) -> None:
+    def _bring_up_to_date(self, owner: str | None) -> None:
+        own = owner is not None
         version = int(self._writer.execute("PRAGMA user_version").fetchone()[0])
         if version > VERSION:
             raise JournalError(f"{self.path} was written by a newer shiftlog. Upgrade to read it.")
@@ -72,7 +73,7 @@ class Database:
             self._writer.execute("PRAGMA journal_mode = WAL")
             with self.transaction():
                 for migrate in MIGRATIONS[version:]:
-                    migrate(self._writer)
+                    migrate(self._writer, owner)
                 self._writer.execute(f"PRAGMA user_version = {VERSION}")
 
     @property
@@ -85,12 +86,12 @@ class Database:
         self._writer.close()
 
     def copy_to(self, path: Path) -> None:
-        """As it is at one moment, whoever is writing."""
+        """Copy the file as it is at one moment, whoever is writing."""
         with self._translated(), self._read_lock, closing(sqlite3.connect(path)) as copy:
             self._reader.backup(copy)
 
     def read(self, sql: str, *values: Any) -> list[Any]:
-        """Inside a transaction, this sees what the transaction has written."""
+        """The rows of a query. Inside a transaction, it sees what the transaction has written."""
         with self._translated():
             if self._writing_thread == threading.get_ident():
                 return self._writer.execute(sql, values).fetchall()
@@ -98,7 +99,7 @@ class Database:
                 return self._reader.execute(sql, values).fetchall()
 
     def write(self, sql: str, *values: Any) -> list[Any]:
-        """Returns the rows of a RETURNING clause."""
+        """Run one statement, and return the rows of its RETURNING clause."""
         with self.transaction():
             return self._writer.execute(sql, values).fetchall()
 
@@ -156,7 +157,7 @@ class Database:
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:
-    """An empty path is a private, temporary database."""
+    """A connection. An empty path is a private, temporary database."""
     connection = sqlite3.connect(path, timeout=LOCK_WAIT, isolation_level=None, check_same_thread=False)
     # NORMAL survives any crash of ours. A power cut can lose the last moments, and ends the chats too.
     connection.execute("PRAGMA synchronous = NORMAL")

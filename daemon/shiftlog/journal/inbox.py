@@ -7,6 +7,7 @@ from typing import NamedTuple
 from shiftlog.errors import ShiftlogError
 from shiftlog.journal.database import Database
 from shiftlog.messages.message import POSTS, SENT, DeliveryResult, Message, MessageKind, Route
+from shiftlog.messages.sender import Sender, Speaker
 from shiftlog.text.formatting import one_line
 
 MESSAGE_LIMIT = 100  # waiting for one agent
@@ -19,6 +20,7 @@ class Waiting(NamedTuple):
     id: int
     agent: str
     kind: str
+    speaker: str
     sender: str
     text: str
     queued_at: float
@@ -33,22 +35,25 @@ class Inbox:
         self,
         agent: str,
         kind: MessageKind,
+        sender: Sender,
         at: float,
         *,
-        sender: str = "shiftlog",
         text: str = "",
         expires_at: float | None = None,
         topic: str = "",
     ) -> int:
-        """Returns the message's id. The limit is on what `send` adds: other kinds have their own."""
+        """Queue a message, and return its id.
+
+        The limit is on what `send` adds: other kinds have their own.
+        """
         with self._db.transaction():
             if kind in SENT:
                 self._check_room(agent, text)
             # The key is random, since a holder outlives a journal that is replaced, and ids would repeat.
             rows = self._db.write(
-                "INSERT INTO inbox (agent, kind, sender, key, queued_at, expires_at, excerpt, text, topic)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                *(agent, kind, sender, f"{kind}-{os.urandom(6).hex()}", at, expires_at),
+                "INSERT INTO inbox (agent, kind, speaker, sender, key, queued_at, expires_at, excerpt, text,"
+                " topic) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
+                *(agent, kind, *sender, f"{kind}-{os.urandom(6).hex()}", at, expires_at),
                 *(one_line(text[:1000], 200), text, topic),
             )
         return int(rows[0][0])
@@ -68,13 +73,23 @@ class Inbox:
     def messages(self, agent: str, shift: int) -> list[Message]:
         """What waits for an agent, oldest first."""
         rows = self._db.read(
-            "SELECT id, kind, key, excerpt, expires_at, CASE WHEN handed_to = ? THEN route END, topic"
+            "SELECT id, kind, speaker, sender, CASE WHEN handed_to = ? THEN route END, topic, key, excerpt,"
+            " expires_at"
             " FROM inbox WHERE agent = ? AND outcome IS NULL ORDER BY id",
             *(shift, agent),
         )
         return [
-            Message(number, MessageKind(kind), key, excerpt, expires_at, route and Route(route), topic)
-            for number, kind, key, excerpt, expires_at, route, topic in rows
+            Message(
+                number,
+                MessageKind(kind),
+                Sender(Speaker(by), name),
+                key,
+                excerpt,
+                expires_at,
+                route and Route(route),
+                topic,
+            )
+            for number, kind, by, name, route, topic, key, excerpt, expires_at in rows
         ]
 
     def all_waiting(self) -> list[Waiting]:
@@ -87,9 +102,6 @@ class Inbox:
 
     def text(self, number: int) -> str:
         return str(self._db.read("SELECT text FROM inbox WHERE id = ?", number)[0][0])
-
-    def sender(self, number: int) -> str:
-        return str(self._db.read("SELECT sender FROM inbox WHERE id = ?", number)[0][0])
 
     def outcome(self, agent: str, number: int) -> DeliveryResult | None:
         """How a message ended, or None while it waits."""
@@ -110,7 +122,7 @@ class Inbox:
         )
 
     def take_back(self, number: int) -> None:
-        """The chat did not get it after all."""
+        """Let a message wait again, since the chat did not get it after all."""
         self._db.write("UPDATE inbox SET handed_to = NULL, route = NULL WHERE id = ?", number)
 
     def withdraw(self, number: int, shift: int, at: float) -> bool:
@@ -128,7 +140,7 @@ class Inbox:
         return bool(waits)
 
     def end_posts(self, agent: str, keys: Collection[str], at: float) -> None:
-        """These posts have reached the chat in its seed, and need not come again."""
+        """Take out the posts that have reached the chat in its seed."""
         for message in self.messages(agent, 0):
             if message.kind in POSTS and message.topic in keys:
                 self.end(message.id or 0, DeliveryResult.DELIVERED, at)

@@ -1,8 +1,9 @@
 """The one list of incidents. Alerts are its openings and closings, each numbered with a turn."""
 
+from collections.abc import Callable, Collection, Iterable
 from typing import NamedTuple
 
-from shiftlog.incidents.incident import TRAITS, Incident
+from shiftlog.incidents.incident import TRAITS, Incident, Problem
 from shiftlog.incidents.kinds import IncidentKind, Severity
 from shiftlog.journal.database import Database
 
@@ -29,7 +30,7 @@ class Incidents:
         return sorted((_incident(*row) for row in rows), key=lambda incident: incident.id or 0)
 
     def closed_since(self, start: float) -> list[Incident]:
-        """Those that had an alert, and are over."""
+        """The incidents that had an alert, and are over."""
         rows = self._db.read(
             f"SELECT {_COLUMNS} FROM incidents WHERE closed_at >= ? AND alert_turn IS NOT NULL ORDER BY id",
             start,
@@ -83,6 +84,41 @@ class Incidents:
                     *(*values, at, topic),
                 )
 
+    def reconcile(
+        self,
+        kinds: Collection[IncidentKind],
+        problems: Iterable[Problem],
+        at: float,
+        all_clear: Callable[[Incident], str | None] = lambda incident: TRAITS[incident.kind].all_clear,
+    ) -> set[str | None]:
+        """Make the open incidents of these kinds match what is wrong now.
+
+        Returns the agents whose incidents changed, with None for the daemon's own. With no change,
+        nothing is written.
+        """
+        wanted = {(problem.agent, problem.kind, problem.topic): problem for problem in problems}
+        changed: set[str | None] = set()
+        rows = self._db.read(
+            f"SELECT topic, alert_turn, {_COLUMNS} FROM incidents INDEXED BY open_incidents"
+            " WHERE closed_at IS NULL"
+        )
+        for topic, alert_turn, *fields in rows:
+            if (incident := _incident(*fields)).kind not in kinds:
+                continue
+            if (problem := wanted.pop((incident.agent, incident.kind, topic), None)) is None:
+                self.close_one(incident.id or 0, all_clear(incident), at)
+            elif problem.alert and alert_turn is None:
+                self.open(incident.agent, incident.kind, problem.text, at)
+            elif problem.text != incident.text:
+                self._db.write("UPDATE incidents SET text = ? WHERE id = ?", problem.text, incident.id)
+            else:
+                continue
+            changed.add(incident.agent)
+        for agent, kind, text, alert, topic in wanted.values():
+            self.open(agent, kind, text, at, alert=alert, topic=topic)
+            changed.add(agent)
+        return changed
+
     def add_late(self, incident: Incident) -> None:
         """Record one whose alert went out while the journal could not be written.
 
@@ -112,7 +148,7 @@ class Incidents:
                 self.close_one(number, all_clear, at)
 
     def close_one(self, number: int, all_clear: str | None, at: float) -> None:
-        """An all-clear goes out only for an incident that had an alert."""
+        """Close an incident. Its all-clear goes out only if it had an alert."""
         with self._db.transaction():
             closed = self._db.write(
                 "UPDATE incidents SET closed_at = ?, all_clear = ? WHERE id = ? AND closed_at IS NULL"

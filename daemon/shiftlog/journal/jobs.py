@@ -1,7 +1,6 @@
-"""Each job's next slot and its last. The journal remembers them, so that one missed in downtime is found."""
+"""How each job's last slot went."""
 
 from enum import StrEnum
-from typing import NamedTuple
 
 from shiftlog.journal.database import Database
 
@@ -12,31 +11,20 @@ class JobResult(StrEnum):
     FAILED = "failed"  # its `only_if` could not be run
 
 
-class JobRow(NamedTuple):
-    timetable: str = ""
-    next_slot: float | None = None
-    last_slot: float | None = None
-    last_result: str | None = None
-
-
 class Jobs:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def all(self) -> dict[tuple[str, str], JobRow]:
-        """By agent and name."""
-        rows = self._db.read(f"SELECT agent, name, {', '.join(JobRow._fields)} FROM jobs")
-        return {(agent, name): JobRow(*fields) for agent, name, *fields in rows}
+    def results(self) -> dict[tuple[str, str], str | None]:
+        """The result of each job's last slot, by agent and name."""
+        return {(agent, name): result for agent, name, result in self._db.read("SELECT * FROM jobs")}
 
-    def plan(self, agent: str, name: str, timetable: str, slot: float | None) -> None:
-        self._db.write(
-            "INSERT INTO jobs (agent, name, timetable, next_slot) VALUES (?, ?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET timetable = excluded.timetable, next_slot = excluded.next_slot",
-            *(agent, name, timetable, slot),
-        )
+    def result(self, agent: str, name: str) -> str | None:
+        rows = self._db.read("SELECT last_result FROM jobs WHERE agent = ? AND name = ?", agent, name)
+        return str(rows[0][0]) if rows else None
 
-    def save(self, agent: str, name: str, row: JobRow) -> None:
-        self._db.write("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?, ?, ?, ?)", agent, name, *row)
+    def save(self, agent: str, name: str, result: JobResult) -> None:
+        self._db.write("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)", agent, name, result)
 
     def forget(self, agent: str, name: str) -> None:
         self._db.write("DELETE FROM jobs WHERE agent = ? AND name = ?", agent, name)

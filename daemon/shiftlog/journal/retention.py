@@ -1,8 +1,6 @@
 """Keeps the journal from growing for ever. SQLite reuses the pages that this frees."""
 
-import time
-
-from shiftlog.journal import tips
+from shiftlog.journal import coverage
 from shiftlog.journal.database import Database
 
 TEXTS_KEPT = 200  # handovers of each agent that keep their seed and screen
@@ -10,16 +8,16 @@ TIPS_KEPT = 100
 ENDED_MESSAGES_KEPT = 7 * 86400
 
 
-def prune(db: Database, before: float) -> None:
+def prune(db: Database, before: float, now: float) -> None:
     db.write("DELETE FROM missed WHERE slot < ?", before)
     db.write("DELETE FROM usage WHERE at < ?", before)
     db.write("DELETE FROM incidents WHERE closed_at < ?", before)
     db.write(
         "DELETE FROM channel_alerts WHERE NOT is_held AND turn NOT IN"
         " (SELECT alert_turn FROM incidents WHERE alert_turn AND coalesce(closed_at, ?1) >= ?1)",
-        time.time() - ENDED_MESSAGES_KEPT,
+        now - ENDED_MESSAGES_KEPT,
     )
-    db.write("DELETE FROM inbox WHERE ended_at < ?", max(before, time.time() - ENDED_MESSAGES_KEPT))
+    db.write("DELETE FROM inbox WHERE ended_at < ?", max(before, now - ENDED_MESSAGES_KEPT))
     for agent, newest in db.read("SELECT agent, max(number) FROM handovers GROUP BY agent"):
         with db.transaction():
             db.write(
@@ -40,4 +38,4 @@ def prune(db: Database, before: float) -> None:
                 " AND rowid NOT IN (SELECT max(rowid) FROM tips WHERE agent = ?1 GROUP BY kind)",
                 *(agent, TIPS_KEPT),
             )
-    tips.drop_unused_parts(db)
+    coverage.drop_unused_parts(db)

@@ -1,4 +1,4 @@
-"""The journal: agents, handovers, entries and git tips here, and its other tables as attributes."""
+"""The journal: agents, handovers and entries here, and its other tables as attributes."""
 
 import json
 from collections.abc import Iterable
@@ -8,14 +8,16 @@ from typing import NamedTuple, TypedDict, Unpack, assert_never
 
 from shiftlog.journal import codec
 from shiftlog.journal.channels import Channels
+from shiftlog.journal.coverage import Coverage
 from shiftlog.journal.database import DamagedJournalError, Database
 from shiftlog.journal.inbox import Inbox
 from shiftlog.journal.incidents import Incidents
 from shiftlog.journal.jobs import Jobs
 from shiftlog.journal.posts import PostsSeen
 from shiftlog.journal.shifts import Shifts
-from shiftlog.journal.tips import BOARD_KEY, Tips, pack, unpack
+from shiftlog.journal.slots import Slots
 from shiftlog.journal.usage import UsageLog
+from shiftlog.messages.sender import SHIFTLOG
 from shiftlog.shift import effects
 from shiftlog.shift.model import Handover
 from shiftlog.shift.state import State
@@ -61,8 +63,6 @@ class HandoverRow(NamedTuple):
 
 class AgentRow(NamedTuple):
     state: State = State()
-    timetable: str | None = None
-    next_slot: float | None = None
     notes_fingerprint: str | None = None
     last_note_at: float | None = None
     memory: int | None = None
@@ -72,8 +72,10 @@ class AgentRow(NamedTuple):
 
 
 class Journal:
-    def __init__(self, path: Path, *, own: bool = False) -> None:
-        self.db = Database(path, own=own)
+    def __init__(self, path: Path, *, owner: str | None = None) -> None:
+        self.db = Database(path, owner=owner)
+        self.coverage = Coverage(self.db)
+        self.slots = Slots(self.db)
         self.incidents = Incidents(self.db)
         self.channels = Channels(self.db)
         self.inbox = Inbox(self.db)
@@ -110,7 +112,6 @@ class Journal:
         )
         with self.db.transaction():
             self.db.write("UPDATE agents SET name = ? WHERE name = ?", new, old)
-            self.db.write("UPDATE inbox SET sender = ? WHERE sender = ?", new, old)
             for (table,) in tables:
                 self.db.write(f"UPDATE {table} SET agent = ? WHERE agent = ?", new, old)
 
@@ -123,7 +124,7 @@ class Journal:
     def save(self, agent: str, state: State, writes: Iterable[effects.Write], at: float) -> None:
         """One step of the machine, all or nothing."""
         with self.db.transaction():
-            self._set(agent, state=codec.dump(state))
+            self._set(agent, state=codec.dump(replace(state, inbox=[], incidents={})))
             for write in writes:
                 self._apply(agent, write, at)
 
@@ -138,8 +139,8 @@ class Journal:
             case effects.Missed(slot, why):
                 self.db.write("INSERT OR IGNORE INTO missed VALUES (?, ?, ?)", agent, slot, why)
             case effects.SeedRead():
-                self.db.write("UPDATE tips SET kind = 'delivered' WHERE agent = ? AND kind = 'seed'", agent)
-                self.inbox.end_posts(agent, self.posts_in_last_seed(agent), at)
+                self.coverage.mark_seed_read(agent)
+                self.inbox.end_posts(agent, self.coverage.posts_in_previous_seed(agent), at)
             case effects.ShiftEnded():
                 self.shifts.end(agent)
             case effects.OpenIncident(kind, text, alert, severity, topic):
@@ -147,16 +148,13 @@ class Journal:
             case effects.CloseIncident(kind, all_clear, topic):
                 self.incidents.close(agent, kind, all_clear, at, topic)
             case effects.AddMessage(message_kind):
-                self.inbox.add(agent, message_kind, at)
+                self.inbox.add(agent, message_kind, SHIFTLOG, at)
             case effects.EndMessage(number, outcome):
                 self.inbox.end(number, outcome, at)
             case effects.ReturnMessage(number):
                 self.inbox.take_back(number)
             case _:
                 assert_never(write)
-
-    def set_next_slot(self, agent: str, timetable: str, slot: float | None) -> None:
-        self._set(agent, timetable=timetable, next_slot=slot)
 
     def set_last_note(self, agent: str, fingerprint: str, at: float | None) -> None:
         self._set(agent, notes_fingerprint=fingerprint, last_note_at=at)
@@ -222,7 +220,7 @@ class Journal:
             *(since, agent),
         )
 
-    # Entries and git refs
+    # Entries
 
     def sightings(self, agent: str) -> dict[str, float]:
         return dict(self.db.read("SELECT key, seen_at FROM entries WHERE agent = ?", agent))
@@ -255,32 +253,6 @@ class Journal:
             if flags := self.flags(agent):
                 self.add_facts(agent, number, flags=[*self.facts(agent, number).get("flags", []), *flags])
                 self.db.write("DELETE FROM flags WHERE agent = ?", agent)
-
-    def add_tips(self, agent: str, at: float, kind: str, tips: Tips) -> None:
-        with self.db.transaction():
-            if kind == "seed":  # an earlier one that is still called so never arrived
-                self.db.write("DELETE FROM tips WHERE agent = ? AND kind = 'seed'", agent)
-            self.db.write("INSERT INTO tips VALUES (?, ?, ?, ?)", agent, at, kind, pack(self.db, tips))
-
-    def tips_before(self, agent: str, at: float) -> Tips:
-        rows = self.db.read(
-            "SELECT tips FROM tips WHERE agent = ? AND at <= ? ORDER BY at DESC, rowid DESC LIMIT 1",
-            agent,
-            at,
-        )
-        return unpack(self.db, rows[0][0]) if rows else {}
-
-    def previous_seed(self, agent: str) -> tuple[float, Tips] | None:
-        rows = self.db.read(
-            "SELECT at, tips FROM tips WHERE agent = ? AND kind = 'delivered' ORDER BY rowid DESC LIMIT 1",
-            agent,
-        )
-        return (rows[0][0], unpack(self.db, rows[0][1])) if rows else None
-
-    def posts_in_last_seed(self, agent: str) -> set[str]:
-        """The keys of all the posts that were on the board then."""
-        previous = self.previous_seed(agent)
-        return set(previous[1].get(BOARD_KEY, ())) if previous else set()
 
     # Settings
 

@@ -9,6 +9,7 @@ This runs at every tool call, so it imports little.
 """
 
 import os
+from contextlib import suppress
 
 _WAITING, _CARRIED, _STANDING, _OBJECTION = ".waiting", ".carried", ".standing", ".objection"
 _RAISED = "\n+"  # is added to an objection each time
@@ -91,10 +92,8 @@ def empty(folder: str) -> None:
 
 
 def remove(path: str) -> None:
-    try:  # noqa: SIM105 - contextlib is slow to import
+    with suppress(FileNotFoundError):
         os.unlink(path)
-    except FileNotFoundError:
-        pass
 
 
 def _names(folder: str, kinds: tuple[str, ...]) -> list[str]:

@@ -1,11 +1,16 @@
-"""The messages that wait in an agent's inbox. routing.py chooses among them."""
+"""The messages that wait in an agent's inbox. queue.py chooses among them."""
 
 from enum import StrEnum
 from typing import NamedTuple
 
+from shiftlog.messages.sender import Sender
+
 
 class MessageKind(StrEnum):
-    """In the order in which they are delivered. shiftlog's own are templates in agents/messages."""
+    """The kinds of message, in the order in which they are delivered.
+
+    shiftlog's own are templates in agents/messages.
+    """
 
     SEED = "seed"
     SEED_AGAIN = "seed-again"
@@ -32,12 +37,8 @@ class MessageKind(StrEnum):
 
 SENT = (MessageKind.SEND_NOW, MessageKind.SEND)
 POSTS = (MessageKind.WAKE, MessageKind.POST)
-WAIT_FOR_REST = (
-    MessageKind.ANSWER,
-    MessageKind.SEND,
-    MessageKind.WAKE,
-    MessageKind.JOB,
-)  # each starts a turn
+# Each of these starts a turn.
+WAIT_FOR_REST = (MessageKind.ANSWER, MessageKind.SEND, MessageKind.WAKE, MessageKind.JOB)
 
 
 class Route(StrEnum):
@@ -46,10 +47,12 @@ class Route(StrEnum):
 
 
 class DeliveryResult(StrEnum):
+    """How a message left the inbox."""
+
     DELIVERED = "delivered"
     WITHDRAWN = "withdrawn"
     EXPIRED = "expired"
-    UNCONFIRMED = "unconfirmed"  # its chat was lost after Enter was pressed, and may have read it
+    UNCONFIRMED = "unconfirmed"  # Enter was pressed, and nothing shows whether the chat took it
 
 
 class Message(NamedTuple):
@@ -57,6 +60,7 @@ class Message(NamedTuple):
 
     id: int | None  # None until the journal has taken it
     kind: MessageKind
+    sender: Sender
     key: str = ""  # its name at the holder, which types each name once
     excerpt: str = ""
     expires_at: float | None = None

@@ -9,6 +9,7 @@ from collections import Counter
 from datetime import date, datetime, tzinfo
 from pathlib import Path
 from typing import NamedTuple
+from zlib import crc32
 
 from shiftlog.errors import ShiftlogError
 from shiftlog.notes import marks
@@ -138,7 +139,5 @@ def fingerprint(notes: Path) -> str:
     """Text that changes whenever any of the files does."""
     if not notes.is_dir():
         return files.fingerprint(notes)
-    from zlib import crc32
-
     each = " ".join(f"{file}:{files.fingerprint(file)}" for file in every_file(notes))
     return f"{len(each)}:{crc32(os.fsencode(each))}"

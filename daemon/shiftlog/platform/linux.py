@@ -4,6 +4,7 @@ import fcntl
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Literal
 
 Condition = Literal["running", "suspended", "gone"]
@@ -18,6 +19,7 @@ _M_ARENA_MAX = -8
 _F_SETSIG, _F_SETLEASE = 10, 1024
 
 
+@cache
 def boot_id() -> str:
     """A name for this boot, which no other has."""
     return _read("/proc/sys/kernel/random/boot_id").decode().strip()
@@ -67,6 +69,20 @@ def condition(pid: int, born: float | None = None) -> Condition:
     if not fields or fields[0] in b"ZX" or born not in (None, float(fields[19])):
         return "gone"
     return "suspended" if fields[0] in b"Tt" else "running"
+
+
+def parent_and_launch(pid: int) -> tuple[int, list[str], dict[str, str]]:
+    """A process's parent, and the command and variables that it was started with. What is hidden is empty."""
+
+    def words(name: str) -> list[str]:
+        try:
+            return os.fsdecode(_read(f"/proc/{pid}/{name}")).removesuffix("\0").split("\0")
+        except OSError:
+            return []
+
+    fields = _stat(pid)
+    variables = dict(word.partition("=")[::2] for word in words("environ"))
+    return int(fields[1]) if fields else 0, words("cmdline"), variables
 
 
 def _stat(pid: int) -> list[bytes]:

@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import cache
 from typing import Literal
 
 Condition = Literal["running", "suspended", "gone"]
@@ -18,6 +20,7 @@ _LAUNCHD = 1  # its pid, and the number of the session that all its jobs share
 _GUARDED = ("Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
 
 
+@cache
 def boot_id() -> str:
     """Not the boot time, which macOS moves whenever the clock is set."""
     from shiftlog.system import programs
@@ -158,6 +161,18 @@ def condition(pid: int, born: float | None = None) -> Condition:
     if status == psutil.STATUS_ZOMBIE or born not in (None, birth(pid)):
         return "gone"
     return "suspended" if status == psutil.STATUS_STOPPED else "running"
+
+
+def parent_and_launch(pid: int) -> tuple[int, list[str], dict[str, str]]:
+    import psutil
+
+    parent, command, variables = 0, list[str](), dict[str, str]()
+    with suppress(psutil.Error, OSError, SystemError):
+        process = psutil.Process(pid)
+        parent = process.ppid()
+        command = process.cmdline()
+        variables = process.environ()
+    return parent, command, variables
 
 
 def family(root: int) -> list[int] | None:

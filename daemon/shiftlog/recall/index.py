@@ -80,8 +80,7 @@ def _changes(db: sqlite3.Connection, scope: Scope, index: Index) -> tuple[list[S
     rows = db.execute(
         f"SELECT agent, path, fingerprint, id FROM files WHERE agent IN ({marks})", scope.agents
     )
-    rows.row_factory = None  # a year has thousands, and plain tuples are quicker
-    indexed = {row[:3]: row[3] for row in rows}
+    indexed = {tuple(row)[:3]: row[3] for row in rows}
     changed = [scope.source(*file) for file in index.files if indexed.pop(file, None) is None]
     return changed, list(indexed.values())
 

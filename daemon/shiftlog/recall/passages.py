@@ -9,7 +9,9 @@ from typing import NamedTuple
 from shiftlog.history import folder
 from shiftlog.history.events import Event, Kind
 from shiftlog.messages.sender import Speaker
-from shiftlog.notes import days, file, marks
+from shiftlog.notes import days, file
+from shiftlog.notes.reading import reader
+from shiftlog.notes.writing import archive
 from shiftlog.recall import sources
 from shiftlog.recall.sources import Source
 
@@ -38,22 +40,6 @@ def read(source: Source, tz: tzinfo) -> list[Passage]:
         passage._replace(before=place - 1 if place else None, after=place + 1 if place < last else None)
         for place, passage in enumerate(passages)
     ]
-
-
-def read_post(source: Source, line: int) -> Passage | None:
-    """The post that shiftlog wrote at this line of the board. None if anything else may be there.
-
-    Such a post has a full stamp and no neighbours, so it can be read without parsing a year of others.
-    """
-    rest = file.read(Path(source.path)).text.split("\n", line - 1)[-1]
-    if not (heading := marks.OWN_HEADING.match(rest.partition("\n")[0])):
-        return None
-    following = re.search(rf"\n## {marks.STAMP} \[", rest)
-    title, *body = rest[heading.end() : following.start() if following else None].split("\n")
-    if any(marks.could_mislead(row) for row in body if not row.startswith("\\")):
-        return None
-    text = "\n".join([title, *marks.unescaped(body)]).strip()
-    return Passage(line, marks.time_in(heading[0]), heading["author"], text)
 
 
 def around(passages: list[Passage], passage: Passage) -> str:
@@ -85,9 +71,6 @@ def _of_history(events: list[Event]) -> list[Passage]:
 
 
 def _of_notes(path: Path, agent: str, tz: tzinfo) -> list[Passage]:
-    from shiftlog.notes.reading import reader  # slow to load, and most searches find only history
-    from shiftlog.notes.writing import archive
-
     notes = reader.parse(file.read(path).text, tz, os.stat(path).st_mtime, days.label_of_any(path))
     passages = [
         Passage(entry.line, entry.at, entry.author or agent or "someone", entry.text)

@@ -16,7 +16,6 @@ from shiftlog.recall.sources import Kind, Scope, Source
 NEIGHBOUR_WEIGHT = 0.4  # so that "yes, the second" is found by the words of the question
 COMMON = 20_000  # passages. A word that more have is too slow to rank by, and says little
 LIMIT = 1000
-_MOST_FOR_A_WORD = 2.2  # times its rarity, however often a passage has it. This is BM25's k1 + 1
 
 
 class Query(NamedTuple):
@@ -66,9 +65,7 @@ def search(scope: Scope, query: Query) -> Results:
         : query.limit
     ]:
         source = scope.source(match.agent, match.path)
-        if source.kind is Kind.BOARD and (post := passages.read_post(source, match.line)):
-            hits.append(Hit(source.agent, source.kind, source.path, post, None, None))
-        elif passage := read(source)[1].get(match.line):  # unless it has changed this very moment
+        if passage := read(source)[1].get(match.line):  # unless it has changed this very moment
             before, after = (
                 None if place is None else read(source)[0][place] for place in (passage.before, passage.after)
             )
@@ -82,11 +79,8 @@ def _scores(opened: Index, scope: Scope, query: Query, terms: list[str]) -> dict
     if opened.db:
         rare = [term for term in terms if counts[term] <= COMMON]
         skipped = f" AND file NOT IN ({', '.join(map(str, opened.behind))})"
-        if len(rare) > 1 and not query.by_own_words:
-            scores |= _matches_of_any(opened.db, scope, query, {term: counts[term] for term in rare}, skipped)
-        else:
-            expression = words.match_any(rare) if rare else " AND ".join(f'"{term}"' for term in terms)
-            scores |= _matches(opened.db, scope, query, expression, skipped)
+        expression = words.match_any(rare) if rare else " AND ".join(f'"{term}"' for term in terms)
+        scores |= _matches(opened.db, scope, query, expression, skipped)
         if not scores and len(rare) < len(terms):  # those words are in none of this agent's files
             scores |= _matches(opened.db, scope, query, words.match_any(terms), skipped)
     if opened.in_memory:
@@ -107,26 +101,10 @@ def _scores(opened: Index, scope: Scope, query: Query, terms: list[str]) -> dict
     return scores
 
 
-def _matches_of_any(
-    db: sqlite3.Connection, scope: Scope, query: Query, counts: dict[str, int], condition: str
-) -> dict[_Match, float]:
-    """The best passages that have any of these terms, found without scoring those that cannot win.
-
-    Most have just one term. They are scored only if it is rare enough to beat those that have several.
-    """
-    terms, size = list(counts), _size(db)
-    expression = words.match_any(terms)
-    scores = _matches(db, scope, query, expression, condition, among=words.match_several(terms))
-    to_beat = min(scores.values()) if len(scores) == query.limit else 0.0
-    if enough := [term for term in terms if _MOST_FOR_A_WORD * _rarity(counts[term], size) >= to_beat]:
-        scores |= _matches(db, scope, query, expression, condition, among=words.match_any(enough))
-    return scores
-
-
 def _matches(
-    db: sqlite3.Connection, scope: Scope, query: Query, expression: str, condition: str, among: str = ""
+    db: sqlite3.Connection, scope: Scope, query: Query, expression: str, condition: str
 ) -> dict[_Match, float]:
-    """The best of the newest passages that match. They must also match `among`, which adds to no score."""
+    """The best of the newest passages that match."""
     if query.by_own_words:
         expression = f"own: ({expression}) AND ({expression})"
     rows = db.execute(
@@ -134,11 +112,10 @@ def _matches(
         f" SELECT file, agent, line, at, -bm25(words, 1, {NEIGHBOUR_WEIGHT}) AS score"
         " FROM words CROSS JOIN passages ON passages.id = words.rowid"
         f" WHERE words MATCH ? AND agent IN ({', '.join('?' * len(scope.agents))}){condition}"
-        " AND (? = '' OR +words.rowid IN (SELECT rowid FROM words WHERE words MATCH ?))"
         " AND (? IS NULL OR at >= ?) AND kind = coalesce(?, kind) ORDER BY words.rowid DESC LIMIT ?"
         ") AS best JOIN files ON files.id = file ORDER BY score DESC, at DESC LIMIT ?",
         (
-            *(expression, *scope.agents, among, among),
+            *(expression, *scope.agents),
             *(query.since, query.since, query.only, 3 * COMMON, query.limit),
         ),
     )

@@ -5,13 +5,11 @@ from collections.abc import Mapping
 from datetime import tzinfo
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
+from shiftlog.config.schema import Config
 from shiftlog.home import Home
 from shiftlog.notes import days
-
-if TYPE_CHECKING:
-    from shiftlog.config.schema import Config
 
 BOARD = ""  # stands for an agent's name, since the board is everyone's
 File = tuple[str, str, str]  # its agent, its path, and a fingerprint that changes whenever it does
@@ -55,13 +53,13 @@ class Scope(NamedTuple):
         return Source(path, Kind.HISTORY if is_history else Kind.NOTES, agent, fingerprint)
 
 
-def of_config(config: "Config", only: str | None = None) -> Scope:
+def of_config(config: Config, only: str | None = None) -> Scope:
     agents = [config.agent(only)] if only else config.agents.values()
     return Scope(config.home, {agent.name: agent.notes for agent in agents}, config.board, config.zone)
 
 
 def _markdown_in(folder: str) -> list[str]:
-    """Those named for a date. Paths are text here, since a year has thousands and pathlib is slow."""
+    """The Markdown files in a folder that are named for a date."""
     names = os.listdir(folder) if os.path.isdir(folder) else []
     return [f"{folder}/{name}" for name in sorted(names) if name.endswith(".md") and name[0].isdigit()]
 

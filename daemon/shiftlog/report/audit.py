@@ -7,7 +7,7 @@ from datetime import tzinfo
 from shiftlog.journal.store import HandoverRow
 from shiftlog.report import schema
 from shiftlog.shift.model import Ending, Handover, NotesOutcome, Receipt, Recovery
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 
 def gap(handover: Handover) -> float | None:
@@ -22,15 +22,15 @@ def handover_json(row: HandoverRow, tz: tzinfo) -> schema.Handover:
         "agent": row.agent,
         "number": handover.number,
         "reason": handover.reason,
-        "begun_at": clock.iso(handover.begun_at, tz),
-        "asked_at": clock.iso(handover.asked_at, tz),
+        "begun_at": local_time.iso(handover.begun_at, tz),
+        "asked_at": local_time.iso(handover.asked_at, tz),
         "request_delivered": handover.request_delivered,
-        "stopped_at": clock.iso(handover.stopped_at, tz),
-        "started_at": clock.iso(handover.started_at, tz),
+        "stopped_at": local_time.iso(handover.stopped_at, tz),
+        "started_at": local_time.iso(handover.started_at, tz),
         "notes": handover.notes,
         "stop": handover.stop,
         "exit": handover.exit,
-        "last_note_at": clock.iso(handover.last_note_at, tz),
+        "last_note_at": local_time.iso(handover.last_note_at, tz),
         "gap_seconds": gap(handover),
         "commits": row.facts.get("commits"),
         "subjects": row.facts.get("subjects", []),
@@ -52,7 +52,7 @@ def handover_json(row: HandoverRow, tz: tzinfo) -> schema.Handover:
         "not_recovered": _why_not_recovered(row),
         "shift": row.facts.get("shift"),
         "receipt": handover.receipt,
-        "receipt_at": clock.iso(handover.receipt_at, tz),
+        "receipt_at": local_time.iso(handover.receipt_at, tz),
         "found": handover.found,
         "draft": handover.draft,
     }
@@ -86,4 +86,6 @@ def summary(rows: Sequence[HandoverRow]) -> dict[str, int]:
 
 
 def missed_json(missed: Sequence[tuple[str, float, str]], tz: tzinfo) -> list[dict[str, str]]:
-    return [{"agent": agent, "slot": clock.iso(slot, tz) or "", "why": why} for agent, slot, why in missed]
+    return [
+        {"agent": agent, "slot": local_time.iso(slot, tz) or "", "why": why} for agent, slot, why in missed
+    ]

@@ -18,7 +18,7 @@ from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
 from shiftlog.report import audit, committed, schema, usage, written
 from shiftlog.report.status import incident_json
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 T = TypeVar("T")
 
@@ -78,11 +78,13 @@ def gather(config: Config, journal: Journal, status: schema.Status, since: float
         AgentsDay(
             name=agent["name"],
             entries=[
-                Entry(at=clock.iso(at, tz), text=text, recovered=recovered)
+                Entry(at=local_time.iso(at, tz), text=text, recovered=recovered)
                 for at, text, recovered in one.entries
             ],
             commits=[
-                CommitMade(sha=sha, at=clock.iso(at, tz), author=author, subject=subject, own=sha in one.own)
+                CommitMade(
+                    sha=sha, at=local_time.iso(at, tz), author=author, subject=subject, own=sha in one.own
+                )
                 for sha, at, author, subject, _ in one.commits
                 if sha in one.own or sha not in claimed
             ],
@@ -96,8 +98,8 @@ def gather(config: Config, journal: Journal, status: schema.Status, since: float
     ]
     over = [item for item in journal.incidents.closed_since(since) if item.kind is not IncidentKind.DIGEST]
     return Digest(
-        since=clock.iso(since, tz),
-        at=clock.iso(now, tz),
+        since=local_time.iso(since, tz),
+        at=local_time.iso(now, tz),
         waiting=sorted(
             status["incidents"], key=lambda item: (item["severity"] != "urgent", item["kind"] != "question")
         ),
@@ -139,5 +141,5 @@ def _next_step(journal: Journal, name: str) -> str | None:
 
 def _asked_in_a_reply(journal: Journal, name: str, since: float) -> str | None:
     stored = journal.shifts.progress(name)
-    question = codec.load(Progress, stored).account.question if stored else None
+    question = codec.load(Progress, stored).conversation.question if stored else None
     return question.text if question and question.at >= since else None

@@ -8,7 +8,7 @@ from shiftlog.notes.reading.cutoff import DatedNotes, Page
 from shiftlog.notes.reading.reader import Entry
 from shiftlog.report import layout
 from shiftlog.text.formatting import count, one_line
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 # How much of "2026-10-05 15:40:12" to show for each precision.
 _STAMP_LENGTH = {"second": 19, "minute": 16, "day": 10}
@@ -25,10 +25,10 @@ def every_entry(dated: DatedNotes) -> Shown:
 
 def as_json(dated: DatedNotes, shown: Shown, tz: tzinfo) -> dict[str, Any]:
     return {
-        "last_at": clock.iso(dated.cutoff, tz),
+        "last_at": local_time.iso(dated.cutoff, tz),
         "entries": [
             {
-                "at": clock.iso(entry.at, tz),
+                "at": local_time.iso(entry.at, tz),
                 "precision": entry.precision,
                 "line": entry.line,
                 "text": entry.text,
@@ -49,7 +49,7 @@ def as_text(
     for page, entry in shown:
         if page is not named:
             lines.append((named := page).path.name)
-        when = clock.stamp(entry.at, tz)[: _STAMP_LENGTH[entry.precision]]
+        when = local_time.stamp(entry.at, tz)[: _STAMP_LENGTH[entry.precision]]
         if in_full:
             lines += [when, *layout.block(entry.text, "  "), ""]
         else:
@@ -64,5 +64,5 @@ def as_text(
     summary = "No entries. A catch-up would go back 7 days, or to the previous seed if that is earlier."
     if dated.cutoff is not None:
         listed = count(len(shown), "entry", "entries")
-        summary = f"{listed}. A catch-up would start from {clock.stamp(dated.cutoff, tz)}."
+        summary = f"{listed}. A catch-up would start from {local_time.stamp(dated.cutoff, tz)}."
     return [*lines, *layout.paragraph(summary)]

@@ -12,7 +12,8 @@ from shiftlog.incidents.kinds import Severity
 from shiftlog.journal.store import Journal
 from shiftlog.journal.usage import KINDS
 from shiftlog.report import schema
-from shiftlog.shift.model import Activity, Ending, NotesOutcome, Receipt
+from shiftlog.shift.model import Ending, NotesOutcome, Receipt
+from shiftlog.terminal.activity import Activity
 
 _STATES = ("stopped", "starting", "running", "handover", "backoff", "failed")
 GAUGES: dict[str, tuple[str, Callable[[schema.Agent], float | None]]] = {

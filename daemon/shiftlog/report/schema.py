@@ -26,7 +26,8 @@ class Incident(TypedDict):
 class Message(TypedDict):
     id: int
     kind: str
-    sender: str
+    sender: str  # a name
+    by: str  # what kind of sender that is
     text: str
     since: str | None
     expires_at: str | None

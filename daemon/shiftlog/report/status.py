@@ -1,6 +1,5 @@
 """Puts the status together. Green must be earned: what the journal says of a chat is checked."""
 
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,26 +7,27 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog import __version__
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import profile
 from shiftlog.harness.settings import ShiftSettings
 from shiftlog.incidents.incident import TRAITS, Incident, unrecorded
 from shiftlog.incidents.kinds import IncidentKind, Severity
-from shiftlog.journal import codec
+from shiftlog.journal import codec, slots
 from shiftlog.journal.inbox import Waiting
-from shiftlog.journal.jobs import JobRow
 from shiftlog.journal.store import AgentRow, HandoverRow, Journal
 from shiftlog.notes import days, hold
 from shiftlog.notes.reading import cutoff
 from shiftlog.platform import host
 from shiftlog.report import audit, layout, schema, usage
-from shiftlog.shift.model import BETWEEN_SHIFTS, ON_DUTY, PAUSED, WATCHED, WITH_CHAT, Activity, Phase, Reason
+from shiftlog.shift.model import BETWEEN_SHIFTS, ON_DUTY, PAUSED, WATCHED, WITH_CHAT, Phase, Reason
 from shiftlog.shift.state import State
 from shiftlog.system import locks
+from shiftlog.terminal.activity import Activity
 from shiftlog.text.formatting import count
-from shiftlog.times import clock, durations
+from shiftlog.times import durations, local_time
+from shiftlog.times.clock import Now
+from shiftlog.times.slots import Cursor
 
 NO_CHAT_PATIENCE = 8.0  # a healthy handover is quicker than this from one chat to the next
 _EXPLAIN_NO_CHAT = (IncidentKind.CANNOT_START, IncidentKind.CRASHING, IncidentKind.FAILED, IncidentKind.STUCK)
@@ -54,15 +54,15 @@ class DaemonView(NamedTuple):
     unrecorded: Sequence[Incident] = ()
 
 
-def gather(config: Config, journal: Journal, view: DaemonView, name: str | None) -> schema.Status:
+def gather(config: Config, journal: Journal, view: DaemonView, name: str | None, now: Now) -> schema.Status:
     chosen = [config.agent(name)] if name else list(config.agents.values())
     rows, shifts, waiting = journal.agents(), journal.shifts.all_open(), journal.inbox.all_waiting()
     incidents = [*journal.incidents.all_open(), *view.unrecorded]
-    incidents += _about_the_daemon(view, {incident.kind for incident in incidents if not incident.agent})
+    incidents += _about_the_daemon(view, {incident.kind for incident in incidents if not incident.agent}, now)
     shown = [incident for incident in incidents if incident.agent is None]
     remarks = _about_the_config(config, view)
     if not name:
-        _add_strays(config, rows, view, shown, remarks)
+        _add_strays(config, rows, view, shown, remarks, now)
     is_watched = view.daemon["answering"] and not any(
         item.kind is IncidentKind.DAEMON_STUCK for item in shown
     )
@@ -71,16 +71,27 @@ def gather(config: Config, journal: Journal, view: DaemonView, name: str | None)
         for item in shown
         if _needs_a_person(item) and item.kind is not IncidentKind.DAEMON_DOWN
     ]
-    agents, jobs, spent = [], journal.jobs.all(), defaultdict(list)
-    for spender, row in journal.usage.since(clock.midnight(time.time(), config.zone), name):
+    cursors, results = journal.slots.all(), journal.jobs.results()
+    agents, spent = [], defaultdict(list)
+    for spender, row in journal.usage.since(
+        local_time.midnight(now.wall, config.zone), name and chosen[0].name
+    ):
         spent[spender].append(row)
     for agent in chosen:
         own = [incident for incident in incidents if incident.agent == agent.name]
         frozen = codec.load(ShiftSettings, shifts[agent.name].settings) if agent.name in shifts else None
-        inspection = _Inspection(config, journal, view, agent, rows.get(agent.name, AgentRow()), frozen, own)
+        inspection = _Inspection(
+            config, journal, view, agent, rows.get(agent.name, AgentRow()), frozen, own, now
+        )
         inbox = [item for item in waiting if item.agent == agent.name]
         own_jobs = [
-            _job_json(job.name, jobs.get((agent.name, job.name), JobRow()), config.zone) for job in agent.jobs
+            _job_json(
+                job.name,
+                cursors.get(slots.of_job(agent.name, job.name), Cursor()),
+                results.get((agent.name, job.name)),
+                config.zone,
+            )
+            for job in agent.jobs
         ]
         agents.append(
             inspection.describe(inbox, own_jobs, usage.total(spent[agent.name], config.prices), is_watched)
@@ -88,7 +99,7 @@ def gather(config: Config, journal: Journal, view: DaemonView, name: str | None)
         shown += own
     shown.sort(key=lambda incident: (incident.severity is not Severity.URGENT, not _needs_a_person(incident)))
     return schema.Status(
-        at=clock.iso(time.time(), config.zone),
+        at=local_time.iso(now.wall, config.zone),
         daemon=view.daemon,
         needs_a_person=any(map(_needs_a_person, shown)),
         incidents=[incident_json(incident, config.zone) for incident in shown],
@@ -104,7 +115,7 @@ def incident_json(incident: Incident, tz: tzinfo) -> schema.Incident:
         agent=incident.agent,
         kind=incident.kind,
         severity=incident.severity,
-        since=clock.iso(incident.since, tz),
+        since=local_time.iso(incident.since, tz),
         message=incident.message,
         needs_a_person=_needs_a_person(incident),
     )
@@ -118,7 +129,7 @@ def _first_line(incident: Incident) -> str:
     return (f"{incident.agent}: " if incident.agent else "") + incident.message.partition("\n")[0]
 
 
-def _about_the_daemon(view: DaemonView, already_open: set[IncidentKind]) -> list[Incident]:
+def _about_the_daemon(view: DaemonView, already_open: set[IncidentKind], now: Now) -> list[Incident]:
     daemon, texts = view.daemon, {}
     if not daemon["running"]:
         texts[IncidentKind.DAEMON_DOWN] = "The daemon is not running, so nothing will be restarted."
@@ -127,14 +138,10 @@ def _about_the_daemon(view: DaemonView, already_open: set[IncidentKind]) -> list
         how = f"is suspended (`kill -CONT {daemon['pid']}` wakes it)" if suspended else "does not answer"
         texts[IncidentKind.DAEMON_STUCK] = f"The daemon {how}, so nothing will be restarted."
         already_open = already_open - {IncidentKind.DAEMON_STUCK}
-    elif daemon["version"] != __version__:
-        texts[IncidentKind.OUTDATED] = (
-            f"This is shiftlog {__version__}, and the daemon is {daemon['version']}."
-        )
     if view.config_mistake:
         texts[IncidentKind.BAD_CONFIG] = f"{view.config_mistake} The daemon is still using the old config."
     return [
-        unrecorded(None, kind, time.time(), text) for kind, text in texts.items() if kind not in already_open
+        unrecorded(None, kind, now.wall, text) for kind, text in texts.items() if kind not in already_open
     ]
 
 
@@ -145,7 +152,12 @@ def _about_the_config(config: Config, view: DaemonView) -> list[str]:
 
 
 def _add_strays(
-    config: Config, rows: dict[str, AgentRow], view: DaemonView, incidents: list[Incident], remarks: list[str]
+    config: Config,
+    rows: dict[str, AgentRow],
+    view: DaemonView,
+    incidents: list[Incident],
+    remarks: list[str],
+    now: Now,
 ) -> None:
     for name, row in rows.items():
         if name in config.agents or locks.claimant(config.home.holder_lock(name)) is None:
@@ -154,7 +166,7 @@ def _add_strays(
             remarks.append(f"{name} has left the config, and is being handed over and stopped.")
         else:
             text = "It has left the config, but its chat is still running."
-            incidents.append(unrecorded(name, IncidentKind.STRAY, time.time(), text))
+            incidents.append(unrecorded(name, IncidentKind.STRAY, now.wall, text))
 
 
 @dataclass
@@ -168,6 +180,7 @@ class _Inspection:
     row: AgentRow
     frozen: ShiftSettings | None
     incidents: list[Incident]
+    now: Now
 
     def describe(
         self, waiting: list[Waiting], jobs: list[schema.Job], today: schema.Usage, is_watched: bool
@@ -179,7 +192,7 @@ class _Inspection:
         notes = (self.frozen or self.agent).notes
         pid = None if condition == "gone" else state.chat.pid
         activity = state.chat.activity if is_watched and condition == "running" else Activity.UNKNOWN
-        last_note_at, held = self._last_note_at(notes), hold.current(notes, name, time.time())
+        last_note_at, held = self._last_note_at(notes), hold.current(notes, name, self.now.wall)
         latest, handover = state.departure or state.arrival, None
         if latest and latest.reason is not Reason.FIRST:
             handover = audit.handover_json(
@@ -194,15 +207,17 @@ class _Inspection:
             detail=state.detail,
             pid=pid,
             shift=state.shift,
-            last_note_at=clock.iso(last_note_at, tz),
-            next_restart_at=clock.iso(self.row.next_slot if state.orders.wanted else None, tz),
+            last_note_at=local_time.iso(last_note_at, tz),
+            next_restart_at=local_time.iso(
+                self.journal.slots.get(slots.of_restarts(name)).next_slot if state.orders.wanted else None, tz
+            ),
             receipt=state.arrival.receipt if state.arrival else None,
-            receipt_at=clock.iso(state.arrival.receipt_at if state.arrival else None, tz),
+            receipt_at=local_time.iso(state.arrival.receipt_at if state.arrival else None, tz),
             last_handover=handover,
-            started_at=clock.iso(state.arrival.started_at if state.arrival else None, tz),
+            started_at=local_time.iso(state.arrival.started_at if state.arrival else None, tz),
             found=state.arrival.found if state.arrival else None,
-            hold=schema.Hold(until=clock.iso(held.until, tz), reason=held.reason) if held else None,
-            stopped_until=clock.iso(state.orders.resume_at, tz),
+            hold=schema.Hold(until=local_time.iso(held.until, tz), reason=held.reason) if held else None,
+            stopped_until=local_time.iso(state.orders.resume_at, tz),
             context_tokens=tokens,
             context_fill=round(tokens / window, 3) if tokens and window else None,
             question=state.chat.question,
@@ -225,7 +240,7 @@ class _Inspection:
             condition = self._condition()
         state, daemon = self.row.state, self.view.daemon
         is_expected = state.phase in (ON_DUTY if daemon["answering"] else WITH_CHAT) and state.chat.pid
-        if state.phase is Phase.ASKING and time.monotonic() - state.request.since > NO_CHAT_PATIENCE:
+        if state.phase is Phase.ASKING and self.now.awake - state.request.since > NO_CHAT_PATIENCE:
             is_expected = True  # it may leave when asked, but the daemon has not seen that it did, or when
         if condition == "suspended" and state.phase in WATCHED:
             self._add(
@@ -243,7 +258,7 @@ class _Inspection:
 
     def _condition(self) -> host.Condition:
         state = self.row.state
-        if state.chat.pid is None or state.boot != clock.boot_id():
+        if state.chat.pid is None or state.boot != self.now.boot:
             return "gone"
         if (
             self.view.config_in_use is None
@@ -253,12 +268,12 @@ class _Inspection:
         return host.condition(state.chat.pid, state.chat.birth)
 
     def _check_gap(self, state: State) -> None:
-        """A planned handover is allowed a moment. A lost chat is not: it may have been gone for hours."""
+        """Report a time with no chat. A handover is allowed a moment, but a lost chat may be hours gone."""
         if not self.view.daemon["running"]:
             if state.phase is not Phase.STOPPED:
                 self._add(IncidentKind.NO_CHAT, "It has no chat, and will get none until the daemon runs.")
             return
-        gap = 0.0 if state.off_duty_since is None else time.monotonic() - state.off_duty_since
+        gap = 0.0 if state.off_duty_since is None else self.now.awake - state.off_duty_since
         if state.phase is Phase.RECOVERING:
             doing = "the last chat's notes are being recovered"
         elif state.phase is Phase.PREPARING and state.detail:
@@ -276,12 +291,12 @@ class _Inspection:
 
     def _add(self, kind: IncidentKind, text: str, age: float = 0.0) -> None:
         if all(incident.kind is not kind for incident in self.incidents):
-            self.incidents.append(unrecorded(self.agent.name, kind, time.time() - age, text))
+            self.incidents.append(unrecorded(self.agent.name, kind, self.now.wall - age, text))
 
     def _last_note_at(self, notes: Path) -> float | None:
         """The journal's answer, if the file is as it was then."""
         try:
-            is_past = (self.row.last_note_at or 0.0) <= time.time()
+            is_past = (self.row.last_note_at or 0.0) <= self.now.wall
             if (
                 is_past
                 and self.row.notes_fingerprint
@@ -289,7 +304,7 @@ class _Inspection:
             ):
                 return self.row.last_note_at
             sightings = self.journal.sightings(self.agent.name)
-            return cutoff.place(notes, self.config.zone, sightings, time.time()).cutoff
+            return cutoff.place(notes, self.config.zone, sightings, self.now.wall).cutoff
         except (OSError, ShiftlogError) as error:
             self._add(IncidentKind.NOTES_UNREADABLE, f"Its notes cannot be read. {cause(error).rstrip('.')}.")
             return self.row.last_note_at
@@ -325,18 +340,19 @@ def _message_json(message: Waiting, tz: tzinfo) -> schema.Message:
         id=message.id,
         kind=message.kind,
         sender=message.sender,
+        by=message.speaker,
         text=message.text or _OWN_MESSAGES[message.kind],
-        since=clock.iso(message.queued_at, tz),
-        expires_at=clock.iso(message.expires_at, tz),
+        since=local_time.iso(message.queued_at, tz),
+        expires_at=local_time.iso(message.expires_at, tz),
     )
 
 
-def _job_json(name: str, row: JobRow, tz: tzinfo) -> schema.Job:
+def _job_json(name: str, row: Cursor, result: str | None, tz: tzinfo) -> schema.Job:
     return schema.Job(
         name=name,
-        next_at=clock.iso(row.next_slot, tz),
-        last_at=clock.iso(row.last_slot, tz),
-        last_result=row.last_result,
+        next_at=local_time.iso(row.next_slot, tz),
+        last_at=local_time.iso(row.last_slot, tz),
+        last_result=result,
     )
 
 

@@ -145,6 +145,8 @@ def _gist(message: schema.Message) -> str:
         text = f"From {message['sender']}: " + " ".join(
             line[2:] for line in text.split("\n") if line.startswith("> ")
         )
+    elif message.get("by") in ("agent", "unknown"):
+        text = f"From {message['sender'] if message['by'] == 'agent' else 'an unknown sender'}: {text}"
     elif message["kind"] == "job":
         text = "The job " + text.partition(" job ")[2]
     return one_line(text[:1000], 100)

@@ -15,7 +15,7 @@ from shiftlog.harness import preflight, profile
 from shiftlog.harness.launcher import Launcher
 from shiftlog.notes.reading import json_lines
 from shiftlog.service.findings import Finding, advise, attempt
-from shiftlog.terminal.client import HOLDER_MODULE
+from shiftlog.terminal import HOLDER_MODULE
 from shiftlog.terminal.processes import UNREADABLE
 
 

@@ -1,7 +1,6 @@
 """Will this machine run unattended? The checks of the machine; agent_checks.py has each agent's."""
 
 import sys
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -20,7 +19,9 @@ from shiftlog.service.system import System
 from shiftlog.times import durations
 
 
-def examine(config: Config, system: System, *, in_daemon: bool, test_alert: bool) -> list[Finding]:
+def examine(
+    config: Config, system: System, now: float, *, in_daemon: bool, test_alert: bool
+) -> list[Finding]:
     findings = [
         advise(
             "daemon",
@@ -30,8 +31,8 @@ def examine(config: Config, system: System, *, in_daemon: bool, test_alert: bool
             "Run `shiftlog service install` or `shiftlog run`, then `shiftlog doctor` again.",
         ),
         *_service(config, system),
-        *_alerts(config, test_alert),
-        _backup(config),
+        *_alerts(config, test_alert, now),
+        _backup(config, now),
         *check_privacy(config, system),
         *(advise(*setting) for setting in system.host.settings(system.run, system.user)),
     ]
@@ -64,7 +65,7 @@ def _service(config: Config, system: System) -> Iterator[Finding]:
         yield advise("linger", manager.lingers(), "Your services run without a login.", bad, fix)
 
 
-def _alerts(config: Config, test_alert: bool) -> Iterator[Finding]:
+def _alerts(config: Config, test_alert: bool, now: float) -> Iterator[Finding]:
     where = f"under [alerts] in {config.home.config}"
     if not (all_channels := channels.of(config)):
         yield Finding(
@@ -74,7 +75,7 @@ def _alerts(config: Config, test_alert: bool) -> Iterator[Finding]:
             f"Set `command` or `urls` {where}",
         )
     text = "A test from `shiftlog doctor`. Alerts reach you here."
-    alert = Alert(unrecorded(None, IncidentKind.TEST, time.time(), text), time.time())
+    alert = Alert(unrecorded(None, IncidentKind.TEST, now, text), now)
     for channel in all_channels:
         if test_alert:
             send = partial(channels.send, config, channel, alert)
@@ -90,9 +91,9 @@ def _alerts(config: Config, test_alert: bool) -> Iterator[Finding]:
         )
 
 
-def _backup(config: Config) -> Finding:
+def _backup(config: Config, now: float) -> Finding:
     mark = config.home.last_backup
-    age = max(0.0, time.time() - mark.stat().st_mtime) if mark.exists() else None
+    age = max(0.0, now - mark.stat().st_mtime) if mark.exists() else None
     said = "No backup has been made." if age is None else f"The last backup was {durations.spell(age)} ago."
     fix = "`shiftlog backup FILE` makes one now, and shows any error."
     if not config.backup_to:

@@ -6,7 +6,6 @@ beside the real ones, so that an odd path or a sandbox meets what it would meet 
 
 import os
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -27,9 +26,11 @@ from shiftlog.service import scratch_home
 from shiftlog.service.findings import Finding
 from shiftlog.service.scratch_home import ScratchHome
 from shiftlog.shift.health import STEADY
-from shiftlog.shift.model import Activity, Ending, NotesOutcome, Phase, Receipt
+from shiftlog.shift.model import Ending, NotesOutcome, Phase, Receipt
 from shiftlog.shift.state import State
 from shiftlog.system import files
+from shiftlog.terminal.activity import Activity
+from shiftlog.times.clock import Clock
 
 STEP_LIMIT = 300.0  # seconds. The daemon's own timeouts end most steps sooner, and say why
 TIMEOUTS = ("flush_timeout", "receipt_timeout")
@@ -45,7 +46,7 @@ _STOPPED_BY = {
 }
 
 
-def rehearse(config: Config, agent: Agent) -> Iterator[Finding]:
+def rehearse(config: Config, agent: Agent, clock: Clock) -> Iterator[Finding]:
     """A finding for each step, as it is taken. None follows one that failed."""
     step, fix = "set-up", "`shiftlog doctor` checks each part of it."
     try:
@@ -53,7 +54,7 @@ def rehearse(config: Config, agent: Agent) -> Iterator[Finding]:
             raise ShiftlogError(f"{warning} A rehearsal would join the live chat's conversation.")
         preflight.check_launch(Launcher(config, agent, 0))
         with ExitStack() as cleanup:
-            rehearsal = _Rehearsal(config, agent, cleanup)
+            rehearsal = _Rehearsal(config, agent, clock, cleanup)
             for step, take, went_well, fix in rehearsal.steps():  # noqa: B007 - the last is reported below
                 take()
                 yield Finding(step, "ok", went_well, None, agent.name)
@@ -62,13 +63,13 @@ def rehearse(config: Config, agent: Agent) -> Iterator[Finding]:
 
 
 class _Rehearsal:
-    def __init__(self, config: Config, agent: Agent, cleanup: ExitStack) -> None:
-        self._name = agent.name
+    def __init__(self, config: Config, agent: Agent, clock: Clock, cleanup: ExitStack) -> None:
+        self._name, self._clock = agent.name, clock
         config.home.make()
         notes, board = (_beside(path, cleanup) for path in (agent.notes, config.board))
         self._home = cleanup.enter_context(scratch_home.made_in(config.home.state, _PREFIX, os.environ))
         _write_config(self._home, config, agent, notes, board)
-        writer.add_entry(notes, agent.name, bundled.message("rehearsal"), time.time() - 60, config.zone)
+        writer.add_entry(notes, agent.name, bundled.message("rehearsal"), clock.wall() - 60, config.zone)
 
     def steps(self) -> list[tuple[str, Callable[[], None], str, str]]:
         """Each with its name, what to say if it goes well, and what to do if not."""
@@ -99,12 +100,12 @@ class _Rehearsal:
         state = self._until(lambda state: bool(state.arrival and state.arrival.receipt_at))
         if state.arrival and state.arrival.receipt is not Receipt.VERIFIED:
             raise self._failure("It signed without the code at the end of its notes.")
-        self._until(_is_at_rest)
+        self._until(self._is_at_rest)
 
     def _message(self) -> None:
         self._home.shiftlog("send", self._name, bundled.message("rehearsal-message"))
-        sent = time.monotonic()
-        self._until(lambda state: time.monotonic() - sent > 2 * STEADY and _is_at_rest(state))
+        sent = self._clock.awake()
+        self._until(lambda state: self._clock.awake() - sent > 2 * STEADY and self._is_at_rest(state))
 
     def _note(self) -> None:
         self._home.shiftlog("stop", self._name)
@@ -114,8 +115,8 @@ class _Rehearsal:
 
     def _until(self, holds: Callable[[State], bool]) -> State:
         """Raises as soon as something stands in the way."""
-        deadline = time.monotonic() + STEP_LIMIT
-        while time.monotonic() < deadline:
+        deadline = self._clock.awake() + STEP_LIMIT
+        while self._clock.awake() < deadline:
             with Journal(Home(self._home.root).journal) as journal:
                 state, incidents = journal.agent(self._name).state, journal.incidents.all_open()
             for incident in incidents:
@@ -125,11 +126,11 @@ class _Rehearsal:
                         if "\n" in incident.text
                         else self._failure(incident.text)
                     )
-            if state.chat.activity in _STOPPED_BY and _is_steady(state, 3 * STEADY):
+            if state.chat.activity in _STOPPED_BY and self._is_steady(state, 3 * STEADY):
                 raise self._failure(_STOPPED_BY[state.chat.activity])
             if holds(state):
                 return state
-            time.sleep(0.2)
+            self._clock.sleep(0.2)
         raise self._failure("That did not happen in time.")
 
     def _failure(self, what: str) -> ShiftlogError:
@@ -139,13 +140,11 @@ class _Rehearsal:
         foot = [line for line in screen.split("\n") if any(map(str.isalnum, line))][-15:]
         return ShiftlogError(with_screen(what, "\n".join(foot)))
 
+    def _is_steady(self, state: State, seconds: float) -> bool:
+        return self._clock.awake() - state.chat.activity_since > seconds
 
-def _is_steady(state: State, seconds: float) -> bool:
-    return time.monotonic() - state.chat.activity_since > seconds
-
-
-def _is_at_rest(state: State) -> bool:
-    return state.chat.activity is Activity.IDLE and _is_steady(state, STEADY)
+    def _is_at_rest(self, state: State) -> bool:
+        return state.chat.activity is Activity.IDLE and self._is_steady(state, STEADY)
 
 
 def _beside(path: Path, cleanup: ExitStack) -> Path:

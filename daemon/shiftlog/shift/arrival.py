@@ -5,19 +5,10 @@ from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.messages.message import MessageKind
 from shiftlog.shift.effects import SeedRead
 from shiftlog.shift.events import Launched, NotesInUse, Prepared, Rechecked, Recovered, SignedReceipt, Tick
-from shiftlog.shift.model import (
-    PAUSED,
-    Activity,
-    Ending,
-    Handover,
-    NotesOutcome,
-    Phase,
-    Reason,
-    Receipt,
-    Recovery,
-)
+from shiftlog.shift.model import PAUSED, Ending, Handover, NotesOutcome, Phase, Reason, Receipt, Recovery
 from shiftlog.shift.state import ChatState
 from shiftlog.shift.transition import Transition
+from shiftlog.terminal.activity import Activity
 from shiftlog.times import durations
 
 PREPARE_LIMIT = 600.0

@@ -4,23 +4,14 @@ from collections.abc import Mapping
 
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.messages.message import MessageKind
-from shiftlog.shift import arrival, due, messages
+from shiftlog.messages.verdict import Verdict
+from shiftlog.shift import arrival, due, inbox
 from shiftlog.shift.effects import Missed, SeedRead, ShiftEnded
 from shiftlog.shift.events import Checked, Exited, NotesReading, Seen, Swept, Tick, Vanished
-from shiftlog.shift.model import (
-    ENDING,
-    REFUSED,
-    Activity,
-    Ending,
-    Handover,
-    NotesOutcome,
-    Phase,
-    Reason,
-    Receipt,
-    Recovery,
-)
+from shiftlog.shift.model import ENDING, Ending, Handover, NotesOutcome, Phase, Reason, Receipt, Recovery
 from shiftlog.shift.state import NotesRequest
 from shiftlog.shift.transition import Transition
+from shiftlog.terminal.activity import REFUSED, Activity
 from shiftlog.times import durations
 
 KILL_LIMIT = 3.0  # after this the sweep takes over, and it needs no holder
@@ -165,7 +156,7 @@ def exited(step: Transition, event: Exited) -> None:
     state.chat.exit = event.how
     if state.departure:
         state.departure.exit = event.how
-    sweep(step, f"The chat {event.how}.", event.taken)
+    sweep(step, f"The chat {event.how}.", event.verdicts)
 
 
 def crashed(step: Transition, reason: Reason, how: str) -> None:
@@ -183,8 +174,8 @@ def crashed(step: Transition, reason: Reason, how: str) -> None:
         )
 
 
-def sweep(step: Transition, detail: str | None, taken: Mapping[int, bool] | None = None) -> None:
-    messages.settle(step, taken or {})
+def sweep(step: Transition, detail: str | None, verdicts: Mapping[int, Verdict] | None = None) -> None:
+    inbox.settle(step, verdicts or {})
     _go_off_duty(step)
     chat = step.state.chat
     chat.pid = chat.birth = chat.question = None
@@ -213,7 +204,9 @@ def swept(step: Transition, event: Swept) -> None:
     take_reading(step, event.notes)
     step.do(ShiftEnded())
     step.clear("The last shift's processes are gone.", IncidentKind.STUCK)
-    step.clear("That chat has ended.", IncidentKind.BLOCKED, IncidentKind.UNRESPONSIVE)
+    step.clear(
+        "That chat has ended.", IncidentKind.BLOCKED, IncidentKind.UNRESPONSIVE, IncidentKind.INBOX_STUCK
+    )
     if state.chat.seed_owed and event.notes and event.notes.signed:
         _end_unseen_shift(step)
     if handover := state.departure:

@@ -3,8 +3,9 @@
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.shift.effects import Missed
 from shiftlog.shift.events import Admitted, Due, HandoverNeeded, Seen, Tick
-from shiftlog.shift.model import Activity, Phase, Reason
+from shiftlog.shift.model import Phase, Reason
 from shiftlog.shift.transition import Transition
+from shiftlog.terminal.activity import Activity
 
 CHECK_LIMIT = 60.0
 QUEUE_LIMIT = 12 * 3600.0

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.messages.drafts import DraftPolicy
 from shiftlog.messages.message import DeliveryResult, Message, MessageKind, Route
 from shiftlog.shift.model import Handover
 
@@ -26,10 +27,11 @@ class Look:
 
 @dataclass(frozen=True)
 class Deliver:
-    """Answers Delivered, or nothing if the chat has not taken the message yet."""
+    """Type a message, or leave it for a hook. Answers Delivered, or nothing if the chat lacks it so far."""
 
     message: Message
     route: Route
+    draft_policy: DraftPolicy
 
 
 @dataclass(frozen=True)

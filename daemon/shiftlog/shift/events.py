@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from shiftlog.messages.message import Message
-from shiftlog.shift.model import Activity, Reason
+from shiftlog.messages.verdict import Verdict
+from shiftlog.shift.model import Reason
+from shiftlog.terminal.activity import Activity
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Removed:
 
 @dataclass(frozen=True)
 class PutBack:
-    """The agent is in the config. That means nothing unless it had been removed."""
+    """The agent is back in the config. Ignored unless it was removed."""
 
 
 @dataclass(frozen=True)
@@ -151,6 +153,8 @@ class Seen(OfShift):
     typed_ago: float | None = None  # seconds since a person's last key
     foot: str | None = None  # of the screen, unless the chat is idle or busy
     draft_in_box: bool = False
+    draft_comes_back: bool = False  # the harness gives back a draft that it has put aside
+    is_attached: bool = True  # a person who can type is there
     drafts: str | None = None  # that one, and any that were set aside
     held_until: float | None = None
     worked: float = 0.0  # seconds spent busy since the last entry
@@ -158,7 +162,8 @@ class Seen(OfShift):
     memory: ChatMemory = ChatMemory()
     new_credentials: bool = False  # a new chat would get others than this one has
     bad_wrapper: str | None = None  # what our arguments did not reach; empty if they did; None if unknown
-    taken: frozenset[int] = frozenset()  # messages that were handed over, and have now been taken
+    verdicts: Mapping[int, Verdict] = field(default_factory=dict)  # by id, for the messages in the inbox
+    obstacle: str = ""  # why the latest message that was tried has not been delivered
 
 
 @dataclass(frozen=True)
@@ -196,7 +201,7 @@ class Rechecked(OfShift):
 class Exited(OfShift):
     how: str
     killed: bool  # by a signal, or lost with its holder
-    taken: Mapping[int, bool] = field(default_factory=dict)  # of messages handed over, where that is known
+    verdicts: Mapping[int, Verdict] = field(default_factory=dict)  # any that is not here is unknown
     by_logout: bool = False  # it may live, but has lost its login session, which is as good as a reboot
 
 

@@ -6,9 +6,10 @@ from shiftlog.messages.message import WAIT_FOR_REST, MessageKind
 from shiftlog.shift import arrival
 from shiftlog.shift.departure import REFUSAL_TIME
 from shiftlog.shift.events import Seen
-from shiftlog.shift.model import REFUSED, Activity, Phase, Reason, Receipt
+from shiftlog.shift.model import Phase, Reason, Receipt
 from shiftlog.shift.state import Retries
 from shiftlog.shift.transition import Transition
+from shiftlog.terminal.activity import REFUSED, Activity
 from shiftlog.text.formatting import count, one_line
 from shiftlog.times import durations
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.messages.message import MessageKind
-from shiftlog.shift import arrival, departure, due, forgetting, health, messages, orders, routing
+from shiftlog.shift import arrival, departure, due, forgetting, health, inbox, orders
 from shiftlog.shift import events as e
 from shiftlog.shift.effects import Effect, Recheck
 from shiftlog.shift.model import (
@@ -24,20 +24,19 @@ from shiftlog.shift.model import (
     PAUSED,
     WATCHED,
     WITH_CHAT,
-    Activity,
     Ending,
     Limits,
     Phase,
 )
 from shiftlog.shift.state import State
 from shiftlog.shift.transition import Transition
+from shiftlog.terminal.activity import Activity
 from shiftlog.times.clock import Now
 
 Handler = Callable[[Transition, Any], None]
 
-DIALOG_DRAWN = (
-    5.0  # after this a dialog's text is left as it is: it may hold a clock, and each change is a write
-)
+# After this long a dialog's text is left as it is: it may hold a clock, and each change is a write.
+DIALOG_DRAWN = 5.0
 
 
 class Rule(NamedTuple):
@@ -63,8 +62,8 @@ def advance(state: State, event: e.Event, now: Now, limits: Limits) -> tuple[Sta
 def _seen(step: Transition, seen: e.Seen) -> None:
     state = step.state
     _record_look(step, seen)
-    messages.confirm(step, seen.taken)
-    messages.expire(step)
+    inbox.confirm(step, seen.verdicts)
+    inbox.expire(step)
     departure.take_reading(step, seen.notes)
     phase = state.phase
     if seen.memory.clears > state.chat.clears:
@@ -85,8 +84,7 @@ def _seen(step: Transition, seen: e.Seen) -> None:
         forgetting.watch_for_compaction(step, seen)
     if reason and state.phase is phase is Phase.RUNNING:
         due.needed(step, e.HandoverNeeded(seen.shift, reason))
-    if delivery := routing.choose(state, seen, step.now, step.limits):
-        step.do(delivery)
+    inbox.deliver_next(step, seen)
 
 
 def _record_look(step: Transition, seen: e.Seen) -> None:
@@ -190,7 +188,7 @@ RULES = (
     Rule(e.Resumed, (P.LAUNCHING,), orders.resumed, (P.PREPARING, P.SWEEPING)),
     Rule(e.Resumed, _all_but(P.STOPPED, P.LAUNCHING), orders.resumed, (P.SWEEPING,)),
     Rule(e.Stalled, Phase, orders.stalled),
-    Rule(e.InboxChanged, Phase, messages.inbox_changed),
+    Rule(e.InboxChanged, Phase, inbox.inbox_changed),
     # The start of a shift
     Rule(e.NotesInUse, (P.PREPARING,), arrival.wait_for_notes_file),
     Rule(e.Prepared, (P.PREPARING,), arrival.prepared, (P.LAUNCHING,)),
@@ -205,7 +203,7 @@ RULES = (
     Rule(e.Seen, (P.CHECKING,), _seen, (P.RESEEDING,)),
     Rule(e.Seen, (P.RESEEDING,), _seen),
     Rule(e.Seen, (P.ASKING,), _seen, (P.CLOSING,)),
-    Rule(e.Delivered, WITH_CHAT, messages.delivered),
+    Rule(e.Delivered, WITH_CHAT, inbox.delivered),
     Rule(e.Reseeded, (P.RESEEDING,), forgetting.reseeded, (P.STARTING,)),
     # The end of a shift
     Rule(e.Due, (P.RUNNING,), due.slot_came, (P.WAITING,)),

@@ -1,4 +1,4 @@
-"""The words of the machine: phases, activities, and one row of the audit."""
+"""The words of the machine: phases, reasons, and one row of the audit."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -31,20 +31,6 @@ WATCHED = (*ON_DUTY, Phase.ASKING)  # the chat is looked at, and may be sent mes
 WITH_CHAT = (*WATCHED, *ENDING)
 PAUSED = (Phase.BACKOFF, Phase.FAILED)
 BETWEEN_SHIFTS = (Phase.STOPPED, *PAUSED)
-
-
-class Activity(StrEnum):
-    IDLE = "idle"
-    BUSY = "busy"
-    BLOCKED = "blocked"
-    LIMITED = "limited"
-    LOGGED_OUT = "logged-out"
-    OUT_OF_CREDIT = "out-of-credit"
-    FAILING = "failing"  # its last turn ended in some other error
-    UNKNOWN = "unknown"
-
-
-REFUSED = (Activity.LOGGED_OUT, Activity.OUT_OF_CREDIT, Activity.FAILING)
 
 
 class Reason(StrEnum):

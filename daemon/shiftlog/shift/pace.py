@@ -2,10 +2,11 @@
 
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.messages.message import Message, MessageKind, Route
-from shiftlog.shift import routing
+from shiftlog.shift import inbox
 from shiftlog.shift.health import STEADY
-from shiftlog.shift.model import Activity, Limits, Phase
+from shiftlog.shift.model import Limits, Phase
 from shiftlog.shift.state import State
+from shiftlog.terminal.activity import Activity
 
 IDLE_PAUSE = 600.0  # a last backstop: the holder and the file watcher say when to look
 
@@ -18,7 +19,7 @@ def is_settled(state: State) -> bool:
 def _can_wait(message: Message, state: State) -> bool:
     is_for_a_later_turn = message.kind is MessageKind.POST and message.handed_over is None
     is_with_a_hook = message.handed_over is Route.HOOK and message.kind is not MessageKind.WAKE
-    return is_with_a_hook or is_for_a_later_turn or routing.is_held_back(message, state)
+    return is_with_a_hook or is_for_a_later_turn or inbox.limits_on(state).keep_back(message)
 
 
 def next_look(state: State, awake: float, limits: Limits) -> float:

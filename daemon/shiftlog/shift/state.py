@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.messages.message import Message, MessageKind
-from shiftlog.shift.model import BEFORE_CHAT, BETWEEN_SHIFTS, Activity, Handover, Phase, Reason
+from shiftlog.shift.model import BEFORE_CHAT, BETWEEN_SHIFTS, Handover, Phase, Reason
+from shiftlog.terminal.activity import Activity
 
 RESTORED = "restored"  # in place of a boot's id, for a state that has come out of a backup
 
@@ -55,10 +56,9 @@ class ChatState:
     compactions: int = 0
     asked_before_compaction: int | None = None  # how many entries had been seen then
     put_off_at: float = 0.0  # the latest compaction that a hook put off
+    mail_waits_since: float | None = None  # a message has been due since then, with the chat idle
     told_of_timers: bool = False  # the owner has been, that it did not set them again
-    entries_at_seed: int | None = (
-        None  # while it has yet to show that it read a seed that asks for no receipt
-    )
+    entries_at_seed: int | None = None  # until it shows that it has read a seed that asks for no receipt
 
     @property
     def must_wait_it_out(self) -> bool:

@@ -4,6 +4,7 @@ from copy import deepcopy
 
 from shiftlog.incidents.kinds import IncidentKind, Severity
 from shiftlog.messages.message import DeliveryResult, Message, MessageKind
+from shiftlog.messages.sender import SHIFTLOG
 from shiftlog.shift import effects
 from shiftlog.shift.model import Handover, Limits, Phase, Reason
 from shiftlog.shift.state import State
@@ -88,7 +89,7 @@ class Transition:
         """Put one of our own messages in the inbox, unless it is there already."""
         if not self.state.has_waiting(kind):
             self.state.chat.sent.append(kind)
-            self.state.inbox.append(Message(None, kind))
+            self.state.inbox.append(Message(None, kind, SHIFTLOG))
             self.do(effects.AddMessage(kind))
             self.do(effects.Look())
 

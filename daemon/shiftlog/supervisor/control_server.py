@@ -1,12 +1,12 @@
 """The daemon's private socket: one request and one answer for each connection. control/api.py has both."""
 
 import asyncio
-import json
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import structlog
 
@@ -37,15 +37,16 @@ async def serving(path: Path, handle: Handler) -> AsyncIterator[None]:
 
 async def _serve(handle: Handler, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     with suppress(OSError, ValueError, asyncio.CancelledError):
-        if line := await asyncio.wait_for(reader.readline(), REQUEST_WAIT):
-            writer.write(json.dumps(await _answer(handle, line)).encode() + b"\n")
+        line = await asyncio.wait_for(reader.readline(), REQUEST_WAIT)
+        if frame := protocol.take_frame(bytearray(line)):
+            writer.write(protocol.frame(await _answer(handle, frame[0])))
             await writer.drain()
     writer.close()
 
 
-async def _answer(handle: Handler, line: bytes) -> object:
+async def _answer(handle: Handler, header: protocol.Header) -> Any:
     try:
-        return await handle(api.decode(line))
+        return await handle(api.request_in(header))
     except (OSError, ShiftlogError) as error:
         return api.Refusal(error=cause(error), exit_code=getattr(error, "exit_code", 1))
     except Exception as error:

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import signal
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -16,53 +15,68 @@ from shiftlog.alerts.dispatcher import AlertDispatcher
 from shiftlog.config.schema import Config
 from shiftlog.control import api
 from shiftlog.errors import ShiftlogError
+from shiftlog.incidents.incident import Problem
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.database import JournalError, LockedJournalError
 from shiftlog.journal.store import Journal
 from shiftlog.report import schema, status
 from shiftlog.service import doctor, system
-from shiftlog.shift.events import Event, InboxChanged, Restart, Start, Stop
+from shiftlog.shift.events import Event, Restart, Start, Stop
 from shiftlog.shift.model import BEFORE_CHAT, ON_DUTY
 from shiftlog.supervisor import control_server, renaming
 from shiftlog.supervisor.agents import process_monitor
 from shiftlog.supervisor.agents.runners import Runners
 from shiftlog.supervisor.checks.faults import Faults
+from shiftlog.supervisor.checks.inbox_checks import InboxChecks
 from shiftlog.supervisor.checks.installation import RESTART_ME, Installation
-from shiftlog.supervisor.checks.own_incidents import OwnIncidents, Subject, Trouble
+from shiftlog.supervisor.checks.own_incidents import OwnIncidents
 from shiftlog.supervisor.config_file import ConfigFile
-from shiftlog.supervisor.timed import slot_keeper
-from shiftlog.supervisor.timed.inbox_filler import InboxFiller
+from shiftlog.supervisor.timed import slot_tracker
 from shiftlog.supervisor.timed.scheduler import Scheduler
+from shiftlog.supervisor.timed.timetables import Timetables
 from shiftlog.supervisor.timed.upkeep import Upkeep
-from shiftlog.supervisor.work.context import Services
+from shiftlog.supervisor.work.shift import Services
 from shiftlog.system.threads import in_thread
+from shiftlog.times.clock import Clock
 
 SELF_CHECK_EVERY = 5.0
 ORDER_PATIENCE = 15.0  # with a locked journal. The command that gave the order waits for longer.
-_BAD_CONFIG = (None, IncidentKind.BAD_CONFIG)
 
 log = structlog.get_logger("shiftlog")
 
 
 class Daemon:
     def __init__(
-        self, config_file: ConfigFile, config: Config, journal: Journal, installation: Installation
+        self,
+        config_file: ConfigFile,
+        config: Config,
+        journal: Journal,
+        installation: Installation,
+        clock: Clock,
     ) -> None:
+        self._clock = clock
         self._loop = asyncio.get_running_loop()
         self._config_file, self._journal, self._installation = config_file, journal, installation
         self._exit_code: asyncio.Future[int] = self._loop.create_future()
         self._news = (asyncio.Event(), asyncio.Event())  # for each of the two reviews
-        self._faults = Faults(None, self._changed)
-        self._troubles: dict[Subject, Trouble] = {}  # those that are found by the self-check or a reload
+        self._faults = Faults(None, clock, self._changed)
+        self._found: list[Problem] = []  # by the latest self-check
+        self._bad_config: Problem | None = None  # from a reload that nobody was waiting on
         self._reloading = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
-        self._agents = Runners(Services(journal, installation, self._changed), config, self._board_changed)
-        self._alerts = AlertDispatcher(lambda: self._agents.config, journal, self._changed)
+        self._agents = Runners(
+            Services(journal, clock, installation, self._changed), config, self._board_changed
+        )
+        self._alerts = AlertDispatcher(lambda: self._agents.config, journal, clock, self._changed)
         self._own_incidents = OwnIncidents(journal, self._alerts)
         self._scheduler = Scheduler(self._faults)
-        self._slots = slot_keeper.SlotKeeper(self._agents.runners, journal, self._scheduler)
-        self._inbox_filler = InboxFiller(lambda: self._agents.config, journal, self._scheduler, self._notify)
-        self._upkeep = Upkeep(self._scheduler, journal, self._status, self._changed)
+        self._inbox_checks = InboxChecks(
+            lambda: self._agents.config, journal, self._scheduler, clock, self._agents.notify
+        )
+        self._timetables = Timetables(
+            self._agents, journal, self._scheduler, clock, self._status, self._inbox_checks.check_budgets
+        )
+        self._upkeep = Upkeep(self._scheduler, journal, clock, self._status, self._changed)
 
     async def serve(self) -> int:
         """Run until TERM or INT, and return the exit code.
@@ -78,7 +92,7 @@ class Daemon:
             await self._alerts.set_channels()
             await self._agents.take_on()
         self._spawn(partial(self._on_news, self._news[0], "let a handover begin", self._agents.review))
-        self._spawn(partial(self._on_news, self._news[1], "list its own troubles", self._review_troubles))
+        self._spawn(partial(self._on_news, self._news[1], "list its own problems", self._review_problems))
         async with control_server.serving(await in_thread(config.home.daemon_socket), self._answer):
             self._plan_timed_work()
             system.notify("READY=1")
@@ -102,33 +116,25 @@ class Daemon:
         task.add_done_callback(self._tasks.discard)
 
     def _plan_timed_work(self) -> None:
-        every, monitor = (
-            self._scheduler.every,
-            process_monitor.ProcessMonitor(self._agents.runners, self._journal),
-        )
-        every(slot_keeper.REVIEW_EVERY, "follow the schedules", self._slots.review)
+        every = self._scheduler.every
+        monitor = process_monitor.ProcessMonitor(self._agents.by_name, self._journal, self._clock)
+        every(slot_tracker.REVIEW_EVERY, "follow the timetables", self._follow_timetables)
         every(process_monitor.ROUND_EVERY, "check the chats' processes", monitor.go_round)
         every(SELF_CHECK_EVERY, "check itself", self._check_self)
         every(60, "watch the notes", self._agents.watch_files)
-        self._inbox_filler.start()
+        self._inbox_checks.start()
         self._upkeep.plan(self._agents.config)
 
     # News
 
     def _changed(self) -> None:
-        """Any thread may call this."""
+        """Note that there may be news. Any thread may call this."""
         with suppress(RuntimeError):  # the daemon has stopped
             for news in self._news:
                 self._loop.call_soon_threadsafe(news.set)
 
     def _board_changed(self) -> None:
-        self._inbox_filler.board_changed()
-
-    def _notify(self, agent: str | None) -> None:
-        """An agent's inbox, or the incidents, have been changed in the journal."""
-        if agent in self._agents.runners:
-            self._agents.runners[agent].tell_soon(InboxChanged())
-        self._changed()
+        self._inbox_checks.board_changed()
 
     async def _on_news(self, news: asyncio.Event, doing: str, review: Callable[[], Awaitable[None]]) -> None:
         while await news.wait():
@@ -141,50 +147,47 @@ class Daemon:
             else:
                 self._faults.passed(doing)
 
-    async def _review_troubles(self) -> None:
-        troubles, journal_failure = dict(self._troubles), self._journal.db.failure
-        by_agent = {name: runner.faults for name, runner in self._agents.runners.items()}
+    async def _review_problems(self) -> None:
+        problems = [*self._found, *filter(None, [self._bad_config])]
+        by_agent = {name: runner.faults for name, runner in self._agents.by_name.items()}
         for name, faults in (*by_agent.items(), (None, self._faults)):
             if text := faults.lasting():
-                troubles[name, IncidentKind.DAEMON_STUCK] = Trouble(text)
-        if journal_failure:
+                problems.append(Problem(name, IncidentKind.DAEMON_STUCK, text))
+        if journal_failure := self._journal.db.failure:
             text = f"shiftlog cannot do its work; the chats live on: {journal_failure}"
-            troubles[None, IncidentKind.DAEMON_STUCK] = Trouble(text)
+            problems.append(Problem(None, IncidentKind.DAEMON_STUCK, text))
         if failures := self._alerts.failures():
-            troubles[None, IncidentKind.ALERTS_FAILING] = Trouble(" ".join(failures), alert=False)
+            problems.append(Problem(None, IncidentKind.ALERTS_FAILING, " ".join(failures), alert=False))
         try:
-            await self._own_incidents.bring_in_step(troubles)
+            await self._own_incidents.update(problems, self._clock.wall())
         finally:
             self._alerts.look_for_news()
 
     async def _check_self(self) -> None:
-        troubles = await in_thread(self._examine_self)
-        if troubles is None:
+        problems = await in_thread(self._examine_self)
+        if problems is None:
             log.error("exiting, so that the service starts the daemon again on the new Python")
             self._exit(RESTART_ME)
             return
-        mistake = await in_thread(self._config_file.mistake) if _BAD_CONFIG in self._troubles else None
-        if mistake and _BAD_CONFIG in self._troubles:
-            troubles[_BAD_CONFIG] = self._troubles[_BAD_CONFIG]
-        self._troubles = troubles
+        self._found = problems
+        if self._bad_config and not await in_thread(self._config_file.mistake):
+            self._bad_config = None
         self._changed()
         await self._agents.look_for_mail()
 
-    def _examine_self(self) -> dict[Subject, Trouble] | None:
-        """None if the daemon should exit."""
+    def _examine_self(self) -> list[Problem] | None:
+        """What is wrong with the daemon's own installation. None if it should exit."""
         if self._journal.db.failure:
             with suppress(JournalError):  # only a write can show that it is over
-                self._journal.set_setting("last-written", str(time.time()))
+                self._journal.set_setting("last-written", str(self._clock.wall()))
         if self._installation.restart_would_help():
             return None
         if fault := self._installation.fault():
-            return {
-                (None, IncidentKind.DAEMON_STUCK): Trouble(f"{fault} Chats are kept, and none can start.")
-            }
+            return [Problem(None, IncidentKind.DAEMON_STUCK, f"{fault} Chats are kept, and none can start.")]
         if self._installation.was_upgraded():
             text = "shiftlog has been installed again since the daemon started."
-            return {(None, IncidentKind.OUTDATED): Trouble(text, alert=False)}
-        return {}
+            return [Problem(None, IncidentKind.OUTDATED, text, alert=False)]
+        return []
 
     # Requests
 
@@ -197,14 +200,19 @@ class Daemon:
             case api.Reload():
                 return await self._reload()
             case api.Notify(agent):
-                self._notify(agent)
+                self._agents.notify(agent)
                 return {}
             case api.Rename(old, new):
                 return await self._rename(old, new)
             case api.Doctor(test_alert):
                 config = self._agents.config
                 examine = partial(
-                    doctor.examine, config, system.System(), in_daemon=True, test_alert=test_alert
+                    doctor.examine,
+                    config,
+                    system.System(),
+                    self._clock.wall(),
+                    in_daemon=True,
+                    test_alert=test_alert,
                 )
                 comparison = await in_thread(partial(doctor.compare_config, config))
                 return {"findings": [comparison, *await in_thread(examine)]}
@@ -212,7 +220,10 @@ class Daemon:
                 assert_never(request)
 
     def _status(self, name: str | None = None) -> schema.Status:
-        """Blocks. It goes by the config file as it is now, so that it can say what has not taken effect."""
+        """The status, by the config file as it is now, so that it can say what has not taken effect.
+
+        It blocks.
+        """
         in_use, mistake = self._agents.config, self._config_file.mistake()
         view = status.DaemonView(
             schema.Daemon(running=True, pid=os.getpid(), answering=True, version=__version__),
@@ -220,14 +231,16 @@ class Daemon:
             config_mistake=mistake,
             unrecorded=list(self._own_incidents.unrecorded.copy().values()),
         )
-        return status.gather(in_use if mistake else self._config_file.read(), self._journal, view, name)
+        return status.gather(
+            in_use if mistake else self._config_file.read(), self._journal, view, name, self._clock.now()
+        )
 
     async def _reload(self) -> api.Changes:
         async with self._reloading:
             changes = await self._agents.apply(await in_thread(partial(self._config_file.read, afresh=True)))
             await self._alerts.set_channels()
         self._upkeep.plan(self._agents.config)
-        self._troubles.pop(_BAD_CONFIG, None)
+        self._bad_config = None
         self._changed()
         log.info("config reloaded", **{kind: names for kind, names in changes.items() if names})
         await self._review_slots()
@@ -236,11 +249,10 @@ class Daemon:
     async def _rename(self, old: str, new: str) -> api.Changes:
         await self._reload()
         try:
-            async with self._reloading, self._inbox_filler.paused():
+            async with self._reloading, self._inbox_checks.reading:
                 config = self._agents.config
                 await in_thread(partial(renaming.check, config, self._journal, old, new))
                 await self._agents.let_go(old)
-                self._slots.forget(old)
                 await in_thread(partial(renaming.carry_out, config, self._journal, old, new))
                 await self._agents.apply(await in_thread(self._config_file.read))
         finally:
@@ -252,14 +264,19 @@ class Daemon:
             await self._reload()
         except ShiftlogError as error:
             text = f"The config was not reloaded; the old config stays. {error}"
-            self._troubles[_BAD_CONFIG] = Trouble(text)
+            self._bad_config = Problem(None, IncidentKind.BAD_CONFIG, text)
             self._changed()
 
+    async def _follow_timetables(self) -> None:
+        async with (
+            self._reloading
+        ):  # in a rename, an agent's slots must not be taken for those of one that left
+            await self._timetables.review()
+
     async def _review_slots(self) -> None:
-        with suppress(ShiftlogError):  # its regular run tries again, and reports it
-            await self._slots.review()
-            await self._inbox_filler.check_budgets()
-            await self._inbox_filler.plan_jobs()
+        with suppress(ShiftlogError):  # their regular runs try again, and report it
+            await self._inbox_checks.check_budgets()
+            await self._follow_timetables()
 
     async def _order(self, order: api.Order) -> api.OrderTaken:
         if not set(order.agents) <= self._agents.config.agents.keys():  # added since we last read it
@@ -276,14 +293,14 @@ class Daemon:
         return api.OrderTaken(shifts=dict(zip(names, shifts, strict=True)))
 
     async def _give(self, name: str, order: Event) -> int:
-        """Returns, once the order is journalled, the first shift that would satisfy it."""
-        give_up_at = time.monotonic() + ORDER_PATIENCE
+        """Journal an order, and return the first shift that would satisfy it."""
+        give_up_at = self._clock.awake() + ORDER_PATIENCE
         while True:
             try:
-                before, _ = await self._agents.runners[name].tell(order)
+                before, _ = await self._agents.by_name[name].tell(order)
                 break
             except LockedJournalError:
-                if time.monotonic() > give_up_at:
+                if self._clock.awake() > give_up_at:
                     raise
         stays = isinstance(order, Start) and before.orders.wanted and before.phase in ON_DUTY
         return before.shift if stays or before.phase in BEFORE_CHAT else before.shift + 1

@@ -5,7 +5,6 @@ import gc
 import os
 import resource
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
@@ -20,31 +19,30 @@ from shiftlog.supervisor.checks.installation import Installation
 from shiftlog.supervisor.config_file import ConfigFile
 from shiftlog.supervisor.daemon import Daemon
 from shiftlog.system import git, locks, logs
-from shiftlog.times import clock
+from shiftlog.times.clock import Clock
 
 DESCRIPTORS = 4096  # launchd gives 256
-COLLECT_EVERY = 700  # new objects. Commands collect garbage seldom, but a daemon must keep its memory small
 WIND_DOWN = 0.5  # for cancelled work to end the programs that it runs
 
 
-def run(*, quiet: bool) -> int:
+def run(clock: Clock, *, quiet: bool) -> int:
     home = Home.find()
     logs.cap(home.launchd_log)
     config_file, installation = ConfigFile(home), Installation()
     config = config_file.read()  # a mistake in it is told before anything is made
 
     async def serve() -> int:
-        return await Daemon(config_file, config, journal, installation).serve()
+        return await Daemon(config_file, config, journal, installation, clock).serve()
 
     with sole_daemon(home), logs.writing(home.log, echo=not quiet):
         _prepare_process()
-        journal, damage = open_or_replace(home.journal)  # never closed: threads may still be at work
+        journal, damage = open_or_replace(config, clock.wall())  # never closed: threads may still be at work
         if damage:
             structlog.get_logger("shiftlog").error(damage)
         renaming.finish(home, journal)
         config = config_file.read()
         code = asyncio.run(serve())
-        _wait_for_work()
+        _wait_for_work(clock)
     return code
 
 
@@ -62,11 +60,10 @@ def sole_daemon(home: Home) -> Iterator[None]:
 
 
 def _prepare_process() -> None:
-    clock.boot_id()
+    host.boot_id()
     with suppress(git.GitError):
         git.preload()
     gc.freeze()  # with the libraries left out of the count, old screens are collected far sooner
-    gc.set_threshold(COLLECT_EVERY)
     host.share_one_heap()
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
@@ -74,8 +71,8 @@ def _prepare_process() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-def _wait_for_work() -> None:
-    deadline = time.monotonic() + WIND_DOWN
+def _wait_for_work(clock: Clock) -> None:
+    deadline = clock.awake() + WIND_DOWN
     for thread in threading.enumerate():
         if thread.name == "work":
-            thread.join(max(0.0, deadline - time.monotonic()))
+            thread.join(max(0.0, deadline - clock.awake()))

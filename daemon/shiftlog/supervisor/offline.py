@@ -10,13 +10,16 @@ from shiftlog.shift.model import Phase
 from shiftlog.supervisor.agents.runner import Runner
 from shiftlog.supervisor.checks.installation import Installation
 from shiftlog.supervisor.main import sole_daemon
-from shiftlog.supervisor.work.context import Services
+from shiftlog.supervisor.work.shift import Services
 from shiftlog.system import logs
+from shiftlog.times.clock import Clock
 
 
-def stop(config: Config, names: list[str], until: float | None) -> None:
+def stop(config: Config, names: list[str], until: float | None, clock: Clock) -> None:
     with sole_daemon(config.home), logs.writing(config.home.log, echo=False):
-        services = Services(open_or_replace(config.home.journal)[0], Installation(), changed=lambda: None)
+        services = Services(
+            open_or_replace(config, clock.wall())[0], clock, Installation(), changed=lambda: None
+        )
         asyncio.run(_stop(services, config, names, Stop(now=True, until=until)))
 
 

@@ -13,12 +13,11 @@ from shiftlog.errors import ShiftlogError, cause
 from shiftlog.home import PYTHON, Home
 from shiftlog.platform import host
 from shiftlog.system import locks, programs
-from shiftlog.terminal import protocol
+from shiftlog.terminal import HOLDER_MODULE, protocol
 from shiftlog.terminal.protocol import Connection, Header
 
 ROWS, COLUMNS = 40, 120
 START_LIMIT = 120.0
-HOLDER_MODULE = "shiftlog.terminal.holder_main"
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,7 @@ class HolderStatus:
     written: dict[str, int]
     kept: dict[str, str]
     unread_since: float | None = None  # the first holders do not say
+    attached: bool = True  # a person who can type is there. Holders that do not say may have one
     login: int | None = None  # the login session that it was started in, where that matters
 
     @classmethod

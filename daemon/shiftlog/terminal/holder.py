@@ -252,6 +252,7 @@ class Holder:
             "unread_since": self.child.unread_since(),
             "written": self.written,
             "kept": self.kept,
+            "attached": any(client.size for client in self.clients.values()),
         }
 
     # Requests

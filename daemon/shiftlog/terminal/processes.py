@@ -12,7 +12,7 @@ import psutil
 
 from shiftlog.platform import host
 from shiftlog.system import cancelling
-from shiftlog.terminal.client import HOLDER_MODULE
+from shiftlog.terminal import HOLDER_MODULE
 from shiftlog.text import patterns
 
 # psutil raises SystemError for some of Apple's own programs.

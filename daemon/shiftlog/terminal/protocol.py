@@ -32,11 +32,11 @@ def frame(header: Header, payload: bytes = b"") -> bytes:
     return json.dumps(header).encode() + b"\n" + payload
 
 
-def take_frame(buffer: bytearray) -> tuple[Header, bytes] | None:
+def take_frame(buffer: bytearray, limit: int = FRAME_LIMIT) -> tuple[Header, bytes] | None:
     """Remove one whole frame from the front of `buffer`. Raises ValueError on nonsense."""
     header_end = buffer.find(b"\n")
     if header_end < 0:
-        if len(buffer) > FRAME_LIMIT:
+        if len(buffer) > limit:
             raise ValueError("frame too long")
         return None
     header = json.loads(buffer[:header_end])

@@ -8,11 +8,11 @@ from contextlib import suppress
 import psutil
 
 from shiftlog.home import Home
+from shiftlog.platform import host
 from shiftlog.system import files, locks
-from shiftlog.terminal import processes
-from shiftlog.terminal.client import HOLDER_MODULE, HolderClient, HolderStatus
+from shiftlog.terminal import HOLDER_MODULE, processes
+from shiftlog.terminal.client import HolderClient, HolderStatus
 from shiftlog.text.formatting import one_line
-from shiftlog.times import clock
 
 NAMED_LIMIT = 50
 
@@ -26,7 +26,7 @@ class ProcessRecord:
 
     def __init__(self, holder: HolderClient, shift: int) -> None:
         self._path = holder.lock.with_name("processes.json")
-        self._owner = [clock.boot_id(), shift]
+        self._owner = [host.boot_id(), shift]
         self.remembered: processes.Remembered = {}
         self.ended: list[str] = []
         with suppress(OSError, ValueError, KeyError):

@@ -2,32 +2,37 @@
 
 import codecs
 
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-_UTF16_SAMPLE = 2000  # bytes
+from shiftlog.errors import ShiftlogError
+
+_BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_GUESSED = ["utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5"]
 
 
 def sniff(raw: bytes) -> tuple[bytes, str]:
-    """The byte order mark, if any, and the encoding that a text file was saved in."""
-    for bom, encoding in _BOMS:
+    """The byte order mark, if any, and the encoding that a text file was saved in.
+
+    We write to these files too, so UTF-8 and Windows-1252 are not left to a guess: charset-normalizer takes
+    "café" for Russian, and UTF-8 with one stray byte for no text at all.
+    """
+    for bom, encoding in _BOMS.items():
         if raw.startswith(bom):
             return bom, encoding
-    # With no mark, UTF-16 shows by its zeros: in Latin text, most high bytes and few low bytes are zero.
-    head = raw[:_UTF16_SAMPLE]
-    even, odd = head[0::2], head[1::2]
-    for encoding, high_bytes, low_bytes in (("utf-16-le", odd, even), ("utf-16-be", even, odd)):
-        if high_bytes.count(0) > len(head) / 4 and low_bytes.count(0) < len(head) / 16:
-            return b"", encoding
-    try:
-        raw.decode("utf-8")
-    except UnicodeDecodeError:
-        # One stray byte does not turn a UTF-8 file into a Windows one.
-        if raw.decode("utf-8", "ignore").isascii():
+    if (head := raw[:2000]).count(0) <= len(head) / 4:
+        text = raw.decode("utf-8", "surrogateescape")
+        strays = len(text) - len(readable := raw.decode("utf-8", "ignore"))
+        if strays <= len(readable) - len(readable.encode("ascii", "ignore")):
+            return b"", "utf-8"
+        raw = b"\n".join(line for line in raw.splitlines() if not line.isascii())
+        words = b"".join(word for word in raw.split() if len(word) > 3 and not word.isascii())
+        if 2 * len(words.decode("ascii", "ignore")) >= len(words):  # Western words are mostly ASCII
             return b"", "cp1252"
-    return b"", "utf-8"
+    from charset_normalizer import from_bytes  # `note` must start quickly, and few files come this far
+
+    guesses = from_bytes(raw, cp_isolation=_GUESSED)
+    best = [one for one in guesses if (one.chaos, one.coherence) == (guesses[0].chaos, guesses[0].coherence)]
+    if len(best) != 1:
+        raise ShiftlogError("the text is not in UTF-8, and its encoding cannot be told. Save it as UTF-8.")
+    return b"", best[0].encoding.replace("_", "-")
 
 
 def decode(raw: bytes) -> str:

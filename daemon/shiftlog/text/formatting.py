@@ -1,8 +1,10 @@
 """Making text safe and short enough to show."""
 
 import re
+import unicodedata
 
 CUT = "[…]"  # stands where text has been left out
+_UNDRAWN = ("Mn", "Mc", "Me", "Cf")  # Unicode's marks, and its characters that only format
 _ESCAPES = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
 # Controls, and the invisible characters that can hide or reorder text.
 _INVISIBLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
@@ -32,6 +34,12 @@ def ends(text: str, most: int) -> str:
     if 0 <= end.find("\n") < half * 0.2:
         end = end.partition("\n")[2]
     return f"{start}\n{CUT}\n{end}"
+
+
+def squeezed(text: str) -> str:
+    """The text without what wrapping and borders add, and the marks that a chat may draw in its own way."""
+    letters = unicodedata.normalize("NFD", re.sub(r"[\s│┃|]", "", text))
+    return "".join(letter for letter in letters if unicodedata.category(letter) not in _UNDRAWN)
 
 
 def size(text: str) -> int:

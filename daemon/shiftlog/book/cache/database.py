@@ -2,11 +2,14 @@
 
 import os
 import sqlite3
+import time
 from contextlib import suppress
+from pathlib import Path
 from zlib import crc32
 
 from shiftlog.book.place import PINS, Place, markdown_files
 from shiftlog.fulltext import cache, words
+from shiftlog.system.files import fingerprint
 
 VERSION = 3
 SCHEMA = f"""
@@ -37,26 +40,28 @@ INSERT INTO state VALUES ('');
 """
 
 
-def open_fresh(place: Place) -> sqlite3.Connection:
-    """Open the cache and bring it up to date.
+def open_fresh(place: Place, now: float) -> sqlite3.Connection:
+    """Open the cache and bring it up to date. In its queries, `today()` is the date of `now`.
 
     A damaged one is made anew. One that cannot be written is copied into memory.
     """
     try:
         os.makedirs(place.home, mode=0o700, exist_ok=True)
-        return cache.use(place.cache, SCHEMA, VERSION, lambda db: refresh(db, place))
+        db = cache.use(place.cache, SCHEMA, VERSION, lambda db: refresh(db, place))
     except (OSError, sqlite3.Error):  # read-only, as in a sandbox; or full, or locked
-        return refresh(_copy_in_memory(place.cache), place)
+        db = refresh(_copy_in_memory(place.cache), place)
+    db.create_function("today", 0, lambda: time.strftime("%Y-%m-%d", time.localtime(now)))
+    return db
 
 
 def refresh(db: sqlite3.Connection, place: Place) -> sqlite3.Connection:
     """Bring the cache up to date if any file has changed, and return it."""
-    fingerprint = _notebook_fingerprint(place)
-    if db.execute("SELECT fingerprint FROM state").fetchone()[0] != fingerprint or _original_changed(db):
+    state = _notebook_fingerprint(place)
+    if db.execute("SELECT fingerprint FROM state").fetchone()[0] != state or _original_changed(db):
         # Imported here because it brings in YAML, which the hook needs only after a change.
         from shiftlog.book.cache import indexer
 
-        indexer.update(db, place, fingerprint)
+        indexer.update(db, place, state)
     return db
 
 
@@ -81,12 +86,7 @@ def _original_changed(db: sqlite3.Connection) -> bool:
     ).fetchall()
     if not rows:
         return False
-    # Imported here because pathlib is slow to load, and the hook needs it only if there are sources.
-    from pathlib import Path
-
-    from shiftlog.system import files
-
-    return any(files.fingerprint(Path(path)) != known for path, known in rows)
+    return any(fingerprint(Path(path)) != known for path, known in rows)
 
 
 def _copy_in_memory(path: str) -> sqlite3.Connection:

@@ -19,7 +19,7 @@ from shiftlog.fulltext import words
 from shiftlog.notes.reading.reader import Entry
 from shiftlog.text.formatting import one_line, printable
 from shiftlog.text.quoting import defuse
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 SUMMARY_LIMIT = 300
 
@@ -165,4 +165,4 @@ def _conflicted_part(record: Record) -> str:
 
 @cache
 def _zone() -> tzinfo:
-    return clock.zone(os.environ.get("SHIFTLOG_TIMEZONE"))
+    return local_time.zone(os.environ.get("SHIFTLOG_TIMEZONE"))

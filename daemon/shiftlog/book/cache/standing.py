@@ -1,7 +1,6 @@
 """How a record stands: whether it still holds, what replaced it, and what a reader must be told of it."""
 
 import sqlite3
-import time
 from sqlite3 import Row
 
 
@@ -21,9 +20,9 @@ def still_holds(row: Row) -> bool:
     return not row["rejected"] and (row["state"] != "closed" or row["type"] in ("task", "question"))
 
 
-def is_due_for_review(row: Row) -> bool:
+def is_due_for_review(db: sqlite3.Connection, row: Row) -> bool:
     day = row["review_by"][:10]
-    return bool(row["state"] != "closed" and day and day <= time.strftime("%Y-%m-%d"))
+    return bool(row["state"] != "closed" and day and day <= db.execute("SELECT today()").fetchone()[0])
 
 
 def label(db: sqlite3.Connection, row: Row) -> str:
@@ -48,7 +47,7 @@ def label(db: sqlite3.Connection, row: Row) -> str:
     if row["owner"] and row["state"] != "closed":
         parts.append(f"{row['owner']}'s")
     flags = [kind for (kind,) in db.execute("SELECT DISTINCT kind FROM flags WHERE id = ?", (row["id"],))]
-    if is_due_for_review(row):
+    if is_due_for_review(db, row):
         flags.append("review-due")
     return ", ".join(parts + [f"FLAGGED: {kind}" for kind in flags])
 

@@ -109,7 +109,7 @@ def _content_problems(book: Notebook, rows: list[Row]) -> Iterator[Problem]:
         if row["review_by"] and not re.match(r"\d{4}-\d\d-\d\d", row["review_by"]):
             message = f'review_by is "{row["review_by"]}", not a date such as 2027-01-31'
             yield Problem(record_id, ProblemKind.STRUCTURE, message)
-        elif standing.is_due_for_review(row):
+        elif standing.is_due_for_review(book.db, row):
             message = f"it was to be looked at again by {row['review_by']}"
             yield Problem(record_id, ProblemKind.REVIEW_DUE, message)
         if row["state"] == "closed" and '"reason":' not in row["meta"]:

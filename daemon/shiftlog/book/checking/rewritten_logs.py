@@ -4,7 +4,6 @@ Each is compared with git's last commit, or outside git with the entries that th
 """
 
 import os
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -35,7 +34,7 @@ def _since_last_commit(book: Notebook, changed: set[str], tracked: set[str]) -> 
             old = parsing.parse(_committed_text(folder, name), folder / name, "project")
             cold_name = f"{name.removesuffix('.md')}.log.md"
             old_cold_log = _committed_text(folder, cold_name) if cold_name in tracked else ""
-            old_entries = reader.parse(f"{old_cold_log}\n{old.log}", book.tz, time.time()).entries
+            old_entries = reader.parse(f"{old_cold_log}\n{old.log}", book.tz, book.clock.wall()).entries
             entries = book.get(old.id).entries(book.tz)
             if set(map(hashes.of_entry, old_entries)) - set(map(hashes.of_entry, entries)):
                 yield old.id

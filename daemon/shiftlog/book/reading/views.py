@@ -7,7 +7,7 @@ from shiftlog.book.cache import evidence, flags, queries, standing
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.records.record import Record, signed_text
 from shiftlog.notes.reading.reader import Entry
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 
 def summary(book: Notebook, row: Row) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def details(book: Notebook, record: Record) -> dict[str, Any]:
 
 def _log_entry(book: Notebook, entry: Entry) -> dict[str, Any]:
     author, text = signed_text(entry)
-    return {"at": clock.iso(entry.at, book.tz), "precision": entry.precision, "by": author, "text": text}
+    return {"at": local_time.iso(entry.at, book.tz), "precision": entry.precision, "by": author, "text": text}
 
 
 def dependents(book: Notebook, name: str) -> list[dict[str, Any]]:

@@ -13,12 +13,12 @@ from shiftlog.book.place import Place
 AFTER = 30 * 86400
 
 
-def move_records(db: sqlite3.Connection, place: Place, closed_for: float) -> bool:
-    """Archive what has been closed for this many seconds, and bring back what is open.
+def move_records(db: sqlite3.Connection, place: Place, closed_by: float) -> bool:
+    """Archive what was closed by that time, and bring back what is open.
 
     Returns whether any file moved.
     """
-    last_day = time.strftime("%Y-%m-%d", time.localtime(time.time() - closed_for))
+    last_day = time.strftime("%Y-%m-%d", time.localtime(closed_by))
     closed = queries.select(db, "state = 'closed' AND substr(closed, 1, 10) <= ?", last_day)
     moved = [_put_away(place, row) for row in closed]
     reopened = queries.select(db, f"{queries.OPEN} AND path GLOB '*/archive/[0-9]*'")

@@ -1,6 +1,5 @@
 """Moving the older entries of a long log to its cold log, `ID.log.md`, so that the record stays short."""
 
-import time
 from datetime import tzinfo
 
 from shiftlog.book.records import parsing
@@ -21,13 +20,13 @@ def is_needed(record: Record) -> bool:
     return size(parsing.load(record.path, record.audience).log) > LOG_LIMIT
 
 
-def move_older_entries(record: Record, tz: tzinfo) -> None:
+def move_older_entries(record: Record, tz: tzinfo, now: float) -> None:
     """Write the older entries to the cold log, and take them out of `record`, which the caller then saves.
 
     In that order, a crash between the two steps repeats entries and loses none.
     """
     lines, bytes_left = record.log.split("\n"), size(record.log)
-    entries = reader.parse(record.log, tz, time.time()).entries
+    entries = reader.parse(record.log, tz, now).entries
     start = end = entries[0].line - 1 if entries else 0
     for entry in entries[:-1]:
         if bytes_left > LOG_LIMIT // 2:

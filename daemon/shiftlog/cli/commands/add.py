@@ -4,13 +4,13 @@ import argparse
 import os
 import shlex
 import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from shiftlog import bundled
 from shiftlog.cli import output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config import edit, load
 from shiftlog.config.schema import Config
 from shiftlog.control import api, client
@@ -52,10 +52,10 @@ def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespa
     return parser.parse_args(words[:split], argparse.Namespace(program=words[split + 1 :]))
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     home, keys = Home.find(), _keys(args)
     if args.dry_run:
-        output.print_lines(_preview(home, args.name, keys))
+        output.print_lines(_preview(home, args.name, keys, args.clock.wall()))
         return
     config = _save(home, args.name, keys)
     agent = config.agents[args.name]
@@ -85,7 +85,7 @@ def run(args: argparse.Namespace) -> None:
         print("Next: `shiftlog service install`, or `shiftlog run` to stay in the foreground.")
 
 
-def _keys(args: argparse.Namespace) -> dict[str, Any]:
+def _keys(args: Arguments) -> dict[str, Any]:
     """The agent's table in the config."""
     try:
         command = args.program or shlex.split(args.command or "")
@@ -137,10 +137,10 @@ def _with_agent(home: Home, name: str, keys: dict[str, Any]) -> tuple[bytes, Con
     return raw, config
 
 
-def _preview(home: Home, name: str, keys: dict[str, Any]) -> list[str]:
+def _preview(home: Home, name: str, keys: dict[str, Any], now: float) -> list[str]:
     """What `add` would do, and what the first start would do to the notes."""
     _, config = _with_agent(home, name, keys)
-    agent, tz, now = config.agents[name], config.zone, time.time()
+    agent, tz = config.agents[name], config.zone
     table = edit.with_agent(b"", name, keys).decode().strip()
     lines = [f"This would go in {home.config}:", "", *(f"  {line}" for line in table.split("\n")), ""]
     if instructions := Launcher(config, agent, 0).instructions():

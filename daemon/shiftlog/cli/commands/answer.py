@@ -1,13 +1,12 @@
 """`answer`."""
 
 import argparse
-import os
-import time
 
 from shiftlog import bundled
 from shiftlog.cli import arguments, output, sending
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
-from shiftlog.errors import ShiftlogError, UsageError
+from shiftlog.errors import ShiftlogError
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.opening import open_for_command
 from shiftlog.messages.message import MessageKind
@@ -24,13 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_text(parser)
 
 
-def run(args: argparse.Namespace) -> None:
-    if os.environ.get("SHIFTLOG_AGENT"):
-        raise UsageError(
-            "only the owner can answer a question. To tell a colleague, use `shiftlog post --to NAME`."
-        )
-    config, answer, now = load(), sending.read_message(args.text), time.time()
-    with open_for_command(config.home) as journal, journal.db.transaction():
+def run(args: Arguments) -> None:
+    args.caller.require_owner("answer a question", "To tell a colleague, use `shiftlog post --to NAME`.")
+    config, answer, now = load(), sending.read_message(args.text), args.clock.wall()
+    with open_for_command(config) as journal, journal.db.transaction():
         question = next((item for item in journal.incidents.all_open() if item.id == args.id), None)
         if question is None:
             raise ShiftlogError(
@@ -42,7 +38,8 @@ def run(args: argparse.Namespace) -> None:
         name = config.agent(question.agent).name
         asked_at = layout.minute(question.since, config.zone)
         text = bundled.message("answer", asked_at=asked_at, question=quote(question.text), answer=answer)
-        number = journal.inbox.add(name, MessageKind.ANSWER, now, sender=config.owner_name, text=text)
+        sender = args.caller.as_sender(config.owner_name)
+        number = journal.inbox.add(name, MessageKind.ANSWER, sender, now, text=text)
         journal.incidents.close_one(args.id, None, now)
         is_wanted = journal.agent(name).state.orders.wanted
     line = f"Your answer is in {name}'s inbox.{sending.tell_daemon(config.home, name, is_wanted=is_wanted)}"

@@ -1,10 +1,10 @@
 """`ask`. The question is a post to the owner, so it works from a sandbox."""
 
 import argparse
-import time
 
 from shiftlog.board.posts import Purpose, addressed
 from shiftlog.cli import arguments, own_files
+from shiftlog.cli.arguments import Arguments
 from shiftlog.errors import UsageError
 from shiftlog.notes.writing import writer
 from shiftlog.text.formatting import printable
@@ -19,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_own_agent(parser)
 
 
-def run(args: argparse.Namespace) -> None:
-    own_files.only_own(args.agent)
+def run(args: Arguments) -> None:
+    args.caller.require_self(args.agent, "ask only in its own name")
     asker, question = own_files.notes_of(args.agent).agent, printable(arguments.read_text(args.text)).strip()
     if not question:
         raise UsageError("there is no question. Give it after `shiftlog ask`.")
@@ -30,5 +30,5 @@ def run(args: argparse.Namespace) -> None:
             "Nothing was asked. Put the detail in a file, and name that."
         )
     owner, (path, zone) = own_files.people().owner, own_files.board()
-    writer.add_entry(path, asker, addressed(question, owner, Purpose.QUESTION), time.time(), zone)
+    writer.add_entry(path, asker, addressed(question, owner, Purpose.QUESTION), args.clock.wall(), zone)
     print(f"Asked {owner}. The answer will come as a message. Get on with something else meanwhile.")

@@ -4,12 +4,14 @@ import argparse
 import os
 from functools import partial
 
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
-from shiftlog.shift.model import BEFORE_CHAT, Activity, Phase
+from shiftlog.shift.model import BEFORE_CHAT, Phase
 from shiftlog.system import locks
+from shiftlog.terminal.activity import Activity
 from shiftlog.terminal.attach import DETACH_KEY, Arrival, attach
 from shiftlog.terminal.client import HolderClient
 from shiftlog.text.formatting import printable
@@ -23,9 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--read-only", action="store_true", help="watch, without typing or resizing")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
+    if not args.read_only:  # its keys would pass for the owner's
+        args.caller.require_owner("type at a chat", "Use `shiftlog send`, or --read-only to watch.")
     config = load()
-    holder = HolderClient(config.home, config.agent(args.name).name)
+    args.name = config.agent(args.name).name
+    holder = HolderClient(config.home, args.name)
     another_is_coming = partial(_another_chat_is_coming, config.home, args.name)
     is_down = locks.claimant(config.home.daemon_lock) is None
     if is_down and not holder.exists():

@@ -1,10 +1,10 @@
 """`audit`."""
 
 import argparse
-import time
 from collections.abc import Mapping
 
 from shiftlog.cli import arguments, output, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.control import overview
@@ -21,12 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--check", action="store_true", help="exit 1 if anything needs a person")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: Arguments) -> int:
     config = load()
-    since = times.read_time(args.since, config.zone, time.time(), ahead=False) if args.since else 0.0
+    since = times.read_time(args.since, config.zone, args.clock.wall(), ahead=False) if args.since else 0.0
     with Journal(config.home.journal) as journal:
         if args.name and args.name not in journal.agents():  # an agent that has left keeps its record
-            config.agent(args.name)
+            args.name = config.agent(args.name).name
         rows, missed_slots = journal.handovers(args.name, since), journal.missed(args.name, since)
         used = [_usage_of(row, config, journal) for row in rows] if args.csv else []
     handovers = [audit.handover_json(row, config.zone) for row in rows]
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
         )
     else:
         output.print_lines(output.coloured(audit_text.render(handovers, missed, totals)))
-    return int(args.check and overview.current(config.home, args.name)["needs_a_person"])
+    return int(args.check and overview.current(config.home, args.clock, args.name)["needs_a_person"])
 
 
 def _usage_of(row: HandoverRow, config: Config, journal: Journal) -> Mapping[str, object]:

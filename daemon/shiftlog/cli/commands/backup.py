@@ -6,6 +6,7 @@ from pathlib import Path
 
 from shiftlog.backups import backup
 from shiftlog.cli import arguments, output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.text.formatting import count, printable
 
@@ -21,10 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: Arguments) -> int:
     target = Path(args.file).expanduser().absolute()
     (target if args.file.endswith("/") else target.parent).mkdir(parents=True, exist_ok=True)
-    made = backup.make(load(), target)
+    made = backup.make(load(), target, args.clock.wall())
     size = made.path.stat().st_size
     value = {"path": str(made.path), "files": made.files, "bytes": size, "left_out": made.left_out}
     shown = f"{size / 1e6:.1f} MB" if size >= 1e6 else f"{size / 1e3:.1f} kB"

@@ -1,12 +1,12 @@
 """`board`."""
 
 import argparse
-import time
 
 from shiftlog.board.posts import heading, read_posts
 from shiftlog.cli import arguments, output, own_files, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.text.formatting import count, printable
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 POSTS_SHOWN = 20
 
@@ -19,18 +19,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--to", metavar="NAME", help="only posts for NAME, and for everyone")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     path, tz = own_files.board()
-    since = times.read_time(args.since, tz, time.time(), ahead=False) if args.since else 0.0
+    since = times.read_time(args.since, tz, args.clock.wall(), ahead=False) if args.since else 0.0
+    people = own_files.people()
+    wanted = people.known_as(args.to or "") or args.to
     posts = [
         post
-        for post in read_posts(path, tz, own_files.people().owner)
-        if post.at >= since and (not args.to or post.to in (None, args.to))
+        for post in read_posts(path, tz, people.owner)
+        if post.at >= since and (not args.to or post.to is None or post.is_to(wanted))
     ]
     if args.json:
         listed = [
             {
-                "at": clock.iso(post.at, tz),
+                "at": local_time.iso(post.at, tz),
                 "author": post.author,
                 "to": post.to,
                 "text": post.text,

@@ -9,6 +9,7 @@ from argcomplete.completers import SuppressCompleter
 from argcomplete.finders import CompletionFinder
 
 from shiftlog.cli import arguments, dispatch, output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError
 
@@ -43,7 +44,7 @@ def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespa
     return parser.parse_args(words, argparse.Namespace(line=None))
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     if args.line is None:
         print(SCRIPTS[args.shell])
     else:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog.cli import output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config import edit
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON
@@ -19,7 +20,7 @@ from shiftlog.notes.writing import writer
 from shiftlog.report import layout
 from shiftlog.service import scratch_home
 from shiftlog.service.scratch_home import ScratchHome
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 MORE_HELP = "It needs no account, and touches nothing of yours."
 PATIENCE = 45.0
@@ -46,7 +47,7 @@ def _until(home: ScratchHome, what: str, holds: Callable[[dict[str, Any]], bool]
         time.sleep(0.1)
 
 
-def _add_agent(home: ScratchHome, name: str, entry: str, *flags: str) -> None:
+def _add_agent(home: ScratchHome, now: float, name: str, entry: str, *flags: str) -> None:
     folder = home.root / f"{name}-repo"
     for command in (
         ["init", "--quiet", str(folder)],
@@ -56,34 +57,33 @@ def _add_agent(home: ScratchHome, name: str, entry: str, *flags: str) -> None:
         subprocess.run(["git", *command], env=home.env, check=True, capture_output=True)
     chat = [*PYTHON, "-m", "shiftlog.practice", *flags, "{seed_file}"]
     home.shiftlog("add", name, "--harness", "generic", "--cwd", str(folder), "--", *chat)
-    writer.add_entry(
-        home.root / "agents" / name / "notes.md", name, entry, time.time() - 3600, clock.zone(None)
-    )
+    writer.add_entry(home.root / "agents" / name / "notes.md", name, entry, now - 3600, local_time.zone(None))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """It takes none."""
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     if not shutil.which("git"):
         raise ShiftlogError("the demo needs git, which is not on the PATH.")
     env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     # /tmp, because macOS's own temporary folder would make every path on show a line long.
     with scratch_home.made_in(Path("/tmp") if os.access("/tmp", os.W_OK) else None, "shiftlog-", env) as home:
-        _play(home)
+        _play(home, args.clock.wall())
     say("The daemon and the chats have been stopped, and the scratch home removed.")
 
 
-def _play(home: ScratchHome) -> None:
+def _play(home: ScratchHome, now: float) -> None:
     say(
         "This is the real daemon, with real terminals and git, in a scratch home. The two chats are "
         "scripted practice chats, not AI, so no account is needed."
     )
-    _add_agent(home, "docs", "Install guide drafted\nNot done: the upgrade guide.")
+    _add_agent(home, now, "docs", "Install guide drafted\nNot done: the upgrade guide.")
     _add_agent(
         home,
+        now,
         "sales",
         "Sales deck done\nNot done: pricing deck. Waiting on: the new figures.",
         "--ignores-requests",

@@ -1,9 +1,9 @@
 """`digest`."""
 
 import argparse
-import time
 
 from shiftlog.cli import arguments, output, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.control import overview
 from shiftlog.journal.store import Journal
@@ -17,10 +17,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
-    config, now = load(), time.time()
+def run(args: Arguments) -> None:
+    config, now = load(), args.clock.wall()
     since = times.read_time(args.since, config.zone, now, ahead=False)
-    status = overview.current(config.home)
+    status = overview.current(config.home, args.clock)
     with Journal(config.home.journal) as journal:
         gathered = digest.gather(config, journal, status, since, now)
     if args.json:

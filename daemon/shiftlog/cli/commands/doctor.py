@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from shiftlog.cli import arguments, output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.control import client
 from shiftlog.errors import DaemonDownError
@@ -15,6 +16,7 @@ from shiftlog.service.doctor import examine
 from shiftlog.service.findings import Finding
 from shiftlog.service.system import System
 from shiftlog.text.formatting import count
+from shiftlog.times.clock import Clock
 
 MORE_HELP = "It exits 1 if a check fails."
 _MARKS = {"ok": "ok", "warning": "WARN", "failed": "FAIL"}
@@ -30,9 +32,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: Arguments) -> int:
     findings, heading = list[Finding](), None
-    for finding in _rehearsal(args.rehearse) if args.rehearse else _findings(not args.no_test_alert):
+    for finding in (
+        _rehearsal(args.rehearse, args.clock)
+        if args.rehearse
+        else _findings(not args.no_test_alert, args.clock)
+    ):
         if not args.json:
             if not findings or finding.agent != heading:
                 output.print_lines([*[""] * bool(findings), (heading := finding.agent) or "This machine"])
@@ -53,7 +59,7 @@ def _as_text(finding: Finding) -> list[str]:
     return lines + (layout.paragraph(f"Fix: {finding.fix}", " " * 22) if finding.fix else [])
 
 
-def _rehearsal(name: str) -> Iterator[Finding]:
+def _rehearsal(name: str, clock: Clock) -> Iterator[Finding]:
     config = load()
     agent = config.agent(name)
     warning = (
@@ -61,14 +67,14 @@ def _rehearsal(name: str) -> Iterator[Finding]:
         f"{name}'s own chat and notes are not touched. It has this terminal's PATH and permissions."
     )
     print(*layout.paragraph(warning), "", sep="\n", file=sys.stderr, flush=True)
-    return rehearsal.rehearse(config, agent)
+    return rehearsal.rehearse(config, agent, clock)
 
 
-def _findings(test_alert: bool) -> list[Finding]:
+def _findings(test_alert: bool, clock: Clock) -> list[Finding]:
     """The checks run inside the daemon if there is one: a terminal's permissions are not the service's."""
     home = Home.find()
     try:
         answer = client.doctor(home, test_alert=test_alert)
     except DaemonDownError:
-        return examine(load(home), System(), in_daemon=False, test_alert=test_alert)
+        return examine(load(home), System(), clock.wall(), in_daemon=False, test_alert=test_alert)
     return [Finding(*fields) for fields in answer]

@@ -1,12 +1,11 @@
 """`history`."""
 
 import argparse
-import os
-import time
 from contextlib import suppress
 from datetime import tzinfo
 
 from shiftlog.cli import arguments, output, own_files, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.history import folder, live
 from shiftlog.history.events import Event, Kind
@@ -16,7 +15,7 @@ from shiftlog.journal.store import Journal
 from shiftlog.messages.sender import Speaker
 from shiftlog.text.formatting import ends
 from shiftlog.text.quoting import owners_words, quote
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 MORE_HELP = "It needs no daemon. A chat may read only its own."
 OUTPUT_SHOWN = 600  # characters
@@ -30,19 +29,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--full", action="store_true", help="all that is kept of each action's output")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     named, unrecorded = arguments.named_agent(args), list[Event]()
-    is_in_chat = own_files.only_own(named)
+    args.caller.require_self(named, "look only at its own files and the board")
+    is_in_chat = args.caller.agent is not None
     if not (is_in_chat or named):
         raise UsageError("whose history? Name an agent. Inside a supervised chat that is not needed.")
     name, _, tz = own_files.notes_of(named)
-    current = int(os.environ.get("SHIFTLOG_SHIFT") or 0) if is_in_chat else None
+    current = int(args.caller.variables.get("SHIFTLOG_SHIFT") or 0) if is_in_chat else None
     if not is_in_chat:
         config = own_files.config()
         with suppress(JournalError), Journal(config.home.journal) as journal:
             current = state.shift if (state := journal.agent(name).state).chat.pid else None
-            unrecorded = live.unrecorded(config, journal, name)[0]
-    since = times.read_time(args.since, tz, time.time(), ahead=False) if args.since else None
+            unrecorded = live.unrecorded(config, journal, name, args.clock)[0]
+    since = times.read_time(args.since, tz, args.clock.wall(), ahead=False) if args.since else None
     files = _chosen(folder.shift_files(Home.find().history(name)), current, args.shift, since)
     events = [event for file in files for event in folder.in_time_order(file.events())]
     if args.shift in (None, current):
@@ -75,11 +75,12 @@ def _chosen(
 def _as_json(event: Event, tz: tzinfo, owner: str) -> dict[str, object]:
     is_action = event.kind is Kind.ACTION
     return {
-        "at": clock.iso(event.at // 1, tz),
+        "at": local_time.iso(event.at // 1, tz),
         "shift": event.shift,
         "kind": event.kind,
         "by": event.by,
         "owner": owner if event.by is Speaker.OWNER else None,
+        "sender": event.sender or None,
         "text": event.described,
         "outcome": event.outcome,
         "output": event.output if is_action else None,
@@ -88,24 +89,25 @@ def _as_json(event: Event, tz: tzinfo, owner: str) -> dict[str, object]:
     }
 
 
+def _who(event: Event, owner: str) -> str:
+    if event.in_subagent:
+        return "subagent"
+    if event.by is Speaker.AGENT and event.kind is Kind.MESSAGE:
+        return f"{event.sender} (another agent)" if event.sender else "another agent"
+    return f"{owner} (owner)" if event.by is Speaker.OWNER and owner != Speaker.OWNER else event.by
+
+
 def _as_text(events: list[Event], tz: tzinfo, owner: str, *, in_full: bool) -> list[str]:
     lines, shift, day = [], None, ""
     for event in events:
-        stamp = clock.stamp(event.at, tz)
+        stamp = local_time.stamp(event.at, tz)
         if (event.shift, stamp[:10]) != (shift, day):
             shift, day = event.shift, stamp[:10]
             lines += [f"Shift {shift}, {day}", ""]
-        who = (
-            "subagent"
-            if event.in_subagent
-            else "another agent"
-            if event.by is Speaker.AGENT and event.kind is Kind.MESSAGE
-            else f"{owner} (owner)"
-            if event.by is Speaker.OWNER and owner != Speaker.OWNER
-            else event.by
-        )
         outcome = event.outcome if event.kind is Kind.ACTION else event.outcome and "never delivered"
-        lines.append(f"{stamp[11:19]} {who}: {event.kind}" + (f", {outcome}" if outcome else ""))
+        lines.append(
+            f"{stamp[11:19]} {_who(event, owner)}: {event.kind}" + (f", {outcome}" if outcome else "")
+        )
         lines.append(owners_words(event.text) if event.by is Speaker.OWNER else quote(event.described))
         if event.output:
             lines += ["Output:", quote(event.output if in_full else ends(event.output, OUTPUT_SHOWN))]

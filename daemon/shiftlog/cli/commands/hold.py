@@ -1,11 +1,11 @@
 """`hold`."""
 
 import argparse
-import time
 
 from shiftlog.cli import arguments, own_files, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.notes import hold
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 MORE_HELP = "A hold lasts at most 24h. `restart` and `stop` still work."
 
@@ -18,13 +18,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_own_agent(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     seconds = times.read_duration(args.length or "0")
+    args.caller.require_self(args.agent, "put off only its own handovers")
     notes = own_files.notes_of(args.agent)
     if not seconds:
         hold.path(notes.path, notes.agent).unlink(missing_ok=True)
         print(f"{notes.agent} is not on hold.")
         return
-    until = hold.put(notes.path, notes.agent, seconds, " ".join(args.reason), time.time()).until
+    until = hold.put(notes.path, notes.agent, seconds, " ".join(args.reason), args.clock.wall()).until
     capped = " That is the limit of 24h." if seconds > hold.LIMIT else ""
-    print(f"{notes.agent} is on hold until {clock.stamp(until, notes.zone)}.{capped}")
+    print(f"{notes.agent} is on hold until {local_time.stamp(until, notes.zone)}.{capped}")

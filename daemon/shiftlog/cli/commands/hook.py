@@ -2,6 +2,8 @@
 
 import argparse
 
+from shiftlog.cli.arguments import Arguments
+
 MORE_HELP = (
     "A harness runs this at each hook event. It brings up notebook records, and in a supervised chat "
     "tells the daemon of the event. It always exits 0."
@@ -17,5 +19,5 @@ def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespa
     return argparse.Namespace()
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     args.parser.print_help()

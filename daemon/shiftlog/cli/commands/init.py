@@ -2,6 +2,7 @@
 
 import argparse
 
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config import edit
 from shiftlog.home import Home
 
@@ -12,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """It takes none."""
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     home = Home.find()
     is_new = edit.create(home)
     print(f"Made {home.config}" if is_new else f"{home.config} is already there, and was left as it is.")

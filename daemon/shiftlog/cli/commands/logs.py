@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog.cli import arguments
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
@@ -27,9 +28,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-f", "--follow", action="store_true", help="go on printing as more are written")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     if args.name:
-        load().agent(args.name)
+        args.name = load().agent(args.name).name
     home, most = Home.find(), max(0, args.lines)
     printed = [] if args.name else _printed_under_launchd(home.launchd_log, most)
     logged = _records(home.log, args.name, most, args.follow) if home.log.exists() or not printed else ()

@@ -2,6 +2,7 @@
 
 import argparse
 
+from shiftlog.cli.arguments import Arguments
 from shiftlog.control import overview
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
@@ -14,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """It takes none."""
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     home = Home.find()
-    status = overview.current(home)
+    status = overview.current(home, args.clock)
     with Journal(home.journal) as journal:
         print(metrics.render(status, journal), end="")

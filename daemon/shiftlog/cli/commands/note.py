@@ -2,15 +2,15 @@
 
 import argparse
 import os
-import time
 
 from shiftlog.cli import arguments, own_files
+from shiftlog.cli.arguments import Arguments
 from shiftlog.home import Home
 from shiftlog.notes import days, marks
 from shiftlog.notes.writing import writer
 from shiftlog.text.formatting import printable
 
-MORE_HELP = "The time is added for you."
+MORE_HELP = "The time is added for you. From outside a chat it is the owner's entry, not the agent's."
 parse = arguments.parse_with_text
 
 
@@ -26,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
+    args.caller.require_self(args.agent, "write only in its own notes")
     notes = own_files.notes_of(args.agent)
     text = arguments.read_text(args.text)
     if args.unpin:
@@ -35,8 +36,8 @@ def run(args: argparse.Namespace) -> None:
         print(f"Unpinned: {pins.unpin(notes.path, text, notes.zone)}")
         return
     pin = f"\n{marks.PIN}" if args.pin and printable(text).strip() else ""
-    now = time.time()
+    now = args.clock.wall()
     if not os.path.lexists(notes.path) and days.was_a_folder(Home.find().snapshots(notes.agent, notes.path)):
         notes.path.mkdir(parents=True, exist_ok=True)
-    writer.add_entry(notes.path, notes.agent, text.rstrip() + pin, now, notes.zone)
+    writer.add_entry(notes.path, own_files.author(), text.rstrip() + pin, now, notes.zone)
     print(f"Noted in {days.file_for(notes.path, now, notes.zone)}" + (", and pinned" if pin else ""))

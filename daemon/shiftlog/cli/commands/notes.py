@@ -1,24 +1,25 @@
 """`notes`."""
 
 import argparse
-import os
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from shiftlog.cli import arguments, output, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
+from shiftlog.harness import settings
 from shiftlog.home import Home
 from shiftlog.journal.database import JournalError
+from shiftlog.journal.store import Journal
 from shiftlog.notes import days
 from shiftlog.notes.reading import cutoff
 from shiftlog.notes.safekeeping.safekeeper import Safekeeper
 from shiftlog.report import entries, written
 from shiftlog.text.formatting import count
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,13 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--restore", action="store_true", help="bring back entries that have vanished")
 
 
-def run(args: argparse.Namespace) -> None:
-    args.name, now = arguments.named_agent(args) or os.environ.get("SHIFTLOG_AGENT"), time.time()
+def run(args: Arguments) -> None:
+    args.name, now = arguments.named_agent(args) or args.caller.agent, args.clock.wall()
     if args.restore:
         _restore(args)
         return
     if args.file:
-        tz = load().zone if Home.find().config.exists() else clock.zone(None)
+        tz = load().zone if Home.find().config.exists() else local_time.zone(None)
         args.file.stat()  # a missing file is an error here, not empty notes
         if args.file.is_dir() and not days.listed(args.file):
             raise ShiftlogError(
@@ -73,20 +74,21 @@ def run(args: argparse.Namespace) -> None:
 
 def _from_journal(config: Config, name: str) -> tuple[Path, Mapping[str, float]]:
     """The notes that the agent's chat writes to, and when each entry was first seen."""
-    from shiftlog.harness import settings  # these are slow to load, and --file does without them
-    from shiftlog.journal.store import Journal
-
     with Journal(config.home.journal) as journal:
-        return settings.as_running(config, journal, name).notes, journal.sightings(name)
+        agent = settings.as_running(config, journal, name)
+        return agent.notes, journal.sightings(agent.name)
 
 
-def _restore(args: argparse.Namespace) -> None:
+def _restore(args: Arguments) -> None:
     if not args.name or args.file:
         args.parser.error("--restore needs an agent's name")
+    args.caller.require_self(args.name, "restore only its own notes")
     config = load()
     path = config.agent(args.name).notes
     with suppress(JournalError):
         path, _ = _from_journal(config, args.name)
-    restored = Safekeeper(path, config.home.snapshots(args.name, path), config.zone).restore()
+    restored = Safekeeper(
+        path, config.home.snapshots(config.agent(args.name).name, path), config.zone, args.clock
+    ).restore()
     summary = f"Restored {count(restored, 'entry', 'entries')}." if restored else "No entries are missing."
     output.print_either(args, {"restored": restored}, summary)

@@ -3,6 +3,7 @@
 import argparse
 
 from shiftlog.cli import arguments, output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.harness.chat import live_chat
 
@@ -12,8 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name")
 
 
-def run(args: argparse.Namespace) -> None:
-    snapshot = live_chat(load(), args.name).look_once()
+def run(args: Arguments) -> None:
+    snapshot = live_chat(load(), args.name, args.clock).look_once()
     value = {
         "agent": args.name,
         "activity": snapshot.activity,

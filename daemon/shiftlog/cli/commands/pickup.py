@@ -1,9 +1,9 @@
 """`pickup`."""
 
 import argparse
-import time
 
 from shiftlog.cli import arguments, own_files
+from shiftlog.cli.arguments import Arguments
 from shiftlog.notes.writing import writer
 
 MORE_HELP = "The receipt goes at their top."
@@ -16,7 +16,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_own_agent(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
+    args.caller.require_self(args.agent, "sign only for its own notes")
     notes = own_files.notes_of(args.agent)
-    writer.sign(notes.path, notes.agent, args.code, arguments.read_text(args.text), time.time(), notes.zone)
+    writer.sign(
+        notes.path,
+        own_files.author(),
+        args.code,
+        arguments.read_text(args.text),
+        args.clock.wall(),
+        notes.zone,
+    )
     print(f"Signed for {notes.path}")

@@ -1,14 +1,12 @@
 """`post`. People post too, so neither the author nor the addressee need be an agent."""
 
 import argparse
-import os
 import re
 import sys
-import time
 
 from shiftlog.board.posts import Purpose, addressed
 from shiftlog.cli import arguments, own_files
-from shiftlog.config.owner import ANY_OWNER
+from shiftlog.cli.arguments import Arguments
 from shiftlog.errors import UsageError, did_you_mean
 from shiftlog.notes.writing import writer
 
@@ -23,19 +21,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_own_agent(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     if args.wake and args.to is None:
         args.parser.error("--wake needs --to")
-    text, people, own = arguments.read_text(args.text), own_files.people(), os.environ.get("SHIFTLOG_AGENT")
-    if own and args.agent not in (None, own) and _known(args.agent, people) == people.owner:
-        raise UsageError("an agent cannot post in its owner's name.")
-    to = None if args.to is None else _known(args.to, people)
+    args.caller.require_self(args.agent, "post only in its own name")
+    text, people = arguments.read_text(args.text), own_files.people()
+    to = None if args.to is None else people.known_as(args.to)
     if args.to is not None and not (to or re.fullmatch(r"[\w.-]{1,40}", args.to)):
         raise UsageError(f'"{args.to}" is not a name. --to takes one agent or person.')
     if args.to and text.strip():
         text = addressed(text.strip(), to or args.to, Purpose.WAKE if args.wake else None)
     path, zone = own_files.board()
-    writer.add_entry(path, args.agent or own or people.owner, text, time.time(), zone)
+    writer.add_entry(path, args.caller.agent or args.agent or people.owner, text, args.clock.wall(), zone)
     print(f"Posted to {path}")
     if args.to and not to:
         names = [*people.agents, people.owner]
@@ -44,9 +41,3 @@ def run(args: argparse.Namespace) -> None:
             f'shiftlog: "{args.to}" is neither an agent nor the owner, so nobody is told.{hint}',
             file=sys.stderr,
         )
-
-
-def _known(name: str, people: own_files.People) -> str | None:
-    """The agent or owner that goes by `name`, in any case."""
-    names = {ANY_OWNER: people.owner} | {each.casefold(): each for each in (people.owner, *people.agents)}
-    return names.get(name.casefold())

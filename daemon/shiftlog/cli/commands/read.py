@@ -1,12 +1,11 @@
 """`read`."""
 
 import argparse
-import os
 import re
-import time
 from pathlib import Path
 
 from shiftlog.cli import arguments, own_files
+from shiftlog.cli.arguments import Arguments
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.home import Home
 from shiftlog.notes import days, file
@@ -18,26 +17,22 @@ _WHAT = re.compile(r"notes|catch-up|seed|lost|\d{4}-\d\d")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("name", nargs="?", help="default: $SHIFTLOG_AGENT")
+    parser.add_argument("name", nargs="?", help="default: the agent whose chat this is")
     parser.add_argument("what", nargs="?", help="notes (default), catch-up, seed, lost, or a month: 2026-10")
     arguments.add_own_agent(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     if args.name and _WHAT.fullmatch(args.name) and not _WHAT.fullmatch(args.what or ""):
         args.name, args.what = args.what, args.name  # a name is not needed, and may come second
-    elif (
-        args.name
-        and not args.what
-        and (args.agent or os.environ.get("SHIFTLOG_AGENT")) not in (None, args.name)
-    ):
+    elif args.name and not args.what and (args.agent or args.caller.agent) not in (None, args.name):
         args.name, args.what = (
-            (args.name, None) if args.name in own_files.people().agents else (None, args.name)
+            (args.name, None) if own_files.people().known_as(args.name) else (None, args.name)
         )
     args.what = args.what or "notes"
     notes, home = own_files.notes_of(arguments.named_agent(args)), Home.find()
     paths = {
-        "notes": days.to_read(notes.path, time.time(), notes.zone),
+        "notes": days.to_read(notes.path, args.clock.wall(), notes.zone),
         "catch-up": [home.catch_up_file(notes.agent)],
         "seed": [home.seed_file(notes.agent)],
         "lost": sorted(home.snapshots(notes.agent, notes.path).rglob("lost.md")),

@@ -2,10 +2,10 @@
 
 import argparse
 import sys
-import time
 from datetime import tzinfo
 
 from shiftlog.cli import arguments, output, own_files, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.errors import UsageError
 from shiftlog.home import Home
 from shiftlog.recall import search, sources
@@ -13,7 +13,7 @@ from shiftlog.recall.passages import Passage
 from shiftlog.report import layout
 from shiftlog.text.formatting import CUT, one_line
 from shiftlog.text.quoting import owners_words, quote
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 MORE_HELP = "In a chat it covers that agent's own files and the board. It needs no daemon."
 SHOWN, IN_JSON, BESIDE = 700, 10_000, 200  # characters of a hit, and of what is before and after it
@@ -23,16 +23,16 @@ parse = arguments.parse_with_text
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
     parser.add_argument("words", nargs="+", help="in any order; a hit need not have them all")
-    parser.add_argument("--agent", metavar="NAME", help="default: $SHIFTLOG_AGENT, or else every agent")
+    parser.add_argument("--agent", metavar="NAME", help="default: this chat's agent, or else every agent")
     parser.add_argument("--since", metavar="WHEN", help="a date, a time, or a duration such as 30d")
     parser.add_argument("--limit", type=int, default=5, metavar="N", help="default: 5")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     if not 1 <= args.limit <= search.LIMIT:
         raise UsageError(f"--limit must be from 1 to {search.LIMIT:,}.")
-    scope = _scope(args.agent)
-    since = times.read_time(args.since, scope.zone, time.time(), ahead=False) if args.since else None
+    scope = _scope(args)
+    since = times.read_time(args.since, scope.zone, args.clock.wall(), ahead=False) if args.since else None
     results = search.search(scope, search.Query(" ".join(args.words), args.limit, since))
     if not results.terms:
         raise UsageError("there is no word to search for.")
@@ -50,17 +50,18 @@ def run(args: argparse.Namespace) -> None:
     output.print_lines(lines[:-1] or ["Nothing matches."])
 
 
-def _scope(named: str | None) -> sources.Scope:
-    if own_files.only_own(named):
+def _scope(args: Arguments) -> sources.Scope:
+    args.caller.require_self(args.agent, "look only at its own files and the board")
+    if args.caller.agent:
         notes = own_files.notes_of(None)
         return sources.Scope(Home.find(), {notes.agent: notes.path}, own_files.board()[0], notes.zone)
-    return sources.of_config(own_files.config(), named)
+    return sources.of_config(own_files.config(), args.agent)
 
 
 def _as_json(hit: search.Hit, terms: list[str], tz: tzinfo) -> dict[str, object]:
     return {
         "agent": hit.agent or hit.passage.by,
-        "at": clock.iso(hit.passage.at, tz),
+        "at": local_time.iso(hit.passage.at, tz),
         "source": hit.source,
         "by": hit.passage.by,
         "kind": hit.passage.kind,

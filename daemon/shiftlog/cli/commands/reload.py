@@ -3,6 +3,7 @@
 import argparse
 
 from shiftlog.cli import arguments, output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.control import client
 from shiftlog.home import Home
 
@@ -13,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     changes = client.reload(Home.find())
     lines = [
         f"{title}: {', '.join(names)}{meaning}"

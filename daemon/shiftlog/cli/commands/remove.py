@@ -1,10 +1,10 @@
 """`remove`."""
 
 import argparse
-import time
 from contextlib import suppress
 
 from shiftlog.cli import arguments, output, start_stop
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config import edit
 from shiftlog.config.load import load
 from shiftlog.control import client
@@ -22,19 +22,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     config = load()
     home, agent = config.home, config.agent(args.name)
     edit.with_agent_renamed(
         home.config.read_bytes(), agent.name, None
     )  # if it cannot, say so before the stop
-    with open_for_command(home) as journal:
+    with open_for_command(config) as journal:
         start_stop.stop_for_a_change(config, agent.name, quiet=args.json)
         with locks.on_folder(home.root):
             files.write(home.config, edit.with_agent_renamed(home.config.read_bytes(), agent.name, None))
         waiting = journal.inbox.messages(agent.name, 0)
         for message in waiting:
-            journal.inbox.end(message.id or 0, DeliveryResult.WITHDRAWN, time.time())
+            journal.inbox.end(message.id or 0, DeliveryResult.WITHDRAWN, args.clock.wall())
     with suppress(DaemonDownError):
         client.reload(home)
     lines = [f"Removed {agent.name} from {home.config}", f"Its notes stay in {agent.notes}"]

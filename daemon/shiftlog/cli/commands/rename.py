@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from shiftlog.catchup import notebook
 from shiftlog.cli import arguments, output, start_stop
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.config.schema import Agent
 from shiftlog.control import api, client
@@ -29,10 +30,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("new", metavar="NEW")
 
 
-def run(args: argparse.Namespace) -> None:
-    config, old, new = load(), args.name, args.new
-    home = config.home
-    with open_for_command(home) as journal:
+def run(args: Arguments) -> None:
+    config, new = load(), args.new
+    home, old = config.home, config.agent(args.name).name
+    with open_for_command(config) as journal:
         renaming.check(config, journal, old, new)
         orders = start_stop.stop_for_a_change(config, old, quiet=args.json)
         try:
@@ -46,20 +47,23 @@ def run(args: argparse.Namespace) -> None:
                     home, api.Order("start" if orders.wanted else "stop", [new], until=orders.resume_at)
                 )
     agent = load().agents[new]
-    lines = [f"Renamed {old} to {new}. Its notes are in {agent.notes}", *_still_called(old, agent, home)]
+    lines = [
+        f"Renamed {old} to {new}. Its notes are in {agent.notes}",
+        *_still_called(old, agent, home, args.clock.wall()),
+    ]
     if orders.wanted and locks.claimant(home.daemon_lock) is not None:
         lines.append(f"Its new chat is starting. Talk to it: shiftlog attach {new}")
     output.print_either(args, {"old": old, "new": new}, *lines)
 
 
-def _still_called(old: str, agent: Agent, home: Home) -> list[str]:
+def _still_called(old: str, agent: Agent, home: Home, now: float) -> list[str]:
     """Where the old name is left. Those files are the owner's and the project's, so they are not changed."""
     lines = []
     with suppress(OSError):
         if re.search(rf"(?i)(?<![\w-]){re.escape(old)}(?![\w-])", decode(agent.instructions.read_bytes())):
             lines.append(f"Its instructions still say {old}. They are in {agent.instructions}")
     with suppress(OSError, ShiftlogError, sqlite3.Error):
-        if tasks := notebook.open_tasks_of(old, home, agent.cwd):
+        if tasks := notebook.open_tasks_of(old, home, agent.cwd, now):
             lines.append(f"The notebook still has tasks of {old}'s. To pass them on, run in {agent.cwd}:")
             lines += [
                 f"  shiftlog book edit {shlex.quote(one_line(task))} --owner {agent.name}" for task in tasks

@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.harness import copies
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--shift", type=int, metavar="N", help="default: the latest that has ended")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     config = load()
     agent = config.agent(args.name)
     with Journal(config.home.journal) as journal:

@@ -1,10 +1,10 @@
 """`report`."""
 
 import argparse
-import time
 from pathlib import Path
 
 from shiftlog.cli import arguments, output, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.control import overview
 from shiftlog.errors import UsageError
@@ -20,11 +20,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--output", default="shiftlog-report.html", metavar="FILE", help='"-" prints it')
 
 
-def run(args: argparse.Namespace) -> None:
-    config, now = load(), time.time()
+def run(args: Arguments) -> None:
+    config, now = load(), args.clock.wall()
     if (since := times.read_time(args.since, config.zone, now, ahead=False)) >= now:
         raise UsageError(f"--since {args.since} is not in the past.")
-    page, path = html.render(config, overview.current(config.home), since, now), Path(args.output).absolute()
+    page, path = (
+        html.render(config, overview.current(config.home, args.clock), since, now),
+        Path(args.output).absolute(),
+    )
     if args.output == "-":
         print(page, end="")
         return

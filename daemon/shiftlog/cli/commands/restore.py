@@ -5,11 +5,12 @@ from pathlib import Path
 
 from shiftlog.backups.restore import restore
 from shiftlog.cli import arguments, output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.home import Home
 from shiftlog.report import layout
 from shiftlog.text.formatting import count
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 MORE_HELP = "The home ($SHIFTLOG_HOME, or ~/.shiftlog) must be new or empty. Nothing is ever overwritten."
 
@@ -24,9 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     home = Home.find()
-    done = restore(args.file.expanduser().absolute(), home, outside=args.outside)
+    done = restore(args.file.expanduser().absolute(), home, args.clock, outside=args.outside)
     tz = load(home).zone
     agents = count(len(done.agents), "agent")
     lines = [f"Restored {agents}, as of {layout.minute(done.made_at, tz)}, to {home.root}"]
@@ -36,5 +37,5 @@ def run(args: argparse.Namespace) -> None:
         "Next: stop the old home, if it runs. Then `shiftlog doctor`, and `shiftlog service install`."
     )
     output.print_either(
-        args, vars(done) | {"made_at": clock.iso(done.made_at, tz), "home": str(home.root)}, *lines
+        args, vars(done) | {"made_at": local_time.iso(done.made_at, tz), "home": str(home.root)}, *lines
     )

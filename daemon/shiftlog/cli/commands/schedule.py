@@ -1,14 +1,14 @@
 """`schedule`."""
 
 import argparse
-import time
 from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
 
 from shiftlog.cli import arguments, output, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
-from shiftlog.times import clock, slots
+from shiftlog.times import local_time, slots
 from shiftlog.times.timetable import Rule
 
 
@@ -21,10 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     if not 1 <= args.count <= 10_000:
         args.parser.error("--count takes 1 to 10000")
-    config, now = load(), time.time()
+    config, now = load(), args.clock.wall()
     tz = config.zone
     start = times.read_time(args.start, tz, now, ahead=True) if args.start else now
     agent = config.agent(args.name)
@@ -33,7 +33,9 @@ def run(args: argparse.Namespace) -> None:
         return list(islice(slots.following(rules, tz, start), args.count))
 
     def shown(moments: list[float], indent: str = "") -> list[str]:
-        return [f"{indent}{datetime.fromtimestamp(slot, tz):%a} {clock.stamp(slot, tz)}" for slot in moments]
+        return [
+            f"{indent}{datetime.fromtimestamp(slot, tz):%a} {local_time.stamp(slot, tz)}" for slot in moments
+        ]
 
     restarts, jobs = coming(agent.restart_at), {job.name: coming(job.at) for job in agent.jobs}
     lines = shown(restarts) or [f"{agent.name} has no schedule."]
@@ -42,7 +44,7 @@ def run(args: argparse.Namespace) -> None:
     for name, job_slots in jobs.items():
         lines += ["", f'The job "{name}":', *(shown(job_slots, "  ") or ["  none"])]
     value = {
-        "slots": [clock.iso(slot, tz) for slot in restarts],
-        "jobs": [{"name": name, "slots": [clock.iso(slot, tz) for slot in jobs[name]]} for name in jobs],
+        "slots": [local_time.iso(slot, tz) for slot in restarts],
+        "jobs": [{"name": name, "slots": [local_time.iso(slot, tz) for slot in jobs[name]]} for name in jobs],
     }
     output.print_either(args, value, *lines)

@@ -1,10 +1,10 @@
 """`seed`."""
 
 import argparse
-import time
 
 from shiftlog.catchup.seed import SeedSources, compose
 from shiftlog.cli import arguments, output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.harness import environment, settings
 from shiftlog.harness.launcher import Launcher
@@ -21,16 +21,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name")
 
 
-def run(args: argparse.Namespace) -> None:
-    config, now = load(), time.time()
+def run(args: Arguments) -> None:
+    config, now = load(), args.clock.wall()
     with Journal(config.home.journal) as journal:
-        agent, state = settings.as_running(config, journal, args.name), journal.agent(args.name).state
+        agent, state = (
+            settings.as_running(config, journal, args.name),
+            journal.agent(config.agent(args.name).name).state,
+        )
         dated = cutoff.place(agent.notes, config.zone, journal.sightings(agent.name), now)
         # A live chat may still be reading its own catch-up, so the preview has another file.
         overflow = config.home.catch_up_file(agent.name).with_name("catch-up-preview.md")
         last = state.arrival if state.chat.seed_owed else None
         launcher = Launcher(config, agent, state.shift + 1)
-        events, left = live.unrecorded(config, journal, agent.name)
+        events, left = live.unrecorded(config, journal, agent.name, args.clock)
         sources = SeedSources(
             config, launcher, journal, dated, last, now, overflow, environment.redactor(config)
         )

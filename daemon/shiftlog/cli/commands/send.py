@@ -6,31 +6,38 @@ chats does it go through the inbox, and wait for the new one.
 
 import argparse
 import os
-import time
 from contextlib import suppress
+from functools import partial
 
 from shiftlog.cli import arguments, output, sending, start_stop, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
-from shiftlog.config.schema import Config
+from shiftlog.config.schema import Agent, Config
 from shiftlog.control import client
 from shiftlog.errors import ShiftlogError, UsageError
-from shiftlog.harness import delivery, environment
-from shiftlog.harness.chat import Chat, live_chat
-from shiftlog.history.events import speaker_of
+from shiftlog.harness import environment
+from shiftlog.harness.chat import live_chat
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.opening import open_for_command
 from shiftlog.journal.store import Journal
+from shiftlog.messages import wording
+from shiftlog.messages.deliver import Outgoing, deliver
 from shiftlog.messages.message import DeliveryResult, MessageKind
-from shiftlog.messages.sender import Speaker
-from shiftlog.shift.model import PAUSED, Activity, Phase
+from shiftlog.messages.sender import Sender
+from shiftlog.messages.verdict import Verdict
+from shiftlog.shift.model import PAUSED, Phase
 from shiftlog.shift.state import State
 from shiftlog.system import locks
+from shiftlog.terminal.activity import Activity
+from shiftlog.times.clock import Clock
 
 MORE_HELP = (
-    "At a dialog it types nothing, and exits 1. With --queue the message waits until a chat can take it."
+    "At a dialog it types nothing, and exits 1. With --queue the message waits until a chat can take it. "
+    "From a chat, it is marked as a colleague's."
 )
-PROMPT_WAIT = 10.0  # for a chat that is about to come back to its prompt
+PATIENCE = 30.0  # for the chat to take it
 HANDOVER_WAIT = 45.0  # for the next chat
+_EXPIRY_MARGIN = 10.0
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,119 +50,89 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     config, text = load(), sending.read_message(args.text)
-    name = config.agent(args.name).name
+    agent, sender = config.agent(args.name), args.caller.as_sender(config.owner_name)
     if args.expires and not args.queue:
         args.parser.error("--expires needs --queue")
     if args.queue:
-        _queue(config, name, text, args)
+        _queue(config, agent.name, sender, text, args)
         return
-    if not _type_now(config, name, text):
-        _send_to_next_chat(config, name, text)
-    output.print_either(args, {"agent": name, "delivered": True}, f"Delivered to {name}.")
+    if not _type_now(config, agent, sender, text, args.clock):
+        _send_to_next_chat(config, agent.name, sender, text, args.clock)
+    output.print_either(args, {"agent": agent.name, "delivered": True}, f"Delivered to {agent.name}.")
 
 
-def _queue(config: Config, name: str, text: str, args: argparse.Namespace) -> None:
-    lasts = times.read_duration(args.expires) if args.expires else None
+def _queue(config: Config, name: str, sender: Sender, text: str, args: Arguments) -> None:
+    lasts, now = times.read_duration(args.expires) if args.expires else None, args.clock.wall()
     if lasts == 0:
         raise UsageError("--expires must be longer than zero.")
-    with open_for_command(config.home) as journal:
-        number = _add(config, journal, name, MessageKind.SEND, text, lasts)
+    with open_for_command(config) as journal:
+        number = journal.inbox.add(
+            name, MessageKind.SEND, sender, now, text=text, expires_at=lasts and now + lasts
+        )
         is_wanted = journal.agent(name).state.orders.wanted
     line = f"Queued for {name}, as message {number}."
     line += sending.tell_daemon(config.home, name, is_wanted=is_wanted)
     output.print_either(args, {"agent": name, "delivered": False, "queued": True, "id": number}, line)
 
 
-def _add(
-    config: Config, journal: Journal, name: str, kind: MessageKind, text: str, lasts: float | None
-) -> int:
-    sender, now = os.environ.get("SHIFTLOG_AGENT") or config.owner_name, time.time()
-    return journal.inbox.add(name, kind, now, sender=sender, text=text, expires_at=lasts and now + lasts)
+def _type_now(config: Config, agent: Agent, sender: Sender, text: str, clock: Clock) -> bool:
+    """Type the message into the live chat.
 
-
-def _type_now(config: Config, name: str, text: str) -> bool:
-    """Returns False, with nothing sent, if the agent is changing chats."""
-    if _is_changing_chats(config, name):
+    Returns False, with nothing sent, if the agent is changing chats.
+    """
+    is_changing_chats = partial(_is_changing_chats, config, agent.name)
+    if is_changing_chats():
         return False
-    chat, key = live_chat(config, name), f"send-{os.urandom(6).hex()}"
-    try:
-        _wait_for_prompt(chat)
-        by = Speaker.AGENT if os.environ.get("SHIFTLOG_AGENT") else speaker_of(text)
-        logged_as = (by, environment.redactor(config)(text)) if config.agent(name).history else None
-        delivery.deliver(
-            chat, key, text, may_enter=lambda: not _is_changing_chats(config, name), logged_as=logged_as
-        )
-    except (OSError, ShiftlogError) as error:
-        if _is_in_all_the_same(chat, key, error):
-            return True
-        if isinstance(error, delivery.NotDeliveredError) and _is_changing_chats(config, name):
-            return False
-        why = (
-            str(error) if isinstance(error, ShiftlogError) else "the chat was lost while it was being typed."
-        )
-        raise ShiftlogError(f"not delivered: {why} Look with `shiftlog attach {name}`.") from None
-    return True
-
-
-def _is_in_all_the_same(chat: Chat, key: str, error: Exception) -> bool:
-    """Whether the chat has the message, though looking at it failed. Raises if it may yet get it."""
-    with suppress(OSError):
-        status = chat.holder.status()
-        if status and delivery.was_entered(status, key) and status.exit is None:
-            if not delivery.was_read(status, key):
-                raise ShiftlogError(
-                    "it was typed, but the chat is not reading its input. It may get it later, so do not "
-                    f"send it again. See `shiftlog status {chat.holder.agent}`."
-                ) from None
-            return not isinstance(error, delivery.NotDeliveredError)
-    return False
+    mask = environment.redactor(config) if agent.history else wording.only_the_tag
+    message = Outgoing(
+        f"send-{os.urandom(6).hex()}", sender, text, mask, may_enter=lambda: not is_changing_chats()
+    )
+    verdict, why = deliver(live_chat(config, agent.name, clock), message, clock, PATIENCE)
+    if verdict is Verdict.UNKNOWN:
+        raise _may_have_arrived(agent.name, why)
+    if verdict is Verdict.NOT_DELIVERED and not is_changing_chats():
+        raise ShiftlogError(f"not delivered: {why} Look with `shiftlog attach {agent.name}`.")
+    return verdict is Verdict.DELIVERED
 
 
 def _is_changing_chats(config: Config, name: str) -> bool:
-    """With no daemon, or no sound journal, the chat that is there is the one to have it."""
+    """Whether a handover is under way. With no daemon, or no sound journal, the chat that is there stays."""
     if locks.claimant(config.home.daemon_lock) is not None:
         with suppress(JournalError), Journal(config.home.journal) as journal:
             return journal.agent(name).state.is_changing_chats
     return False
 
 
-def _wait_for_prompt(chat: Chat) -> None:
-    deadline = time.monotonic() + PROMPT_WAIT
-    with chat.holder.connect() as connection:
-        while time.monotonic() < deadline:
-            snapshot = chat.look(connection)
-            if snapshot.can_type or snapshot.activity is Activity.BLOCKED or snapshot.status.exit is not None:
-                return
-            silent_for = time.time() - (snapshot.status.output_at or time.time())
-            if snapshot.activity is not Activity.BUSY and silent_for > 3:
-                return
-            time.sleep(0.05)
-
-
-def _send_to_next_chat(config: Config, name: str, text: str) -> None:
-    """The message expires, so that it is not delivered long after this command was killed."""
-    with open_for_command(config.home) as journal:
-        number = _add(config, journal, name, MessageKind.SEND_NOW, text, HANDOVER_WAIT + PROMPT_WAIT)
-        deadline, why = time.monotonic() + HANDOVER_WAIT, None
+def _send_to_next_chat(config: Config, name: str, sender: Sender, text: str, clock: Clock) -> None:
+    """Queue the message, and wait for its result. It expires, in case this command is killed."""
+    with open_for_command(config) as journal:
+        now, deadline, why = clock.wall(), clock.awake() + HANDOVER_WAIT, None
+        expires_at = now + HANDOVER_WAIT + _EXPIRY_MARGIN
+        number = journal.inbox.add(name, MessageKind.SEND_NOW, sender, now, text=text, expires_at=expires_at)
         try:
             client.notify(config.home, name)
-            while (outcome := journal.inbox.outcome(name, number)) is None:
-                state, is_late = journal.agent(name).state, time.monotonic() > deadline
+            while (result := journal.inbox.outcome(name, number)) is None:
+                state, is_late = journal.agent(name).state, clock.awake() > deadline
                 why = _obstacle(name, state, is_late=is_late)
-                if why and not journal.inbox.withdraw(number, state.shift, time.time()) and is_late:
+                if why and not journal.inbox.withdraw(number, state.shift, clock.wall()) and is_late:
                     break
-                time.sleep(0.05)
+                clock.sleep(0.05)
         except KeyboardInterrupt:
-            journal.inbox.withdraw(number, journal.agent(name).state.shift, time.time())
+            journal.inbox.withdraw(number, journal.agent(name).state.shift, clock.wall())
             raise
-    if outcome in (None, DeliveryResult.UNCONFIRMED):
-        raise ShiftlogError(
-            f"it was typed, but {name}'s chat may not have read it. See `shiftlog status {name}`."
-        )
-    if outcome is not DeliveryResult.DELIVERED:
-        raise ShiftlogError(f"not delivered: {why or f'it was {outcome}.'} With --queue it would wait.")
+    if result in (None, DeliveryResult.UNCONFIRMED):
+        raise _may_have_arrived(name, why or "the chat has ended.")
+    if result is not DeliveryResult.DELIVERED:
+        raise ShiftlogError(f"not delivered: {why or f'it was {result}.'} With --queue it would wait.")
+
+
+def _may_have_arrived(name: str, why: str) -> ShiftlogError:
+    return ShiftlogError(
+        f"it was typed, but {why} It may have it, or get it later, so do not send it again before you have "
+        f"looked: `shiftlog history {name}`."
+    )
 
 
 def _obstacle(name: str, state: State, *, is_late: bool) -> str | None:

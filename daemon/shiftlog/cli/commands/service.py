@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from shiftlog.cli import output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.dispatch import dispatch
 from shiftlog.config.load import load
 from shiftlog.home import Home
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: Arguments) -> int:
     home, system = Home.find(), System()
     if args.verb == "uninstall":
         return _uninstall(args, home, system)
@@ -43,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _uninstall(args: argparse.Namespace, home: Home, system: System) -> int:
+def _uninstall(args: Arguments, home: Home, system: System) -> int:
     manager, living = installing.installed(home, system), installing.living_chats(home)
     if living and (args.stop_agents or (not args.keep_agents and _agrees_to_stop(living))):
         if code := dispatch(["stop", *living, "--wait"]):

@@ -5,9 +5,11 @@ import sys
 import time
 from contextlib import suppress
 
-from shiftlog import addresses
 from shiftlog.cli import arguments, output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.control import overview
+from shiftlog.home import Home
+from shiftlog.report import status_text
 from shiftlog.report.schema import Status
 
 
@@ -18,13 +20,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--watch", action="store_true", help="keep it up to date, until Ctrl-C")
 
 
-def run(args: argparse.Namespace) -> int:
+def run(args: Arguments) -> int:
     if args.watch and args.check:
         args.parser.error("--watch never exits, so it cannot take --check")
     if args.watch:
         _watch(args)
         return 0
-    status = overview.current(addresses.home(), args.name)
+    status = overview.current(Home.find(), args.clock, args.name)
     for incident in status["incidents"]:
         if incident["kind"] == "bad-config" and (args.json or args.check) and not sys.stdout.isatty():
             print(f"shiftlog: {incident['message']}", file=sys.stderr)  # a script may show nothing else
@@ -35,16 +37,14 @@ def run(args: argparse.Namespace) -> int:
     return int(args.check and status["needs_a_person"])
 
 
-def _lines(status: Status, args: argparse.Namespace) -> list[str]:
-    from shiftlog.report import status_text  # --json, which scripts run often, does without it
-
+def _lines(status: Status, args: Arguments) -> list[str]:
     return output.coloured(status_text.render(status, in_full=bool(args.name)))
 
 
-def _watch(args: argparse.Namespace) -> None:
+def _watch(args: Arguments) -> None:
     with suppress(KeyboardInterrupt):
         while True:
-            status = overview.current(addresses.home(), args.name)
+            status = overview.current(Home.find(), args.clock, args.name)
             if args.json:
                 output.print_json(status)
             elif (

@@ -1,10 +1,10 @@
 """`stop`."""
 
 import argparse
-import time
 from functools import partial
 
 from shiftlog.cli import start_stop, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.errors import UsageError
 from shiftlog.supervisor import offline
@@ -18,9 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> int:
-    now, until = time.time(), None
+def run(args: Arguments) -> int:
+    now, until = args.clock.wall(), None
     if args.until and (until := times.read_time(args.until, load().zone, now, ahead=True)) <= now:
         raise UsageError(f"--until {args.until} is in the past.")
-    without_daemon = partial(offline.stop, until=until) if args.now else None
+    without_daemon = partial(offline.stop, until=until, clock=args.clock) if args.now else None
     return start_stop.give("stop", args, now=args.now, until=until, without_daemon=without_daemon)

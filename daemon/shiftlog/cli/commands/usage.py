@@ -1,13 +1,13 @@
 """`usage`."""
 
 import argparse
-import time
 
 from shiftlog.cli import arguments, output, times
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.journal.store import Journal
 from shiftlog.report import layout, spreadsheet, usage, usage_text
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 MORE_HELP = "It is counted from the transcripts as they grow, with subagents and recovered notes."
 
@@ -19,14 +19,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--csv", action="store_true", help="print a spreadsheet")
 
 
-def run(args: argparse.Namespace) -> None:
-    config, now, name = load(), time.time(), arguments.named_agent(args)
-    since = clock.midnight(now - 29 * 86400, config.zone)
+def run(args: Arguments) -> None:
+    config, now, name = load(), args.clock.wall(), arguments.named_agent(args)
+    since = local_time.midnight(now - 29 * 86400, config.zone)
     if args.since:
         since = times.read_time(args.since, config.zone, now, ahead=False)
     with Journal(config.home.journal) as journal:
         if name and name not in journal.agents():  # an agent that has left keeps its record
-            config.agent(name)
+            name = config.agent(name).name
         rows = journal.usage.since(since, name)
     days, in_all = usage.by_day(rows, config), usage.total((row for _, row in rows), config.prices)
     handovers = usage.total((row for _, row in rows if row.for_handover), config.prices)

@@ -1,9 +1,9 @@
 """`withdraw`."""
 
 import argparse
-import time
 
 from shiftlog.cli import arguments, output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.control import client
 from shiftlog.errors import ShiftlogError
@@ -18,28 +18,35 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
     parser.add_argument("name")
     parser.add_argument("ids", nargs="*", type=arguments.read_id, metavar="ID")
-    parser.add_argument("--all", action="store_true", help="every message of yours that waits")
+    parser.add_argument(
+        "--all",
+        action="store_true",
+        help="every message that you queued; jobs, posts and others' messages stay",
+    )
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     if bool(args.ids) == args.all:
         args.parser.error("give the ids of messages, or --all, but not both")
     config = load()
     name = config.agent(args.name).name
-    with open_for_command(config.home) as journal, journal.db.transaction():
+    with open_for_command(config) as journal, journal.db.transaction():
         shift = journal.agent(name).state.shift
-        waiting = [
-            message
+        waiting = {
+            message.id or 0: message.sender
             for message in journal.inbox.messages(name, shift)
             if not message.kind.is_own and not message.handed_over
-        ]
-        numbers = list(dict.fromkeys(args.ids)) or [message.id or 0 for message in waiting]
+        }
+        own = [number for number, sender in waiting.items() if args.caller.sent(sender)]
+        numbers = list(dict.fromkeys(args.ids)) or own
         for number in numbers:
-            if number not in (message.id for message in waiting):
+            if number not in waiting:
                 raise ShiftlogError(f"{_why_not(journal, name, shift, number)} Nothing was withdrawn.")
-            journal.inbox.withdraw(number, shift, time.time())
+            if number not in own:
+                args.caller.require_owner("withdraw another's message", "Nothing was withdrawn.")
+            journal.inbox.withdraw(number, shift, args.clock.wall())
     client.notify(config.home, name)
-    line = f"Withdrew {count(len(numbers), 'message')}." if numbers else "No message is waiting."
+    line = f"Withdrew {count(len(numbers), 'message')}." if numbers else "No message of yours is waiting."
     output.print_either(args, {"agent": name, "withdrawn": numbers}, line)
 
 

@@ -3,7 +3,6 @@
 import glob
 import json
 import re
-import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -131,7 +130,7 @@ def has_left(transcript: str, chat: f.LiveChat) -> bool:
                 held |= {Path(file.path).name for file in process.open_files()}
     return any(
         lock.name in held
-        and time.time() - lock.stat().st_mtime > _ROLLOUT_DELAY
+        and chat.at - lock.stat().st_mtime > _ROLLOUT_DELAY
         and not _is_subagent(sessions, lock.stem)
         for lock in locks
     )

@@ -161,6 +161,7 @@ Fact = (
 class LiveChat(NamedTuple):
     """What there is to go by, besides a transcript, to tell whether a chat has left it."""
 
+    at: float  # when it was looked at
     pid: int
     own_status: Row  # the content of the profile's `status_file`
     screen: str

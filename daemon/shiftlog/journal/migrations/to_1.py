@@ -69,5 +69,5 @@ TABLES = """
     """
 
 
-def migrate(db: sqlite3.Connection) -> None:
+def migrate(db: sqlite3.Connection, owner: str | None) -> None:
     script.execute(db, TABLES)

@@ -94,7 +94,7 @@ TABLES = """
 _NOTICES = ("forced", "no-notes", "crashed", "missing-receipt", "journal-damaged", "bad-config", "digest")
 
 
-def migrate(db: sqlite3.Connection) -> None:
+def migrate(db: sqlite3.Connection, owner: str | None) -> None:
     script.execute(db, TABLES)
     unclosed = _copy_alerts(db)
     for agent, stored in db.execute("SELECT name, state FROM agents WHERE state IS NOT NULL").fetchall():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from shiftlog.notes import days, file
 from shiftlog.notes.reading import reader
 from shiftlog.notes.reading.reader import Entry, Notes
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 CLOCK_SLACK = 120.0  # a stamp this far ahead is rounding, not invention
 _WARNING_LIMIT = 5  # of the invented stamps, only the last few get a warning
@@ -124,7 +124,7 @@ def _when_seen(
     oldest_first = not notes.entries or notes.entries[0].at <= notes.entries[-1].at
     handover_lines = [mark.line for mark in notes.handovers]
     for entry in notes.entries:
-        if entry.is_recovered:  # it is second-hand, so what happened before it must still be told
+        if not entry.is_first_hand:  # what happened before it must still be told
             continue
         seen_at = sightings.get(entry.key)
         if seen_at is None:
@@ -146,5 +146,5 @@ def _when_seen(
 
 def doubt(entry: Entry, seen_at: float, tz: tzinfo) -> str:
     """The warning for an entry that is stamped later than it was seen."""
-    stamped, seen = clock.stamp(entry.at, tz), clock.stamp(seen_at, tz)
+    stamped, seen = local_time.stamp(entry.at, tz), local_time.stamp(seen_at, tz)
     return f"Line {entry.line} is stamped {stamped}, but was written by {seen}."

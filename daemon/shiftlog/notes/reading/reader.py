@@ -46,6 +46,15 @@ class Entry:
         return self.author is not None and self.author.endswith(marks.RECOVERED)
 
     @property
+    def is_owners(self) -> bool:
+        return self.author is not None and self.author.endswith(marks.OWNER)
+
+    @property
+    def is_first_hand(self) -> bool:
+        """Whether the chat itself wrote it, as far as the file shows. Only such an entry covers its work."""
+        return not (self.is_recovered or self.is_owners)
+
+    @property
     def is_pinned(self) -> bool:
         return marks.PIN in self.text and marks.PIN in map(str.strip, self.text.split("\n")[1:])
 

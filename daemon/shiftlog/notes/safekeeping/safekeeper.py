@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping
 from datetime import tzinfo
 from functools import partial
 from pathlib import Path
-from time import time
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -17,6 +16,7 @@ from shiftlog.notes.reading.reader import Entry, Notes
 from shiftlog.notes.safekeeping.versions import FileVersions, Selection
 from shiftlog.notes.writing import archive
 from shiftlog.system import files
+from shiftlog.times.clock import Clock
 
 ARCHIVE_VERSIONS, DAY_VERSIONS = 2, 20
 _ARCHIVE, _DAY = "archive-", days.COPIES  # begin the names of the folders of copies
@@ -36,7 +36,8 @@ class Look(NamedTuple):
 
 
 class Safekeeper:
-    def __init__(self, notes: Path, copies: Path, tz: tzinfo) -> None:
+    def __init__(self, notes: Path, copies: Path, tz: tzinfo, clock: Clock) -> None:
+        self._clock = clock
         self.notes = notes
         self.copies = copies
         self._tz = tz
@@ -90,7 +91,7 @@ class Safekeeper:
 
     def lacks(self, selection: Selection) -> Selection:
         """Those of another file's entries that are nowhere in these notes."""
-        target = self._versions_of(days.file_for(self.notes, time(), self._tz))
+        target = self._versions_of(days.file_for(self.notes, self._clock.wall(), self._tz))
         return self._lacking(target, selection, file.read(target.path).raw)
 
     def bring_over(self, old: "Safekeeper", is_recent: Callable[[Path, Entry], bool]) -> None:
@@ -98,7 +99,7 @@ class Safekeeper:
 
         If these notes are blank, all the old entries come, or those of the latest days. It is safe to repeat.
         """
-        target = self._versions_of(days.file_for(self.notes, time(), self._tz))
+        target = self._versions_of(days.file_for(self.notes, self._clock.wall(), self._tz))
         was_blank = not any(file.read(path).text.strip() for path in days.every_file(self.notes))
         for path in days.every_file(old.notes)[-days.RECENT :]:
             source = old._versions_of(path).parse(file.read(path).raw)
@@ -148,13 +149,19 @@ class Safekeeper:
 
     def _versions_of(self, path: Path) -> FileVersions:
         if path == self.notes:
-            return FileVersions(path, self.copies, self._tz)
+            return FileVersions(path, self.copies, self._tz, self._clock)
         if not path.is_relative_to(self.notes):
             return FileVersions(
-                path, self.copies / f"{_ARCHIVE}{quote(path.name)}", self._tz, kept=ARCHIVE_VERSIONS
+                path,
+                self.copies / f"{_ARCHIVE}{quote(path.name)}",
+                self._tz,
+                self._clock,
+                kept=ARCHIVE_VERSIONS,
             )
         name = _DAY + quote(str(path.relative_to(self.notes)), safe="")
-        return FileVersions(path, self.copies / name, self._tz, days.label(self.notes, path), DAY_VERSIONS)
+        return FileVersions(
+            path, self.copies / name, self._tz, self._clock, days.label(self.notes, path), DAY_VERSIONS
+        )
 
     def _adopt_old_rescue_copy(self) -> None:
         """The releases of journal 1 kept lost entries in the archive folder."""

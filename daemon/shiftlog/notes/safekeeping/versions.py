@@ -1,9 +1,8 @@
 """Every version of one file that was seen, and the entries that vanished from it."""
 
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from shiftlog.notes.reading.reader import Entry, Notes
 from shiftlog.notes.writing import archive
 from shiftlog.system import files
 from shiftlog.text.decoding import decode
+from shiftlog.times.clock import Clock
 
 VERSIONS_KEPT = 200
 BYTES_KEPT = 100_000_000
@@ -58,7 +58,10 @@ class Selection(NamedTuple):
 
 
 class FileVersions:
-    def __init__(self, path: Path, folder: Path, tz: tzinfo, label: str = "", kept: int = 0) -> None:
+    def __init__(
+        self, path: Path, folder: Path, tz: tzinfo, clock: Clock, label: str = "", kept: int = 0
+    ) -> None:
+        self._clock = clock
         """`folder` takes the copies. `label` is the name by which the reader dates the file."""
         self.path = path
         self.folder = folder
@@ -85,7 +88,10 @@ class FileVersions:
         if raw == (versions[-1].read_bytes() if versions else b""):
             return
         number = int(versions[-1].name.partition("-")[0]) + 1 if versions else 1
-        versions.append(self.folder / f"{number:08}-{time.strftime('%Y%m%dT%H%M%S')}.md")
+        versions.append(
+            self.folder
+            / f"{number:08}-{datetime.fromtimestamp(self._clock.wall(), self._tz):%Y%m%dT%H%M%S}.md"
+        )
         files.write(versions[-1], raw)
         total = 0
         for age, version in enumerate(reversed(versions)):
@@ -133,7 +139,7 @@ class FileVersions:
         return added
 
     def parse(self, raw: bytes, written_by: float | None = None) -> Notes:
-        return reader.parse(decode(raw), self._tz, written_by or time.time(), self._label)
+        return reader.parse(decode(raw), self._tz, written_by or self._clock.wall(), self._label)
 
 
 def _missing(old: Notes, now: Notes, *, allow_edits: bool = True) -> list[Entry]:

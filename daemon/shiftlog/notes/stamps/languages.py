@@ -4,6 +4,7 @@ Loading them takes half a second, so callers ask only about a word that stands w
 and `may_be_foreign` spares English files even that.
 """
 
+import pickle
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -92,9 +93,7 @@ def _locales() -> Iterator[tuple[str, dict[str, Any]]]:
 
     Babel's files are read directly, because `babel.Locale` would keep all of each in memory for good.
     """
-    import pickle
-
-    from babel import core, localedata
+    from babel import core, localedata  # `note` can come here, and must start quickly for English
 
     wanted = {"de_AT"}  # it has its own name for January
     for spoken in core.get_global("territory_languages").values():

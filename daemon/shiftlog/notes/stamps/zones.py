@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import cache
+from zoneinfo import ZoneInfo
 
 # Hours east of UTC. Where a name has several meanings, the one that gives the earliest time is first.
 _NAMES_BY_HOURS: dict[tuple[float, ...], str] = {
@@ -76,7 +77,6 @@ def _resolve(name: str, year: int, local: tzinfo) -> tuple[tzinfo, bool]:
                 return timezone(local_time.utcoffset() or timedelta()), True
         zone = timezone(timedelta(hours=hours[0])) if hours[0] else UTC
         return zone, len(hours) == 1
-    from zoneinfo import ZoneInfo  # slow to load, and few stamps name a region
 
     try:
         return ZoneInfo(_REGIONS.get(name, name)), True

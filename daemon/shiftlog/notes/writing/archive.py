@@ -83,7 +83,7 @@ def _movable_parts(notes: Notes, now: float) -> list[_Movable]:
     """
     past = [entry for entry in notes.entries if entry.at <= now]
     newest = max(
-        (entry for entry in reversed(past) if not entry.is_recovered),
+        (entry for entry in reversed(past) if entry.is_first_hand),
         key=lambda entry: entry.at,
         default=None,
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 from shiftlog.errors import ShiftlogError, UsageError
 from shiftlog.notes import days, fences, file, marks
 from shiftlog.text.formatting import one_line, printable
-from shiftlog.times import clock
+from shiftlog.times import local_time
 
 ENTRY_LIMIT = 1_000_000
 FOUND_LIMIT = 2000
@@ -36,13 +36,13 @@ def entry_text(author: str, text: str, at: float, tz: tzinfo) -> str:
     title, *body = printable(text).strip().split("\n")
     if not title:
         raise UsageError("there is no text. Say what is done, what is not, and whom you are waiting on.")
-    return "\n".join([f"## {clock.stamp(at, tz)} [{author}] {title}", *escaped(body), ""])
+    return "\n".join([f"## {local_time.stamp(at, tz)} [{author}] {title}", *escaped(body), ""])
 
 
 def mark_handover(path: Path, outcome: str, code: str, at: float, tz: tzinfo) -> None:
     """Append a handover line. It is safe to repeat, since a code that is there is not written again."""
     ending = f"Pick-up code: {code}"
-    line = f"## {clock.stamp(at, tz)} [shiftlog] {outcome}. {ending}\n"
+    line = f"## {local_time.stamp(at, tz)} [shiftlog] {outcome}. {ending}\n"
     file.append(days.file_for(path, at, tz), line, unless_present=ending)
 
 
@@ -64,7 +64,7 @@ def sign(path: Path, author: str, code: str, found: str, at: float, tz: tzinfo) 
         raise UsageError(
             f"a receipt takes at most {FOUND_LIMIT:,} characters. Put the rest in `shiftlog note`."
         )
-    line = f"Picked up {clock.stamp(at, tz)} [{author}] code {expected}: {text}\n"
+    line = f"Picked up {local_time.stamp(at, tz)} [{author}] code {expected}: {text}\n"
     todays = days.file_for(path, at, tz)
     if not todays.exists():  # midnight has passed since the handover line
         todays.parent.mkdir(parents=True, exist_ok=True)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.messages.message import MessageKind
-from shiftlog.shift.model import ENDING, Activity, Phase, Receipt
+from shiftlog.shift.model import ENDING, Phase, Receipt
 from shiftlog.shift.state import State
+from shiftlog.terminal.activity import Activity
 
 _UNDER_WAY = (Phase.CHECKING, Phase.ASKING, *ENDING, Phase.SWEEPING, Phase.RECOVERING, Phase.LAUNCHING)
 

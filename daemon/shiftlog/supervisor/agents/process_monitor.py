@@ -1,6 +1,5 @@
 """A regular round of the chats' processes: are they running, which belong to each shift, and how big?"""
 
-import time
 from collections.abc import Mapping
 from functools import partial
 
@@ -13,6 +12,7 @@ from shiftlog.system.threads import in_thread
 from shiftlog.terminal import sweep
 from shiftlog.terminal.client import HolderStatus
 from shiftlog.terminal.processes import ProcessTable
+from shiftlog.times.clock import Clock
 
 ROUND_EVERY = 5.0
 FULL_ROUND_EVERY = 60.0  # enough where holders adopt every orphan, unless memory is capped
@@ -21,7 +21,8 @@ Chats = list[tuple[Runner, HolderStatus]]
 
 
 class ProcessMonitor:
-    def __init__(self, runners: Mapping[str, Runner], journal: Journal) -> None:
+    def __init__(self, runners: Mapping[str, Runner], journal: Journal, clock: Clock) -> None:
+        self._clock = clock
         self._runners = runners
         self._journal = journal
         self._last_full_round = float("-inf")
@@ -31,7 +32,7 @@ class ProcessMonitor:
         chats = [
             (runner, snapshot.status)
             for runner in self._runners.values()
-            if runner.state.phase in WATCHED and (snapshot := runner.shift.snapshot)
+            if runner.state.phase in WATCHED and (snapshot := runner.crew.chat.snapshot)
         ]
         if not chats:
             return
@@ -39,9 +40,9 @@ class ProcessMonitor:
             runner.look_in(0)  # which wakes what is suspended. That makes no sound, so nothing else would.
         shifts = {(runner.name, status.shift) for runner, status in chats}
         is_capped = any(runner.shift.configured.max_memory for runner, _ in chats)
-        is_time = time.monotonic() - self._last_full_round >= FULL_ROUND_EVERY
+        is_time = self._clock.awake() - self._last_full_round >= FULL_ROUND_EVERY
         if is_capped or is_time or not host.ADOPTS_ORPHANS or not shifts <= self._measured:
-            self._last_full_round, self._measured = time.monotonic(), shifts
+            self._last_full_round, self._measured = self._clock.awake(), shifts
             for (runner, status), used in zip(
                 chats, await in_thread(partial(self._measure, chats)), strict=True
             ):
@@ -51,9 +52,7 @@ class ProcessMonitor:
     def _measure(self, chats: Chats) -> list[int]:
         table, used = ProcessTable(), []
         for runner, status in chats:
-            members = sweep.remember(
-                runner.shift.holder, status, runner.shift.configured.keep_processes, table
-            )
+            members = sweep.remember(runner.holder, status, runner.shift.configured.keep_processes, table)
             used.append(table.memory(members))
         with self._journal.db.transaction():
             for (runner, _), amount in zip(chats, used, strict=True):

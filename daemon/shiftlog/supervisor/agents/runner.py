@@ -8,7 +8,6 @@ A phase's own work is a fourth task, which is cancelled when the phase ends.
 """
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 
@@ -20,29 +19,33 @@ from shiftlog.shift.state import State
 from shiftlog.supervisor.agents import narration
 from shiftlog.supervisor.agents.watcher import Watcher
 from shiftlog.supervisor.checks.faults import Faults
-from shiftlog.supervisor.work import ending, looking, recovering, starting
-from shiftlog.supervisor.work.context import Services, ShiftContext
+from shiftlog.supervisor.work import recovery
+from shiftlog.supervisor.work.crew import Crew
+from shiftlog.supervisor.work.shift import Services, Shift
 from shiftlog.system.threads import in_thread, is_set_within
 from shiftlog.terminal.client import HolderClient
-from shiftlog.times import clock
 
 RETRY_PAUSE = 1.0
 LATE = 2.0  # a timer that fires later than this shows that the daemon itself was held up
 
 Effects = list[effects.Effect]
-Work = Callable[[ShiftContext, State], Awaitable[Event | None]]
+Work = Callable[[State], Awaitable[Event | None]]
 
-# What each piece of work is called when it fails, and what does it.
-_WORK: dict[effects.Work, tuple[str, Work]] = {
-    effects.Prepare(): ("prepare a new chat", starting.prepare),
-    effects.Launch(): ("start a new chat", starting.launch),
-    effects.Check(): ("check that a new chat could start", ending.check),
-    effects.Close(kill=False): ("close the chat", partial(ending.close, kill=False)),
-    effects.Close(kill=True): ("kill the chat", partial(ending.close, kill=True)),
-    effects.Sweep(): ("end the last shift's processes", ending.sweep),
-    effects.Recover(): ("recover the last chat's notes", recovering.recover),
-    effects.Reseed(): ("prepare a seed for the cleared chat", starting.reseed),
-}
+
+def _work_for(effect: effects.PhaseWork, crew: Crew) -> tuple[str, Work]:
+    """What a piece of work is called when it fails, and what does it."""
+    starter, closer = crew.starter, crew.closer
+    work: dict[effects.PhaseWork, tuple[str, Work]] = {
+        effects.Prepare(): ("prepare a new chat", starter.prepare),
+        effects.Launch(): ("start a new chat", starter.launch),
+        effects.Check(): ("check that a new chat could start", closer.check),
+        effects.Close(kill=False): ("close the chat", partial(closer.close, kill=False)),
+        effects.Close(kill=True): ("kill the chat", partial(closer.close, kill=True)),
+        effects.Sweep(): ("end the last shift's processes", closer.sweep),
+        effects.Recover(): ("recover the last chat's notes", partial(recovery.recover, crew.shift)),
+        effects.Reseed(): ("prepare a seed for the cleared chat", starter.reseed),
+    }
+    return work[effect]
 
 
 def _dealing_with(event: Event) -> str:
@@ -53,14 +56,19 @@ class Runner:
     def __init__(self, services: Services, config: Config, agent: Agent, state: State) -> None:
         self.name = agent.name
         self.state = state
-        self.faults = Faults(agent.name, services.changed)
-        self.shift = ShiftContext(services, self.faults, config, agent, state)
+        self.faults = Faults(agent.name, services.clock, services.changed)
+        self.holder = HolderClient(config.home, agent.name)  # which may be warm, so it outlasts a shift
+        self.crew = Crew(services, self.faults, self.holder, config, agent, state)
         self.has_resumed = False
-        self._services = services
+        self._services, self._clock = services, services.clock
         self._events: asyncio.Queue[tuple[Event, asyncio.Future[tuple[State, Effects]]]] = asyncio.Queue()
         self._stepped = asyncio.Event()
-        self._watcher = Watcher(self.shift, lambda: self.state, self._report)
+        self._watcher = Watcher(self.crew, self.faults, lambda: self.state, self._report)
         self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    @property
+    def shift(self) -> Shift:
+        return self.crew.shift
 
     def start(self, first: Event | None = None) -> None:
         """Take up where the last daemon left off. `first` is told before that, and before any order."""
@@ -72,7 +80,7 @@ class Runner:
             task.cancel()
 
     def reconfigure(self, config: Config, agent: Agent) -> None:
-        """A live chat keeps its frozen settings. All else holds from now."""
+        """Take a new config. A live chat keeps its frozen settings, and all else holds from now."""
         self.shift.config, self.shift.configured = config, agent
         self.look_in(0)
 
@@ -80,7 +88,10 @@ class Runner:
         self._watcher.look_in(seconds)
 
     async def tell(self, event: Event) -> tuple[State, Effects]:
-        """Returns the state before the step, and its effects. If this raises, nothing has happened."""
+        """Take one step, and return the state before it and its effects.
+
+        If this raises, nothing has happened.
+        """
         stepped: asyncio.Future[tuple[State, Effects]] = asyncio.get_running_loop().create_future()
         self._events.put_nowait((event, stepped))
         return await stepped
@@ -131,12 +142,11 @@ class Runner:
                     stepped.set_result((before, asked))
 
     async def _resume(self, first: Event | None) -> None:
-        holder = HolderClient(self.shift.config.home, self.name)
         while not self.has_resumed:
             try:
                 if first:
                     await self._step(first)
-                status = await in_thread(holder.status) if self.state.phase is Phase.STOPPED else None
+                status = await in_thread(self.holder.status) if self.state.phase is Phase.STOPPED else None
                 await self._step(events.Resumed(status.shift if status else None))
             except Exception as error:
                 self.faults.failed(_dealing_with(events.Resumed()), error)
@@ -157,11 +167,11 @@ class Runner:
         return asked
 
     def _advance_and_save(self, before: State, event: Event) -> tuple[State, Effects, bool]:
-        journal, now = self._services.journal, clock.now()
+        journal, now = self._services.journal, self._clock.now()
         before = journal.with_tables(self.name, before)
         state = before
         # If the daemon was held up, the event may be old news of a chat that has died since.
-        if looking.has_vanished(self.shift, state):
+        if self.crew.observer.has_vanished(state):
             state, _ = machine.advance(state, events.Vanished(), now, self.shift.configured)
         state, asked = machine.advance(state, event, now, self.shift.configured)
         writes = [effect for effect in asked if isinstance(effect, effects.Write)]
@@ -175,20 +185,20 @@ class Runner:
         state = self.state
         is_new_shift = state.shift != before.shift
         if is_new_shift or (state.phase in BETWEEN_SHIFTS) != (before.phase in BETWEEN_SHIFTS):
-            was_swept = self.shift.follows_a_sweep and before.phase in BETWEEN_SHIFTS
-            self._renew_context(follows_a_sweep=was_swept or before.phase is Phase.SWEEPING)
-        if self.shift.holder.is_warm and state.phase not in (
+            was_swept = self.crew.starter.follows_a_sweep and before.phase in BETWEEN_SHIFTS
+            self._renew_crew(follows_a_sweep=was_swept or before.phase is Phase.SWEEPING)
+        if self.holder.is_warm and state.phase not in (
             Phase.SWEEPING,
             Phase.PREPARING,
             Phase.LAUNCHING,
         ):
-            self._spawn("cooling", in_thread(self.shift.holder.cool_down))
+            self._spawn("cooling", in_thread(self.holder.cool_down))
         if is_new_shift or state.phase is not before.phase:
             self._cancel("phase")
             self._watch()
         for effect in asked:
             if isinstance(effect, effects.PhaseWork):
-                self._spawn("phase", self._do_phase_work(*_WORK[effect]))
+                self._spawn("phase", self._do_phase_work(*_work_for(effect, self.crew)))
             elif isinstance(effect, effects.Look):
                 self.look_in(0)
             elif isinstance(effect, effects.Recheck) and (
@@ -196,14 +206,15 @@ class Runner:
             ):
                 self._spawn("recheck", self._recheck())
 
-    def _renew_context(self, *, follows_a_sweep: bool) -> None:
-        last = self.shift
+    def _renew_crew(self, *, follows_a_sweep: bool) -> None:
+        last = self.crew
         self._cancel("watcher")
         self.faults.forget_all()
-        self.shift = ShiftContext(self._services, self.faults, last.config, last.configured, self.state)
-        self.shift.holder = last.holder  # which may be warm
-        self.shift.known_version, self.shift.follows_a_sweep = last.next_version, follows_a_sweep
-        self._watcher = Watcher(self.shift, lambda: self.state, self._report)
+        config, agent = last.shift.config, last.shift.configured
+        self.crew = Crew(self._services, self.faults, self.holder, config, agent, self.state)
+        self.crew.starter.known_version = last.closer.version_checked
+        self.crew.starter.follows_a_sweep = follows_a_sweep
+        self._watcher = Watcher(self.crew, self.faults, lambda: self.state, self._report)
 
     def _watch(self) -> None:
         """Run the watcher in the phases that need it.
@@ -219,11 +230,10 @@ class Runner:
 
     async def _do_phase_work(self, doing: str, work: Work) -> None:
         """Try until the phase ends, by this work's answer or by its deadline."""
-        shift = self.shift
         try:
             while True:
                 try:
-                    event = await work(shift, self.state)
+                    event = await work(self.state)
                 except Exception as error:
                     self.faults.failed(doing, error)
                 else:
@@ -237,7 +247,7 @@ class Runner:
     async def _recheck(self) -> None:
         doing = "check again that a new chat could start"
         try:
-            event = await ending.recheck(self.shift, self.state)
+            event = await self.crew.closer.recheck(self.state)
         except Exception as error:
             self.faults.failed(doing, error)
         else:
@@ -250,10 +260,10 @@ class Runner:
         while True:
             self._stepped.clear()
             due = self.state.next_tick if self.has_resumed else None
-            if due is None or due > time.monotonic():
-                await is_set_within(self._stepped, None if due is None else due - time.monotonic())
+            if due is None or due > self._clock.awake():
+                await is_set_within(self._stepped, None if due is None else due - self._clock.awake())
                 continue
-            shift, is_late = self.state.shift, time.monotonic() - due > LATE
+            shift, is_late = self.state.shift, self._clock.awake() - due > LATE
             if self.state.phase in WATCHED and not is_late:
                 await self._watcher.look_now()  # no deadline is judged on old news
             if await self._report(events.Stalled() if is_late else events.Tick(shift)) is None:

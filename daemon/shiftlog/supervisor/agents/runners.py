@@ -4,25 +4,22 @@ import asyncio
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from shiftlog.config import load
 from shiftlog.config.schema import Agent, Config
 from shiftlog.control.api import Changes
 from shiftlog.errors import ShiftlogError
-from shiftlog.harness import environment, preflight, settings
-from shiftlog.journal.store import Journal
+from shiftlog.harness import environment, preflight
 from shiftlog.notes import hold
 from shiftlog.notes.writing import archive
 from shiftlog.shift.events import Admitted, HandoverNeeded, InboxChanged, PutBack, Removed
-from shiftlog.shift.model import WITH_CHAT, Phase, Reason
+from shiftlog.shift.model import Phase, Reason
 from shiftlog.shift.state import State
 from shiftlog.supervisor.agents import gate
 from shiftlog.supervisor.agents.file_watcher import FileWatcher
 from shiftlog.supervisor.agents.runner import Runner
-from shiftlog.supervisor.work import context
-from shiftlog.supervisor.work.context import Services
+from shiftlog.supervisor.work.shift import Services
 from shiftlog.system.threads import Lane, in_thread
 
 FOLDER_PATIENCE = 2.0  # a folder may be on a disk that has hung, and then each launch says so
@@ -33,7 +30,7 @@ class Runners:
     def __init__(self, services: Services, config: Config, board_changed: Callable[[], None]) -> None:
         self.config = config
         self._board_changed = board_changed
-        self.runners: dict[str, Runner] = {}
+        self.by_name: dict[str, Runner] = {}
         self._services = services
         self._loop = asyncio.get_running_loop()
         self._file_watcher: FileWatcher | None = None
@@ -43,7 +40,8 @@ class Runners:
     async def take_on(self) -> None:
         """Start a runner for each agent, and for any that has left the config but not stopped."""
         config = self.config
-        states = await in_thread(partial(_states_at_start, config, self._services.journal))
+        rows = await in_thread(self._services.journal.agents)
+        states = dict.fromkeys(config.agents, State()) | {name: row.state for name, row in rows.items()}
         await self._make_folders()
         for name, state in states.items():
             if name in config.agents:
@@ -62,14 +60,14 @@ class Runners:
         rows = await in_thread(self._services.journal.agents)
         self.config = config
         await self._make_folders()
-        for name, runner in self.runners.items():
+        for name, runner in self.by_name.items():
             runner.reconfigure(config, config.agents.get(name, runner.shift.configured))
         # Told in the order of the reloads, however quickly an agent is removed and put back.
         for name in changes["removed"]:
-            self.runners[name].tell_soon(Removed(), topic="config")
+            self.by_name[name].tell_soon(Removed(), topic="config")
         for name in changes["added"]:
-            if name in self.runners:
-                self.runners[name].tell_soon(PutBack(), topic="config")
+            if name in self.by_name:
+                self.by_name[name].tell_soon(PutBack(), topic="config")
             else:
                 self._add(config.agents[name], rows[name].state if name in rows else State(), PutBack())
         self._services.changed()
@@ -77,60 +75,66 @@ class Runners:
 
     async def let_go(self, name: str) -> None:
         """Leave a stopped agent's files alone. If the next config has it, it is taken on again."""
-        if self.runners[name].state.phase is not Phase.STOPPED:
+        if self.by_name[name].state.phase is not Phase.STOPPED:
             raise ShiftlogError(f"{name} is not stopped.")
         self.config = replace(
             self.config, agents={key: agent for key, agent in self.config.agents.items() if key != name}
         )
-        runner = self.runners.pop(name)
+        runner = self.by_name.pop(name)
         runner.stop()
-        for lane in (runner.shift.notes_lane, self._folder_lane):  # wait for work that has begun
+        for lane in (runner.crew.notes.lane, self._folder_lane):  # wait for work that has begun
             await lane.run(lambda: None, 60)
 
     def _add(self, agent: Agent, state: State, first: PutBack | Removed) -> None:
-        self.runners[agent.name] = Runner(self._services, self.config, agent, state)
-        self.runners[agent.name].start(first)
+        self.by_name[agent.name] = Runner(self._services, self.config, agent, state)
+        self.by_name[agent.name].start(first)
 
     def stop(self) -> None:
-        for runner in self.runners.values():
+        for runner in self.by_name.values():
             runner.stop()
         if self._file_watcher:
             self._file_watcher.stop()
 
     async def review(self) -> None:
         """Do what follows from the agents' states taken together."""
-        states = {name: runner.state for name, runner in self.runners.items() if runner.has_resumed}
+        states = {name: runner.state for name, runner in self.by_name.items() if runner.has_resumed}
         admitted = gate.admitted(states, self.config.max_parallel)
-        await asyncio.gather(*(self.runners[name].tell(Admitted(states[name].shift)) for name in admitted))
+        await asyncio.gather(*(self.by_name[name].tell(Admitted(states[name].shift)) for name in admitted))
         self._free_wanted_notes()
         if self._watched != self._notes_files():
             await self.watch_files()
 
     def _free_wanted_notes(self) -> None:
         """Hand over a chat whose notes file the config has given to an agent that is now waiting for it."""
-        for waiting in self.runners.values():
-            user = self.runners.get(waiting.shift.waits_for or "")
+        for waiting in self.by_name.values():
+            user = self.by_name.get(waiting.crew.starter.waits_for or "")
             if user and user.state.phase is Phase.RUNNING:
                 user.tell_soon(HandoverNeeded(user.state.shift, Reason.SETTINGS))
 
+    def notify(self, agent: str | None) -> None:
+        """Pass on that an agent's inbox, or the incidents, have been changed in the journal."""
+        if agent in self.by_name:
+            self.by_name[agent].tell_soon(InboxChanged())
+        self._services.changed()
+
     async def look_for_mail(self) -> None:
-        """For messages whose sender could not tell us, and those that have expired."""
+        """Find the messages whose sender could not tell us of them, and those that have expired."""
         for name in await in_thread(self._services.journal.inbox.agents_with_mail):
-            if name in self.runners:
-                self.runners[name].tell_soon(InboxChanged())
+            if name in self.by_name:
+                self.by_name[name].tell_soon(InboxChanged())
 
     # Files
 
     def _notes_files(self) -> dict[str, Path]:
         return {
             name: runner.shift.frozen.settings.notes if runner.shift.frozen else runner.shift.configured.notes
-            for name, runner in self.runners.items()
+            for name, runner in self.by_name.items()
         }
 
     async def watch_files(self) -> None:
         """Watch the board and each agent's notes, and look at any notes whose change went unheard."""
         self._watched = notes = self._notes_files()
-        shifts = [runner.shift for runner in self.runners.values()]
+        crews = [runner.crew for runner in self.by_name.values()]
 
         def watch() -> None:
             self._file_watcher = self._file_watcher or FileWatcher(self._file_changed)
@@ -142,22 +146,22 @@ class Runners:
                 }
                 | {self.config.board: _BOARD}
             )
-            for shift in shifts:
-                if shift.notes_are_unread():
-                    self._file_changed(shift.name)
+            for crew in crews:
+                if crew.notes.is_behind():
+                    self._file_changed(crew.shift.name)
 
         with suppress(ShiftlogError):
             await self._folder_lane.run(watch, 60, patience=FOLDER_PATIENCE)
 
     def _file_changed(self, name: str) -> None:
-        """Called on another thread."""
+        """Pass on news of a file, from the watcher's thread."""
         if name == _BOARD:
             self._loop.call_soon_threadsafe(self._board_changed)
-        elif runner := self.runners.get(name):
+        elif runner := self.by_name.get(name):
             self._loop.call_soon_threadsafe(runner.look_in, 0.01)
 
     async def _make_folders(self) -> None:
-        """A sandbox can only be given, and a watch only put on, a folder that exists."""
+        """Make the folders of the notes and the board. A sandbox or a watch needs one that exists."""
         config = self.config
 
         def make() -> None:
@@ -171,16 +175,3 @@ class Runners:
 
         with suppress(ShiftlogError):
             await self._folder_lane.run(make, 60, patience=FOLDER_PATIENCE)
-
-
-def _states_at_start(config: Config, journal: Journal) -> dict[str, State]:
-    """Also gives each live chat a claim on its notes, before any new chat could take them."""
-    states = dict.fromkeys(config.agents, State()) | {
-        name: row.state for name, row in journal.agents().items()
-    }
-    for name, state in states.items():
-        if state.phase in WITH_CHAT and state.chat.pid and not settings.stored(journal, name, state.shift):
-            with suppress(ShiftlogError):  # its runner tries again, and reports it
-                agent = config.agents.get(name) or load.with_defaults_only(name, config.home)
-                context.adopt(config, agent, journal, state)
-    return states

@@ -1,6 +1,5 @@
 """Work that keeps failing. A fault is logged when it begins, and is an incident if it lasts."""
 
-import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -8,6 +7,7 @@ import structlog
 
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.journal.database import JournalError
+from shiftlog.times.clock import Clock
 
 LASTING = 3.0
 
@@ -22,14 +22,15 @@ class _Fault(NamedTuple):
 
 
 class Faults:
-    def __init__(self, agent: str | None, changed: Callable[[], None]) -> None:
+    def __init__(self, agent: str | None, clock: Clock, changed: Callable[[], None]) -> None:
+        self._clock = clock
         self._log = log.bind(agent=agent) if agent else log
         self._changed = changed
         self._faults: dict[str, _Fault] = {}
 
     def failed(self, doing: str, error: BaseException) -> None:
-        """`doing` completes "shiftlog cannot ..."."""
-        earlier, now = self._faults.get(doing), time.monotonic()
+        """Note a failure. `doing` completes "shiftlog cannot ..."."""
+        earlier, now = self._faults.get(doing), self._clock.awake()
         if earlier is None or earlier.why != cause(error):
             is_a_bug = not isinstance(error, OSError | ShiftlogError)
             self._log.error(f"cannot {doing}", why=cause(error), exc_info=error if is_a_bug else None)

@@ -1,12 +1,12 @@
 """`backup_to`. A process of its own makes the backup, so that its memory goes back to the system."""
 
 import os
-import time
 
 from shiftlog.backups import backup_names
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.home import PYTHON
+from shiftlog.incidents.incident import TRAITS, Problem
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.incidents import Incidents
 from shiftlog.system import programs
@@ -17,24 +17,20 @@ KEPT = 7
 _DUE_AFTER = 86400 - LOOK_EVERY / 2
 
 
-def make_if_due(config: Config, incidents: Incidents) -> None:
-    """Blocks. Old backups go only after a whole new one."""
+def make_if_due(config: Config, incidents: Incidents, now: float) -> None:
+    """Make the day's backup, and only then remove old ones. This blocks."""
     kind, folder = IncidentKind.BACKUP_FAILED, config.backup_to
-    has_failed = kind in incidents.open_kinds(None)
+    has_failed, problems = kind in incidents.open_kinds(None), []
     try:
         if folder:
             made = backup_names.of_home(config.home, folder)
-            if has_failed or not made or not 0 <= time.time() - made[-1].stat().st_mtime < _DUE_AFTER:
+            if has_failed or not made or not 0 <= now - made[-1].stat().st_mtime < _DUE_AFTER:
                 _make(config, f"{folder}/")
                 for old in backup_names.of_home(config.home, folder)[:-KEPT]:
                     old.unlink()
     except (OSError, ShiftlogError) as error:
-        incidents.open(
-            None, kind, f"The backup failed: {cause(error).rstrip('.')}.", time.time(), topic="daily"
-        )
-    else:
-        if has_failed:
-            incidents.close(None, kind, "Backups work again." if folder else None, time.time())
+        problems.append(Problem(None, kind, f"The backup failed: {cause(error).rstrip('.')}."))
+    incidents.reconcile([kind], problems, now, lambda _: TRAITS[kind].all_clear if folder else None)
 
 
 def _make(config: Config, folder: str) -> None:

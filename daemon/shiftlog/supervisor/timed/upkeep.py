@@ -1,7 +1,6 @@
-"""Chores by the clock: heartbeat, digest, metrics, indexing, pruning, backups and pinned rules."""
+"""Chores by the clock: heartbeat, metrics, indexing, pruning, backups and pinned rules."""
 
 import os
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -10,13 +9,11 @@ import structlog
 from shiftlog.alerts import channels
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import environment
 from shiftlog.history import folder
 from shiftlog.home import PYTHON
-from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal import retention
 from shiftlog.journal.store import Journal
-from shiftlog.report import digest, digest_text, metrics
+from shiftlog.report import metrics
 from shiftlog.report.schema import Status
 from shiftlog.service import system
 from shiftlog.supervisor.checks import rule_watch
@@ -24,10 +21,8 @@ from shiftlog.supervisor.timed import daily_backup
 from shiftlog.supervisor.timed.scheduler import Scheduler
 from shiftlog.system import files, programs
 from shiftlog.system.threads import Lane, in_thread
-from shiftlog.times import slots
+from shiftlog.times.clock import Clock
 
-DIGEST_REVIEW_EVERY = 60.0  # to try again after a failure, and to notice that the clock was set back
-DIGEST_LIMIT = 50_000  # characters
 FILE_LIMIT = 60.0  # for a write to a folder that may be on the network
 INDEX_LIMIT = 1800.0
 NOTEBOOK_LIMIT = 300.0  # a first look indexes every record
@@ -40,19 +35,20 @@ class Upkeep:
         self,
         scheduler: Scheduler,
         journal: Journal,
+        clock: Clock,
         status: Callable[[], Status],
         changed: Callable[[], None],
     ) -> None:
         """`status` blocks."""
         self._scheduler = scheduler
-        self._journal = journal
+        self._journal, self._clock = journal, clock
         self._status = status
         self._changed = changed
         self._notebook_lane = Lane()
         self._complaints: dict[str, str | None] = {}
 
     def plan(self, config: Config) -> None:
-        """Call this again after each reload."""
+        """Plan the chores for this config. Call it again after each reload."""
         self._config = config
         every, alerts = self._scheduler.every, config.alerts
         every(system.watchdog_interval(), "answer systemd's watchdog", self._answer_watchdog)
@@ -64,14 +60,12 @@ class Upkeep:
         every(3600, "keep the socket fresh", self._touch_socket)
         self._scheduler.cancel("make the backup")
         every(daily_backup.LOOK_EVERY, "make the backup", self._back_up)
-        self._scheduler.cancel("plan the digest")
-        every(DIGEST_REVIEW_EVERY if alerts.digest_at else None, "plan the digest", self._digest)
 
     async def _answer_watchdog(self) -> None:
         system.notify("WATCHDOG=1")
 
     async def _heartbeat(self) -> None:
-        """A daemon that cannot write its journal falls silent, since its alerts may not get out either."""
+        """Send the heartbeat, unless the journal cannot be written: alerts may then not get out either."""
         if not self._journal.db.failure:
             await self._outside("heartbeat", partial(channels.beat, self._config), None)
 
@@ -84,7 +78,7 @@ class Upkeep:
             )
 
     async def _outside(self, name: str, work: Callable[[], None], limit: float | None) -> None:
-        """Work for another monitor, which notices for itself when it fails. So it is only logged, once."""
+        """Do work for another monitor. That notices a failure for itself, so it is only logged, once."""
         complaint = None
         try:
             await in_thread(work, limit)
@@ -95,21 +89,23 @@ class Upkeep:
         self._complaints[name] = complaint
 
     async def _prune(self) -> None:
-        before = time.time() - self._config.keep_history
-        await in_thread(partial(retention.prune, self._journal.db, before))
+        before = self._clock.wall() - self._config.keep_history
+        await in_thread(partial(retention.prune, self._journal.db, before, self._clock.wall()))
         for name in await in_thread(self._journal.agents):  # those that have left the config too
             await self._outside(
                 "pruning a history", partial(folder.prune, self._config.home.history(name), before), None
             )
 
     async def _index(self) -> None:
-        """A sandboxed chat cannot write the index, and must read for itself all that is not in it."""
+        """Bring the index of `recall` up to date, since a sandboxed chat cannot write it.
+
+        A process of its own does that, whose memory then goes back to the system.
+        """
         command = [*PYTHON, "-m", "shiftlog.recall", str(self._config.home.root)]
         if await in_thread(self._index_is_stale):
             await self._outside("indexing", lambda: _check(programs.run(command, INDEX_LIMIT)), None)
 
     def _index_is_stale(self) -> bool:
-        """It is written by a process of its own, whose memory then goes back to the system."""
         indexed = (
             files.fingerprint(self._config.home.recall_index)
             and self._config.home.recall_index.stat().st_mtime
@@ -122,44 +118,19 @@ class Upkeep:
         )
 
     async def _watch_rules(self) -> None:
-        look = partial(rule_watch.bring_in_step, self._config, self._journal.incidents)
+        look = partial(rule_watch.check, self._config, self._journal.incidents, self._clock.wall())
         if await self._notebook_lane.run(look, NOTEBOOK_LIMIT):
             self._changed()
 
     async def _back_up(self) -> None:
-        await in_thread(partial(daily_backup.make_if_due, self._config, self._journal.incidents))
+        await in_thread(
+            partial(daily_backup.make_if_due, self._config, self._journal.incidents, self._clock.wall())
+        )
         self._changed()
 
     async def _touch_socket(self) -> None:
-        """Cleaners of /tmp remove old sockets."""
+        """Keep the socket's time fresh, since cleaners of /tmp remove old ones."""
         await self._outside("touching the socket", lambda: os.utime(self._config.home.daemon_socket()), None)
-
-    async def _digest(self) -> None:
-        self._scheduler.at(await in_thread(self._send_digest_if_due), "send the digest", self._digest)
-        self._changed()
-
-    def _send_digest_if_due(self) -> float | None:
-        """Returns when the next is due."""
-        config, journal, now = self._config, self._journal, time.time()
-        rules = config.alerts.digest_at
-        last = journal.setting("digest-sent")
-        if last is None or float(last) > now:
-            journal.set_setting("digest-sent", str(now))
-        elif next(slots.following(rules, config.zone, float(last)), now + 1) <= now:
-            text = self._digest_text(min(float(last), now - 86400))
-            with journal.db.transaction():
-                if journal.setting("digest-sent") == last:
-                    journal.set_setting("digest-sent", str(now))
-                    journal.incidents.open(None, IncidentKind.DIGEST, text, now)
-                    journal.incidents.close(None, IncidentKind.DIGEST, None, now)
-        return next(slots.following(rules, config.zone, now), None)
-
-    def _digest_text(self, since: float) -> str:
-        gathered = digest.gather(self._config, self._journal, self._status(), since, time.time())
-        text = environment.redactor(self._config)(digest_text.for_an_alert(gathered))
-        if len(text) <= DIGEST_LIMIT:
-            return text
-        return f"{text[:DIGEST_LIMIT]}\n\nThat is as much as an alert takes. `shiftlog digest` has the rest."
 
 
 def _check(finished: programs.Finished) -> None:

@@ -1,7 +1,6 @@
 """Follows one agent's notes: what is new or has vanished, where git stood at each entry, who has signed."""
 
 import secrets
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from math import inf
@@ -25,6 +24,7 @@ from shiftlog.shift.events import NotesReading, SignedReceipt
 from shiftlog.shift.model import Handover, NotesOutcome, Reason
 from shiftlog.system import cancelling
 from shiftlog.text.formatting import count
+from shiftlog.times.clock import Clock
 
 PROMPTLY = 5.0  # tips read later than this after an entry say nothing about it
 SAVE_TIME = 0.3  # some editors empty a file before they write it
@@ -36,7 +36,10 @@ log = structlog.get_logger("shiftlog")
 
 
 class NotesTracker:
-    def __init__(self, config: Config, agent: Agent, journal: Journal, alerted: Callable[[], object]) -> None:
+    def __init__(
+        self, config: Config, agent: Agent, journal: Journal, clock: Clock, alerted: Callable[[], object]
+    ) -> None:
+        self._clock = clock
         self.agent = agent
         self.journal = journal
         self.tz = config.zone
@@ -55,9 +58,9 @@ class NotesTracker:
         return True
 
     def reading(self, arrival: Handover | None) -> NotesReading:
-        """While the file cannot be read, the last reading stands."""
+        """The notes now. While the file cannot be read, the last reading stands."""
         number = arrival.number if arrival else None
-        clock_went_back = (self._reading.last_note_at or 0.0) > time.time() + cutoff.CLOCK_SLACK
+        clock_went_back = (self._reading.last_note_at or 0.0) > self._clock.wall() + cutoff.CLOCK_SLACK
         try:
             if clock_went_back or self._read != (self.safekeeper.fingerprint(), number, self.moving_to):
                 self.read(arrival)
@@ -77,12 +80,12 @@ class NotesTracker:
         sightings = journal.sightings(agent.name)
         for _ in range(5):
             fingerprint, of_live_files = self.safekeeper.fingerprint(), days.fingerprint(agent.notes)
-            dated = cutoff.place(agent.notes, self.tz, sightings, time.time())
+            dated = cutoff.place(agent.notes, self.tz, sightings, self._clock.wall())
             parsed = None if agent.notes.is_dir() else dated.notes
             look = self.safekeeper.look({page.path: page.raw for page in dated.pages}, parsed)
             if not look.losses:
                 break
-            time.sleep(SAVE_TIME)
+            self._clock.sleep(SAVE_TIME)
             if self.safekeeper.fingerprint() == fingerprint:
                 break
         journal.correct_sightings(agent.name, dated.corrected)
@@ -92,7 +95,11 @@ class NotesTracker:
         present = {entry.key for entry in dated.notes.entries}
         journal.forget_sightings(
             agent.name,
-            [key for key, at in sightings.items() if key not in present and at < time.time() - FORGET_AFTER],
+            [
+                key
+                for key, at in sightings.items()
+                if key not in present and at < self._clock.wall() - FORGET_AFTER
+            ],
         )
         journal.set_last_note(agent.name, of_live_files, dated.cutoff)
         self.wrote_at = None
@@ -112,7 +119,9 @@ class NotesTracker:
         if (
             agent.notes_budget
             and not agent.notes.is_dir()
-            and (moved := archive.shrink(agent.notes, agent.notes_budget, self.tz, time.time(), parsed)).lines
+            and (
+                moved := archive.shrink(agent.notes, agent.notes_budget, self.tz, self._clock.wall(), parsed)
+            ).lines
         ):
             dated = self.read(arrival)
             present = {entry.key for entry in dated.notes.entries}
@@ -125,20 +134,24 @@ class NotesTracker:
             code = "".join(secrets.choice(marks.CODE_LETTERS) for _ in range(marks.CODE_LENGTH))
             earlier = [receipt.key for receipt in dated.notes.receipts]
             journal.add_facts(agent.name, arrival.number, code=code, earlier_receipts=earlier)
-        writer.mark_handover(agent.notes, _outcome(arrival), code, time.time(), self.tz)
+        writer.mark_handover(agent.notes, _outcome(arrival), code, self._clock.wall(), self.tz)
         return dated
 
     def _take_in(self, dated: DatedNotes, *, is_first_look: bool) -> None:
         name, journal = self.agent.name, self.journal
         tips = None
-        if dated.newest and dated.newest.key in dated.unseen and time.time() - dated.written_by < PROMPTLY:
+        if (
+            dated.newest
+            and dated.newest.key in dated.unseen
+            and self._clock.wall() - dated.written_by < PROMPTLY
+        ):
             tips = cancelling.Scope(PROMPTLY).call(lambda: gather.read_tips(self.agent))
         fresh = [entry for entry in dated.notes.entries if entry.key in dated.unseen]
         imported = is_first_look or len(fresh) > 3  # old stamps are no surprise then
         with journal.db.transaction():
             journal.add_sightings(name, dated.unseen)
             if tips is not None:
-                journal.add_tips(name, dated.cutoff or 0.0, "entry", tips)
+                journal.coverage.add_entry(name, dated.cutoff or 0.0, tips)
             for entry in fresh[-20:]:
                 ahead = entry.at - dated.unseen[entry.key]
                 if ahead > cutoff.CLOCK_SLACK or (ahead < -WRONG_YEAR and not imported):
@@ -154,10 +167,10 @@ class NotesTracker:
         self.safekeeper.bring_over(self._safekeeper_of(old_notes), is_recent)
 
     def _safekeeper_of(self, notes: Path) -> Safekeeper:
-        return Safekeeper(notes, self.home.snapshots(self.agent.name, notes), self.tz)
+        return Safekeeper(notes, self.home.snapshots(self.agent.name, notes), self.tz, self._clock)
 
     def _account_for_losses(self, look: Look) -> None:
-        """The incident is opened before the new versions are kept, after which the loss would not show."""
+        """Report vanished entries, and only then keep the new versions, in which no loss would show."""
         name, incidents = self.agent.name, self.journal.incidents
         losses = self._not_moved(look.losses)
         if losses:
@@ -168,19 +181,21 @@ class NotesTracker:
                 self.journal.add_flag(
                     name, "lost", f"{text} `shiftlog notes {name} --restore` brings it back."
                 )
-                incidents.close(name, IncidentKind.NOTES_LOST, None, time.time())
+                incidents.close(name, IncidentKind.NOTES_LOST, None, self._clock.wall())
                 as_it_was = f"The file as it was: {first.versions()[-1]}"
-                incidents.open(name, IncidentKind.NOTES_LOST, f"{text}\n{as_it_was}", time.time())
+                incidents.open(name, IncidentKind.NOTES_LOST, f"{text}\n{as_it_was}", self._clock.wall())
             log.warning(text, agent=name, alert=IncidentKind.NOTES_LOST.value)
         self.safekeeper.keep(look)
         was_lost = IncidentKind.NOTES_LOST in incidents.open_kinds(name)
         if was_lost and not losses and not self._not_moved(self.safekeeper.still_lost()):
-            incidents.close(name, IncidentKind.NOTES_LOST, "The entries are back in the notes.", time.time())
+            incidents.close(
+                name, IncidentKind.NOTES_LOST, "The entries are back in the notes.", self._clock.wall()
+            )
         if was_lost:
             self._alerted()
 
     def _not_moved(self, losses: list[Loss]) -> list[Loss]:
-        """Entries that are in the file to which the notes are moving are not lost."""
+        """The losses, without the entries that are in the file to which the notes are moving."""
         if self.moving_to == self.agent.notes:
             return losses
         elsewhere = self._safekeeper_of(self.moving_to)

@@ -4,6 +4,7 @@ import argparse
 
 from shiftlog.book.claims import acceptance
 from shiftlog.book.editing import confirming
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.report import layout
 
@@ -12,8 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common_arguments.add_basics(parser, "id")
 
 
-def run(args: argparse.Namespace) -> None:
-    book = opening.open_book(args.by, needs_actor=True)
+def run(args: Arguments) -> None:
+    book = opening.open_book(args, needs_actor=True)
     with book.writing():
         if rule := confirming.changed_rule(book, args.id):
             confirming.confirm(book, rule)

@@ -7,6 +7,7 @@ from shiftlog.book.editing import adding
 from shiftlog.book.records.record import RELATIONS, TYPES, Link
 from shiftlog.book.records.sources import OriginalFile
 from shiftlog.cli import arguments
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, field_arguments, opening, printing, review
 from shiftlog.errors import ShiftlogError, UsageError
 
@@ -26,12 +27,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common_arguments.add_audience(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     if (args.type == "source") != bool(args.file):
         args.parser.error("a source needs --file PATH, and only a source takes it")
     links = [_parse_link(text) for text in args.link]
     body = arguments.read_text([args.body]) if args.body else ""
-    book = opening.open_book(args.by, needs_actor=True, or_global=args.audience == "global")
+    book = opening.open_book(args, needs_actor=True, or_global=args.audience == "global")
     new = adding.NewRecord(
         type=args.type,
         title=args.title,

@@ -3,6 +3,7 @@
 import argparse
 
 from shiftlog.book.claims import assessment
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
@@ -11,9 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common_arguments.add_json_file(parser, assessment.KEYS)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     form = common_arguments.read_json_file(args, assessment.KEYS)
-    book = opening.open_book(args.by, needs_actor=True)
+    book = opening.open_book(args, needs_actor=True)
     with book.writing():
         record = book.get(args.id)
         assessment.assess(book, record, form)

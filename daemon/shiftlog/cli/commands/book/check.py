@@ -3,6 +3,7 @@
 import argparse
 
 from shiftlog.book.checking.problems import find_problems
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.report import layout
 from shiftlog.text.formatting import count
@@ -12,8 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common_arguments.add_basics(parser)
 
 
-def run(args: argparse.Namespace) -> int:
-    problems = find_problems(opening.open_book(args.by, needs_actor=False))
+def run(args: Arguments) -> int:
+    problems = find_problems(opening.open_book(args, needs_actor=False))
     lines = []
     for problem in problems:
         lines.append(f"{problem.id}: {problem.kind}")

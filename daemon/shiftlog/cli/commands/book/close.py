@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 from shiftlog.book.claims import plans
 from shiftlog.book.editing import changes
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
@@ -16,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="even with open parts")
 
 
-def run(args: argparse.Namespace) -> None:
-    book = opening.open_book(args.by, needs_actor=True)
+def run(args: Arguments) -> None:
+    book = opening.open_book(args, needs_actor=True)
     with book.writing():
         record = changes.close(book, book.get(args.id), args.reason, force=args.force)
         comparison = plans.log_result(book, record, args.reason)

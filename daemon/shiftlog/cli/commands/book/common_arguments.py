@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog.cli import arguments
+from shiftlog.cli.arguments import Arguments
 from shiftlog.config.keys import read_text
 from shiftlog.errors import UsageError
 
@@ -15,7 +16,7 @@ def add_basics(parser: argparse.ArgumentParser, *positionals: str) -> None:
     for positional in positionals:
         parser.add_argument(positional)
     parser.add_argument(
-        "--by", metavar="NAME", help="who is acting (default: $SHIFTLOG_AGENT, then git's user)"
+        "--by", metavar="NAME", help="who is acting (default: this chat's agent, or else the owner)"
     )
     parser.add_argument("--format", choices=["text", "json", "toon"], default="text")
     parser.add_argument(
@@ -29,7 +30,7 @@ def add_json_file(parser: argparse.ArgumentParser, keys: tuple[str, ...]) -> Non
     )
 
 
-def read_json_file(args: argparse.Namespace, keys: tuple[str, ...]) -> Any:
+def read_json_file(args: Arguments, keys: tuple[str, ...]) -> Any:
     """The JSON in the file that `args` names. `keys` are not checked here, only named in an error."""
     try:
         return json.loads(arguments.read_text(["-"]) if args.file == "-" else read_text(Path(args.file)))

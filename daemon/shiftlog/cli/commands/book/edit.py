@@ -4,6 +4,7 @@ import argparse
 
 from shiftlog.book.editing import changes
 from shiftlog.cli import arguments
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, field_arguments, opening, printing
 
 
@@ -13,12 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     field_arguments.add_arguments(parser)
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     fields = field_arguments.read(args)
     body = None if args.body is None else arguments.read_text([args.body])
     if not fields and body is None:
         args.parser.error("say what to change; an empty value removes a field")
-    book = opening.open_book(args.by, needs_actor=True)
+    book = opening.open_book(args, needs_actor=True)
     with book.writing():
         record = book.get(args.id)
         changes.edit(book, record, fields, body)

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 
 from shiftlog.book.records.record import CONFIDENCES
+from shiftlog.cli.arguments import Arguments
 from shiftlog.text.formatting import one_line
 
 _FIELDS = (
@@ -38,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--document", metavar="FILE", help="the name of a file that its triggers point to")
 
 
-def read(args: argparse.Namespace) -> dict[str, Any]:
+def read(args: Arguments) -> dict[str, Any]:
     """The fields that were given, each on one line. An empty value is kept, since it removes its field."""
     values = {key: getattr(args, key) for key in _FIELDS}
     return {key: _on_one_line(value) for key, value in values.items() if value is not None}

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from shiftlog.book.importing import merge
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.text.formatting import count
 
@@ -18,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common_arguments.add_audience(parser)
 
 
-def run(args: argparse.Namespace) -> None:
-    book = opening.open_book(args.by, needs_actor=True, or_global=args.audience == "global")
+def run(args: Arguments) -> None:
+    book = opening.open_book(args, needs_actor=True, or_global=args.audience == "global")
     with nullcontext() if args.dry_run else book.writing():
         report = merge.run(book, Path(args.path), args.audience or "project", dry_run=args.dry_run)
     lines = printing.warning_lines(report.warnings[:_WARNINGS_SHOWN])

@@ -3,10 +3,11 @@
 import argparse
 from pathlib import Path
 
-from shiftlog import addresses
 from shiftlog.book import setup
 from shiftlog.book.place import Place
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import asking, common_arguments, opening, printing
+from shiftlog.home import Home
 
 _GUIDE_QUESTION = "What is most worth recording here? (Enter to skip)"
 _PARAGRAPH_QUESTION = "Add a paragraph about it to CLAUDE.md and AGENTS.md?"
@@ -23,9 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser.add_argument(f"--no-{name}", action="store_true", help=f"do not write the {name}")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     project = None if args.own else setup.project_root()
-    place = Place(str(project) if project else None, addresses.home())
+    place = Place(str(project) if project else None, str(Home.find().root))
     chat_files = setup.ChatFiles.of(project)
     report = setup.SetupReport(written=setup.make_folder(place, lambda: asking.ask(_GUIDE_QUESTION)))
     if not args.no_paragraph and asking.confirm(_PARAGRAPH_QUESTION, default=True):
@@ -34,7 +35,7 @@ def run(args: argparse.Namespace) -> None:
         report.apply(setup.add_skill, chat_files.skills)
     if not args.no_hook and asking.confirm(_HOOK_QUESTION, default=True):
         report.apply(setup.add_hook, chat_files.hooks)
-    setup.write_index(place, opening.zone())
+    setup.write_index(place, opening.zone(), args.clock)
 
     folder = Path(place.folder)
     lines = [f"Wrote {path}" for path in report.written] or [f"{folder} is already set up."]

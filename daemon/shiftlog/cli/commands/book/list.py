@@ -5,6 +5,7 @@ import argparse
 from shiftlog.book.cache import queries
 from shiftlog.book.reading import views
 from shiftlog.book.records.record import STATES, TYPES
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 RECORDS_SHOWN = 30
@@ -23,8 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tag")
 
 
-def run(args: argparse.Namespace) -> None:
-    book = opening.open_book(args.by, needs_actor=args.mine)
+def run(args: Arguments) -> None:
+    book = opening.open_book(args, needs_actor=args.mine)
     rows = queries.filtered(
         book.db,
         owner=book.actor if args.mine else args.owner,

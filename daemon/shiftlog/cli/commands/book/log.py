@@ -3,6 +3,7 @@
 import argparse
 
 from shiftlog.cli import arguments
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
@@ -11,9 +12,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", nargs="+", help='the entry, or "-" for standard input')
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     text = arguments.read_text(args.text)
-    book = opening.open_book(args.by, needs_actor=True)
+    book = opening.open_book(args, needs_actor=True)
     with book.writing():
         record = book.get(args.id)
         book.log(record, text)

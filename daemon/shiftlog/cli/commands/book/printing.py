@@ -1,23 +1,23 @@
 """Printing the answers of the notebook's commands, as text, JSON or TOON."""
 
-import argparse
 from collections.abc import Iterable
 from typing import Any
+
+import toon_format
 
 from shiftlog.book.notebook import Notebook
 from shiftlog.book.reading import views
 from shiftlog.cli import output
+from shiftlog.cli.arguments import Arguments
 from shiftlog.report import layout
 from shiftlog.text.formatting import printable
 
 
-def print_answer(args: argparse.Namespace, value: Any, lines: Iterable[str]) -> None:
+def print_answer(args: Arguments, value: Any, lines: Iterable[str]) -> None:
     """Print `value` as JSON or TOON if --format asks for that, and otherwise `lines`."""
     if args.format == "json":
         output.print_json(value)
     elif args.format == "toon":
-        import toon_format  # at the top, it would slow every command of the notebook
-
         print(toon_format.encode(_printable_throughout(value)))
     else:
         output.print_lines(map(printable, lines))
@@ -33,7 +33,7 @@ def _printable_throughout(value: Any) -> Any:
 
 
 def print_change(
-    args: argparse.Namespace,
+    args: Arguments,
     book: Notebook,
     name: str,
     verb: str,

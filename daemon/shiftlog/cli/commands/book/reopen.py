@@ -3,6 +3,7 @@
 import argparse
 
 from shiftlog.book.editing import changes
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
@@ -11,8 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--reason", required=True)
 
 
-def run(args: argparse.Namespace) -> None:
-    book = opening.open_book(args.by, needs_actor=True)
+def run(args: Arguments) -> None:
+    book = opening.open_book(args, needs_actor=True)
     with book.writing():
         record = book.get(args.id)
         changes.reopen(book, record, args.reason)

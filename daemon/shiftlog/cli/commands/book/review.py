@@ -5,7 +5,8 @@ import argparse
 from shiftlog.book.claims import fresh_review, reviewing
 from shiftlog.book.notebook import Notebook
 from shiftlog.cli import times
-from shiftlog.cli.commands.book import common_arguments, opening, printing
+from shiftlog.cli.arguments import Arguments
+from shiftlog.cli.commands.book import common_arguments, opening, printing, reviewer_choice
 from shiftlog.report import layout
 
 REVIEW_TIME = "5m"
@@ -24,8 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
-    book = opening.open_book(args.by, needs_actor=True)
+def run(args: Arguments) -> None:
+    book = opening.open_book(args, needs_actor=True)
     if args.fresh:
         run_fresh(args, book, args.id, args.agent, args.timeout)
         return
@@ -36,12 +37,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def run_fresh(
-    args: argparse.Namespace, book: Notebook, name: str, agent: str | None = None, timeout: str = REVIEW_TIME
+    args: Arguments, book: Notebook, name: str, agent: str | None = None, timeout: str = REVIEW_TIME
 ) -> None:
     """Have a fresh chat review a record, and print its verdict. `book add --audit` does this too."""
-    # At the top, this would make every `add` and `review` load the harness package.
-    from shiftlog.cli.commands.book import reviewer_choice
-
     reviewer = reviewer_choice.choose(agent, times.read_duration(timeout))
     opinion = fresh_review.run(book, name, reviewer)
     lines = [*layout.paragraph(opinion.reasons), f"Verdict: {opinion.verdict}"]

@@ -1,6 +1,5 @@
 """Choosing the harness that gives a fresh review, since the notebook itself knows of none."""
 
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from shiftlog.errors import UsageError
 from shiftlog.harness import reviewer
 from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
+from shiftlog.messages import caller
 
 
 def choose(agent_name: str | None, timeout: float) -> Reviewer:
@@ -28,7 +28,7 @@ def _launcher(agent_name: str | None) -> Launcher:
     if agent_name:
         agents = [config.agent(agent_name)]
     else:
-        own_name = os.environ.get("SHIFTLOG_AGENT")
+        own_name = caller.current().agent
         agents = sorted(config.agents.values(), key=lambda agent: agent.name != own_name)
         agents += load.parse('[agents.reviewer]\ncwd = "/"', home).agents.values()
     for agent in agents:

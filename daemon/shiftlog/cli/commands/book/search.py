@@ -4,6 +4,7 @@ import argparse
 
 from shiftlog.book.cache import search
 from shiftlog.book.reading import views
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.config.load import load
 from shiftlog.recall import search as recall
@@ -20,8 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
-    book = opening.open_book(args.by, needs_actor=False)
+def run(args: Arguments) -> None:
+    book = opening.open_book(args, needs_actor=False)
     query = " ".join(args.query)
     limit = min(max(args.limit, 1), 1000)
     hits = [views.summary(book, row) for row in search.for_query(book.db, query, limit)]

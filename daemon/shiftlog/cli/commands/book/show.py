@@ -5,6 +5,7 @@ from typing import Any
 
 from shiftlog.book.reading import views
 from shiftlog.book.records.record import Record
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 from shiftlog.report import layout
 
@@ -18,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def run(args: argparse.Namespace) -> None:
-    book = opening.open_book(args.by, needs_actor=False)
+def run(args: Arguments) -> None:
+    book = opening.open_book(args, needs_actor=False)
     record = book.get(args.id)
     details = views.details(book, record)
     printing.print_answer(args, details, _describe(record, details, history=args.history))

@@ -5,6 +5,7 @@ import argparse
 from shiftlog.book import focus
 from shiftlog.book.cache import queries
 from shiftlog.book.editing import changes
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import asking, common_arguments, opening, printing
 
 
@@ -13,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--take", action="store_true", help="even if it is someone else's")
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: Arguments) -> None:
     try:
         _start(args, take=args.take)
     except changes.TakenError as error:
@@ -22,8 +23,8 @@ def run(args: argparse.Namespace) -> None:
         _start(args, take=True)
 
 
-def _start(args: argparse.Namespace, *, take: bool) -> None:
-    book = opening.open_book(args.by, needs_actor=True)
+def _start(args: Arguments, *, take: bool) -> None:
+    book = opening.open_book(args, needs_actor=True)
     with book.writing():
         task = book.get(args.id)
         changes.start(book, task, focus.chat_name(by=args.by), take=take)

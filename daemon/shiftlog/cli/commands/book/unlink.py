@@ -3,6 +3,7 @@
 import argparse
 
 from shiftlog.book.editing import changes
+from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.commands.book import common_arguments, opening, printing
 
 
@@ -10,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     common_arguments.add_basics(parser, "id", "relation", "target")
 
 
-def run(args: argparse.Namespace) -> None:
-    book = opening.open_book(args.by, needs_actor=True)
+def run(args: Arguments) -> None:
+    book = opening.open_book(args, needs_actor=True)
     with book.writing():
         record = book.get(args.id)
         changes.unlink(book, record, args.relation, args.target)

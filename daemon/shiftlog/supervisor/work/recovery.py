@@ -1,6 +1,5 @@
 """Recover: a copy of the chat that has ended writes the notes that it did not."""
 
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -17,24 +16,27 @@ from shiftlog.notes.writing import writer
 from shiftlog.shift.events import Recovered
 from shiftlog.shift.model import Handover
 from shiftlog.shift.state import State
-from shiftlog.supervisor.work.context import ShiftContext
+from shiftlog.supervisor.work.shift import Shift
 from shiftlog.system import cancelling
 from shiftlog.system.threads import in_thread
 from shiftlog.text.formatting import ends, printable
-from shiftlog.times import clock, durations
+from shiftlog.times import durations, local_time
 
 NOTES_LIMIT = 20_000  # characters
 
 log = structlog.get_logger("shiftlog")
 
 
-async def recover(shift: ShiftContext, state: State) -> Recovered:
+async def recover(shift: Shift, state: State) -> Recovered:
     assert state.arrival
     return Recovered(state.shift, await in_thread(partial(ask_a_copy, shift, state.arrival)))
 
 
-def ask_a_copy(shift: ShiftContext, handover: Handover) -> bool:
-    """Returns whether there are notes. The answer is journalled first, so the copy is asked only once."""
+def ask_a_copy(shift: Shift, handover: Handover) -> bool:
+    """Ask a copy for notes, and return whether there are any.
+
+    Its answer is journalled, so it is asked once.
+    """
     journal, agent = shift.journal, shift.agent()
     facts = journal.facts(shift.name, handover.number)
     try:
@@ -45,7 +47,7 @@ def ask_a_copy(shift: ShiftContext, handover: Handover) -> bool:
         )
         journal.add_facts(shift.name, handover.number, recovered=text)
         writer.add_recovered_entry(
-            agent.notes, shift.name, text, handover.stopped_at or time.time(), shift.config.zone
+            agent.notes, shift.name, text, handover.stopped_at or shift.clock.wall(), shift.config.zone
         )
     except JournalError:
         raise
@@ -57,7 +59,7 @@ def ask_a_copy(shift: ShiftContext, handover: Handover) -> bool:
     return True
 
 
-def _ask(shift: ShiftContext, handover: Handover) -> str:
+def _ask(shift: Shift, handover: Handover) -> str:
     facts, agent = shift.journal.facts(shift.name, handover.number), shift.agent()
     path, transcript_format = facts.get("transcript", [None, None])
     conversation = copies.Conversation(path or "", transcript_format, facts.get("model", ""))
@@ -65,7 +67,7 @@ def _ask(shift: ShiftContext, handover: Handover) -> str:
     if handover.last_note_at:
         ago = durations.spell(max(0.0, (handover.stopped_at or 0.0) - handover.last_note_at))
         since = (
-            f"Your last entry was at {clock.stamp(handover.last_note_at, shift.config.zone)}, {ago} "
+            f"Your last entry was at {local_time.stamp(handover.last_note_at, shift.config.zone)}, {ago} "
             "before that."
         )
     # As part of the next shift, a copy that outlives this daemon is ended before that shift's chat starts.
@@ -75,7 +77,7 @@ def _ask(shift: ShiftContext, handover: Handover) -> str:
     )
     of_copy = tokens.conversation_of(path) + OF_A_COPY
     named = (replace(used, model=used.model or conversation.model) for used in usage)
-    spent = [tokens.spent(time.time(), used, of_copy, for_handover=True) for used in named]
+    spent = [tokens.spent(shift.clock.wall(), used, of_copy, for_handover=True) for used in named]
     shift.journal.usage.add(shift.name, spent)
     if not (answer := printable(answer).strip()):
         raise ShiftlogError("the copy said nothing.")

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from shiftlog import addresses
 from shiftlog.errors import ShiftlogError
+from shiftlog.home import socket_path
 
 
 @pytest.mark.parametrize("make", [Path.touch, lambda path: path.symlink_to("nowhere")])
@@ -14,6 +14,6 @@ def test_what_stands_in_place_of_the_folder_for_long_socket_paths_is_named(monke
     make(folder := Path(f"/tmp/shiftlog-{nobody}"))
     try:
         with pytest.raises(ShiftlogError, match="is not a private folder of yours"):
-            addresses.for_socket("/long" * 30)
+            socket_path(Path("/long" * 30))
     finally:
         folder.unlink()

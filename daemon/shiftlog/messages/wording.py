@@ -1,0 +1,29 @@
+"""The words in which a chat gets a message.
+
+A model takes unmarked text for its owner's, so only theirs is.
+"""
+
+import re
+
+from shiftlog import bundled
+from shiftlog.messages.sender import Sender, Speaker
+from shiftlog.text.formatting import one_line
+from shiftlog.text.quoting import defuse, quote
+
+NOT_KEPT = "(not kept)"
+TAG = re.compile(r"^\[shiftlog:\w+\]", re.MULTILINE)  # it begins each message that is not the owner's `send`
+
+
+def for_the_chat(sender: Sender, text: str) -> str:
+    """A job, a post and shiftlog's own messages are templates, which have their tag already."""
+    if sender.by is Speaker.AGENT:
+        return bundled.message("colleague", name=defuse(one_line(sender.name, 40)), text=quote(text))
+    if sender.by in (Speaker.UNKNOWN, Speaker.HARNESS):
+        return bundled.message("unknown-sender", text=quote(text))
+    return text
+
+
+def only_the_tag(text: str) -> str:
+    """All that is kept of a text with `history = false`. It is enough to find its sender in the sent log."""
+    tag = TAG.match(text)
+    return tag[0] if tag else NOT_KEPT
