@@ -1,4 +1,4 @@
-"""Sends one notification. Its own process can be timed out, and keeps Apprise out of the daemon's memory."""
+"""Sends one notification, in a process that can be timed out and keeps Apprise out of the daemon's memory."""
 
 import io
 import json

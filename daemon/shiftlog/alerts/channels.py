@@ -29,12 +29,15 @@ class Channel(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Its name in the journal, which holds no token, and stays when the URLs are put in another order."""
+        """The channel's name in the journal.
+
+        It holds no token, and stays the same if the URLs are reordered.
+        """
         return sha256(ascii((self.command, self.url)).encode()).hexdigest()[:16]
 
 
 def of(config: Config) -> list[Channel]:
-    """One that is listed twice takes what either listing does."""
+    """The config's channels. One that is listed twice takes the kinds of alert of both listings."""
     alerts, merged = config.alerts, dict[str, Channel]()
     listed = [
         *([Channel("command", alerts.command)] if alerts.command else []),
@@ -53,7 +56,7 @@ def of(config: Config) -> list[Channel]:
 
 
 def send(config: Config, channel: Channel, alert: Alert) -> None:
-    """Raises ShiftlogError if the channel did not take it."""
+    """Send an alert by one channel. Raises ShiftlogError if the channel did not take it."""
     incident, is_all_clear = alert.incident, alert.all_clear is not None
     message = alert.all_clear or incident.message
     if channel.command:

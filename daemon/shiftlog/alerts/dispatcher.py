@@ -59,7 +59,7 @@ class AlertDispatcher:
             line.news.set()
 
     def send_unrecorded(self, alert: Alert) -> None:
-        """For an alert that the journal could not take. It goes after those up to `alert.turn`."""
+        """Queue an alert that the journal could not take. It goes after the alerts up to `alert.turn`."""
         for line in self._lines.values():
             line.unrecorded.append(alert)
         self.look_for_news()
@@ -109,7 +109,7 @@ class _ChannelLine:
                 await is_set_within(self.news, RETRY_PAUSES[1])
 
     async def _send_next(self) -> bool:
-        """Returns whether there was anything to deal with."""
+        """Deal with the next alert, and return whether there was one."""
         alert = await in_thread(self._next_alert)
         if self.unrecorded and (alert is None or alert.turn > self.unrecorded[0].turn):
             if self.channel.takes((alert := self.unrecorded.popleft()).incident):
@@ -123,7 +123,10 @@ class _ChannelLine:
         return True
 
     def _next_alert(self) -> Alert | None:
-        """New ones first, so that a held alert whose incident has cleared meanwhile is known by then."""
+        """The next alert to send.
+
+        New ones precede held ones, so that an incident's clearing is known in time.
+        """
         incidents, records = self._journal.incidents, self._journal.channels
         if (alert := incidents.next_alert(self._turn)) or self._is_quiet():
             return alert
@@ -154,7 +157,10 @@ class _ChannelLine:
         )
 
     async def _send(self, alert: Alert) -> bool | None:
-        """Returns whether it must be held for the end of quiet hours, or None if it was given up."""
+        """Send an alert, with retries.
+
+        Returns whether it must wait out quiet hours, or None if it was given up.
+        """
         tries, began = 0, self._clock.awake()
         while alert.incident.severity is Severity.URGENT or not self._is_quiet():
             try:

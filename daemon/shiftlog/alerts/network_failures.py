@@ -17,6 +17,6 @@ _CAUSES = (
 
 
 def explain(error: str) -> str:
-    """A sentence without its full stop, or nothing if `error` shows no cause that is known here."""
+    """The cause of `error`, as a sentence without its full stop. Empty if the cause is not known here."""
     causes = (words for pattern, words in _CAUSES if re.search(pattern, error))
     return next((f"the server could not be reached: {words}" for words in causes), "")

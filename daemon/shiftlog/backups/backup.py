@@ -33,7 +33,7 @@ class Made(NamedTuple):
 
 
 def make(config: Config, target: Path, now: float) -> Made:
-    """A folder gets a file that is named for the day."""
+    """Write a backup to `target`. If that is a folder, the backup is a file in it, named for the day."""
     home = config.home
     home.make()
     if target.is_dir():
@@ -94,7 +94,10 @@ class _Collector:
                 self._add(f"{backup_file.IN_HOME}/{path.relative_to(home.root)}", path)
 
     def _in_home(self) -> Iterator[Path]:
-        """By name, not by exception: anything else in the home may be a secret, or a whole checkout."""
+        """The home's files to back up.
+
+        Only known names are taken: others may be secrets, or a whole checkout.
+        """
         root = self._home.root
         for pattern in (
             "agents/*/*.md",

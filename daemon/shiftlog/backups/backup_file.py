@@ -63,7 +63,7 @@ class Writer:
         _add(self._archive, name, io.BytesIO(content), modified_at)
 
     def add_large(self, name: str, path: Path) -> None:
-        """For a file that nobody is writing to."""
+        """Add a file without holding it in memory. It is read twice, so nobody may be writing to it."""
         with path.open("rb") as file:
             self.manifest.digests[name] = file_digest(file, "sha256").hexdigest()
             _add(self._archive, name, file, self.manifest.made_at)
@@ -71,7 +71,7 @@ class Writer:
 
 @contextmanager
 def writing(path: Path, manifest: Manifest) -> Iterator[Writer]:
-    """The file appears whole or not at all, and only its owner can read it."""
+    """A writer for a new backup. The file appears whole or not at all, and only its owner can read it."""
     draft = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}.tmp")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
@@ -129,7 +129,10 @@ def verify(path: Path) -> tuple[Manifest, int]:
 
 
 def members(path: Path) -> Iterator[tuple[tarfile.TarInfo, IO[bytes]]]:
-    """Each is a plain file whose name cannot lead out of a folder."""
+    """The archive's files.
+
+    Raises ValueError at one that is not plain, or whose name leads out of a folder.
+    """
     with gzip.open(path) as stream:
         with tarfile.open(fileobj=stream, mode="r|") as archive:
             for member in archive:

@@ -35,7 +35,10 @@ class Restored:
 
 
 def restore(path: Path, home: Home, clock: Clock, *, outside: bool) -> Restored:
-    """With `outside`, files that lay outside the home go back there, if nothing is in their place."""
+    """Unpack a backup into `home`.
+
+    With `outside`, files that lay outside the home go back there, if nothing is in their place.
+    """
     if any(entry not in (path, home.root / ".DS_Store") for entry in _files_under(home.root)):
         raise ShiftlogError(
             f"{home.root} is not empty, and nothing is ever overwritten. Move it aside, or name a new folder "
@@ -58,7 +61,7 @@ def restore(path: Path, home: Home, clock: Clock, *, outside: bool) -> Restored:
 
 
 def _files_under(folder: Path) -> Iterator[Path]:
-    """With links to folders, which would lead out of it."""
+    """The files below `folder`, and any links to folders, since those could lead out of it."""
     return (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
 
 
@@ -152,7 +155,10 @@ class _Restoring:
         return None
 
     def _personal_notebook(self, parts: list[str]) -> Path | None:
-        """Its folder is named for its project's path, which may be another here."""
+        """Where a file of a personal notebook goes, or None if it is not one.
+
+        The notebook's folder is named for its project's path, which may differ on this machine.
+        """
         for project in self._manifest.projects:
             old, new = (
                 Path(Place(path, str(self._home.root)).audience_folders["personal"])
@@ -187,7 +193,10 @@ class _Restoring:
         os.utime(target, (modified_at, modified_at))  # entries count as no later than their file
 
     def _watch_notes_that_were_kept(self, config: Config, clock: Clock) -> None:
-        """They may be older than the backup, as in a fresh clone. The daemon then says what they lack."""
+        """Give the safekeeper the backup's copy of any notes that were left in place.
+
+        Those may be older than the backup, as in a fresh clone. The daemon then says what they lack.
+        """
         for placed in self._manifest.placed:
             in_use, copy = self._in_use[placed.path], self._unpacked[placed.path]
             if placed.key[-1] == "notes" and in_use != copy and in_use.is_dir() == placed.is_folder:

@@ -22,7 +22,7 @@ _DROPPED = "It may have been delivered since, so it was dropped."
 def settle(
     config: Config, journal: Journal, made_at: float, moved: Callable[[Path], Path], now: float
 ) -> None:
-    """The old home may have worked on after the backup, so nothing that it had in hand is done again."""
+    """Fit the journal to its new home. No work in hand is redone, as the old home may have done it since."""
     made = local_time.stamp(made_at, config.zone)
     with journal.db.transaction():
         for name, row in journal.agents().items():
@@ -49,7 +49,10 @@ def settle(
 
 
 def _keep_all_history(config: Config, journal: Journal, name: str) -> None:
-    """The file was copied after the journal, and its recorder would cut it back to the journal's length."""
+    """Journal the history file's real length, so that the recorder does not cut it back.
+
+    The file was copied after the journal, so it may be longer than the journal says.
+    """
     if stored := journal.shifts.progress(name):
         progress = replace(codec.load(Progress, stored), sent_offset=0)
         if (path := config.home.history(name) / progress.file).is_file():

@@ -17,7 +17,7 @@ _LOCKS = ("index.lock", "HEAD.lock", "packed-refs.lock", "config.lock")
 
 
 def remarks(worktree: Path, branch: str) -> list[str]:
-    """A sentence for each such state that holds. `branch` is the first line of `git status --branch`."""
+    """A sentence for each misleading state of a worktree. `branch` is line 1 of `git status --branch`."""
     folder = worktree / ".git"
     if not folder.is_dir():
         folder = Path(

@@ -49,7 +49,7 @@ class Exchanges:
         tz: tzinfo,
         cwd: Path,
     ) -> None:
-        """What is in `unfinished` has a section of its own, and is not told again."""
+        """Events in `unfinished` are left out, since they have a section of their own."""
         self._tz, self._cutoff, self._cwd = tz, cutoff, f"{cwd}/"
         self._told = {(item["text"].partition("\n")[0]) for item in unfinished if item["by"] == Speaker.AGENT}
         self._questions = [item["text"] for item in unfinished if item["kind"] == "question"]
@@ -72,7 +72,7 @@ class Exchanges:
         return bool(self._exchanges)
 
     def fit(self, room: int) -> str:
-        """As much as fits in `room` bytes, with a last line on what was left out."""
+        """As much of the exchanges as fits in `room` bytes, with a last line on what was left out."""
         if not self._exchanges:
             return ""
         pieces = ranking.rank(self._exchanges, self._owner_limit(room))
@@ -183,7 +183,7 @@ class Exchanges:
         return f"{label}{times}: {one_line(ends(what, length))}" + (f" => {output}" if output else "")
 
     def _tally(self, items: Iterable[Item]) -> Counter[Kind]:
-        """How many events of each kind these stand for, without those that are no news or told elsewhere."""
+        """How many events of each kind `items` stand for, without any that are no news or told elsewhere."""
         tally = Counter[Kind]()
         for item in items:
             event = item.event
@@ -206,7 +206,7 @@ class Exchanges:
 
 
 def _is_news(exchange: Exchange) -> bool:
-    """Signing for the notes and writing them are not."""
+    """Whether an exchange is worth showing. One that only signs for the notes or writes them is not."""
     if exchange.message and exchange.message.event.by is not Speaker.SHIFTLOG:
         return True
     shown = sum(len(item.event.text) for item in exchange.items if item.event.role is Role.SCREEN)
@@ -232,7 +232,7 @@ def _output(item: Item, length: int) -> str:
 
 
 def _with_cuts(lines: list[str], kept: set[int], longest: int, between: str) -> str:
-    """The kept lines on one, with a mark wherever others are left out."""
+    """The kept lines joined into one, with a mark wherever others are left out."""
     text = ""
     for number in sorted(kept):
         gap = (between if text else "") if number == 0 or number - 1 in kept else f" {CUT} "

@@ -27,7 +27,7 @@ def name_of(extra: Extra) -> str:
 def section(
     extra: Extra, launcher: Launcher, times: Mapping[str, str], redact: Redactor
 ) -> tuple[Section, str | None]:
-    """What it gave, and how it failed if it did. A command that fails may still have printed something."""
+    """The section for one file or command, and how it failed if it did. What a failure printed is kept."""
     remark = failure = None
     if extra.file and is_secret(extra.file.name):
         raw, remark = b"", f"{extra.file} may hold secrets, so it is not quoted."

@@ -15,7 +15,7 @@ LONG_NEWS_SHARE = 0.4  # longer news gets this much before the exchanges, and th
 
 @dataclass
 class CatchUp:
-    """In the order of their claim, which is also the order in which they are shown."""
+    """The parts of a catch-up, in the order in which they are given room and shown."""
 
     unfinished: list[Section] = field(default_factory=list)
     news: list[Section] = field(default_factory=list)  # recovered notes, git, the board and the rest
@@ -28,13 +28,13 @@ class CatchUp:
 
     @property
     def is_slight(self) -> bool:
-        """Whether it is only a remark or two, which need no advice and no file."""
+        """Whether the catch-up is only a remark or two, which need no advice and no file."""
         if self.exchanges or any(section.items for section in self.patch):
             return False
         return sum(size(item) for section in self.sections for item in section.items) < SLIGHT
 
     def fit(self, room: int, where: str) -> str:
-        """`where` names the file that has every section whole."""
+        """The catch-up's text, cut to `room` bytes. `where` names the file that has every section whole."""
         sections = self.sections
         if not sections:
             return self.exchanges.fit(room) if self.exchanges else ""

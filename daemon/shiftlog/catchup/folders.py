@@ -1,4 +1,4 @@
-"""Where there is no git: the repositories further down, and the files changed since the cutoff."""
+"""Searches a folder outside git for repositories further down, and for files changed since the cutoff."""
 
 import os
 from collections import deque

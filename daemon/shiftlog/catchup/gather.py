@@ -41,7 +41,7 @@ class Change(NamedTuple):
 
 @dataclass
 class News:
-    """From one repository, or one folder with none."""
+    """What happened in one repository, or in one folder that has none."""
 
     folder: Path
     is_nested: bool = False  # it was found below another folder
@@ -137,7 +137,7 @@ def _read(news: News, hidden: set[str], cutoff: Window, seed: Window | None) -> 
 
 @contextmanager
 def _alone(news: News, consequence: str) -> Iterator[None]:
-    """A step whose failure costs only itself."""
+    """Run one step. If git fails, note the `consequence` in `news` and go on."""
     try:
         yield
     except GitError as error:
@@ -179,7 +179,10 @@ def _set_aside(news: News, repo: Repository, tips: list[str], cutoff: Window) ->
 
 
 def _worktrees(news: News, repo: Repository, hidden: set[str], since: float) -> None:
-    """Uncommitted work is read last, as it runs the user's filters, which can hang."""
+    """Add the commits' patches and each worktree's state to `news`.
+
+    Uncommitted work is read last, as it runs the user's filters, which can hang.
+    """
     worktrees = repo.worktrees()
     names = sorted({name for worktree in worktrees for name in private.inside(hidden, worktree)})
     news.add_patch(repo.patches(news.commits, names))
@@ -232,7 +235,7 @@ def _uncommitted(news: News, worktree: Path, hidden: list[str], since: float) ->
 
 
 def _with_folders_opened(changes: list[Change], worktree: Path, hidden: list[str]) -> list[Change]:
-    """An untracked folder with a few files becomes those files. One with many stays one change."""
+    """The changes, with each untracked folder of a few files replaced by those files."""
     folders: dict[str, list[str]] = {change.name: [] for change in changes if change.name.endswith("/")}
     for name in repository.untracked(worktree) if folders else ():
         ends = (slash.end() for slash in re.finditer("/", name))

@@ -42,7 +42,7 @@ def news(home: Home, agent: Agent, since: float, now: float, tz: tzinfo) -> Note
 
 
 def open_tasks_of(owner: str, home: Home, folder: Path, now: float) -> list[str]:
-    """Their ids, in the notebook of this folder, if it has one."""
+    """The ids of `owner`'s open tasks in this folder's notebook, if it has one."""
     place = find_place(str(folder), str(home.root))
     if place is None:
         return []

@@ -27,7 +27,7 @@ class OwnWork:
         self._edited = {os.path.realpath(agent.cwd / name) for name in names}
 
     def made(self, commit: Commit) -> bool:
-        """Git printed its hash to this chat, or the chat gave its subject, or it bears the agent's name."""
+        """Whether the agent made a commit: its chat saw the hash or gave the subject, or it is the author."""
         if commit.sha[:7] in self._hashes or commit.author.lower() == self._name:
             return True
         near = (event.text for event in self._committing if abs(event.at - commit.at) <= _COMMIT_TIME)

@@ -29,7 +29,7 @@ class Part(Generic[T]):
         self._future = self._scope.start(work)
 
     def result(self) -> T:
-        """Wait for it. Whatever went wrong, the error is a PartFailedError."""
+        """Wait for the part's result. Whatever went wrong, the error is a PartFailedError."""
         try:
             while not wait([self._future], timeout=0.05).done:
                 cancelling.check()

@@ -62,7 +62,7 @@ class Piece(NamedTuple):
 
 
 def is_routine(action: Event) -> bool:
-    """Whether it changed nothing, or is told better by another part of the seed."""
+    """Whether an action changed nothing, or is told better by another part of the seed."""
     if action.outcome is not ActionOutcome.DONE:
         return action.role is Role.OWN
     if action.role is Role.RUN:
@@ -71,7 +71,7 @@ def is_routine(action: Event) -> bool:
 
 
 def rank(exchanges: list[Exchange], owner_limit: int) -> list[Piece]:
-    """Best first. No message of the owner's is given more than `owner_limit` characters."""
+    """The exchanges' pieces, best first. No message of the owner's gets over `owner_limit` characters."""
     items = _weighed([item for exchange in exchanges for item in exchange.items])
     length = max(400, TEXT_WEIGHED // max(1, len(items)))
     for item in items:

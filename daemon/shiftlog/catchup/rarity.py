@@ -21,13 +21,13 @@ class Rarity:
                 self._lines_with.update(set(self.shape(line)))
 
     def shape(self, line: str) -> tuple[str, ...]:
-        """Its words. Lines of one shape say the same kind of thing."""
+        """A line's words. Lines of one shape say the same kind of thing."""
         if line not in self._shapes:
             self._shapes[line] = tuple(_WORD.findall(line.lower()))
         return self._shapes[line]
 
     def of(self, line: str, words: int = 3) -> float:
-        """From 0 to 1, which is for a line with this many words that no other has."""
+        """A line's rarity, from 0 to 1. It is 1 if the line has `words` words that no other line has."""
         rarest = sorted([self._lines_with[word] or 1 for word in set(self.shape(line))])[:words]
         return float(sum(lines**-0.5 for lines in rarest) / words)
 

@@ -93,7 +93,7 @@ class Repository:
         return [sha for at, sha in zip(words[::2], words[1::2], strict=False) if int(at) >= int(since)]
 
     def dropped(self, old: Sequence[str], current: Sequence[str], since: float) -> list[str]:
-        """What `old` had, or was committed from `since` on, and no ref reaches now."""
+        """The commits that no ref reaches now, of those that `old` had or that were made from `since` on."""
         exclusions = "".join(f"^{sha}\n" for sha in current)
         recent = self._run(
             "rev-list",
@@ -248,7 +248,7 @@ def untracked(worktree: Path) -> list[str]:
 
 
 def submodules(worktree: Path) -> list[Path]:
-    """Those that are checked out."""
+    """The folders of the submodules that are checked out."""
     paths = (Path(os.path.realpath(worktree / name)) for name in git.submodule_paths(worktree))
     top = Path(os.path.realpath(worktree))
     return [path for path in paths if top in path.parents and os.path.lexists(path / ".git")]

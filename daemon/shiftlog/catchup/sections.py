@@ -28,7 +28,7 @@ class GitSections(NamedTuple):
 
     @property
     def news(self) -> tuple[Section, ...]:
-        """All but the patch."""
+        """Every section but the patch."""
         return self[:-1]
 
 

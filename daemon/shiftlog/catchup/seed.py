@@ -64,7 +64,7 @@ class SeedSources(NamedTuple):
 
 
 def compose_or_apologise(sources: SeedSources) -> Seed:
-    """A seed whatever happens: at worst one with no catch-up, which says so."""
+    """Compose a seed, whatever happens. At worst it has no catch-up, and says so."""
     agent = sources.launcher.agent
     slowest = max([2 * agent.catch_up_timeout, *(extra.timeout for extra in agent.catch_up)])
     try:
@@ -77,7 +77,7 @@ def compose_or_apologise(sources: SeedSources) -> Seed:
 
 
 def compose(sources: SeedSources) -> Seed:
-    """Writes the unabridged catch-up to the overflow file, and nothing else."""
+    """Compose the seed. The only file written is the overflow file, which has the unabridged catch-up."""
     config, launcher, journal, dated, last, now, *_ = sources
     agent, tz, missing = launcher.agent, config.zone, list[str]()
     previous = journal.coverage.previous_seed(agent.name)
@@ -172,7 +172,7 @@ def compose(sources: SeedSources) -> Seed:
 
 
 def _unread_handovers(sources: SeedSources, covered: Covered) -> list[HandoverRow]:
-    """Those that no chat has shown that it has read of."""
+    """The latest handover, and the earlier ones that no chat is known to have read about."""
     if sources.last is None:
         return []
     read_up_to = -1 if covered.handover is None else covered.handover

@@ -51,7 +51,7 @@ def section(items: Sequence[EndedWithIt], tz: tzinfo, budget: int) -> Section:
         return f"- {label}:\n{owners_words(text) if by is Speaker.OWNER else quote(text)}"
 
     def limit(item: EndedWithIt) -> int:
-        """A long request is given whole if the budget allows."""
+        """The most characters to show of one item. A long request is given whole if the budget allows."""
         longest = budget // 3 if item["by"] == Speaker.OWNER else min(budget // 8, 3 * _LIMIT)
         return max(100, longest * len(item["text"]) // max(1, len(item["text"].encode())))
 

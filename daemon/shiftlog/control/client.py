@@ -49,10 +49,7 @@ def doctor(home: Home, *, test_alert: bool) -> list[list[Any]]:
 
 
 def notify(home: Home, agent: str | None) -> bool:
-    """Tell the daemon of a change in the journal, and return whether it heard.
-
-    One that did not finds the change by itself.
-    """
+    """Tell the daemon of a change in the journal, and return whether it heard. If not, it finds out later."""
     with suppress(ShiftlogError):
         _ask(home, api.Notify(agent), 2.0)
         return True

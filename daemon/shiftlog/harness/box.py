@@ -59,10 +59,10 @@ def _read_match(profile: Profile, status: HolderStatus, match: patterns.Match, a
 
 
 def _resembles(shown: str, typed: str) -> bool:
-    """For text beyond ASCII, of which the screen is no true copy.
+    """Whether `shown` has most of the characters of `typed`, where that goes beyond ASCII.
 
-    Programs disagree on the width of many characters, so some are overwritten, and some programs put
-    right-to-left text in another order.
+    The screen is no true copy of such text. Programs disagree on the width of many characters, so some
+    are overwritten, and some programs put right-to-left text in another order.
     """
     wanted = Counter(squeezed(typed))
     return (
@@ -108,7 +108,7 @@ def _is_ready(ready: str, text: str, end: int) -> bool:
 
 
 def _with_pastes(profile: Profile, content: str, keys: str) -> str:
-    """The screen abbreviates long pastes and scrolls long drafts. The holder saw them whole."""
+    """The box's whole text, from the keys that the holder saw. The screen shortens long pastes and drafts."""
     if not _abbreviates(profile, content):
         moved_about = "\x1b[" in _PASTE.sub("", keys)
         keyed = drafts.typed_text(keys)

@@ -32,7 +32,7 @@ _AT_PROMPT = (Activity.IDLE, Activity.LIMITED, *REFUSED)
 
 @dataclass(frozen=True)
 class ChatSnapshot(ChatView):
-    """One look at a chat: what delivery needs, and what the machine and the history do."""
+    """One look at a chat, with all that delivery, the state machine and the history need."""
 
     address: Path  # of its holder
     background: bool
@@ -180,7 +180,7 @@ class Chat:
         return {}
 
     def _has_hung(self, status: HolderStatus, activity: Activity) -> bool:
-        """Whether what the chat shows is only what it showed last."""
+        """Whether the chat has hung: it is busy but has stopped drawing, or is idle but reads no keys."""
         now = self._clock.wall()
         if activity is Activity.BUSY:
             return self.profile.animates and now - (status.output_at or now) > HUNG_AFTER

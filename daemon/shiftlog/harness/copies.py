@@ -111,7 +111,7 @@ def _command(
 
 
 def _own_arguments(launcher: Launcher) -> list[str]:
-    """Those of the agent's own flags that a copy needs in order to reach the model, each with its value."""
+    """The agent's own flags that a copy needs in order to reach the model, each with its value."""
     words, pattern, kept = launcher.command[1:], launcher.profile.copy_keeps, []
     for word, following in zip(words, (*words[1:], ""), strict=False):
         if pattern and re.match(pattern, word.replace("=", " ", 1)):
@@ -122,7 +122,7 @@ def _own_arguments(launcher: Launcher) -> list[str]:
 
 
 def _servers_off(launcher: Launcher, own: list[str], timeout: float) -> list[str]:
-    """For a harness whose MCP servers can only be turned off one by one."""
+    """The arguments that turn off each MCP server, for a harness that can only turn them off one by one."""
     profile = launcher.profile
     command = [launcher.program(), *own, *profile.list_servers]
     listed = programs.run(command, timeout, cwd=launcher.agent.cwd, env=launcher.side_env)

@@ -58,7 +58,10 @@ def own_values(agent: Agent) -> dict[str, str]:
 
 
 def secret_values(config: Config) -> dict[str, str]:
-    """What may be a secret, with its variable's name. One agent's key can turn up in another's diff."""
+    """The values that may be secrets, with their variables' names.
+
+    Every agent's are included, since one agent's key can turn up in another's diff.
+    """
     names = {value: name for name, value in os.environ.items() if redaction.has_secret_name(name)}
     for agent in config.agents.values():
         from_file = (
@@ -90,7 +93,7 @@ def _read_if_changed(path: Path, _fingerprint: str) -> dict[str, str]:
 
 
 def install_command(home: Home) -> None:
-    """A folder that holds `shiftlog` alone, so that our Python does not shadow the agent's."""
+    """Put `shiftlog` in a folder of its own, so that our Python does not shadow the agent's on the PATH."""
     files.write(home.bin / "shiftlog", f'#!/bin/sh\nexec {shlex.join(PYTHON)} -m shiftlog "$@"\n', 0o700)
 
 

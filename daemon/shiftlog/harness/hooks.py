@@ -15,7 +15,7 @@ Event = dict[str, object]
 
 
 def label(event: Event) -> str:
-    """Its name, and what caused it if that is given: "SessionStart compact"."""
+    """An event's name, and what caused it if that is given: "SessionStart compact"."""
     cause = (
         event.get("source") or event.get("trigger") or ("" if "tool_name" in event else event.get("error"))
     )
@@ -23,7 +23,7 @@ def label(event: Event) -> str:
 
 
 def record(path: str, event: Event, at: float, *, put_off: bool = False) -> None:
-    """`put_off` says that the hook told the harness not to go ahead."""
+    """Append an event to the file. `put_off` says that the hook told the harness not to go ahead."""
     name, _, cause = label(event).partition(" ")
     context = event.get("context_window")
     kept = {

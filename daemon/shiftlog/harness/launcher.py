@@ -60,7 +60,7 @@ class Launcher:
 
     @property
     def side_env(self) -> dict[str, str]:
-        """For a program that runs beside the chat, and must not be swept away as part of its shift."""
+        """The environment for a program beside the chat, which must not be swept away with its shift."""
         return {name: value for name, value in self.env.items() if name != "SHIFTLOG_SHIFT"}
 
     @property
@@ -99,7 +99,10 @@ class Launcher:
         )
 
     def check_interpreter(self) -> None:
-        """A script from npm needs `node` too, and a service's PATH often lacks it."""
+        """Raise if the program is a script whose interpreter is missing.
+
+        A service's PATH often lacks `node`.
+        """
         program = self.program()
         with suppress(OSError), open(program, "rb") as opened:
             if match := re.match(rb"#! *(?:\S*/env +(?:-S +)?)?([^\s=-][^\s=]*)(\s|$)", opened.readline(300)):
@@ -108,7 +111,10 @@ class Launcher:
                     raise ShiftlogError(f'{program} needs "{needed}", which is not on the daemon\'s PATH.')
 
     def is_logged_in(self) -> bool | None:
-        """None unless the harness says clearly: a report that fails proves nothing."""
+        """Whether the harness is logged in.
+
+        None unless it says clearly: a report that fails proves nothing.
+        """
         report = self.ask(self.profile.login_check) if self.profile.login_check else ""
         for pattern, answer in ((self.profile.logged_out, False), (self.profile.logged_in, True)):
             if pattern and re.search(pattern, report):
@@ -142,7 +148,7 @@ class Launcher:
 
     @property
     def _settings_flag(self) -> str | None:
-        """A wrapper may give the flag itself, and ours would then silently replace its value."""
+        """The flag for our settings. None behind a wrapper, whose own value for it ours would replace."""
         return None if self.is_wrapped else self.profile.settings_flag
 
     @property

@@ -1,4 +1,4 @@
-"""Could a new chat start? Asked before the old one is disturbed."""
+"""Checks that a new chat could start, before the old one is disturbed."""
 
 import os
 import shutil
@@ -70,9 +70,9 @@ def check_notes(home: Home, agent: Agent) -> None:
 
 
 def make_notes_folder(home: Home, agent: Agent) -> None:
-    """Only for notes that have never been there.
+    """Make the notes' folder, if the notes have never been there.
 
-    A folder that has gone was removed by someone who meant it.
+    One that has gone was removed on purpose.
     """
     if not home.snapshots(agent.name, agent.notes).exists():
         days.folder_of(agent.notes).mkdir(parents=True, exist_ok=True)
@@ -85,7 +85,7 @@ def check_folder(cwd: Path) -> None:
 
 
 def check_room(config: Config, agent: Agent) -> None:
-    """A receipt needs room for a second copy of the notes."""
+    """Raise if a disk is too full. A receipt needs room for a second copy of the notes."""
     notes = agent.notes.stat().st_size if agent.notes.exists() else 0
     for folder, needed in ((config.home.root, ROOM_NEEDED), (agent.notes.parent, ROOM_NEEDED + notes)):
         nearest = next(path for path in (folder, *folder.parents) if path.exists())

@@ -23,7 +23,7 @@ from shiftlog.terminal.activity import Activity
 
 @dataclass(frozen=True)
 class Sign:
-    """Holds when all of its conditions do. The first sign that holds gives the activity."""
+    """A sign of one activity. It holds when all its conditions do, and the first sign that holds wins."""
 
     activity: str = key(v.one_of(*Activity), REQUIRED, "What the sign means.")
     background: bool = key(v.flag, False, "It also means that a background job is running.")
@@ -44,7 +44,7 @@ class Sign:
 
 @dataclass(frozen=True)
 class Events:
-    """The names of its hook events. A name may be followed by the event's cause."""
+    """The names of a harness's hook events. A name may be followed by the event's cause."""
 
     prompt: tuple[str, ...] = key(v.listed(v.word), [], "A message has been submitted.")
     tool: tuple[str, ...] = key(v.listed(v.word), [], "A tool has been used.")

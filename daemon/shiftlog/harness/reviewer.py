@@ -11,7 +11,10 @@ from shiftlog.times import durations
 
 
 def ask(launcher: Launcher, prompt: str, timeout: float) -> str:
-    """The agent lends its program and login. Its own arguments could bring in its chat, so they stay out."""
+    """The reviewer's answer to `prompt`, by the agent's program and login.
+
+    The agent's own arguments are left out, since they could bring in its chat.
+    """
     env = {name: value for name, value in launcher.env.items() if not name.startswith("SHIFTLOG_")}
     command = [launcher.program(), *launcher.profile.review_arguments]
     with tempfile.TemporaryDirectory() as empty:

@@ -91,7 +91,7 @@ def save(journal: Journal, agent: str, shift: int, frozen: ShiftSetup) -> None:
 
 
 def move(journal: Journal, agent: str, moved: Callable[[Path], Path]) -> None:
-    """The latest shift's files are now elsewhere, through no change that its next chat need hear of."""
+    """Journal the new paths of the latest shift's files, so that the move is not taken for a change."""
     if (stored := journal.shifts.latest(agent)) is None:
         return
     old = codec.load(ShiftSettings, stored.settings)
@@ -171,7 +171,7 @@ def _text_digest(path: Path) -> str:
 
 
 def _credentials(variables: dict[str, str], credential_files: tuple[Path, ...]) -> str:
-    """The files are never opened. That one has been written again is enough."""
+    """A digest that changes with the credentials. Their files are never opened: a rewrite is sign enough."""
     return _digest((sorted(variables.items()), [files.fingerprint(path) for path in credential_files]))
 
 

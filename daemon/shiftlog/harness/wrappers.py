@@ -14,7 +14,10 @@ _RUNTIMES = ("node", "bun")  # these show a harness that is a script as an argum
 
 
 def fault(chat: Chat, pid: int) -> str:
-    """What a chat that has had a turn is going without, and why. Empty if nothing is known to be wrong."""
+    """What a wrapper keeps from a chat that has had a turn, and why.
+
+    Empty if nothing is known to be wrong.
+    """
     profile, settings = chat.profile, chat.settings
     flag = next((word for word in profile.arguments if word.startswith("--")), None)
     if not (profile.command and flag) or chat.events.prompted_at is not None:
@@ -36,7 +39,7 @@ def fault(chat: Chat, pid: int) -> str:
 
 
 def _command_of(program: str, pid: int) -> list[str]:
-    """That of the first process under `pid` that is the harness itself."""
+    """The command line of the first process under `pid` that is the harness itself."""
     with suppress(*UNREADABLE):
         chat = psutil.Process(pid)
         for process in sorted((chat, *chat.children(recursive=True)), key=lambda found: len(found.parents())):
@@ -47,7 +50,7 @@ def _command_of(program: str, pid: int) -> list[str]:
 
 
 def why_it_died(wrapper: str | None, home: Home, screen: str) -> str:
-    """For a chat that died at once. A harness that is given a file and cannot find it names the file."""
+    """Why a wrapped chat died at once, if its screen names a file of ours that it could not find."""
     if wrapper and squeezed(str(home.state)) in squeezed(screen):
         return f"Behind {wrapper} it seems not to see {home.root}, which it needs at that very path."
     return ""

@@ -9,7 +9,7 @@ from shiftlog.messages.sender import Speaker
 
 
 class LooseEndKind(StrEnum):
-    """In the order in which a seed names them."""
+    """The kinds of unfinished work, in the order in which a seed names them."""
 
     QUESTION = "question"  # to the owner, with no answer
     REQUEST = "request"  # cut off

@@ -1,4 +1,4 @@
-"""From a transcript's facts to events, and to what is still open. This does no input or output."""
+"""Turns a transcript's facts into events, and tracks what is still open. It does no input or output."""
 
 import json
 import re

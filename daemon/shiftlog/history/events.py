@@ -30,13 +30,13 @@ class Event:
 
     @property
     def described(self) -> str:
-        """Its text, after the name of its tool unless that is a shell."""
+        """The event's text, after the name of its tool unless that is a shell."""
         is_plain = self.role in (Role.RUN, None) or self.text.startswith("shiftlog ")
         return self.text if is_plain else f"{self.tool} {self.text}".strip()
 
     @property
     def is_work(self) -> bool:
-        """Whether a chat that ends after this has something to write down."""
+        """Whether the event is work, which a chat should write down before it ends."""
         if self.kind is Kind.ACTION:
             return self.role is not Role.OWN and not (
                 self.role is Role.SCRIPT and self.outcome is ActionOutcome.DONE

@@ -21,14 +21,14 @@ class ShiftFile(NamedTuple):
     shift: int
 
     def events(self, offset: int = 0) -> list[Event]:
-        """In the order of the file, from a byte on."""
+        """The file's events from byte `offset` on, in the order in which they were written."""
         with open(self.path, "rb") as file:
             file.seek(offset)
             return list(markdown.parse(file.read(), self.shift))
 
 
 def file_name(shift: int, began_at: float) -> str:
-    """Names sort by time, since shifts are numbered anew when a journal is replaced."""
+    """The name of a shift's file. Names sort by time, since a replaced journal numbers shifts anew."""
     return f"{datetime.fromtimestamp(began_at, UTC):%Y-%m-%dT%H%M%SZ}-shift-{shift}.md"
 
 
@@ -38,14 +38,17 @@ def shift_of(name: str) -> int | None:
 
 
 def shift_files(folder: Path) -> list[ShiftFile]:
-    """Oldest first."""
+    """The shifts' files in `folder`, oldest first."""
     names = os.listdir(folder) if folder.is_dir() else []
     files = [ShiftFile(folder / name, shift) for name in names if (shift := shift_of(name)) is not None]
     return sorted(files, key=lambda file: (file.path.name.partition("Z")[0], file.shift))
 
 
 def in_time_order(events: list[Event]) -> list[Event]:
-    """An action is written when it ends, and is stamped when it began."""
+    """The events sorted by stamp.
+
+    A file's order differs: an action is stamped at its start, written at its end.
+    """
     return sorted(events, key=lambda event: event.at)
 
 

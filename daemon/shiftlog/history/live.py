@@ -17,7 +17,7 @@ from shiftlog.times.clock import Clock
 def unrecorded(
     config: Config, journal: Journal, name: str, clock: Clock
 ) -> tuple[list[Event], list[LooseEnd]]:
-    """Its latest events, with actions that are still open; and what it would leave if it ended now.
+    """A live chat's unrecorded events, open actions included; and what it would leave if it ended now.
 
     Call this before reading the history's files. An event may then be in both, and never in neither.
     """

@@ -117,7 +117,10 @@ def _fate(opened: OpenCall, *, is_waiting: bool) -> tuple[LooseEndKind, ActionOu
 
 
 def _waiting_call(calls: list[OpenCall], dialog: str) -> OpenCall | None:
-    """Of several open calls, only one that the dialog shows is known not to have run."""
+    """The call that waits at `dialog`, and so has not run.
+
+    Of several, it is the one that the dialog shows.
+    """
     candidates = [opened for opened in calls if not opened.handle and opened.event.role is not Role.SUBAGENT]
     if len(candidates) > 1:
         candidates = [opened for opened in candidates if letters(opened.event.text)[:60] in letters(dialog)]

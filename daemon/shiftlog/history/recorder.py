@@ -39,7 +39,7 @@ TRANSCRIPT_WAIT = 60.0  # with none that can be read by then, the screen is reco
 
 
 class Summary(NamedTuple):
-    """What the rest of the daemon needs to know."""
+    """What the rest of the daemon needs to know of a chat's history."""
 
     clears: int = 0
     compactions: int = 0
@@ -124,7 +124,10 @@ class Recorder:
     def preview(
         self, snapshot: ChatSnapshot | None, named_by_hook: str | None
     ) -> tuple[list[Event], list[LooseEnd]]:
-        """For a command: what would be added if the chat ended now. Nothing is written."""
+        """What would be added to the history if the chat ended now.
+
+        Nothing is written, so a command may ask.
+        """
         builder = self._books()
         if self._progress.is_finished or not self.agent.history:
             return [], []

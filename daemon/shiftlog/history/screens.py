@@ -1,4 +1,4 @@
-"""For a chat with no transcript: what is new on its screen."""
+"""Finds what is new on the screen of a chat that has no transcript."""
 
 import re
 from difflib import SequenceMatcher

@@ -19,7 +19,7 @@ class TokenCount:
     is_continued: bool = False  # the conversation began before this shift, so its totals are not ours
 
     def add(self, usage: Usage) -> Usage:
-        """Returns what is new in it."""
+        """Count a request's usage, and return the part that had not been counted before."""
         counted = next((old for old in self.requests if old.request == usage.request), Usage())
         self.requests = [*(old for old in self.requests if old is not counted), usage][-_REMEMBERED:]
         return self._add_to_model(usage.less(counted))

@@ -35,7 +35,7 @@ class Channels:
         return turns
 
     def record(self, channel: str, turn: int, *, is_held: bool | None) -> None:
-        """An alert has been held back, or sent; or with None, passed over. The cursor moves past it."""
+        """Record that an alert was held back, sent, or (with None) passed over. The cursor moves past it."""
         with self._db.transaction():
             self._db.write("UPDATE channels SET turn = max(turn, ?) WHERE name = ?", turn, channel)
             self._db.write("DELETE FROM channel_alerts WHERE channel = ? AND turn = ?", channel, turn)
@@ -43,7 +43,7 @@ class Channels:
                 self._db.write("INSERT INTO channel_alerts VALUES (?, ?, ?)", channel, turn, is_held)
 
     def is_held(self, channel: str, turn: int) -> bool | None:
-        """As it was recorded."""
+        """Whether an alert is held back for this channel. False if it was sent, and None with no record."""
         rows = self._db.read(
             "SELECT is_held FROM channel_alerts WHERE channel = ? AND turn = ?", channel, turn
         )

@@ -109,7 +109,7 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """All or nothing. One inside another is part of the outer one."""
+        """A block whose writes all happen, or none. One inside another is part of the outer one."""
         if self._writing_thread == threading.get_ident():
             yield
             return

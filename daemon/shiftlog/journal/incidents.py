@@ -120,7 +120,7 @@ class Incidents:
         return changed
 
     def add_late(self, incident: Incident) -> None:
-        """Record one whose alert went out while the journal could not be written.
+        """Record an incident whose alert went out while the journal was unwritable.
 
         It needs only an all-clear.
         """

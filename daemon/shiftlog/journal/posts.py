@@ -12,12 +12,12 @@ class PostsSeen:
         self._db = db
 
     def keys(self) -> set[str] | None:
-        """None if the board has never been read."""
+        """The keys of the posts that have been dealt with. None if the board has never been read."""
         keys = {key for (key,) in self._db.read("SELECT key FROM posts_seen")}
         return keys - {_BEGUN} if keys else None
 
     def add(self, keys: Collection[str]) -> None:
-        """They are kept for good, so that a board which is put back from a copy repeats nothing."""
+        """Record posts as dealt with, for good, so that a board put back from a copy repeats nothing."""
         self._db.write_many(
             "INSERT OR IGNORE INTO posts_seen VALUES (?)", [(key,) for key in (_BEGUN, *keys)]
         )

@@ -122,7 +122,7 @@ class Journal:
         )
 
     def save(self, agent: str, state: State, writes: Iterable[effects.Write], at: float) -> None:
-        """One step of the machine, all or nothing."""
+        """Save one step of the machine, its state and its writes, in one transaction."""
         with self.db.transaction():
             self._set(agent, state=codec.dump(replace(state, inbox=[], incidents={})))
             for write in writes:

@@ -58,7 +58,7 @@ class UsageLog:
         )
 
     def since(self, start: float, agent: str | None = None) -> list[tuple[str, Spent]]:
-        """Each agent's quarters of an hour, from the one that `start` falls in."""
+        """Each agent's usage by quarter of an hour, from the one that `start` falls in."""
         rows = self._db.read(
             f"SELECT agent, {', '.join(Spent._fields)} FROM usage"
             " WHERE at > ? AND agent = coalesce(?, agent)",

@@ -30,7 +30,10 @@ def has_secret_name(variable: str) -> bool:
 
 
 class Redactor:
-    """Call it on a text. A variable's value becomes its $NAME, so the text still makes sense."""
+    """A callable that takes secrets out of a text.
+
+    A value becomes its $NAME, so the text still makes sense.
+    """
 
     def __init__(self, names_by_value: Mapping[str, str]) -> None:
         secrets = [value for value, name in names_by_value.items() if _could_be_secret(name, value)]
@@ -56,7 +59,10 @@ class Redactor:
 
 
 def _could_be_secret(name: str, value: str) -> bool:
-    """A path, an address or a plain word is left in: taking "production" out of an order would spoil it."""
+    """Whether a variable's value may be a secret.
+
+    A path, an address or a plain word is not: taking "production" out of an order would spoil it.
+    """
     if len(value) < _SHORTEST:
         return False
     if has_secret_name(name):

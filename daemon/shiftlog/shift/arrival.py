@@ -20,7 +20,7 @@ REFUSALS = (IncidentKind.LOGGED_OUT, IncidentKind.OUT_OF_CREDIT, IncidentKind.FA
 
 
 def next_shift(step: Transition) -> None:
-    """With the last shift swept away: stop, pause or begin the next."""
+    """Stop, pause or begin the next shift, now that the last one is swept away."""
     state, limits, crashes = step.state, step.limits, step.state.crashes
     state.chat.seed_owed, state.due.reason = True, None
     last_screen = crashes.last_screen
@@ -85,7 +85,10 @@ def stay_stopped(step: Transition) -> None:
 
 
 def end_crash_incidents(step: Transition, all_clear: str) -> None:
-    """The crashes are over. That the last chat left no notes stays true until the next handover."""
+    """Close the incidents of a crash loop.
+
+    One that says the last chat left no notes stays until a handover.
+    """
     arrival = step.state.arrival
     if IncidentKind.CRASHED in step.state.incidents and arrival and arrival.stop is Ending.CRASHED:
         note_crash(step, arrival)
@@ -98,7 +101,7 @@ def note_crash(step: Transition, handover: Handover) -> None:
 
 
 def begin_shift(step: Transition, _: Tick | None = None) -> None:
-    """Step 6."""
+    """Begin to prepare a new shift (step 6), unless the last chat's notes must be recovered first."""
     state = step.state
     if _recovery_is_due(step):
         _recover(step)
@@ -113,7 +116,7 @@ def begin_shift(step: Transition, _: Tick | None = None) -> None:
 
 
 def wait_for_notes_file(step: Transition, event: NotesInUse) -> None:
-    """The work goes on trying. Waiting for another agent's handover is no failure, so the deadline moves."""
+    """Wait on for a notes file that another agent's chat has. That is no failure, so the deadline moves."""
     state = step.state
     state.detail = f"it is waiting for {event.by}'s chat, which has its notes file, to close"
     if step.passed((state.timers.deadline or 0.0) - PREPARE_LIMIT / 2):
@@ -122,7 +125,7 @@ def wait_for_notes_file(step: Transition, event: NotesInUse) -> None:
 
 
 def prepared(step: Transition, event: Prepared) -> None:
-    """Step 7."""
+    """Launch the chat, now that its seed is ready (step 7)."""
     report_missing(step, event.missing)
     step.enter(Phase.LAUNCHING, LAUNCH_LIMIT)
 
@@ -149,7 +152,7 @@ def launched(step: Transition, event: Launched) -> None:
 
 
 def await_seed(step: Transition, *, owes_receipt: bool, seed_is_typed: bool, entries: int) -> None:
-    """`entries` is how many had been seen when the seed was composed."""
+    """Wait for the chat to take its seed. `entries` is how many had been seen when the seed was composed."""
     state = step.state
     assert state.arrival
     state.arrival.started_at = step.now.wall
@@ -211,7 +214,7 @@ def seed_is_late(step: Transition) -> None:
 
 
 def record_receipt(step: Transition, signed: SignedReceipt) -> None:
-    """Step 8. A late receipt counts, and so does a better one."""
+    """Record that the chat has signed for the notes (step 8). A late receipt counts, as does a better one."""
     arrival = step.state.arrival
     receipt = Receipt.VERIFIED if signed.verified else Receipt.UNVERIFIED
     if not arrival or arrival.receipt in (receipt, Receipt.VERIFIED, Receipt.NOT_NEEDED):

@@ -75,7 +75,7 @@ def _request(step: Transition, wait: float, detail: str | None) -> None:
 
 
 def look_for_notes(step: Transition, seen: Seen) -> None:
-    """Step 4."""
+    """Close the chat once it has written its notes and is at rest, or else plan to ask again (step 4)."""
     state = step.state
     assert state.departure
     unasked = state.has_waiting(MessageKind.REQUEST, MessageKind.REQUEST_AGAIN)
@@ -125,7 +125,7 @@ def out_of_time(step: Transition, _: Tick) -> None:
 
 
 def close(step: Transition, ending: Ending) -> None:
-    """Step 5."""
+    """Begin to close the chat (step 5)."""
     if step.state.departure:
         step.state.departure.stop = ending
     _go_off_duty(step)
@@ -224,7 +224,7 @@ def swept(step: Transition, event: Swept) -> None:
 
 
 def end_handover(step: Transition, notes: NotesReading | None, *, is_recoverable: bool) -> None:
-    """The old chat is gone, and its handover becomes the one that starts the next."""
+    """Record that the old chat is gone. Its handover becomes the one that starts the next chat."""
     state, handover = step.state, step.state.departure
     assert handover
     handover.stopped_at, handover.last_note_at = step.now.wall, notes.last_note_at if notes else None
@@ -241,7 +241,10 @@ def end_handover(step: Transition, notes: NotesReading | None, *, is_recoverable
 
 
 def _end_unseen_shift(step: Transition) -> None:
-    """The chat signed before any look saw it start. So it had its seed, and the next one owes a receipt."""
+    """End a shift whose chat signed before any look saw it start.
+
+    It had its seed, so the next owes a receipt.
+    """
     state = step.state
     handover = step.depart(Reason.CRASH if state.orders.wanted else Reason.STOP)
     handover.stop = Ending.CRASHED if state.orders.wanted else Ending.FORCED
@@ -266,7 +269,10 @@ def take_reading(step: Transition, notes: NotesReading | None) -> None:
 
 
 def _report(step: Transition, handover: Handover) -> None:
-    """Each bad ending is an incident of its own, which lasts until the next handover."""
+    """Open or close incidents by how a handover ended.
+
+    Each bad ending has its own, until the next handover.
+    """
     if handover.stop is Ending.CLEAN and handover.notes is not NotesOutcome.NONE:
         how = "with notes" if handover.notes is NotesOutcome.WRITTEN else "with nothing new to write"
         step.clear(f"The latest handover was clean, {how}.", *_OF_A_BAD_ENDING)

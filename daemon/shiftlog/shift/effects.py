@@ -22,7 +22,7 @@ class Launch:
 
 @dataclass(frozen=True)
 class Look:
-    """Answers Seen, whatever goes wrong; or Exited."""
+    """Look at the notes and the chat. Answers Seen, whatever goes wrong; or Exited."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,17 @@ class Deliver:
 
 @dataclass(frozen=True)
 class Check:
-    """Could a new chat start? Answers Checked."""
+    """Check that a new chat could start. Answers Checked."""
 
 
 @dataclass(frozen=True)
 class Recheck:
-    """Could one start now? Answers Rechecked."""
+    """Check again whether a new chat could start. Answers Rechecked."""
 
 
 @dataclass(frozen=True)
 class Close:
-    """Send the signal. Answers Exited, once the chat has."""
+    """Signal the chat to exit. Answers Exited, once it has."""
 
     kill: bool
 
@@ -81,7 +81,7 @@ class SeedRead:
 
 @dataclass(frozen=True)
 class ShiftEnded:
-    """Its notes file is free for another chat."""
+    """The shift is over, so its notes file is free for another chat."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Missed:
 
 @dataclass(frozen=True)
 class OpenIncident:
-    """Open one, or bring an open one up to date."""
+    """Open an incident, or bring an open one up to date."""
 
     kind: IncidentKind
     text: str
@@ -121,7 +121,7 @@ class EndMessage:
 
 @dataclass(frozen=True)
 class ReturnMessage:
-    """The chat that it was handed to did not take it, so it waits again."""
+    """Let a message wait in the inbox again, since the chat that it was handed to did not take it."""
 
     id: int
 

@@ -180,7 +180,7 @@ class HandoverNeeded(OfShift):
 
 @dataclass(frozen=True)
 class Admitted(OfShift):
-    """Its turn in the queue has come."""
+    """The agent's turn in the queue of handovers has come."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from shiftlog.shift.transition import Transition
 
 
 def cleared(step: Transition, seen: Seen) -> None:
-    """A handover in the same process. The blank chat gets a seed, and owes a receipt."""
+    """Begin a handover in the same process, after /clear. The blank chat gets a seed, and owes a receipt."""
     state, chat = step.state, step.state.chat
     if state.departure:  # it knows nothing now, so notes from it would be false
         departure.close(step, Ending.CLEAN if state.departure.notes else Ending.FORCED)
@@ -40,13 +40,13 @@ def reseeded(step: Transition, event: Reseeded) -> None:
 
 
 def reseeding_timed_out(step: Transition, _: Tick) -> None:
-    """A new process gets the seed instead."""
+    """Close a cleared chat whose seed was not ready in time. A new process gets the seed instead."""
     arrival.record_recovery(step, was_recovered=False)
     departure.close(step, Ending.FORCED)
 
 
 def watch_for_compaction(step: Transition, seen: Seen) -> None:
-    """Ask for an entry before it, and point to the notes after it."""
+    """Ask for an entry before a compaction, and point to the notes after it."""
     chat, memory = step.state.chat, seen.memory
     if memory.compactions > chat.compactions:
         chat.compactions, chat.asked_before_compaction = memory.compactions, None

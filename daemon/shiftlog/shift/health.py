@@ -59,7 +59,7 @@ def _watch_for_silence(step: Transition, seen: Seen) -> None:
 
 
 def _watch_for_timers(step: Transition, seen: Seen) -> None:
-    """Once the new chat has picked up and come to rest, it has set what it is going to."""
+    """Alert if the new chat has picked up and come to rest without setting the last one's timers again."""
     state, unset = step.state, seen.memory.timers_unset
     has_picked_up = state.arrival is not None and state.arrival.receipt is not Receipt.PENDING
     is_resting = seen.activity is Activity.IDLE and step.steady_for >= STEADY and state.phase is Phase.RUNNING
@@ -108,7 +108,7 @@ def _turns_go_through(step: Transition) -> None:
 
 
 def _try_to_cure(step: Transition, seen: Seen, retries: Retries) -> Reason | None:
-    """One failed turn may be chance. After a second, try one new chat; after that, call a person."""
+    """Deal with failed turns. One may be chance. After a second, try one new chat; then call a person."""
     state = step.state
     step.open_quietly(IncidentKind.FAILING, "The chat's last turn ended in an error.", Severity.NOTICE)
     failed_again = retries.count > 0 and step.steady_for >= REFUSAL_TIME and not seen.outage

@@ -47,7 +47,7 @@ def limits_on(state: State) -> queue.Holds:
 
 
 def _watch_for_a_jam(step: Transition, seen: Seen, due: Message | None, *, is_attended: bool) -> None:
-    """A message that waits behind an idle chat is an incident, since `idle` would pass for all being well."""
+    """Open an incident for a message stuck behind an idle chat, since `idle` would pass for healthy."""
     chat = step.state.chat
     if due is None:
         step.clear("No message is waiting for it now.", IncidentKind.INBOX_STUCK)

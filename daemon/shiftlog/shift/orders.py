@@ -100,7 +100,7 @@ def _after_reboot(step: Transition) -> None:
 
 
 def stalled(step: Transition, _: Stalled) -> None:
-    """Time in which we could do nothing is not held against the chat, nor against our own work."""
+    """Put off the deadlines after a stall, so that the lost time counts against neither the chat nor us."""
     state, timers = step.state, step.state.timers
     grace = GRACE
     if state.has_waiting(MessageKind.REQUEST):

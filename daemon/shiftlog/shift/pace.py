@@ -23,7 +23,7 @@ def _can_wait(message: Message, state: State) -> bool:
 
 
 def next_look(state: State, awake: float, limits: Limits) -> float:
-    """Seconds from now."""
+    """The seconds from now until the next look."""
     chat = state.chat
     if state.phase is Phase.STARTING and chat.activity is not Activity.BLOCKED:
         return 0.25

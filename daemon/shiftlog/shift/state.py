@@ -16,7 +16,7 @@ RESTORED = "restored"  # in place of a boot's id, for a state that has come out 
 
 @dataclass
 class Orders:
-    """What the owner wants, kept apart from what is."""
+    """What the owner has ordered, kept apart from what the agent is doing."""
 
     wanted: bool = True
     resume_at: float | None = None  # from `stop --until`
@@ -62,7 +62,7 @@ class ChatState:
 
     @property
     def must_wait_it_out(self) -> bool:
-        """Whether its turns are refused for a reason that would stop a new chat too, and may pass."""
+        """Whether the chat's turns are refused for a reason that would stop a new chat too, and may pass."""
         return self.outage or self.activity in (Activity.LIMITED, Activity.OUT_OF_CREDIT)
 
 

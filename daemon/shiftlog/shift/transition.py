@@ -119,7 +119,10 @@ class Transition:
             self.do(effects.OpenIncident(kind, text, alert=False, severity=severity))
 
     def clear(self, all_clear: str | None, *kinds: IncidentKind) -> None:
-        """Close whichever of these are open. With no `all_clear`, nobody is told that all is well."""
+        """Close whichever of these incidents are open.
+
+        With no `all_clear`, nobody is told that all is well.
+        """
         for kind in kinds:
             if self.state.incidents.pop(kind, None) is not None:
                 self.do(effects.CloseIncident(kind, all_clear))

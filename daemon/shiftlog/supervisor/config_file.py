@@ -9,7 +9,7 @@ from shiftlog.system import files
 
 
 class ConfigFile:
-    """Every method blocks."""
+    """Reads the config file, again whenever it has changed. Every method blocks."""
 
     def __init__(self, home: Home) -> None:
         self._home = home

@@ -36,7 +36,7 @@ class Rename(NamedTuple):
 
 
 def check(config: Config, journal: Journal, old: str, new: str) -> Rename:
-    """Raises if it could not be done. Nothing is changed."""
+    """The rename to carry out. Raises if it could not be done. Nothing is changed."""
     home, agent = config.home, config.agent(old)
     if not load.valid_name(new):
         raise UsageError(f'"{new}" will not do: {load.NAME_RULE}')
@@ -106,7 +106,7 @@ def _paths(agent: Agent) -> Iterator[Path]:
 
 
 def _new_config(home: Home, rename: Rename) -> bytes:
-    """A path that would now lead astray, as one with {name} in it may, is written out."""
+    """The config's text with the agent renamed. A path that would go astray, as by {name}, is written out."""
     raw = home.config.read_bytes()
     written = tomllib.loads(decode(raw))
     if rename.old not in written.get("agents", {}):

@@ -68,7 +68,7 @@ def writing(path: Path, *, echo: bool) -> Iterator[None]:
 
 
 def cap(path: Path) -> None:
-    """For the file where launchd puts our errors, which nothing rotates."""
+    """Empty a log file that has grown too big. Nothing rotates the one where launchd puts our errors."""
     if path.is_file() and path.stat().st_size > FILE_BYTES:
         path.write_bytes(b"")
 

@@ -25,7 +25,7 @@ class Finished(NamedTuple):
 
     @property
     def text(self) -> str:
-        """All that it printed."""
+        """All that the program printed."""
         return (self.stdout + self.stderr).decode("utf-8", "replace")
 
 
@@ -45,7 +45,7 @@ def run(
 def start(
     command: Sequence[str], cwd: Path | None, env: Mapping[str, str] | None, *, is_heard: bool = True
 ) -> "subprocess.Popen[bytes]":
-    """The caller must `finish` it."""
+    """Start `command` in a session of its own. The caller must `finish` it."""
     cancelling.check()
     output = subprocess.PIPE if is_heard else subprocess.DEVNULL
     return subprocess.Popen(
@@ -54,7 +54,7 @@ def start(
 
 
 def finish(process: "subprocess.Popen[bytes]", timeout: float, given: str, limit: int) -> Finished:
-    """See a process through that leads its own group. What it leaves running does not keep us waiting."""
+    """Wait for a process that leads its own group. What it leaves running does not keep us waiting."""
     deadline = min(time.monotonic() + timeout, cancelling.deadline())
     pipes = _Pipes(process, given.encode())
     timed_out = False
@@ -96,7 +96,7 @@ class _Pipes:
         return any(len(printed) > limit for printed in self.printed)
 
     def pump(self, wait: float) -> bool:
-        """Move what can be moved. Returns whether there was anything."""
+        """Pass on what input and output is ready, and return whether there was any."""
         if not self._selector.get_map():
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(wait)

@@ -11,10 +11,13 @@ from contextlib import suppress
 
 
 class Child:
-    """pexpect has started it. Its reads, sends and `isalive` can all block, so the rest is done here."""
+    """The chat's process.
+
+    pexpect only starts it, since pexpect's reads, sends and `isalive` can all block.
+    """
 
     def __init__(self, pid: int, fd: int, device: str, size: tuple[int, int]) -> None:
-        """`fd` is our end of its terminal, and `device` the path of its own."""
+        """`fd` is our end of the chat's terminal, and `device` the path of the chat's end."""
         self.pid = pid
         self.fd = fd
         self.size = size

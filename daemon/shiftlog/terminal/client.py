@@ -78,7 +78,7 @@ class HolderClient:
         return Connection(self.address, timeout)
 
     def exists(self) -> bool:
-        """Only the lock proves that a holder is gone. Silence does not."""
+        """Whether there is a holder, going by its lock. Silence does not prove that one is gone."""
         return locks.claimant(self.lock) is not None
 
     def wake(self) -> None:
@@ -88,7 +88,7 @@ class HolderClient:
                 os.kill(pid, signal.SIGCONT)
 
     def ask(self, op: str, **details: object) -> Header | None:
-        """None if there is no holder. Raises OSError if there is one and it does not answer."""
+        """The holder's answer to a request, or None with no holder. Raises OSError if it does not answer."""
         deadline = time.monotonic() + 3
         while True:
             try:
@@ -116,7 +116,7 @@ class HolderClient:
         self._loading.append(_start_holder_module([str(self.home.root), self.agent]))
 
     def cool_down(self) -> None:
-        """No chat is about to start after all."""
+        """End the holder that `warm_up` began, since no chat is about to start after all."""
         with suppress(IndexError):
             programs.finish(self._loading.pop(), 0, "", 0)
 

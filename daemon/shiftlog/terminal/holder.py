@@ -141,7 +141,10 @@ class Holder:
             self._keep_address()
 
     def _keep_address(self) -> None:
-        """Cleaners of /tmp remove old sockets."""
+        """Keep the socket's time fresh, or make it again if it has gone.
+
+        Cleaners of /tmp remove old sockets.
+        """
         try:
             os.utime(self.address)
         except OSError:

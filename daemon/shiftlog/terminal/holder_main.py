@@ -63,7 +63,7 @@ def main() -> None:
 
 
 def _start(orders: dict[str, Any]) -> protocol.Header:
-    """Returns what the holder must know."""
+    """Start the chat, and return what the holder must know."""
     subreaper = orders.get("adopt_orphans", True) and host.adopt_orphans()
     server, (program, *arguments) = protocol.listen(orders["socket"]), orders["argv"]
     os.chdir(orders["cwd"])  # pexpect's own `cwd` would raise inside the forked copy of this process
@@ -87,7 +87,7 @@ def _start(orders: dict[str, Any]) -> protocol.Header:
 
 
 def _become_holder(chat: protocol.Header, lock: int, names: list[str]) -> NoReturn:
-    """`names` end its command line, for people who read `ps` and for the sweep."""
+    """Replace this process with the holder. `names` end its command line, for `ps` and for the sweep."""
     for descriptor in (lock, chat["server"], chat["terminal"]):
         os.set_inheritable(descriptor, True)
     os.environ[holder.GIVEN] = json.dumps(chat)
@@ -102,7 +102,10 @@ def _device_of(our_end: int) -> str:
 
 
 def _reset_signals() -> None:
-    """Python ignores SIGPIPE and SIGXFSZ, and the chat would inherit that."""
+    """Give the chat the default signal handling.
+
+    It would inherit Python's ignoring of SIGPIPE and SIGXFSZ.
+    """
     for number in signal.valid_signals():
         with suppress(OSError, ValueError):
             signal.signal(number, signal.SIG_DFL)

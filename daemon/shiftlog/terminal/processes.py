@@ -38,7 +38,7 @@ class ProcessTable:
     """One pass over the process table, which serves any number of agents."""
 
     def __init__(self, under: int | None = None) -> None:
-        """With `under`, only that process's descendants need be in it."""
+        """Read the process table. With `under`, only that process's descendants need be in it."""
         self.processes: dict[int, psutil.Process] = {}
         self._children: dict[int, list[int]] = {}
         if family := under and host.family(under):
@@ -120,7 +120,7 @@ class ProcessTable:
 
 
 def end_all(traces: ShiftTraces, grace: float, on_found: Callable[[list[psutil.Process]], None]) -> bool:
-    """TERM, `grace`, KILL, until none is left. `on_found` hears of each before it is signalled."""
+    """End a shift's processes: TERM, then KILL after `grace`. `on_found` hears of each before its signal."""
     named: set[int] = set()
     kill_at = time.monotonic() + grace
     while True:
@@ -202,7 +202,10 @@ def command_of(process: psutil.Process) -> str:
 
 
 def _is_spared(process: psutil.Process, keep: Sequence[str]) -> bool:
-    """Other agents' holders descend from this shift if its chat once started the daemon."""
+    """Whether a process is left running: it matches `keep`, or is a holder.
+
+    Other agents' holders descend from this shift if its chat once started the daemon.
+    """
     command = command_of(process)
     return f" {HOLDER_MODULE} " in command[:1000] or any(
         patterns.search(pattern, command) for pattern in keep

@@ -61,7 +61,7 @@ def remember(
 def record_processes(
     holder: HolderClient, status: HolderStatus, keep: tuple[str, ...], redact: Callable[[str], str]
 ) -> None:
-    """Just before the chat is closed. Jobs that end with it would otherwise go unnamed, or untraced."""
+    """Record the shift's processes just before the chat closes, or jobs that end with it would be missed."""
     table = processes.ProcessTable(under=status.holder if status.subreaper else None)
     if others := remember(holder, status, keep, table) - {status.pid}:
         ProcessRecord(holder, status.shift).add_ended(
@@ -72,7 +72,7 @@ def record_processes(
 def sweep(
     holder: HolderClient, shift: int, keep: tuple[str, ...], grace: float, redact: Callable[[str], str] = str
 ) -> tuple[str, ...] | None:
-    """The commands that were ended, or None if something is still there."""
+    """End what is left of a shift. Returns the commands that were ended, or None if something remains."""
     record = ProcessRecord(holder, shift)
     try:
         status = holder.status()
@@ -96,7 +96,7 @@ def sweep(
 
 
 def kill_holder(holder: HolderClient) -> None:
-    """For a holder that has the lock and does not answer."""
+    """Kill a holder that has the lock and does not answer."""
     with suppress(psutil.Error):
         if pid := locks.claimant(holder.lock):
             process = psutil.Process(pid)

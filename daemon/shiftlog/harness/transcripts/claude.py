@@ -81,7 +81,7 @@ def _result(block: Row, row: Row) -> Fact:
 
 
 def _message(text: str, row: Row) -> Iterator[Fact]:
-    """Much that is no person's words has the user's role."""
+    """The facts in a row with the user's role. Many such rows are not a person's words."""
     origin = row.get("origin", {}).get("kind")
     if origin != "human" and text.startswith("<task-notification>"):
         if status := _element("status", text):
@@ -128,7 +128,7 @@ def answer(printed: str, transcript: str) -> tuple[str, list[Usage]]:
 
 
 def _by_model(summary: Row) -> list[Usage]:
-    """For a model that it has no price for, it makes a guess, which is no figure."""
+    """Each model's usage. The cost is left out if Claude Code had to guess a model's price."""
     kinds = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens")
     usages = []
     for model, used in summary.get("modelUsage", {}).items():

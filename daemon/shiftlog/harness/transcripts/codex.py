@@ -61,7 +61,7 @@ def read(row: Row, memory: Memory) -> Iterator[Fact]:
 
 
 def _result(call: str, output: str) -> f.Returned | f.Detached:
-    """What the model was told. For a command, a patch or an MCP tool, an item says it better."""
+    """A call's result, as the model was told it. For a command, patch or MCP tool, an item says it better."""
     head = output.partition("Output:")[0]
     if running := re.search(r"running with (session|cell) ID (\w+)", head):
         return f.Detached(call, f"{running[1]} {running[2]}", "")
@@ -74,7 +74,7 @@ def _result(call: str, output: str) -> f.Returned | f.Detached:
 
 
 def _item(item: Row) -> Iterator[Fact]:
-    """A call that a script makes has no row of its own, so an item tells both the call and its result."""
+    """The facts in an item. It gives both call and result, since a script's call has no row of its own."""
     kind, outcome = item["type"], _STATUSES.get(item.get("status", "completed"), ActionOutcome.UNKNOWN)
     if kind == "UserMessage":
         yield f.Prompted(text_of(item["content"]))
@@ -117,7 +117,10 @@ def session(transcript: str) -> str:
 
 
 def has_left(transcript: str, chat: f.LiveChat) -> bool:
-    """After /new there is no rollout until the first message, but Codex holds a lock for each thread."""
+    """Whether the chat has gone on to another thread, going by the lock that Codex holds for each.
+
+    After /new there is no rollout to go by until the first message.
+    """
     sessions, own = Path(transcript).parents[3], session(transcript)
     locks = [lock for lock in sessions.with_name("thread-writer-locks").glob("*.lock") if lock.stem > own]
     if not locks:  # the ids grow with time

@@ -66,7 +66,7 @@ class Detached(NamedTuple):
 
 
 class Finished(NamedTuple):
-    """What went on in the background is over."""
+    """A call that went on in the background is over."""
 
     handle: str
     outcome: ActionOutcome
@@ -85,7 +85,7 @@ class Queued(NamedTuple):
 
 
 class Companion(NamedTuple):
-    """Subagents' transcripts match this glob, from the folder of this one."""
+    """Where the subagents' transcripts are: a glob, from the folder of this transcript."""
 
     pattern: str
 
@@ -130,7 +130,7 @@ class Usage:
         )
 
     def since(self, carried: "Usage") -> "Usage":
-        """What this has counted on from `carried`; or all of it, if it cannot have."""
+        """The usage added since `carried`; or all of it, if this count cannot have started from `carried`."""
         more = self.less(carried)
         return more if min(more.counts) >= 0 < sum(more.counts) else self
 
@@ -171,7 +171,10 @@ class LiveChat(NamedTuple):
 
 class Reader(Protocol):
     def read(self, row: Row, memory: Memory) -> Iterator[Fact]:
-        """A row that it does not understand may raise anything, and costs only that row."""
+        """The facts in one row.
+
+        A row that is not understood may raise anything, and only that row is lost.
+        """
 
     def session(self, transcript: str) -> str:
         """The id by which the harness opens a conversation again."""

@@ -15,8 +15,9 @@ _CLEARING_TIME = 15.0  # from the last key of /clear to the new transcript, at t
 
 
 def read(row: Row, memory: Memory) -> Iterator[Fact]:
-    """To compress a chat, it writes the messages that it keeps again, and then a patch.
+    """The facts in one row.
 
+    To compress a chat, Gemini CLI writes the messages that it keeps again, and then a patch.
     A person's message is told from such a copy by the next row, which is `$set`.
     """
     held, kind = memory.pop("message", None), row.get("type")
@@ -84,9 +85,10 @@ def session(transcript: str) -> str:
 
 
 def has_left(transcript: str, chat: f.LiveChat) -> bool:
-    """/clear begins another file in the same folder. So does any other Gemini CLI that starts there.
+    """Whether the chat has gone on to another file, as after /clear.
 
-    The file is this chat's if it was begun after this one's last row, at a key, and agrees with the screen.
+    Any other Gemini CLI that starts there begins a file in the same folder too. A file is this chat's
+    if it was begun after this one's last row, at a key, and agrees with the screen.
     """
     for other in Path(transcript).parent.glob("session-*.jsonl"):
         if str(other) == transcript or other.stat().st_mtime <= chat.last_row_at:

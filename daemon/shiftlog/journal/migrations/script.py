@@ -4,7 +4,7 @@ import sqlite3
 
 
 def execute(db: sqlite3.Connection, script: str) -> None:
-    """Like `executescript`, which would commit."""
+    """Run each statement of `script`. Unlike `executescript`, this does not commit."""
     statement = ""
     for line in script.splitlines(keepends=True):
         statement += line

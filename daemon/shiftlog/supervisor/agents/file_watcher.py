@@ -28,9 +28,9 @@ class FileWatcher(events.FileSystemEventHandler):
         self._observer.start()
 
     def watch(self, files: Mapping[Path, str]) -> None:
-        """A folder stands for all that is in it.
+        """Watch these files. A folder stands for all that is in it.
 
-        Call it again now and then: a watch dies silently when its folder is replaced.
+        Call this again now and then: a watch dies silently when its folder is replaced.
         """
         self._names = {os.path.realpath(path): name for path, name in files.items()}
         folders = {}

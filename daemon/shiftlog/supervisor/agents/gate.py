@@ -12,7 +12,7 @@ _UNDER_WAY = (Phase.CHECKING, Phase.ASKING, *ENDING, Phase.SWEEPING, Phase.RECOV
 
 
 def admitted(states: Mapping[str, State], max_parallel: int | None) -> list[str]:
-    """The longest waiting go first.
+    """The agents whose handovers may begin, longest waiting first.
 
     With a new harness version, one goes and the rest wait for its receipt.
     """
@@ -34,7 +34,10 @@ def admitted(states: Mapping[str, State], max_parallel: int | None) -> list[str]
 
 
 def _takes_a_place(state: State) -> bool:
-    """An agent gives its place up while it waits for a person, for a limit to lift, or for another agent."""
+    """Whether an agent counts towards `max_parallel`.
+
+    Not while it waits for a person, a limit or an agent.
+    """
     if state.phase is Phase.STARTING:
         return state.chat.activity is not Activity.BLOCKED and MessageKind.SEED_AGAIN not in state.chat.sent
     if state.phase is Phase.PREPARING:

@@ -12,7 +12,7 @@ _NEVER = 2**62
 
 class OutputWaiter:
     def __init__(self, heard: Callable[[bool], None]) -> None:
-        """`heard` is told whether the chat has ended."""
+        """`heard` is called at output or at the end, with whether the chat has ended."""
         self._heard = heard
         self._connection: Connection | None = None
 

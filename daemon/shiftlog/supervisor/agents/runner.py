@@ -97,7 +97,7 @@ class Runner:
         return await stepped
 
     def tell_soon(self, event: Event, topic: str | None = None) -> None:
-        """Tell it in the background, however many tries that takes.
+        """Tell an event in the background, however many tries it takes.
 
         A later one on its `topic` replaces it.
         """
@@ -229,7 +229,7 @@ class Runner:
     # Work
 
     async def _do_phase_work(self, doing: str, work: Work) -> None:
-        """Try until the phase ends, by this work's answer or by its deadline."""
+        """Try a phase's work until the phase ends, by the work's answer or by its deadline."""
         try:
             while True:
                 try:

@@ -40,7 +40,7 @@ class Watcher:
         self._next_look_done = asyncio.Event()
 
     def look_in(self, seconds: float) -> None:
-        """Look no later than this."""
+        """Have the next look come within `seconds`."""
         self._look_at = min(self._look_at, self._clock.awake() + seconds)
         self._replanned.set()
 

@@ -10,7 +10,7 @@ LOOK_EVERY = 5.0
 
 
 def check(config: Config, journal: Journal, now: float) -> set[str | None]:
-    """Open and close the incidents, and return the agents whose changed. This blocks."""
+    """Open and close the budget incidents, and return the agents whose incidents changed. This blocks."""
     limits = {name: agent.daily_tokens for name, agent in config.agents.items() if agent.daily_tokens}
     used = journal.usage.totals(local_time.midnight(now, config.zone)) if limits else {}
     text = "It has used {:,} tokens today, and its `daily_tokens` is {:,}."

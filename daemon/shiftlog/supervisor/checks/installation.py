@@ -14,7 +14,7 @@ RESTART_ME = 75  # the exit code, EX_TEMPFAIL. Both service files restart the da
 
 
 class Installation:
-    """Every method blocks."""
+    """The Python and the code that the daemon started from. Every method blocks."""
 
     def __init__(self) -> None:
         self._python = os.path.realpath(sys.executable)

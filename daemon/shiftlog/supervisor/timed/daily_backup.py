@@ -1,4 +1,4 @@
-"""`backup_to`. A process of its own makes the backup, so that its memory goes back to the system."""
+"""The daily backup (`backup_to`). It runs in its own process, whose memory then goes back to the system."""
 
 import os
 

@@ -25,7 +25,7 @@ class _Every(BaseTrigger):  # type: ignore[misc]
 
 class _ClockProofScheduler(AsyncIOScheduler):  # type: ignore[misc]
     def wakeup(self) -> None:
-        """After the clock is set back, each interval would stall until it had caught up. So pull them in."""
+        """Pull in the intervals after the clock is set back, or each would stall until it had caught up."""
         now = datetime.now(UTC)
         for job in self.get_jobs():
             if isinstance(job.trigger, _Every) and job.next_run_time > now + job.trigger.interval:
@@ -34,8 +34,9 @@ class _ClockProofScheduler(AsyncIOScheduler):  # type: ignore[misc]
 
 
 class Scheduler:
-    """APScheduler waits in awake time, so only its next run notices that the wall clock has moved.
+    """Runs jobs at intervals, or at set times.
 
+    APScheduler waits in awake time, so only its next run notices that the wall clock has moved.
     The daemon has a job that runs every few seconds, which sees to that.
     """
 

@@ -28,7 +28,7 @@ class Timetables:
         status: Callable[[], Status],
         check_budgets: Callable[[], Awaitable[None]],
     ) -> None:
-        """`status` blocks."""
+        """`status` is a function that returns the status, and blocks."""
         self._agents, self._journal, self._scheduler, self._clock = agents, journal, scheduler, clock
         self._status, self._check_budgets = status, check_budgets
         self._tracker = SlotTracker(journal, scheduler, clock)
@@ -51,7 +51,10 @@ class Timetables:
                 yield Timetable(slots.of_job(name, job.name), job.at, doing, partial(self._give, agent, job))
 
     async def _restart(self, runner: Runner, due: DueSlots) -> None:
-        """The machine ignores a slot that it has had, so telling it is safe to repeat."""
+        """Tell a runner that its restart is due.
+
+        That is safe to repeat: the machine ignores a slot it has had.
+        """
         await runner.tell(Due(due.slots[-1], tuple(due.slots[:-1])))
         await in_thread(due.claim)
 

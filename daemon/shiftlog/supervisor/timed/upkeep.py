@@ -39,7 +39,7 @@ class Upkeep:
         status: Callable[[], Status],
         changed: Callable[[], None],
     ) -> None:
-        """`status` blocks."""
+        """`status` is a function that returns the status, and blocks."""
         self._scheduler = scheduler
         self._journal, self._clock = journal, clock
         self._status = status

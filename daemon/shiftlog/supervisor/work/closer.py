@@ -1,4 +1,4 @@
-"""Check, Close and Sweep. The signals go out whatever else fails or hangs."""
+"""Carries out the effects Check, Close and Sweep. The signals go out whatever else fails or hangs."""
 
 import asyncio
 import re

@@ -1,4 +1,4 @@
-"""Deliver: takes one message from the inbox to the chat, and journals how far it has got."""
+"""Carries out Deliver: takes one message from the inbox to the chat, and journals how far it has got."""
 
 from functools import partial
 from pathlib import Path

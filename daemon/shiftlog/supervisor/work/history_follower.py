@@ -26,7 +26,10 @@ _RECORD = "record the history"
 
 
 class HistoryFollower:
-    """The recorder has state of its own, so the methods that block are called on `lane` alone."""
+    """Runs a shift's recorder.
+
+    That has state of its own, so methods that block are called on `lane` alone.
+    """
 
     def __init__(self, shift: Shift, chat: ShiftChat, faults: Faults) -> None:
         self.lane = Lane()

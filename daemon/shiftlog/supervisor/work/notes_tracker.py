@@ -112,7 +112,10 @@ class NotesTracker:
         return dated
 
     def make_ready(self, arrival: Handover) -> DatedNotes:
-        """Step 6: archive, then mark. The code is journalled first, so a repeat adds no second line."""
+        """Archive the notes, then mark them (step 6).
+
+        The code is journalled first, so a repeat adds no line.
+        """
         agent, journal = self.agent, self.journal
         dated = self.read(arrival)
         parsed = {page.raw: page.notes for page in dated.pages}

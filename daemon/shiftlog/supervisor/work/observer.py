@@ -1,4 +1,4 @@
-"""Look: the notes, then the chat. Whatever goes wrong, it answers."""
+"""Carries out Look: reads the notes, then the chat. It answers whatever goes wrong."""
 
 from contextlib import suppress
 from dataclasses import replace

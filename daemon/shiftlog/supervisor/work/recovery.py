@@ -1,4 +1,4 @@
-"""Recover: a copy of the chat that has ended writes the notes that it did not."""
+"""Carries out Recover: a copy of the chat that has ended writes the notes that the chat did not."""
 
 from dataclasses import replace
 from functools import partial

@@ -26,7 +26,7 @@ class Services(NamedTuple):
 
 
 class Shift:
-    """Every method blocks."""
+    """One shift of one agent, with its config and its frozen settings. Every method blocks."""
 
     def __init__(self, config: Config, agent: Agent, state: State, journal: Journal, clock: Clock) -> None:
         self.name, self.number = agent.name, state.shift
@@ -38,7 +38,10 @@ class Shift:
         self._redactor = Redactor({})
 
     def setup(self) -> ShiftSetup | None:
-        """What its chat was started with. None if no chat was started in this shift, or it is over."""
+        """What the shift's chat was started with.
+
+        None if no chat was started in this shift, or it is over.
+        """
         state = self._first_state
         if self.frozen is None and state.phase not in BETWEEN_SHIFTS:
             self.frozen = settings.stored(self.journal, self.name, self.number)

@@ -10,7 +10,7 @@ LOOK_LIMIT = 12.0
 
 
 class ShiftChat:
-    """The chat keeps a mirror of its screen, so the methods are called on `lane` alone."""
+    """A shift's chat. It keeps a mirror of the screen, so the methods are called on `lane` alone."""
 
     def __init__(self, shift: Shift, holder: HolderClient) -> None:
         self.holder = holder

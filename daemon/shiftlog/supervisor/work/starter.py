@@ -1,4 +1,4 @@
-"""Prepare and Launch: from a free notes file to a running chat."""
+"""Carries out Prepare and Launch: from a free notes file to a running chat."""
 
 import os
 from dataclasses import replace
