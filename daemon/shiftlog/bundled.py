@@ -8,7 +8,7 @@ from pathlib import Path
 
 @cache
 def folder(name: str) -> Path:
-    """`agents`, `launchd` or `systemd`: inside the package in a wheel, at the top of a checkout."""
+    """The path of `agents`, `launchd` or `systemd`: inside a wheel's package, or at a checkout's top."""
     here = Path(__file__)
     in_wheel = here.parent / "_data" / name
     return in_wheel if in_wheel.is_dir() else here.parents[2] / name

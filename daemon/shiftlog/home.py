@@ -39,7 +39,7 @@ class Home:
             folder.mkdir(exist_ok=True, mode=0o700)
 
     def private(self, agent: str) -> Path:
-        """shiftlog's own files for one agent."""
+        """The folder of shiftlog's own files for one agent."""
         return self.state / "agents" / agent
 
     def seed_file(self, agent: str) -> Path:
@@ -49,7 +49,7 @@ class Home:
         return self.private(agent) / "catch-up.md"
 
     def snapshots(self, agent: str, notes: Path) -> Path:
-        """A folder for each notes path, so that moving to another file is not taken for a loss."""
+        """The folder of a notes file's copies. Each path has its own, so a move is not taken for a loss."""
         return self.private(agent) / f"snapshots-{crc32(os.fsencode(notes)):08x}"
 
     def events_file(self, agent: str) -> Path:

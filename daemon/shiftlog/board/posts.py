@@ -12,7 +12,7 @@ from shiftlog.times import local_time
 
 
 class Purpose(StrEnum):
-    """It stands in brackets after the addressee: "To pat (question): "."""
+    """What a post is for. It stands in brackets after the addressee: "To pat (question): "."""
 
     QUESTION = "question"
     WAKE = "wake"
@@ -27,7 +27,7 @@ class Post(NamedTuple):
     purpose: Purpose | None = None
 
     def is_to(self, name: str) -> bool:
-        """Whether it is addressed to this name. People write names in any case."""
+        """Whether the post is addressed to this name. People write names in any case."""
         return (self.to or "").casefold() == name.casefold()
 
     def is_by(self, name: str) -> bool:

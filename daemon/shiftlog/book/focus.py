@@ -1,4 +1,4 @@
-"""The task that each chat is attending to. It is apart from who owns the task, and stays out of git."""
+"""Each chat's focus: the task that it works on. This is separate from ownership, and stays out of git."""
 
 import os
 from pathlib import Path

@@ -30,7 +30,7 @@ def add_own_agent(parser: argparse.ArgumentParser) -> None:
 
 
 def add_name(parser: argparse.ArgumentParser, about: str = "default: the agent whose chat this is") -> None:
-    """Add an agent's name, which may be given either way. `named_agent` reads it."""
+    """Add the argument for an agent's name, positional or as --agent. `named_agent` reads it."""
     parser.add_argument("name", nargs="?", help=about)
     parser.add_argument("--agent", metavar="NAME", help="the same")
 
@@ -65,7 +65,7 @@ def read_text(words: list[str]) -> str:
 
 
 def read_id(written: str) -> int:
-    """The type of an argument that names a message or an incident."""
+    """Parse the id of a message or an incident. For use as an argparse `type`."""
     if not re.fullmatch(r"#?[0-9]{1,15}", written):
         raise argparse.ArgumentTypeError(f'"{written}" is not an id. It is a number, such as 12')
     return int(written.removeprefix("#"))

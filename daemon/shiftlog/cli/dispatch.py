@@ -72,7 +72,10 @@ def _spelled(path: Sequence[str]) -> str:
 
 
 def _overview(path: Sequence[str], *, in_full: bool) -> str:
-    """Unless `in_full`, a heading that is in BRIEF has only names, and one in UNLISTED is left out."""
+    """The help text that lists a group's commands.
+
+    Unless `in_full`, a heading that is in BRIEF has only names, and one in UNLISTED is left out.
+    """
     group = module(path)
     usage = f"usage: {_spelled(path)} COMMAND [--help]" + ("" if path else " | shiftlog --version")
     lines = [usage, "", group.ABOUT]
@@ -91,7 +94,7 @@ def _overview(path: Sequence[str], *, in_full: bool) -> str:
 
 
 def _with_name_first(parser: argparse.ArgumentParser, words: list[str]) -> list[str]:
-    """Any command that takes an agent's name also takes it as `--agent NAME`."""
+    """The words with `--agent NAME` turned into a first argument, for a command that takes a name there."""
     actions = {action.dest for action in parser._actions}
     if "agent" in actions or not actions & {"name", "names"}:
         return words

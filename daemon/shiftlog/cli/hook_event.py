@@ -34,7 +34,7 @@ def handle(agent: str | None, now: float, *, notebook_only: bool) -> int:
 
 
 def _for_the_daemon(agent: str, event: hooks.Event, now: float, added: list[str | None]) -> str | None:
-    """Record the event, and add what waits for the model. Returns the daemon's objection, if it has one."""
+    """Record the event, and put waiting messages in `added`. Returns the daemon's objection, if any."""
     home, label, objection = Home.find(), hooks.label(event), None
     try:
         if hooks.is_the_chats_own(event):

@@ -29,7 +29,7 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 def _run(words: list[str]) -> int:
-    """Run the command. A harness runs `hook` at every tool call, so that does without an argument parser."""
+    """Run the command. `hook` skips the argument parser, since a harness runs it at every tool call."""
     if home := caller.current().variables.get(
         "SHIFTLOG_HOME"
     ):  # a chat's, even if it has cleared its variables

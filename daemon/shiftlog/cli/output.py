@@ -32,7 +32,7 @@ def print_either(args: Arguments, value: object, *lines: str) -> None:
 
 
 def coloured(lines: list[str]) -> list[str]:
-    """Mark good and bad words, on a terminal that has not refused colour. The words say it all anyway."""
+    """The lines with good and bad words in colour, on a terminal that has not refused colour."""
     if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return lines
     marked = (re.sub(_BAD, "\x1b[1;31m\\g<0>\x1b[0m", line) for line in lines)

@@ -1,6 +1,6 @@
 """Where an agent's own commands read and write.
 
-Inside a chat the environment says it all. So they need no daemon, socket or journal, none of which a
+Inside a chat, variables give the paths. So the commands need no daemon, socket or journal, none of which a
 sandbox reaches, and even a broken config cannot cost an entry.
 """
 
@@ -66,7 +66,7 @@ class People(NamedTuple):
 
 
 def people() -> People:
-    """Who there is. A chat's variables are as old as the chat, so they count only with no config to read."""
+    """The owner and the agents, from the config. A chat's variables may be stale, so they are a fallback."""
     own, variables = caller.current()
     try:
         loaded = config()

@@ -20,7 +20,7 @@ def read_message(words: list[str]) -> str:
 
 
 def tell_daemon(home: Home, name: str, *, is_wanted: bool) -> str:
-    """Say that an inbox has changed. Returns a sentence on why the message must wait, if it must."""
+    """Tell the daemon that an inbox has changed. Returns a sentence on why the message must wait, if so."""
     if not client.notify(home, name):
         return " It will wait until the daemon is at work."
     return "" if is_wanted else f" It will wait until {name} is started."

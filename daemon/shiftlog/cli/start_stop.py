@@ -104,7 +104,7 @@ def stop_for_a_change(config: Config, name: str, *, quiet: bool) -> Orders:
 def _outcomes(
     config: Config, verb: api.Verb, shifts: dict[str, int], *, quiet: bool
 ) -> Iterator[OrderResult]:
-    """Each agent, as its order is carried out or comes to nothing. Progress goes to standard error."""
+    """Each agent's result, as its order succeeds or fails. Progress goes to standard error."""
     waiting, steps, ran_at = dict(shifts), dict[str, str | None](), time.monotonic()
     while waiting:
         daemon = locks.claimant(config.home.daemon_lock)

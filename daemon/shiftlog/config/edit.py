@@ -96,7 +96,7 @@ def with_agent_renamed(raw: bytes, old: str, new: str | None) -> bytes:
 
 
 def _changed(raw: bytes, change: Callable[[str], str]) -> bytes:
-    """The encoding and the line ends stay."""
+    """The file with `change` applied to its text. The encoding and the line ends stay."""
     bom, encoding = sniff(raw)
     line_end = "\r\n" if "\r\n" in raw.decode(encoding, "replace") else "\n"
     return bom + change(decode(raw)).replace("\n", line_end).encode(encoding)

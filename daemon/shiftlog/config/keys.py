@@ -81,7 +81,7 @@ def read_table(schema: type[Any], table: Any, file: Path, where: str, *also: str
 
 
 def read_item(schema: type[T], table: Any) -> T:
-    """A table in a list. Like any reader it raises ValueError, and its caller says where that is."""
+    """Read a table that is an item of a list. Raises ValueError, and the caller says where the item is."""
     try:
         return schema(**read_table(schema, kinds_of_value.table(table), Path(), ""))
     except UsageError as error:

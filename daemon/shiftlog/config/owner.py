@@ -13,7 +13,7 @@ ANY_OWNER = "owner"  # it stands for the owner, whatever their name
 
 
 def default_name(agents: Collection[str]) -> str:
-    """Git's user, or else the login name. One that an agent has is passed over."""
+    """The owner's default name: git's user, or else the login name. An agent's name is passed over."""
     names = []
     with suppress(OSError):  # outside any repository, so that it is the same from every folder
         names.append(decode(programs.run(["git", "config", "user.name"], 5, cwd=Path("/")).stdout))

@@ -8,7 +8,7 @@ from shiftlog.config.keys import key
 
 @dataclass(frozen=True)
 class Price:
-    """Dollars for a million tokens. If a kind that was used has no price, the cost is unknown."""
+    """A model's prices, in dollars per million tokens. Using a kind with no price makes the cost unknown."""
 
     input: float | None = key(values.amount, None, "Input that did not come from the cache.")
     cache_read: float | None = key(values.amount, None, "Input that did.")

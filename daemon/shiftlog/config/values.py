@@ -72,7 +72,7 @@ def person(value: Any) -> str:
 
 
 def duration(value: Any) -> float:
-    """Seconds. Only zero may be written with no unit."""
+    """A duration, in seconds. Only zero may be written with no unit."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         if value == 0:
             return 0.0
@@ -90,7 +90,7 @@ def timeout(value: Any) -> float:
 
 
 def or_off(read: Reader) -> Reader:
-    """What `read` takes, or else "off" or false, which give None."""
+    """A reader that gives None for "off" or false, and passes any other value to `read`."""
     return lambda value: None if value is False or str(value).lower() == "off" else read(value)
 
 
@@ -100,7 +100,7 @@ def path(value: Any) -> Path:
 
 
 def listed(read: Reader) -> Reader:
-    """A list, or one value standing for a list of one."""
+    """A reader of a list whose items `read` checks. A single value stands for a list of one."""
     return lambda value: tuple(read(item) for item in (value if isinstance(value, list) else [value]))
 
 
@@ -175,7 +175,10 @@ def memory(value: Any) -> int:
 
 
 def url(*schemes: str) -> Reader:
-    """A URL with one of `schemes`, or any if none is given. Errors never quote it: it may hold a token."""
+    """A reader of URLs with one of `schemes`, or any if none is given.
+
+    Errors never quote the URL, since it may hold a token.
+    """
     start = re.compile(rf"(?:{'|'.join(schemes) or '[a-z0-9]+'})://", re.IGNORECASE)
 
     def read(value: Any) -> str:
@@ -187,7 +190,7 @@ def url(*schemes: str) -> Reader:
 
 
 def share(value: Any) -> float:
-    """A percentage gives a fraction, up to 1. A number of tokens gives itself."""
+    """A share of the context: a fraction up to 1 for a percentage, or else a number of tokens."""
     percent = re.fullmatch(r"(\d{1,3}(?:\.\d+)?) ?%", str(value).strip())
     if percent and 0 < float(percent[1]) <= 100:
         return float(percent[1]) / 100

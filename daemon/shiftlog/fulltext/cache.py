@@ -1,4 +1,4 @@
-"""An SQLite file that holds nothing that cannot be read again from other files."""
+"""An SQLite cache file. All that it holds can be rebuilt from other files."""
 
 import os
 import sqlite3

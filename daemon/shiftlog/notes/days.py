@@ -31,7 +31,7 @@ class DayFile(NamedTuple):
 
 
 def listed(notes: Path) -> list[DayFile]:
-    """Oldest first. Other files in the folder are left alone."""
+    """The daily files, oldest first. Other files in the folder are left out."""
     found, folders = [], [""]
     for folder in folders:
         for child in os.scandir(notes / folder):
@@ -46,7 +46,7 @@ def listed(notes: Path) -> list[DayFile]:
 
 
 def _last_date(name: str) -> re.Match[str] | None:
-    """A folder may have the year and month that the file's own name then repeats."""
+    """The date in a file's own name, or else in its whole path. A folder may repeat the year and month."""
     return _DATE.search(name, name.rfind("/") + 1) or _DATE.search(name)
 
 
@@ -57,7 +57,7 @@ def label(notes: Path, file: Path) -> str:
 
 
 def label_of_any(file: Path) -> str:
-    """The same, for a file that may or may not be in a folder of days."""
+    """The name by which the reader should date a file that may or may not be in a folder of days."""
     return (
         label(file.parents[2], file)
         if re.fullmatch(r"\d\d", file.stem) and len(file.parts) > 3
@@ -70,7 +70,7 @@ def every_file(notes: Path) -> list[Path]:
 
 
 def so_far(notes: Path, now: float, tz: tzinfo) -> list[Path]:
-    """Without the files of days to come, which hold plans. It may be tomorrow for the agent already."""
+    """The notes' files up to tomorrow, which may have begun for the agent. Later files hold plans."""
     if not notes.is_dir():
         return [notes]
     tomorrow = f"{datetime.fromtimestamp(now + 86400, tz):%Y-%m-%d}"
@@ -125,7 +125,7 @@ def was_a_folder(copies: Path) -> bool:
 
 
 def in_words(notes: Path) -> str:
-    """For a message that tells a chat where to read."""
+    """The notes' location in words, for a message that tells a chat where to read."""
     return f"the latest daily files in {notes}" if notes.is_dir() else str(notes)
 
 

@@ -1,4 +1,4 @@
-"""A request to put off handovers. It lies beside the notes, where a sandboxed agent can write."""
+"""A hold: a request to put off handovers. Its file is beside the notes, where a sandboxed agent can write."""
 
 import json
 import math

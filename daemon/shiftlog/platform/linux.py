@@ -26,7 +26,7 @@ def boot_id() -> str:
 
 
 def login_session() -> int | None:
-    """The login that this process belongs to, where a process is of no use once its login has ended."""
+    """The id of this process's login session, on a system where it matters. Always None on Linux."""
     return None
 
 
@@ -64,7 +64,7 @@ def birth(pid: int) -> float | None:
 
 
 def condition(pid: int, born: float | None = None) -> Condition:
-    """With `born`, a later process that has the same pid does not count."""
+    """Whether a process is running, suspended or gone. With `born`, a reused pid counts as gone."""
     fields = _stat(pid)
     if not fields or fields[0] in b"ZX" or born not in (None, float(fields[19])):
         return "gone"
@@ -114,7 +114,7 @@ def adopt_orphans() -> bool:
 def has_writers(descriptor: int) -> bool | None:
     """Whether anyone has this file open for writing. None if that cannot be told.
 
-    The kernel grants a read lease only on a file that nobody has.
+    The kernel grants a read lease only on a file that nobody has open for writing.
     """
     import signal
 

@@ -22,14 +22,14 @@ _GUARDED = ("Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Li
 
 @cache
 def boot_id() -> str:
-    """Not the boot time, which macOS moves whenever the clock is set."""
+    """A unique name for this boot. It is not the boot time, which macOS moves whenever the clock is set."""
     from shiftlog.system import programs
 
     return programs.run(["/usr/sbin/sysctl", "-n", "kern.bootsessionuuid"], 30).text.strip()
 
 
 def login_session() -> int | None:
-    """The audit session. A process that outlives its own can look up no host and no user, for good."""
+    """This process's audit session. Once that ends, the process can never look up a host or a user."""
     import ctypes
 
     # auditinfo_addr_t, as twelve 32-bit words: user (1), mask (2), terminal (6), session (1), flags (2).
@@ -42,7 +42,7 @@ def login_session() -> int | None:
 
 
 def is_shutting_down(run: Callable[..., tuple[int, str]]) -> bool:
-    """There is no way to ask."""
+    """Always False, since macOS has no way to ask whether it is shutting down."""
     return False
 
 
@@ -100,9 +100,10 @@ def _is_guarded(path: str, user_home: str) -> bool:
 
 
 def true_spelling(path: str) -> str:
-    """Paths ignore case and the form of an accent, but file events, git and a harness's settings do not.
+    """An absolute path, with each name spelt as the file system has it.
 
-    A guarded folder is not listed, since that can wait for a click at the Mac's screen.
+    Paths ignore case and the form of an accent, but file events, git and a harness's settings do not. A
+    guarded folder is not listed, since that can wait for a click at the Mac's screen.
     """
     spelt, user_home = "/", os.path.expanduser("~")
     for name in filter(None, path.split("/")):
@@ -128,7 +129,10 @@ def _folded(name: str) -> str:
 
 
 def is_app(pid: int) -> bool:
-    """`open` hands the caller's environment to launchd. A framework's Python is a bundle, but no app."""
+    """Whether the desktop started this process.
+
+    `open` hands the caller's environment to launchd. A framework's Python is a bundle, but no app.
+    """
     import psutil
 
     try:
@@ -142,7 +146,10 @@ def is_app(pid: int) -> bool:
 
 
 def birth(pid: int) -> float | None:
-    """psutil's public `create_time` moves when the clock is set. This is what it compares processes by."""
+    """When a process began, by the value that psutil itself compares processes by.
+
+    psutil's public `create_time` moves when the clock is set.
+    """
     import psutil
 
     try:
@@ -188,4 +195,4 @@ def has_writers(descriptor: int) -> bool | None:
 
 
 def share_one_heap() -> None:
-    """Its allocator keeps no heap for each thread."""
+    """Do nothing, since macOS's allocator keeps no heap for each thread."""

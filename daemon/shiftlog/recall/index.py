@@ -117,7 +117,7 @@ def _update(
 
 
 def _index_file(db: sqlite3.Connection, source: Source, read: list[passages.Passage]) -> int:
-    """Only the passages that are new, or have a new neighbour, are indexed. Returns the file's id."""
+    """Index a file's passages that are new or have a new neighbour. Returns the file's id."""
     number: int = db.execute(
         "INSERT INTO files VALUES (NULL, ?1, ?2, ?3) ON CONFLICT DO UPDATE SET fingerprint = ?3 RETURNING id",
         (source.agent, source.path, source.fingerprint),

@@ -49,9 +49,9 @@ def around(passages: list[Passage], passage: Passage) -> str:
 
 
 def _of_history(events: list[Event]) -> list[Passage]:
-    """A message or a reply lies between the ones before and after it.
+    """The passages of a chat's history, each linked to its neighbours.
 
-    An action follows what called for it.
+    A message or a reply lies between the ones before and after it. An action follows what called for it.
     """
     passages, last_said = list[Passage](), None
     for event in events:

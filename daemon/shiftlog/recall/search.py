@@ -136,5 +136,5 @@ def _size(db: sqlite3.Connection) -> int:
 
 
 def _rarity(passages_with: int, passages_in_all: int) -> float:
-    """FTS5's own formula."""
+    """A term's inverse document frequency, by FTS5's own formula."""
     return max(1e-6, math.log(max(0.5, passages_in_all - passages_with + 0.5) / (passages_with + 0.5)))

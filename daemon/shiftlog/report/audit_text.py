@@ -140,7 +140,7 @@ def sentences(totals: Mapping[str, int], missed: int) -> list[str]:
 
 
 def _missed(missed: Sequence[MissedSlot]) -> list[str]:
-    """A run of one agent's slots with the same cause is one line, so a holiday is not fourteen."""
+    """Lines for missed slots. A run with one agent and cause is one line, so a holiday is not fourteen."""
     runs: list[list[MissedSlot]] = []
     latest: dict[str, list[MissedSlot]] = {}
     for slot in missed:

@@ -11,7 +11,7 @@ COMMIT_LIMIT = 2000  # from one repository
 
 
 def commits(agent: Agent, since: float) -> list[Commit]:
-    """In all its repositories, oldest first. Raises if one of them cannot be read."""
+    """The commits in all the agent's repositories, oldest first. Raises if one cannot be read."""
     for folder in agent.catch_up_folders:
         with suppress(NotARepositoryError):  # finding the tips passes over a damaged one in silence
             Repository(folder).tips()

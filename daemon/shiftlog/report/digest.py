@@ -113,7 +113,7 @@ def gather(config: Config, journal: Journal, status: schema.Status, since: float
 
 
 def _work_of(config: Config, agent: Agent, since: float, now: float) -> _Work:
-    """Each source fails alone, and is then named, so that it cannot pass for a day with no work."""
+    """An agent's entries and commits. A source that fails is named, so it does not look like no work."""
     missing = []
 
     def read(what: str, source: Callable[[], list[T]]) -> list[T]:
@@ -131,7 +131,7 @@ def _work_of(config: Config, agent: Agent, since: float, now: float) -> _Work:
 
 
 def _next_step(journal: Journal, name: str) -> str | None:
-    """From the latest receipt: what follows "Next:", or all of one that has no such word."""
+    """The agent's next step: what follows "Next:" in its latest receipt, or else the whole receipt."""
     receipts = [row.handover.found for row in journal.latest_handovers(name, 3) if row.handover.found]
     if not receipts:
         return None

@@ -22,7 +22,7 @@ class Part(NamedTuple):
 
 
 def parts(digest: Digest) -> list[Part]:
-    """The first is what waits on the owner, and the last is the restarts."""
+    """The digest's titled parts. The first is what waits on the owner, and the last is the restarts."""
     needs = [Item("!", status_text.headline(item)) for item in digest["waiting"] if item["needs_a_person"]]
     needs += [
         Item("!", f"{agent['name']}: {text}") for agent in digest["agents"] for text in agent["missing"]
@@ -53,7 +53,7 @@ def for_a_terminal(digest: Digest) -> list[str]:
 
 
 def for_an_alert(digest: Digest) -> str:
-    """With no line broken, since the phone that shows it does that."""
+    """The digest as the text of an alert. Lines are not wrapped, since the phone does that."""
     blocks = ([title, *(f"{label} {text}" for label, text in items)] for title, items in parts(digest))
     return printable("\n\n".join("\n".join(lines) for lines in blocks))
 
@@ -75,7 +75,7 @@ def _day(agent: AgentsDay, today: datetime) -> list[Item]:
 
 
 def _cleared(incidents: list[schema.Incident], today: datetime) -> list[Item]:
-    """One line for all that said the same."""
+    """Items for the incidents that have cleared. Those with the same headline share one."""
     times = Counter(map(status_text.headline, incidents))
     latest = {status_text.headline(item): item for item in incidents}
     return [

@@ -15,7 +15,7 @@ _WEEKDAY_REACH = 6 * 86400  # further ahead, a weekday could be taken for today
 
 
 def width() -> int:
-    """$COLUMNS, or else the terminal's; and no more than is easy to read."""
+    """The width to print at: $COLUMNS, or else the terminal's, and no more than is easy to read."""
     return max(_NARROWEST, min(FULL_WIDTH, shutil.get_terminal_size().columns))
 
 

@@ -25,7 +25,7 @@ def render(columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> str:
 
 
 def _cell(value: object) -> object:
-    """An apostrophe stops a spreadsheet from taking text for a formula or a number."""
+    """A value as a CSV cell. An apostrophe stops a spreadsheet from taking text for a formula or a number."""
     if isinstance(value, bool):
         return str(value).lower()
     if not isinstance(value, str | list):

@@ -1,4 +1,4 @@
-"""Puts the status together. Green must be earned: what the journal says of a chat is checked."""
+"""Puts the status together. What the journal says of a chat is checked before it is shown as healthy."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -294,7 +294,7 @@ class _Inspection:
             self.incidents.append(unrecorded(self.agent.name, kind, self.now.wall - age, text))
 
     def _last_note_at(self, notes: Path) -> float | None:
-        """The journal's answer, if the file is as it was then."""
+        """The time of the newest entry: from the journal if the notes are unchanged, else read afresh."""
         try:
             is_past = (self.row.last_note_at or 0.0) <= self.now.wall
             if (
@@ -363,7 +363,7 @@ def _doing(
     is_watched: bool,
     incidents: set[IncidentKind],
 ) -> str:
-    """One word for the table."""
+    """What the agent is doing, in one word for the table."""
     if state.phase in BETWEEN_SHIFTS:
         return state.public
     if condition == "gone" and (state.phase in ON_DUTY or not is_watched):

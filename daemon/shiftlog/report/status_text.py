@@ -110,7 +110,7 @@ def _row(agent: schema.Agent, now: datetime, notes_are_unreadable: bool) -> list
 
 
 def _card(row: list[str]) -> list[str]:
-    """A row of the table, for a terminal that is too narrow for it."""
+    """One row of the table as labelled lines, for a terminal that is too narrow for the table."""
     name, doing, entry, restart, receipt, coming, context, memory = row
     facts = {
         "Entry": entry,
@@ -137,7 +137,7 @@ def _screen(text: str) -> list[str]:
 
 
 def _gist(message: schema.Message) -> str:
-    """Its own words, without those that shiftlog puts around them."""
+    """A message on one short line, without the words that shiftlog puts around it."""
     text = message["text"]
     if message["kind"] == "answer":
         text = "Your answer: " + text.partition("\nTheir answer: ")[2]

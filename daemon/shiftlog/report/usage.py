@@ -26,7 +26,7 @@ def total(rows: Iterable[Spent], prices: Mapping[str, Price]) -> schema.Usage:
 
 
 def _cost(row: Spent, prices: Mapping[str, Price]) -> float | None:
-    """The owner's prices count first, since a harness knows only list prices."""
+    """A row's cost in dollars, if known. The owner's prices come first: a harness knows only list prices."""
     price = prices.get(row.model)
     parts = [(getattr(row, kind), getattr(price, kind, None)) for kind in KINDS if getattr(row, kind)]
     if any(rate is None for _, rate in parts):

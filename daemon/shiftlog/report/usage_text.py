@@ -10,7 +10,7 @@ def tokens(usage: schema.Usage) -> int:
 
 
 def brief(number: int) -> str:
-    """Such as 950, 12.3k or 4.56M."""
+    """A number in short form, such as 950, 12.3k or 4.56M."""
     for size, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if number >= size * 0.9995:
             return f"{number / size:.3g}{letter}"

@@ -21,7 +21,10 @@ class Written(NamedTuple):
 
 
 def entries(notes: Path, tz: tzinfo, since: float, now: float) -> list[Written]:
-    """From the notes and their archive, oldest first. No entry counts as later than its file."""
+    """The agent's entries from `since` on, in the notes and their archive, oldest first.
+
+    No entry counts as later than its file's last change.
+    """
     written = [
         Written(min(entry.at, page.modified_at), entry.text, entry.is_recovered)
         for page in _pages([*archive.months(notes), *days.every_file(notes)], tz, since, now)
@@ -32,7 +35,7 @@ def entries(notes: Path, tz: tzinfo, since: float, now: float) -> list[Written]:
 
 
 def is_from(entry: reader.Entry, since: float) -> bool:
-    """Whether it may have been written from `since` on. A stamp may give only the day."""
+    """Whether the entry may have been written from `since` on. A stamp may give only the day."""
     return entry.at + {"second": 1, "minute": 60, "day": 86400}[entry.precision] > since
 
 

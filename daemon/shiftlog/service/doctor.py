@@ -1,4 +1,4 @@
-"""Will this machine run unattended? The checks of the machine; agent_checks.py has each agent's."""
+"""`doctor`'s checks that this machine can run unattended. agent_checks.py has the checks of each agent."""
 
 import sys
 from collections.abc import Iterator
@@ -103,7 +103,10 @@ def _backup(config: Config, now: float) -> Finding:
 
 
 def check_privacy(config: Config, system: System) -> Iterator[Finding]:
-    """A service's first touch of a guarded folder can wait for a click that never comes."""
+    """Warn of paths in folders that the system guards.
+
+    A service's first touch of a guarded folder can wait for a click that never comes.
+    """
     used = [
         config.home.root,
         config.board.parent,
@@ -128,6 +131,6 @@ def check_privacy(config: Config, system: System) -> Iterator[Finding]:
 
 
 def privacy_warnings(config: Config, system: System) -> list[str]:
-    """For the commands that set something up, whose own terminal has permissions that a service lacks."""
+    """The privacy check's warnings, for set-up commands, whose terminal has permissions a service lacks."""
     findings = check_privacy(config, system)
     return [f"Warning: {finding.message} {finding.fix}" for finding in findings if finding.result != "ok"]

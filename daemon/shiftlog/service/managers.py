@@ -88,7 +88,10 @@ class Launchd:
         self._wait_for_daemon()
 
     def _wait_for_daemon(self) -> None:
-        """launchd reports success for a job that dies at once, or waits for a click. systemd waits itself."""
+        """Wait for the daemon to come up.
+
+        launchd reports success even for a job that dies at once, or waits for a click. systemd waits itself.
+        """
         deadline = time.monotonic() + ANSWER_WAIT
         while time.monotonic() < deadline:
             with suppress(ShiftlogError):
@@ -119,6 +122,6 @@ class Launchd:
 
 
 def for_system(home: Home, system: System, kind: str | None = None) -> Systemd | Launchd:
-    """`kind` is "launchd" or "systemd", if not the system's own."""
+    """The service manager of this `kind`, "launchd" or "systemd", or else the system's own."""
     is_launchd = (kind or system.host.SERVICE_MANAGER) == "launchd"
     return Launchd(home, system) if is_launchd else Systemd(home, system)

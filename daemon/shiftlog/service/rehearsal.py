@@ -72,7 +72,7 @@ class _Rehearsal:
         writer.add_entry(notes, agent.name, bundled.message("rehearsal"), clock.wall() - 60, config.zone)
 
     def steps(self) -> list[tuple[str, Callable[[], None], str, str]]:
-        """Each with its name, what to say if it goes well, and what to do if not."""
+        """The rehearsal's steps: each has a name, an action, a message for success and a fix for failure."""
         allow = "Let the chat read its notes and run `shiftlog`, with no question and no sandbox in the way."
         return [
             (
@@ -114,7 +114,7 @@ class _Rehearsal:
             raise self._failure("It wrote no entry.")
 
     def _until(self, holds: Callable[[State], bool]) -> State:
-        """Raises as soon as something stands in the way."""
+        """Wait for a state of which `holds` is true, and return it. Raises at any obstacle, or on timeout."""
         deadline = self._clock.awake() + STEP_LIMIT
         while self._clock.awake() < deadline:
             with Journal(Home(self._home.root).journal) as journal:
@@ -158,7 +158,7 @@ def _beside(path: Path, cleanup: ExitStack) -> Path:
 
 
 def _write_config(home: ScratchHome, config: Config, agent: Agent, notes: Path, board: Path) -> None:
-    """The agent's own instructions are left out, or the copy would set about the agent's work."""
+    """Write the copy's config. It lacks the agent's own instructions, or the copy would start real work."""
     files.write(home.root / "instructions.md", bundled.message("rehearsal"))
     table: dict[str, object] = {
         "harness": str(profile.for_agent(agent, config.home).path),

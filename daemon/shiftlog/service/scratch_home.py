@@ -45,7 +45,7 @@ class ScratchHome:
 
 @contextmanager
 def made_in(parent: Path | None, prefix: str, env: Mapping[str, str]) -> Iterator[ScratchHome]:
-    """Its daemon and chats are ended however the command ends."""
+    """Make a scratch home under `parent`. Its daemon and chats are ended however the command ends."""
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix=prefix, dir=parent) as root:

@@ -1,4 +1,4 @@
-"""The machine, behind a seam, so that the side of either system can be tested on the other."""
+"""Access to the machine, replaceable so that the Linux and macOS code can each be tested on the other."""
 
 import getpass
 import os
@@ -58,7 +58,7 @@ class System:
 
 
 def notify(message: str) -> None:
-    """Tell systemd, if it is listening."""
+    """Send a message to systemd, if it is listening."""
     if address := os.environ.get("NOTIFY_SOCKET"):
         with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
             sender.setblocking(False)

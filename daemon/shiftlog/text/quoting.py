@@ -1,4 +1,4 @@
-"""Other people's text stays text: commit messages, diffs and file names cannot act in a chat."""
+"""Quoting other people's text, so that commit messages, diffs and file names cannot act in a chat."""
 
 import re
 
@@ -22,10 +22,13 @@ def quote(text: str) -> str:
 
 
 def owners_words(text: str) -> str:
-    """Like `quote`, with "| ". Nothing else begins a line so, since all other text is behind "> "."""
+    """The owner's words, quoted with "| ". No other line begins so, since all other text is behind "> "."""
     return "| " + defuse(text).rstrip("\n").replace("\n", "\n| ")
 
 
 def with_plain_addresses(defused: str) -> str:
-    """For a harness that takes no "@" inside a word for a file: kim@example.com can stay as it is."""
+    """Defused text with the "@" inside words unescaped, as in kim@example.com.
+
+    Only for a harness that does not take such an "@" for a file.
+    """
     return re.sub(r"(?<=[A-Za-z0-9])\\@", "@", defused)

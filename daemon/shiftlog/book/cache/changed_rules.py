@@ -1,4 +1,4 @@
-"""Rules that a person pinned, and that are no longer as a person left them."""
+"""Finding the rules that a person pinned and that have since been changed without a person's agreement."""
 
 import sqlite3
 from sqlite3 import Row

@@ -43,7 +43,7 @@ INSERT INTO state VALUES ('');
 def open_fresh(place: Place, now: float) -> sqlite3.Connection:
     """Open the cache and bring it up to date. In its queries, `today()` is the date of `now`.
 
-    A damaged one is made anew. One that cannot be written is copied into memory.
+    A damaged cache is made anew. One that cannot be written is copied into memory.
     """
     try:
         os.makedirs(place.home, mode=0o700, exist_ok=True)

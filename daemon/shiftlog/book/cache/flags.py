@@ -1,4 +1,7 @@
-"""Reasons not to lean on a record. They are worked out when the cache changes, so the hook can show them."""
+"""Flags: reasons not to rely on a record.
+
+They are worked out when the cache changes, for the hook to show.
+"""
 
 import json
 import sqlite3

@@ -53,7 +53,7 @@ def _matched_worth(db: sqlite3.Connection, rows: list[Row], worth: dict[str, flo
 
 
 def _worth_needed(prompt_worth: float) -> float:
-    """How much of a prompt a record must match.
+    """The total worth of terms that a record must match to be brought up.
 
     A short prompt may name its subject in one word. A long one meets a few words of any record by chance.
     """

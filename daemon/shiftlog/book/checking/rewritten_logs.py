@@ -41,7 +41,10 @@ def _since_last_commit(book: Notebook, changed: set[str], tracked: set[str]) -> 
 
 
 def _since_last_seen(book: Notebook, tracked: set[str]) -> Iterator[str]:
-    """Records that git tracks are left out here, since a change of branch takes entries away too."""
+    """The ids of the records whose logs lack an entry that the cache has seen.
+
+    Records that git tracks are left out, since a change of branch takes entries away too.
+    """
     rows = book.db.execute(
         "SELECT DISTINCT records.id, path FROM ever_logged JOIN records USING (id)"
         " WHERE NOT EXISTS (SELECT 1 FROM logged WHERE record = records.rowid"

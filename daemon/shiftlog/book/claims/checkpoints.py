@@ -69,7 +69,7 @@ def commit(book: Notebook, record: Record) -> Checkpoint:
 
 
 def _files_to_commit(book: Notebook, record: Record) -> list[Path]:
-    """The record's own file comes first. Files outside the notebook are left out."""
+    """The notebook's files that go into the commit, with the record's own file first."""
     closed_ids = set(record.targets(*CLOSING_RELATIONS))
     linked = [book.row(target) for target in record.targets(*CLOSING_RELATIONS, "relies-on")]
     rows = [row for row in linked if row["id"] in closed_ids or row["type"] == "source"]

@@ -57,7 +57,7 @@ def edit(book: Notebook, record: Record, fields: dict[str, Any], body: str | Non
 
 
 def link(book: Notebook, record: Record, relation: str, target_name: str, reason: str | None) -> Record:
-    """Add a link. Linking relies-on again says that the record still holds on its premise as that is now."""
+    """Add a link. Adding a relies-on link again confirms the record against its premise's present content."""
     new = rules.checked_link(book, record, relation, target_name)
     if relation == "supersedes" and rules.is_frozen(book.get(new.target)) and not record.is_guarded:
         raise ShiftlogError(f"{new.target} is guarded, so only a guarded record can supersede it.")

@@ -9,7 +9,7 @@ from shiftlog.errors import ShiftlogError
 
 
 def changed_rule(book: Notebook, name: str) -> ChangedRule | None:
-    """The changed rule of this name, if it is one. One whose record is gone needs its whole id."""
+    """The changed rule with this name, or None. A rule whose record is gone needs its whole id."""
     rule_by_id = {rule.id: rule for rule in changed_rules.all_of(book.db)}
     return rule_by_id.get(name) or rule_by_id.get(book.row(name)["id"])
 

@@ -1,4 +1,4 @@
-"""agent-notebook: files in tasks/, decisions/, notes/ and questions/, and the same under archive/."""
+"""Importing agent-notebook: tasks/, decisions/, notes/ and questions/, and the same under archive/."""
 
 import re
 from contextlib import suppress
@@ -101,7 +101,7 @@ def _parse_value(key: str, raw: str) -> Any:
 
 
 def _ending(state: str, fields: dict[str, Any]) -> str:
-    """Why a record that gives no reason is closed."""
+    """The reason for closing, for a record that gives none: where it was routed, or else its state."""
     return f"routed to {as_text(fields['routed-to'])}" if fields.get("routed-to") else state
 
 

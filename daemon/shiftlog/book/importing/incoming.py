@@ -32,7 +32,7 @@ class IncomingRecord:
     warnings: list[str] = field(default_factory=list)
 
     def set(self, **fields: Any) -> None:
-        """Set fields that mean something here. Empty values are skipped."""
+        """Set fields that shiftlog knows. Empty values are skipped."""
         self.fields |= {key: value for key, value in fields.items() if value not in (None, "", [])}
 
     def keep_unknown(self, fields: dict[str, Any]) -> None:
@@ -59,7 +59,7 @@ class IncomingRecord:
             )
 
     def settle_dates(self) -> None:
-        """Write each date as 2026-03-04, since records are sorted by that text. It guesses nothing."""
+        """Write each date as 2026-03-04, since records are sorted by that text. Nothing is guessed."""
         for key in ("created", "closed"):
             written = self.fields.get(key)
             if not isinstance(written, str) or re.match(r"\d{4}-\d\d-\d\d", written):
@@ -77,7 +77,7 @@ class IncomingRecord:
 
 
 def from_text(record_type: str, text: str, id_prefix: str) -> IncomingRecord:
-    """A record for an item that has no id. Its first line gives it one, so the next import knows it again."""
+    """A record for an item with no id. The id is made from the first line, so the next import finds it."""
     first_line = text.partition("\n")[0].replace("**", "")
     name = slug(first_line, 60) or f"{crc32(first_line.encode()):08x}"
     title = one_line(first_line, 200)

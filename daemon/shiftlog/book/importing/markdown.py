@@ -65,7 +65,7 @@ def cut_out(content: str, is_wanted: Callable[[str], object]) -> tuple[list[Page
 
 
 def says_something(text: str) -> bool:
-    """Whether there is more than headings, comments, empty tables and placeholders."""
+    """Whether the text has more than headings, comments, empty tables and placeholders."""
     return _has_words(_SCAFFOLDING.sub("", without_placeholders(text)))
 
 

@@ -60,7 +60,7 @@ def run(book: Notebook, path: Path, audience: str, *, dry_run: bool) -> ImportRe
 
 
 def _origin(book: Notebook, path: Path) -> str:
-    """How records name what they came from: by its path in the project, or else by its name alone."""
+    """The name of an import's origin: its path in the project, or else its file name alone."""
     project, real_path = book.place.project, os.path.realpath(path)
     if project and Path(real_path).is_relative_to(project):
         return os.path.relpath(real_path, project)
@@ -76,7 +76,7 @@ def _save_new(book: Notebook, record: Record) -> None:
 
 
 def _update(book: Notebook, theirs: Record, our_row: Row, report: ImportReport, *, dry_run: bool) -> None:
-    """Bring over their changes to a record that is already here, or report why that cannot be done."""
+    """Bring the imported changes into a record that is already here, or report why that cannot be done."""
 
     def report_conflict(problem: str) -> None:
         report.conflicts.append(theirs.id)
@@ -101,7 +101,7 @@ def _update(book: Notebook, theirs: Record, our_row: Row, report: ImportReport, 
 
 
 def _take_over(ours: Record, theirs: Record) -> None:
-    """Give our record their front matter and body. Our log only grows: it gains the entries that it lacks."""
+    """Give our record the imported front matter and body, and add the log entries that it lacks."""
     ours.meta, ours.body = theirs.meta, theirs.body
     our_whole_log = ours.log
     if ours.cold_log_path.exists():

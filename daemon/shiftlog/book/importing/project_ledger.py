@@ -1,4 +1,4 @@
-"""project-ledger: one YAML file with a list of `entries`."""
+"""Importing project-ledger: one YAML file with a list of `entries`."""
 
 import re
 from pathlib import Path

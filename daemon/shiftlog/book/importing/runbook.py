@@ -1,4 +1,4 @@
-"""Runbook: index.md with its Global Rules, streams/, references/, archive/YYYY/ and templates.sh."""
+"""Importing a Runbook: index.md (Global Rules), streams/, references/, archive/YYYY/ and templates.sh."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Work Ledger: current/ with its pages and claims.jsonl, sources/manifest.jsonl, dossiers/ and artifacts/."""
+"""Importing a Work Ledger: current/ (pages, claims.jsonl), sources/manifest.jsonl, dossiers/, artifacts/."""
 
 import json
 import re

@@ -65,7 +65,7 @@ class Record:
 
     @property
     def hold(self) -> str:
-        """Why the work must wait, which is empty if it need not."""
+        """The reason why the task is on hold, or "" if it is not."""
         reason = as_text(self.meta.get("hold"))
         return "" if reason.lower() in ("false", "no", "off", "0") else reason
 

@@ -1,4 +1,4 @@
-"""The originals of source records. They are taken in byte for byte, within the project's boundaries."""
+"""The original files of source records, taken in byte for byte within the project's boundaries."""
 
 import os
 import shutil

@@ -45,7 +45,7 @@ def follow_change(place: Place, actor: Actor, before: Record | None, after: Reco
 
 
 def vouch(place: Place, person: str, record: Record) -> None:
-    """Note that a person stands by a record as it is now, whether that is as a rule or not."""
+    """Pin a record's present words in a person's name. If the record is not a rule, remove its pin."""
     path = pins.path_of(place, record.audience, record.id)
     if pins.is_rule(record):
         pins.write(path, Pin(record.id, record.title, record.body, person, by_agent=False))
@@ -54,7 +54,7 @@ def vouch(place: Place, person: str, record: Record) -> None:
 
 
 def adopt(place: Place, person: str, record: Record) -> None:
-    """Make a rule that an agent pinned a person's."""
+    """Put a rule's pin in a person's name, if an agent pinned it."""
     pin = pins.read(pins.path_of(place, record.audience, record.id))
     if pin and pin.by_agent:
         vouch(place, person, record)
@@ -78,7 +78,7 @@ def _pin_from_log(record: Record, actor: Actor, tz: tzinfo) -> Pin:
 
 
 def _as_a_rule(record: Record) -> tuple[bool, str, str]:
-    """All of a record that matters to its pin."""
+    """The parts of a record that matter to its pin."""
     return pins.is_rule(record), record.state, pins.wording(record.title, record.body)
 
 

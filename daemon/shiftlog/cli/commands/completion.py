@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
-    """The scripts pass the line so far after --for, and it may hold any flag."""
+    """Parse the arguments. Completion scripts pass the line so far after --for, and it may hold any flag."""
     if words[:1] == ["--for"]:
         return argparse.Namespace(line=words[1:] or [""])
     return parser.parse_args(words, argparse.Namespace(line=None))
@@ -52,7 +52,7 @@ def run(args: Arguments) -> None:
 
 
 def _candidates(before: list[str], begun: str) -> list[str]:
-    """What the word that has been `begun` could be. With none, the shell offers files."""
+    """The completions of the partly typed word `begun`. With none, the shell offers files."""
     path: list[str] = []
     while names := dispatch.summaries(path):
         if not before:

@@ -61,7 +61,7 @@ def _add_agent(home: ScratchHome, now: float, name: str, entry: str, *flags: str
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes none."""
+    """This command takes no arguments."""
 
 
 def run(args: Arguments) -> None:

@@ -71,7 +71,7 @@ def _rehearsal(name: str, clock: Clock) -> Iterator[Finding]:
 
 
 def _findings(test_alert: bool, clock: Clock) -> list[Finding]:
-    """The checks run inside the daemon if there is one: a terminal's permissions are not the service's."""
+    """Run the checks, in the daemon if it is up, since a terminal's permissions are not the service's."""
     home = Home.find()
     try:
         answer = client.doctor(home, test_alert=test_alert)

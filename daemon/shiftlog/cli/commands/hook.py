@@ -6,7 +6,8 @@ from shiftlog.cli.arguments import Arguments
 
 MORE_HELP = (
     "A harness runs this at each hook event. It brings up notebook records, and in a supervised chat "
-    "tells the daemon of the event. It always exits 0."
+    "tells the daemon of the event. It exits 0, even after a fault of its own. The one exception is "
+    "exit 2, when the daemon asks it to put off a compaction because the chat has unwritten work."
 )
 
 
@@ -15,7 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:
-    """Wrong arguments are no error here, since a failing hook would block the person's prompt."""
+    """Ignore the arguments, even wrong ones, since a failing hook would block the person's prompt."""
     return argparse.Namespace()
 
 

@@ -10,7 +10,7 @@ MORE_HELP = "The home is $SHIFTLOG_HOME, or ~/.shiftlog."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes none."""
+    """This command takes no arguments."""
 
 
 def run(args: Arguments) -> None:

@@ -39,7 +39,7 @@ def run(args: Arguments) -> None:
 
 
 def _printed_under_launchd(path: Path, most: int) -> list[dict[str, Any]]:
-    """A daemon that fails before it can log leaves its last words there, and nowhere else."""
+    """The end of launchd's output file, as a log record. A daemon that fails early writes only there."""
     lines = decode(path.read_bytes()).splitlines() if path.is_file() else []
     if not (lines and most):
         return []

@@ -12,7 +12,7 @@ MORE_HELP = "With `metrics_file` set, the daemon keeps a file of them current."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes none."""
+    """This command takes no arguments."""
 
 
 def run(args: Arguments) -> None:

@@ -57,7 +57,7 @@ def run(args: Arguments) -> None:
 
 
 def _still_called(old: str, agent: Agent, home: Home, now: float) -> list[str]:
-    """Where the old name is left. Those files are the owner's and the project's, so they are not changed."""
+    """Lines that say where the old name remains: in instructions and tasks, which are not ours to change."""
     lines = []
     with suppress(OSError):
         if re.search(rf"(?i)(?<![\w-]){re.escape(old)}(?![\w-])", decode(agent.instructions.read_bytes())):

@@ -136,7 +136,7 @@ def _may_have_arrived(name: str, why: str) -> ShiftlogError:
 
 
 def _obstacle(name: str, state: State, *, is_late: bool) -> str | None:
-    """Why there is no use in waiting for the next chat."""
+    """The reason not to wait for the next chat, or None if there is none."""
     if not state.orders.wanted:
         return f"{name} is being stopped."
     if state.phase in PAUSED:

@@ -84,7 +84,7 @@ def _written_by(modified_at: float, now: float) -> float:
 
 
 def _pages(path: Path, tz: tzinfo, now: float, every_day: bool) -> list[Page]:
-    """Oldest first. Of daily files, the latest few, and as many more as it takes to find an entry."""
+    """The notes' files as read, oldest first. Of daily files, the latest few, or more to find an entry."""
     pages: list[Page] = []
     for each in reversed(days.so_far(path, now, tz)):
         if len(pages) >= days.RECENT and not every_day and any(page.notes.entries for page in pages):

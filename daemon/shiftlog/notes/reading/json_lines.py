@@ -30,7 +30,7 @@ def is_format_of(name: str, rows: list[str]) -> bool:
 
 
 def is_file(path: Path) -> bool:
-    """Like `is_format_of`, for a file that may be missing or unreadable."""
+    """Whether the file at `path`, which may be missing or unreadable, is JSON Lines."""
     head = b""
     try:
         if path.is_file():

@@ -123,7 +123,7 @@ class _Scanner:
     """Builds an outline from one line after another, and remembers what each line stands under."""
 
     def __init__(self, rows: list[str], dialect: Dialect, weak: dict[int, StampedLine]) -> None:
-        """`weak` holds the lines that weak_stamps.py has taken for stamps."""
+        """Start a scan. `weak` holds the lines that weak_stamps.py has taken for stamps."""
         self.rows = rows
         self.dialect = dialect
         self.weak = weak

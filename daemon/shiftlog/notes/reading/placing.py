@@ -38,7 +38,7 @@ class Placer:
     def __init__(
         self, rows: list[str], items: list[Item], tz: tzinfo, written_by: float, file_label: str
     ) -> None:
-        """`file_label` is the front matter's date and the file's name, which may date the whole file."""
+        """Set up for one file. `file_label` is its front matter's date and its name, which may date it."""
         self.rows = rows
         self.items = items
         self.tz = tz

@@ -51,7 +51,7 @@ class Entry:
 
     @property
     def is_first_hand(self) -> bool:
-        """Whether the chat itself wrote it, as far as the file shows. Only such an entry covers its work."""
+        """Whether the chat itself seems to have written the entry. Only such an entry covers its work."""
         return not (self.is_recovered or self.is_owners)
 
     @property

@@ -47,7 +47,10 @@ class Safekeeper:
         return " ".join([days.fingerprint(self.notes), *map(files.fingerprint, archive.months(self.notes))])
 
     def look(self, read: Mapping[Path, bytes], parsed: Notes | None = None) -> Look:
-        """`read` has files that have just been read, so that every entry which was seen is also kept.
+        """Find the files that have changed, and the entries that they have lost.
+
+        `read` has files that have just been read, so that every entry which was seen is also kept. `parsed`
+        is the one notes file, already parsed, to save doing that again.
 
         `parsed` is the one notes file as read, to save doing that again.
         """
@@ -118,7 +121,10 @@ class Safekeeper:
         return self._nowhere_else(each, each.lacks(each.lost(), raw, allow_edits=False), {})
 
     def _nowhere_else(self, of: FileVersions, selection: Selection, known: Mapping[Path, bytes]) -> Selection:
-        """In daily files only a whole stamp counts, since "09:00 Checked the inbox" may be in every one."""
+        """The selected entries that are in no other file of the notes.
+
+        In daily files only a whole stamp counts, since "09:00 Checked the inbox" may be in every one.
+        """
         others = [each.path for each in self._every_file() if each.path != of.path]
         contents = (known[path] if path in known else file.read(path).raw for path in reversed(others))
         if not self.is_folder:
@@ -135,7 +141,7 @@ class Safekeeper:
         return self.notes.is_dir() or (not os.path.lexists(self.notes) and days.was_a_folder(self.copies))
 
     def _every_file(self) -> list[FileVersions]:
-        """Those that are there, and those that have been."""
+        """The versions of every file of the notes, including files that are gone."""
         prefix, folder = (_DAY, self.notes) if self.is_folder else (_ARCHIVE, archive.folder(self.notes))
         paths = {folder / unquote(each.name.removeprefix(prefix)) for each in self.copies.glob(f"{prefix}*")}
         if not self.is_folder:
@@ -164,7 +170,7 @@ class Safekeeper:
         )
 
     def _adopt_old_rescue_copy(self) -> None:
-        """The releases of journal 1 kept lost entries in the archive folder."""
+        """Take in lost.md from the archive folder, where releases with journal 1 kept lost entries."""
         old = archive.folder(self.notes) / "lost.md"
         if old.is_file():
             main = self._versions_of(self.notes)

@@ -33,7 +33,7 @@ class Selection(NamedTuple):
         return "".join(blocks).strip("\n") + "\n"
 
     def not_in(self, contents: Iterable[bytes]) -> "Selection":
-        """Without the entries that stand, whole, in one of these files."""
+        """This selection without the entries that stand, whole, in one of these files."""
         wanted = self.entries
         for raw in contents:
             if not wanted:
@@ -72,7 +72,7 @@ class FileVersions:
         return sorted(self.folder.glob("[0-9]*.md"))
 
     def vanished(self, raw: bytes, now: Notes | None = None) -> Selection | None:
-        """What the latest snapshot has and `raw` has not. `now` is `raw` as read, if that has been done."""
+        """The entries that the latest snapshot has and `raw` lacks. `now` is `raw`, if already parsed."""
         versions = self.versions()
         before = versions[-1].read_bytes() if versions else b""
         if not before or before == raw:
@@ -104,7 +104,7 @@ class FileVersions:
             file.append(self.lost_file, fresh.as_text())
 
     def lost(self) -> Selection:
-        """All that was ever kept, whether or not it has come back."""
+        """Every entry that was ever saved as lost, whether or not it has come back."""
         kept = self.parse(file.read(self.lost_file).raw)
         return Selection(kept, kept.entries)
 
@@ -143,7 +143,10 @@ class FileVersions:
 
 
 def _missing(old: Notes, now: Notes, *, allow_edits: bool = True) -> list[Entry]:
-    """An entry is still there if its first line is, or if one at the same time reads much the same."""
+    """The entries of `old` that `now` lacks.
+
+    An entry is still there if its first line is, or if one at the same time reads much the same.
+    """
     present = Counter(map(str.rstrip, now.rows))
     keys, old_keys = {entry.key for entry in now.entries}, {entry.key for entry in old.entries}
     edited: dict[float, list[str]] = {}
@@ -164,7 +167,7 @@ def _missing(old: Notes, now: Notes, *, allow_edits: bool = True) -> list[Entry]
 
 
 def _place_for_older(notes: Notes) -> int:
-    """The number of lines that should come before them."""
+    """Where to insert older entries, as the number of lines that should come before them."""
     entries = notes.entries
     if len(entries) > 1 and entries[0].at > entries[-1].at:  # newest first
         return entries[-1].end

@@ -23,7 +23,7 @@ _REGIONAL_SHARE = 3  # percent of a country that must speak a regional language 
 
 @dataclass
 class Names:
-    """Each name is as `_key` gives it."""
+    """The names of months, weekdays and parts of the day, each in the form that `_key` gives."""
 
     months: dict[str, dict[str, int]] = field(default_factory=dict)  # the month's number in each language
     full_months: set[str] = field(default_factory=set)  # those that are not abbreviations

@@ -125,14 +125,14 @@ class Stamp:
 
     @property
     def readings(self) -> list[tuple[int, int]]:
-        """Each (month, day) that it could mean, month first before day first."""
+        """Each (month, day) that the stamp could mean, month first before day first."""
         if self.swappable:
             return [(self.month, self.day), (self.day, self.month)]
         return [(self.month, self.day)]
 
     @property
     def dates(self) -> set[date]:
-        """Each real date that it could mean. There is none if it has no year."""
+        """Each real date that the stamp could mean. There is none if it has no year."""
         dates = set()
         for month, day in self.readings:
             with suppress(ValueError):

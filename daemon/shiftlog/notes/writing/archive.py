@@ -77,7 +77,7 @@ def plan(notes: Notes, budget: int, tz: tzinfo, now: float) -> ArchivePlan:
 
 
 def _movable_parts(notes: Notes, now: float) -> list[_Movable]:
-    """All that may move. The newest entry, receipt and handover line stay.
+    """The parts of the notes that may be archived. The newest entry, receipt and handover line stay.
 
     So do entries that are pinned or stamped in the future, and those that others need in order to be placed.
     """

@@ -19,7 +19,10 @@ def add_entry(path: Path, author: str, text: str, at: float, tz: tzinfo) -> None
 
 
 def add_recovered_entry(path: Path, agent: str, text: str, ended_at: float, tz: tzinfo) -> None:
-    """It is safe to repeat, since it is stamped with the end of its chat."""
+    """Add an entry that a copy of a chat wrote after the chat ended.
+
+    Safe to repeat, since the entry is stamped with the time of that end.
+    """
     title = "Written afterwards by a copy of the chat, which could check nothing"
     body = "\n".join(line for line in text.split("\n") if line.strip() != marks.PIN)
     entry = entry_text(agent + marks.RECOVERED, f"{title}\n{body}", ended_at, tz)

@@ -52,7 +52,9 @@ def zone() -> tzinfo:
 
 
 def _actor(name: str | None) -> str:
-    """Who is acting.
+    """The name of whoever is acting.
+
+    The notebook needs no config. Unless a config names the owner, the owner is this project's git user.
 
     The notebook needs no config, and unless one names the owner, they are this project's git user.
     """

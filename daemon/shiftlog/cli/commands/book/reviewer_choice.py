@@ -15,8 +15,8 @@ from shiftlog.messages import caller
 def choose(agent_name: str | None, timeout: float) -> Reviewer:
     """A reviewer that borrows an agent's program and login.
 
-    It is the agent that is named. With no name, it is the first that can review of: the agent that is
-    asking, the others in the config, and plain Claude Code.
+    The agent is the one named, or else the first of these that can review: the agent that is asking, the
+    others in the config, and plain Claude Code.
     """
     launcher = _launcher(agent_name)
     return Reviewer(launcher.profile.path.stem, lambda prompt: reviewer.ask(launcher, prompt, timeout))
