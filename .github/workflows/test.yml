@@ -11,7 +11,7 @@ jobs:
         os: [ubuntu-latest, macos-latest]
         python: ["3.11", "3.13"]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 60
+    timeout-minutes: 20
     steps:
       - uses: actions/checkout@v4
         with:
@@ -25,5 +25,4 @@ jobs:
       - name: Allow the namespaces that isolate the harnesses
         if: runner.os == 'Linux'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: scripts/test --harnesses --browser
-      - run: scripts/soak --agents 6 --handovers 120
+      - run: scripts/test --ci

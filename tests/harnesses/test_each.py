@@ -27,6 +27,7 @@ def approve(office, dray):
         until(lambda: seat.read() and (dray.status()["activity"] != "blocked" or not seat.process.send("\r")))
 
 
+@pytest.mark.in_ci
 def test_a_full_context_starts_a_full_handover(office, model, running):
     dray = running(max_context="80%")
     assert until(lambda: dray.status()["context_tokens"]) == 1010
@@ -119,6 +120,20 @@ def test_a_draft_is_kept_and_a_request_to_a_busy_chat_arrives_once(office, model
     assert (row["notes"], row["draft"]) == ("written", f"my half thought {pasted}")
     assert "half thought" not in model.heard() and "my half thought" in office.run("audit").stdout
     assert max(json.dumps(request).count("about to be closed") for request in model.requests) == 1
+
+
+def test_a_message_that_ends_in_a_mention_arrives_past_a_stray_key(office, model, running):
+    dray = running()
+    dray.repo.commit("Add the rota", {"pat-rota.md": "Monday\n"})
+    with Seat(office, "dray") as seat:
+        seat.sees("all for now")
+        seat.types("q")
+        until(lambda: seat.read() and dray.chat().look_once().box.draft == "q")
+    dray.queue("hello, ask @pat")
+    dray.wait(inbox=[], activity="idle")
+    until(lambda: "hello, ask @pat" in model.heard())
+    assert "@pat-rota" not in office.run("history", "dray").stdout
+    until(lambda: dray.chat().look_once().box.draft == "q")
 
 
 def test_a_short_message_for_the_shell_is_taken(office, model, running, harness):

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harnesses.accounts import KEY
-from support.office import SHIFTLOG, until
+from support.office import until
 from support.seat import Seat
 
 pytestmark = pytest.mark.timeout(400)
@@ -74,17 +74,17 @@ def test_a_chat_comes_back_after_ctrl_z_and_takes_its_mail(office, model, runnin
 
 
 def test_a_chat_that_the_release_started_is_adopted_with_its_hooks(office, model, hire, release):
-    office.command = release.command
+    upgrade = release.take_over(office)
     dray = hire("claude")
     office.start()
     pid = dray.wait(receipt="verified", activity="idle")["pid"]
     office.stop()
-    office.command = SHIFTLOG
+    upgrade()
     office.start()
     assert dray.settled()["pid"] == pid
     model.refuses = "credit"
     dray.queue("hello")
-    dray.wait(activity="limited")  # as its own hooks and its old profile have it
+    dray.wait(activity="out-of-credit")
     model.refuses = None
     dray.restart()
     assert (dray.handover()["notes"], dray.handover()["stop"]) == ("written", "clean")

@@ -15,6 +15,8 @@ import pytest
 from shiftlog.home import Home
 from support.office import alive, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def inbox():

@@ -10,6 +10,7 @@ import pytest
 from support.office import SHIFTLOG, until
 from support.seat import Seat
 
+pytestmark = pytest.mark.slow
 MODES = r"sh printf '\033[?1049h\033[?1002h\033[?1006h\033[>1u\033[6n'"
 
 

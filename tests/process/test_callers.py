@@ -12,6 +12,7 @@ from shiftlog.cli.commands import COMMANDS
 from support.office import until
 from support.preloaded import Preloaded
 
+pytestmark = pytest.mark.slow
 ANYONE, DRAY_AND_OWNER, OWNER = {"owner", "dray", "ivy"}, {"owner", "dray"}, {"owner"}
 # Each command line, who may run it, and its exit code for them. All others get 2.
 TABLE = [

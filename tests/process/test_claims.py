@@ -21,6 +21,7 @@ from shiftlog.book.records.record import Link
 from shiftlog.errors import ShiftlogError
 from shiftlog.times.clock import Clock
 
+pytestmark = pytest.mark.slow
 CLAIM = ("finding", "The pool needs twenty connections", "--body", "Each sheet holds one.")
 
 

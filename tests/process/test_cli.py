@@ -9,6 +9,7 @@ import pytest
 from shiftlog.cli.dispatch import summaries
 from support.office import FAKE_CHAT, Agent
 
+pytestmark = pytest.mark.slow
 CHECKOUT = Path(__file__).parents[2]
 
 

@@ -28,6 +28,14 @@ PHASES = {
 HARMLESS = ("name the jobs", "signal")  # the handover goes through all the same
 
 
+def outcome(work, phase):
+    """The phase or the incident that only the deadlines can bring the agent to, once the fault has struck."""
+    if phase == "starting":
+        return "missing-receipt" if work == "read the notes" else "no-seed"
+    by_work = {"check": "cannot-start", "sweep": "stuck", "prepare": "cannot-start", "launch": "cannot-start"}
+    return (by_work | {"compose": "catch-up-incomplete"}).get(work, "preparing")
+
+
 class Case:
     """One agent whose work is faulty from one phase on."""
 
@@ -58,6 +66,7 @@ class Case:
         client.order(self.home, api.Order(verb, [self.name], now))
 
     def bring_to_phase(self):
+        self.phases_before = len(self.phases()) - 1
         self.fault.write_text(self.phase)
         if self.phase == "running":
             self.agent.queue("hello")
@@ -76,6 +85,11 @@ class Case:
     def phases(self):
         return self.fault.with_suffix(".phases").read_text().split()
 
+    def since_the_fault(self):
+        """The phases after the faulty one, and the open incidents."""
+        phases = self.phases()[self.phases_before :]
+        return {*phases[phases.index(self.phase) + 1 :], *self.incidents()}
+
     def incidents(self):
         return {incident["kind"] for incident in self.status()["incidents"]}
 
@@ -83,6 +97,7 @@ class Case:
         return [record["pid"] for record in self.agent.records("start") if alive(record["pid"])]
 
 
+@pytest.mark.exhaustive
 @pytest.mark.timeout(400)
 @pytest.mark.parametrize("how", ["raise", "hang"])
 @pytest.mark.parametrize("work", PHASES)
@@ -111,13 +126,8 @@ def test_faulty_work(office, work, how):
             until(lambda case=case: "daemon-stuck" in case.incidents(), case.name)
             case.order("restart")
     for case in left:
-
-        def deadline_has_fired(case=case):
-            phases = case.phases()
-            first_since_the_fault = phases.index(case.phase, 0 if case.phase == "running" else 4)
-            return len(phases) > first_since_the_fault + 1 or case.incidents() & {"no-seed", "stuck"}
-
-        until(deadline_has_fired, f"a deadline of {case.name}")
+        wanted = outcome(work, case.phase)
+        until(lambda case=case, wanted=wanted: wanted in case.since_the_fault(), f"{case.name}: {wanted}")
         if work in HARMLESS:
             assert case.agent.handover()["notes"] == "written" and len(case.chats()) == 1
         else:

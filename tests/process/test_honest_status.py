@@ -12,6 +12,7 @@ import pytest
 
 from support.office import alive, until
 
+pytestmark = pytest.mark.slow
 FULL_DISK = [sys.executable, str(Path(__file__).parents[1] / "support/full_disk.py")]
 HELD_UP = [sys.executable, str(Path(__file__).parents[1] / "support/held_up_daemon.py")]
 ERRORS = """

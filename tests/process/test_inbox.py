@@ -16,6 +16,7 @@ from shiftlog.messages.sender import Sender, Speaker
 from support.office import until
 from support.seat import Seat
 
+pytestmark = pytest.mark.slow
 DOOMED = [sys.executable, str(Path(__file__).parents[1] / "support/doomed_daemon.py")]
 
 
@@ -67,6 +68,7 @@ def test_a_message_waits_for_an_agent_that_has_never_run(office):
     assert drained(dray) == [(1, "mail early")] and dray.heard()[0].startswith("[shiftlog:pickup]")
 
 
+@pytest.mark.exhaustive
 @pytest.mark.timeout(300)
 @pytest.mark.parametrize("when", ["key", "inbox"])
 def test_a_daemon_killed_at_each_step_delivers_once(office, when):

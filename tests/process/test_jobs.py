@@ -10,6 +10,7 @@ import pytest
 from support.office import until
 from support.seat import Seat
 
+pytestmark = pytest.mark.slow
 DOOMED = [sys.executable, str(Path(__file__).parents[1] / "support/doomed_daemon.py")]
 
 
@@ -81,6 +82,7 @@ def test_only_if(office):
     assert dray.is_green()
 
 
+@pytest.mark.exhaustive
 @pytest.mark.timeout(300)
 def test_a_daemon_killed_at_each_step_gives_each_slot_once(office):
     dray = office.running(habits={"raw": True}, jobs=[job("inbox")])

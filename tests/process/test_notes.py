@@ -12,6 +12,7 @@ from shiftlog.notes import file
 from shiftlog.notes.writing import writer
 from support.office import every_file, until
 
+pytestmark = pytest.mark.slow
 NOW = 1_800_000_000
 
 

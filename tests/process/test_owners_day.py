@@ -4,6 +4,7 @@ import csv
 import io
 import time
 
+import pytest
 from wcwidth import wcswidth
 
 from shiftlog.incidents.kinds import IncidentKind
@@ -11,6 +12,8 @@ from shiftlog.journal.store import Journal
 from shiftlog.journal.usage import ConversationCost, Spent
 from support.office import json_lines, until
 from support.seat import Seat
+
+pytestmark = pytest.mark.slow
 
 
 def around_now():

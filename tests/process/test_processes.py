@@ -19,6 +19,8 @@ from support.office import alive, until
 # Each way of slipping away. The number is how the test finds the process.
 ESCAPES = """
 import os, signal, sys, time
+
+pytestmark = pytest.mark.slow
 def leave(number, forks, setsid=False, env=os.environ):
     if os.fork() == 0:
         if setsid:

@@ -10,6 +10,7 @@ import pytest
 from support import transcripts
 from support.office import FAKE_CHAT, until
 
+pytestmark = pytest.mark.slow
 GUIDE = Path(__file__).parents[2] / "docs/profiles.md"
 
 

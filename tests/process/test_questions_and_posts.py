@@ -7,6 +7,8 @@ import pytest
 
 from support.office import until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def owner(office):

@@ -17,6 +17,7 @@ from shiftlog.supervisor.work.notes_tracker import NotesTracker
 from shiftlog.times.clock import Clock
 from support.office import Repo, until
 
+pytestmark = pytest.mark.slow
 LONG_AGO = time.time() - 30 * 86400
 
 
@@ -62,6 +63,7 @@ def test_reset_and_clean_take_no_entry_and_no_archive(office):
     until(lambda: "notes-lost" not in dray.incidents())
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("name", ["notes/dray.md", "memory"])
 @pytest.mark.parametrize("dice", [1, 2, 3])
 def test_no_sequence_of_git_commands_loses_an_entry(office, tracker, monkeypatch, name, dice):

@@ -8,6 +8,8 @@ import pytest
 from shiftlog import bundled
 from support.office import alive, until
 
+pytestmark = pytest.mark.slow
+
 
 def steps(office, code):
     return {
@@ -30,6 +32,7 @@ def test_it_disturbs_neither_the_live_chat_nor_its_files(office):
     assert len(rehearsers) == 1 and not any(map(alive, rehearsers))
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("habits", "step", "why"),
     [

@@ -23,6 +23,8 @@ from shiftlog.cli import commands, main
 from shiftlog.cli.commands import book
 from shiftlog.config import alerts, extras, jobs, keys, prices, schema
 from shiftlog.harness import profile
+
+pytestmark = pytest.mark.slow
 names = [name for group in commands.COMMANDS.values() for name in group]
 names += [f"book {name}" for group in book.COMMANDS.values() for name in group]
 helps = {}
@@ -202,6 +204,7 @@ def test_its_waiting_messages_its_history_and_its_backup_open_whole(office, rele
     office.stop()
     office.sql("UPDATE jobs SET next_slot = ?", time.time())
     history = office.json("history", "dray")
+    del history["events"][-1]["at"]  # of "work", which no transcript has: it is the time of asking
 
     upgrade()
     office.start()
@@ -215,7 +218,7 @@ def test_its_waiting_messages_its_history_and_its_backup_open_whole(office, rele
     assert 'colleague "ivy"' in ivys and "Nobody can tell" in nobodys
     transcripts.write(dray, [said(ivys), replied("Noted.")])
     dray.hand_over()
-    assert "Owner:\n| Pay the rent" in dray.seed() and "ivy:\n> From ivy" in dray.seed()
+    assert "Owner:\n| Pay the rent" in dray.seed() and "(ivy):\n> From ivy" in dray.seed()
 
     moved = {"SHIFTLOG_HOME": str(office.root / "moved")}
     office.run("restore", "old.zip", env=moved)

@@ -3,7 +3,11 @@
 import time
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from support.office import until
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_schedule_command(office):

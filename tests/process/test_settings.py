@@ -4,6 +4,8 @@ import pytest
 
 from support.office import alive, until
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("new_file", ["is missing", "is a copy", "was moved there", "has other notes"])
 def test_notes_that_are_changed_under_a_live_chat(office, new_file):

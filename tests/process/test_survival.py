@@ -13,10 +13,12 @@ import pytest
 
 from support.office import SHIFTLOG, alive, every_file, until
 
+pytestmark = pytest.mark.slow
 FULL_DISK = [sys.executable, str(Path(__file__).parents[1] / "support/full_disk.py")]
 DOOMED = [sys.executable, str(Path(__file__).parents[1] / "support/doomed_daemon.py")]
 
 
+@pytest.mark.exhaustive
 @pytest.mark.timeout(400)
 @pytest.mark.parametrize(
     ("when", "typed", "fewest"), [("after", False, 10), ("before", True, 10), ("key", True, 4)]

@@ -16,6 +16,8 @@ from shiftlog import bundled
 from support.month import make_up
 from support.office import SHIFTLOG, until
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_real_handover_in_the_report_and_its_progress(office):
     dray = office.running(habits={"on_request": "ignore"}, flush_timeout="6s")

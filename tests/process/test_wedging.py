@@ -11,6 +11,7 @@ import pytest
 
 from support.office import alive, until
 
+pytestmark = pytest.mark.slow
 SUPPORT = Path(__file__).parents[1] / "support"
 
 

@@ -2,6 +2,7 @@
 
 To a harness, all that we type looks like a person's keys. Its transcript also loses a message that was still
 queued, and may not exist at all. `send` needs no daemon, so this is a file that both append to.
+history/recorder.py reads it.
 """
 
 import json
