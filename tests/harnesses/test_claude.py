@@ -115,3 +115,16 @@ def test_its_own_commit_comes_first(office, model, hire):
         dray.repo.commit(f"A colleague's change {n}")
     seed = until(lambda: "Commits of yours" in (text := office.run("seed", "dray").stdout) and text)
     assert seed.index("Tester: My own work") < seed.index("change 39") and "change 0\n" not in seed
+
+
+def test_a_compaction_that_the_harness_begins_is_not_put_off(office, model, hire):
+    dray = hire("claude")
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
+    model.tokens = 990_000
+    dray.converse("Read the whole archive")
+    model.tokens = 1000
+    office.run("send", "dray", "hello")
+    until(lambda: "compacted the chat" in office.run("history", "dray").stdout)
+    assert "put_off" not in (office.home / "state/agents/dray/events.jsonl").read_text()
+    assert dray.handovers() == []

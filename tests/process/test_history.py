@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from shiftlog.masking.masker import MARK
 from support import transcripts
 from support.office import every_file, until
 from support.transcripts import called, ran, replied, returned, said
@@ -126,7 +127,7 @@ def test_a_secret_is_taken_out_before_anything_is_stored_or_sent(office):
     office.run("send", "dray", "dialog")
     until(lambda: office.alerts("blocked"))
     dray.hand_over()
-    assert "KEY = '$VENDOR'" in dray.seed() and "Deploy to production with (secret)" in dray.seed()
+    assert f"KEY = '{MARK}'" in dray.seed() and f"Deploy to production with {MARK}" in dray.seed()
     office.run("recall", "vendor")
     for text in (*every_file(office.home).values(), json.dumps([office.alerts(), dray.seeds()]).encode()):
         assert not any(piece.encode() in text for piece in (KEY[:24], KEY[-24:], token))

@@ -1,6 +1,8 @@
 """Jobs, and the budget that holds them back."""
 
 import itertools
+import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -35,8 +37,8 @@ def given(agent):
     return [text.rpartition(": ")[2] for text in agent.heard(start="[shiftlog:job]")]
 
 
-def results(agent):
-    return {one["name"]: one["last_result"] for one in agent.status()["jobs"]}
+def results(agent, key="last_result"):
+    return {one["name"]: one[key] for one in agent.status()["jobs"]}
 
 
 def test_a_job_comes_at_its_time_and_is_shown(office):
@@ -73,13 +75,45 @@ def test_only_if(office):
         job("yes", only_if="test -d .git"),
         job("no", only_if=["false"]),
         job("broken", only_if=["no-such"]),
+        job("gone", only_if=["sh", "no-such.sh"]),
+        job("dies", only_if=[sys.executable, "-c", "1/0"]),
     ]
     dray = office.running(jobs=jobs)
-    bring_on(office, 3)
-    until(lambda: results(dray) == {"yes": "delivered", "no": "skipped", "broken": "failed"})
-    assert given(dray) == ["Do yes."] and "no-such" in dray.incidents()["job-missed"]["message"]
+    bring_on(office, 5)
+    missed = dict.fromkeys(("broken", "gone", "dies"), "missed")
+    until(lambda: results(dray, "outcome") == {"yes": "done", "no": "not-needed"} | missed)
+    assert given(dray) == ["Do yes."] and results(dray)["yes"] == "delivered"
+    until(lambda: len(office.alerts("job-missed")) == 3)
+    told = " ".join(alert["message"] for alert in office.alerts("job-missed"))
+    assert "no-such.sh" in told and "ZeroDivisionError" in told
     dray.configure(jobs=jobs[:2])
     assert dray.is_green()
+
+
+def test_a_refused_job_is_tried_again_and_its_reply_is_shown_everywhere(office):
+    signs = """ready = '^> $'\n[[signs]]\nactivity = "limited"\nscreen = 'Error: 429\\n> ?$'\n"""
+    (office.root / "limits.toml").write_text(signs)
+    dray = office.running(harness=str(office.root / "limits.toml"), jobs=[job("build")], habits={"raw": True})
+    dray.habits(raw=True, refuses="429")
+    bring_on(office, 1)
+    until(lambda: results(dray, "outcome") == {"build": "refused"})
+    dray.habits(raw=True, replies="The build is green.")
+    until(lambda: results(dray, "outcome") == {"build": "done"})
+    assert "Do build." in dray.heard()[-1] and dray.is_green()
+    assert all(
+        "The build is green." in office.run(*words).stdout for words in (["status", "dray"], ["digest"])
+    )
+    assert 'shiftlog_jobs{agent="dray",outcome="done"} 1.0' in office.run("metrics").stdout
+
+
+def test_a_job_whose_chat_is_killed_is_cut_off(office):
+    dray = office.running(jobs=[job("build", say="work")], habits={"works_on_jobs": True})
+    bring_on(office, 1)
+    until(lambda: results(dray, "outcome") == {"build": "running"})
+    os.kill(dray.wait(activity="busy")["pid"], signal.SIGKILL)
+    dray.handover()
+    assert results(dray, "outcome") == {"build": "cut-off"} and len(given(dray)) == 1
+    assert "half done" in dray.incidents()["job-missed"]["message"]
 
 
 @pytest.mark.exhaustive

@@ -147,3 +147,9 @@ def test_a_board_that_cannot_be_read_is_no_all_clear(office):
     assert not dray.is_green()
     (office.home / "board/board.md").rmdir()
     until(dray.is_green)
+
+
+def test_a_post_to_the_owner_is_whole_or_refused(office):
+    dray = office.hire()
+    assert "2,000 characters" in dray.run("post", "--to", "owner", "x" * 2001, code=2).stderr
+    assert office.json("board")["posts"] == []

@@ -181,7 +181,7 @@ def main():
             )
         elif message.startswith("[shiftlog:post]") and habit("answers_posts_to"):
             shiftlog("post", "--to", habit("answers_posts_to"), "--wake", f"thanks {os.urandom(4).hex()}")
-        elif message == "work":
+        elif message == "work" or (message.startswith("[shiftlog:job]") and habit("works_on_jobs")):
             work_until("finished")
         elif message == "dialog":
             ask_question()
@@ -189,6 +189,8 @@ def main():
             hoard.append(b"x" * 150_000_000)
             if message.endswith("work"):
                 work_until("finished")
+        if habit("replies"):
+            say(f"{habit('replies')}\n")
         log("done", message)
         if message == habit("deaf_after"):
             say("\r> ")

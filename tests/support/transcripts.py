@@ -12,7 +12,7 @@ from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.history.conversation import ConversationState
 from shiftlog.history.event_builder import EventBuilder
 from shiftlog.history.following import Following
-from shiftlog.masking.redaction import Redactor
+from shiftlog.masking.masker import mask
 from support.office import FAKE_CHAT
 
 _numbers = itertools.count()
@@ -90,7 +90,7 @@ def account_of(harness, path):
     tools = profile.load(bundled.folder("agents") / f"profiles/{harness}.toml").tools
     own_files = ("/scratch/home/agents/dray/notes.md", "/scratch/home/state/agents/dray/catch-up.md")
     builder, following, has_more = (
-        EventBuilder(ConversationState(), tools, own_files, Redactor({})),
+        EventBuilder(ConversationState(), tools, own_files, mask),
         Following(),
         True,
     )

@@ -1,4 +1,4 @@
-"""The history's format, redaction, and what a seed keeps of a shift."""
+"""The history's format, and what a seed keeps of a shift."""
 
 import re
 from datetime import UTC
@@ -13,7 +13,6 @@ from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history import markdown
 from shiftlog.history.event_builder import question_in
 from shiftlog.history.events import Event, Kind
-from shiftlog.masking.redaction import Redactor
 from shiftlog.messages.sender import Speaker
 from shiftlog.text.formatting import printable
 
@@ -114,46 +113,3 @@ def test_a_short_answer_comes_with_its_question():
 )
 def test_a_question_is_told_by_its_mark_and_its_place(said, question):
     assert question_in(said) == question
-
-
-KEY = "".join(f"{n:02x}Q" for n in range(36))
-
-
-@given(st.integers(1, 107), st.sampled_from(["\n", "\n  ", " │\n│ ", "\n     ⎿ "]))
-def test_a_key_is_taken_out_wherever_a_screen_breaks_it(column, between):
-    assert Redactor({KEY: "VENDOR"})(f"is {KEY[:column]}{between}{KEY[column:]}, see") == "is $VENDOR, see"
-
-
-@pytest.mark.parametrize(
-    "secret",
-    [
-        "sk-ant-api03-" + "aB3" * 20,
-        "ghp_" + "aB3" * 12,
-        "AKIA" + "A1B2" * 4,
-        "xoxb-1234-5678-" + "aB3" * 8,
-        "sk_live_" + "aB3" * 8,
-        "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjM0NTY3ODkwIn0." + "aB3" * 9,
-        "sk-proj-" + "aB3" * 9 + "\n  " + "aB3" * 9,
-    ],
-)
-def test_well_known_shapes_are_taken_out(secret):
-    assert Redactor({})(f'key="{secret}" next') == 'key="(secret)" next'
-
-
-def test_plain_values_and_look_alikes_stay():
-    redact = Redactor(
-        {
-            "production": "STAGE",
-            "/srv/shop/data": "DATA",
-            "pat@example.invalid": "MAIL",
-            "hunter-two": "DB_PASS",
-        }
-    )
-    text = (
-        "production, /srv/shop/data, pat@example.invalid, task-force-of-the-whole-year, "
-        "sk-learn-based-classifier-v"
-    )
-    assert (
-        redact(text) == text
-        and redact("hunter-two postgres://pat:s3cret@db/x") == "$DB_PASS postgres://pat:(secret)@db/x"
-    )

@@ -12,6 +12,7 @@ from shiftlog.home import PYTHON
 from shiftlog.incidents.incident import Incident
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.incidents import Alert
+from shiftlog.masking.masker import mask
 from shiftlog.system import programs
 from shiftlog.times import local_time
 
@@ -58,7 +59,7 @@ def of(config: Config) -> list[Channel]:
 def send(config: Config, channel: Channel, alert: Alert) -> None:
     """Send an alert by one channel. Raises ShiftlogError if the channel did not take it."""
     incident, is_all_clear = alert.incident, alert.all_clear is not None
-    message = alert.all_clear or incident.message
+    message = mask(alert.all_clear or incident.message)
     if channel.command:
         body = {
             "id": incident.id,

@@ -6,9 +6,12 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from shiftlog.errors import UsageError
 from shiftlog.notes import file
 from shiftlog.notes.reading import reader
 from shiftlog.times import local_time
+
+QUESTION_LIMIT = 2000  # characters of a post to the owner, which may be read on a phone
 
 
 class Purpose(StrEnum):
@@ -34,6 +37,14 @@ class Post(NamedTuple):
         return (self.author or "").casefold() == name.casefold()
 
 
+def check_length(to_the_owner: str) -> None:
+    if len(to_the_owner) > QUESTION_LIMIT:
+        raise UsageError(
+            f"a question or a post to the owner takes at most {QUESTION_LIMIT:,} characters, as it may be "
+            "read on a phone. Nothing was written. Put the detail in a file, and name that."
+        )
+
+
 def addressed(text: str, to: str, purpose: Purpose | None) -> str:
     return f"To {to}{f' ({purpose})' if purpose else ''}: {text}"
 
@@ -41,12 +52,16 @@ def addressed(text: str, to: str, purpose: Purpose | None) -> str:
 def read_posts(path: Path, tz: tzinfo, owner: str) -> list[Post]:
     """Every post, in the order of the file. `owner` is the one name that may have spaces in it."""
     content = file.read(path)
+    return parse(content.text, content.modified_at or 0.0, path.name, tz, owner)
+
+
+def parse(text: str, written_by: float, file_name: str, tz: tzinfo, owner: str) -> list[Post]:
     purposes = "|".join(Purpose)
     address = re.compile(
         rf"To ([\w.-]{{1,40}}|(?i:{re.escape(owner)})|.{{1,60}}?(?= \(question\)))(?: \(({purposes})\))?: "
     )
     posts = []
-    for entry in reader.parse(content.text, tz, content.modified_at or 0.0, path.name).entries:
+    for entry in reader.parse(text, tz, written_by, file_name).entries:
         post = Post(entry.at, entry.author, None, entry.text, entry.key)
         if match := address.match(entry.text):
             purpose = Purpose(match[2]) if match[2] else None

@@ -6,7 +6,7 @@ from pathlib import Path
 from shiftlog import bundled
 from shiftlog.config.extras import Extra
 from shiftlog.harness.launcher import Launcher
-from shiftlog.masking.redaction import Redactor
+from shiftlog.masking.masker import mask
 from shiftlog.masking.secret_files import is_secret
 from shiftlog.notes import file
 from shiftlog.system import programs
@@ -24,9 +24,7 @@ def name_of(extra: Extra) -> str:
     return defuse(one_line(name, 80))
 
 
-def section(
-    extra: Extra, launcher: Launcher, times: Mapping[str, str], redact: Redactor
-) -> tuple[Section, str | None]:
+def section(extra: Extra, launcher: Launcher, times: Mapping[str, str]) -> tuple[Section, str | None]:
     """The section for one file or command, and how it failed if it did. What a failure printed is kept."""
     remark = failure = None
     if extra.file and is_secret(extra.file.name):
@@ -35,10 +33,10 @@ def section(
         extra.file.stat()  # a missing file is an error here, not empty text
         raw = file.read(extra.file).raw
     else:
-        raw, failure = _run(extra, launcher, times, redact)
+        raw, failure = _run(extra, launcher, times)
     if len(raw) > OUTPUT_LIMIT:
         remark = f"Only the first {OUTPUT_LIMIT:,} bytes are given."
-    content = redact(decode(raw[:OUTPUT_LIMIT]))
+    content = mask(decode(raw[:OUTPUT_LIMIT]))
     whole = [f"({defuse(note)})" for note in (remark, failure) if note]
     whole += [quote(line) for line in content.split("\n") if line.strip()]
     whole = whole or ["(It is empty.)"]
@@ -46,9 +44,7 @@ def section(
     return Section(f"From {name_of(extra)}:", "line", short, whole), failure
 
 
-def _run(
-    extra: Extra, launcher: Launcher, times: Mapping[str, str], redact: Redactor
-) -> tuple[bytes, str | None]:
+def _run(extra: Extra, launcher: Launcher, times: Mapping[str, str]) -> tuple[bytes, str | None]:
     assert extra.command
     env = launcher.side_env | {f"SHIFTLOG_{name.upper()}": value for name, value in times.items()}
     command = [bundled.fill(word, times) for word in extra.command]
@@ -57,6 +53,6 @@ def _run(
     if finished.timed_out:
         failure = f"It timed out after {durations.spell(extra.timeout)}."
     elif finished.code and len(finished.stdout) <= OUTPUT_LIMIT:
-        complaint = redact(finished.stderr[:2000].decode("utf-8", "replace"))
+        complaint = mask(finished.stderr[:2000].decode("utf-8", "replace"))
         failure = f"It failed with code {finished.code}. {one_line(complaint, 200)}".strip()
     return finished.stdout, failure

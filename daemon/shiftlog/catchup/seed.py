@@ -22,7 +22,7 @@ from shiftlog.history.events import Event
 from shiftlog.history.screens import letters
 from shiftlog.journal.coverage import Covered
 from shiftlog.journal.store import EndedWithIt, HandoverFacts, HandoverRow, Journal
-from shiftlog.masking.redaction import Redactor
+from shiftlog.masking.masker import mask
 from shiftlog.notes import days
 from shiftlog.notes.reading.cutoff import DatedNotes
 from shiftlog.shift.model import Ending, Handover, NotesOutcome, Reason
@@ -57,7 +57,6 @@ class SeedSources(NamedTuple):
     last: Handover | None  # None for a preview while the chat lives
     now: float
     overflow: Path  # where the unabridged catch-up is written
-    redact: Redactor
     notes_moved_from: Path | None = None
     live_events: Sequence[Event] = ()  # for a preview: what the live chat would add if it ended now
     live_loose_ends: Sequence[EndedWithIt] = ()
@@ -97,8 +96,7 @@ def compose(sources: SeedSources) -> Seed:
 
     patience, history_mark = agent.catch_up_timeout, list(covered.history)
     from_extras = [
-        Part(partial(extras.section, extra, launcher, stamps, sources.redact), extra.timeout + 1)
-        for extra in agent.catch_up
+        Part(partial(extras.section, extra, launcher, stamps), extra.timeout + 1) for extra in agent.catch_up
     ]
     from_board = Part(partial(board.news, config, agent.name, covered.posts, since), patience)
     from_notebook = Part(
@@ -157,14 +155,12 @@ def compose(sources: SeedSources) -> Seed:
         account += " Git shows no commits since then, and no uncommitted work."
     seed_facts = HandoverFacts(
         commits=[sha for news in gathered for sha in news.shas],
-        subjects=[
-            one_line(sources.redact(commit.subject), 60) for news in gathered for commit in news.commits[:3]
-        ][:3],
+        subjects=[one_line(mask(commit.subject), 60) for news in gathered for commit in news.commits[:3]][:3],
         changed_files=sum(
             sum(len(change.inside) or 1 for change in news.changes) + len(news.touched) for news in gathered
         ),
         posts=len(posts.items),
-        missing=[one_line(sources.redact(sentence), 500) for sentence in (*missing, *failed_extras)],
+        missing=[one_line(mask(sentence), 500) for sentence in (*missing, *failed_extras)],
         timers=[item["text"] for item in left if item["kind"] in ("timer", "loop")],
     )
     now_covered = Covered(tips, post_keys, history_mark, last.number if last else None)
@@ -207,7 +203,7 @@ def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp)
     code = sources.journal.facts(agent.name, sources.last.number).get("code") if sources.last else None
 
     def safe(text: str) -> str:
-        text = sources.redact(text)
+        text = mask(text)
         return re.sub(f"(?i){code}", "(code)", text) if code else text
 
     for section in catch_up.sections:

@@ -5,8 +5,10 @@ import re
 import sys
 
 from shiftlog.errors import UsageError
+from shiftlog.masking.masker import MARK, mask
 from shiftlog.messages.caller import Caller
 from shiftlog.text.decoding import decode
+from shiftlog.text.formatting import printable
 from shiftlog.times.clock import Clock
 
 INPUT_LIMIT = 4_000_000
@@ -62,6 +64,16 @@ def read_text(words: list[str]) -> str:
     if len(raw) > INPUT_LIMIT:
         raise UsageError(f"standard input is longer than the limit of {INPUT_LIMIT:,} bytes.")
     return decode(raw)
+
+
+def read_text_to_keep(words: list[str]) -> str:
+    """The same, masked. Whoever wrote a secret is told, since they may count on finding it again."""
+    text = printable(read_text(words))
+    if (masked := mask(text)) != text:
+        print(
+            f"shiftlog: a secret was replaced by {MARK}. Keep it in a file, and name that.", file=sys.stderr
+        )
+    return masked
 
 
 def read_id(written: str) -> int:

@@ -1,4 +1,4 @@
-"""Printing a command's answer, as text or as JSON."""
+"""Printing a command's answer, as text or as JSON, with its secrets masked."""
 
 import json
 import os
@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable
 
 from shiftlog.cli.arguments import Arguments
+from shiftlog.masking.masker import mask
 
 _BAD = (
     r"^!|(?<=  )(?:failed|failing|blocked|logged-out|out-of-credit|unresponsive|suspended|missing|gone)\b"
@@ -15,12 +16,24 @@ _BAD = (
 _GOOD = r"(?<=  )verified\b"
 
 
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2 if sys.stdout.isatty() else None)
+
+
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2 if sys.stdout.isatty() else None))
+    print(as_json(_masked(value)))
+
+
+def _masked(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _masked(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_masked, value))
+    return mask(value) if isinstance(value, str) else value
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    print("\n".join(lines), flush=True)
+    print(mask("\n".join(lines)), flush=True)
 
 
 def print_either(args: Arguments, value: object, *lines: str) -> None:

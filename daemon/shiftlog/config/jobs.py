@@ -22,7 +22,7 @@ class Job:
     only_if: tuple[str, ...] | None = key(
         values.command,
         None,
-        "A command, run in the agent's folder. Unless it exits 0 the slot passes, and costs no tokens.",
+        "A command, run in the agent's folder. If it exits 1 the slot passes, and costs no tokens.",
         secret=True,
     )
     expires: float | None = key(

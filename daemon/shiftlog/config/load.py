@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog import bundled
+from shiftlog.config import secrets
 from shiftlog.config.alerts import Alerts
 from shiftlog.config.extras import Extra
 from shiftlog.config.keys import keys_of, mistake, parse_toml, read_keys, read_table, read_text, with_defaults
@@ -27,7 +28,9 @@ def load(home: Home | None = None) -> Config:
     if not os.path.lexists(home.config):
         raise UsageError(f"{home.config} does not exist. Make it with `shiftlog init`.")
     fingerprint = files.fingerprint(home.config)
-    return parse(read_text(home.config), home, fingerprint)
+    config = parse(read_text(home.config), home, fingerprint)
+    secrets.learn(config)
+    return config
 
 
 def parse(source: str, home: Home, fingerprint: str = "") -> Config:

@@ -15,7 +15,9 @@ from shiftlog.harness.signs import Showing
 from shiftlog.home import Home
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
+from shiftlog.masking import masker
 from shiftlog.messages.view import Box, ChatView
+from shiftlog.platform import host
 from shiftlog.terminal.activity import REFUSED, Activity
 from shiftlog.terminal.client import COLUMNS, ROWS, HolderClient, HolderStatus
 from shiftlog.terminal.protocol import Connection
@@ -79,6 +81,8 @@ class Chat:
     def look(self, connection: Connection) -> ChatSnapshot:
         first, self._output = self._seen == 0, b""
         status, gap = self._read(connection)
+        if first and status.exit is None:  # it may have a key that the config no longer has
+            masker.learn_environment(host.parent_and_launch(status.pid)[2])
         if gap and first and status.exit is None:  # the start of what is on screen has been dropped
             connection.send("repaint")
             while self._read(connection)[0].repainting:

@@ -56,6 +56,8 @@ class ConversationState:
     request_is_answered: bool = False
     question: LooseEnd | None = None  # to the owner, who has said nothing since
     refused: Event | None = None  # the latest action, if it was refused and nothing has been said since
+    turn_keys: list[str] = field(default_factory=list)  # of the sent messages that the present turn is for
+    replies: dict[str, str] = field(default_factory=dict)  # by such a key, until an action follows
     timers_set: list[str] = field(default_factory=list)  # in this shift, whether or not they still stand
     worked_at: float | None = None
     compactions: int = 0

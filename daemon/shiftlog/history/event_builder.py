@@ -16,11 +16,13 @@ from shiftlog.history.events import Event, Kind
 from shiftlog.history.following import TimedFact
 from shiftlog.journal.usage import ConversationCost, Spent
 from shiftlog.messages.sender import Speaker
+from shiftlog.messages.wording import NOT_KEPT
 from shiftlog.text.formatting import ends, printable
 
 MESSAGE_LIMIT = 100_000  # characters of a message or a reply. Of a longer one, the start and the end stay
 ACTION_LIMIT = 4_000  # likewise for what a tool is given, and again for its output
 LOOK_OUTPUT_LIMIT = 600
+REPLY_LIMIT = 20_000  # of one that is passed on to whoever sent the message
 OPEN_LIMIT = 100  # of each list of things that are open
 _NAMED = (Speaker.AGENT, Speaker.JOB, Speaker.BOARD)
 _REMEMBERED = 50  # calls, which a harness may write more than once
@@ -33,7 +35,7 @@ class EventBuilder:
     conversation: ConversationState
     tools: Mapping[str, Tool]
     own_files: tuple[str, ...]  # reading or editing these is not work
-    redact: Callable[[str], str]
+    to_keep: Callable[[str], str]  # what the history may have of a text
     events: list[Event] = field(default_factory=list)
     usage: list[Spent] = field(default_factory=list)
     costs: list[ConversationCost] = field(default_factory=list)
@@ -93,7 +95,7 @@ class EventBuilder:
 
     def clean(self, text: str, limit: int = MESSAGE_LIMIT) -> str:
         """The text as it is kept. Secrets go before the last cut, which could otherwise leave half of one."""
-        return ends(self.redact(printable(ends(text, limit + 2000))).strip("\n").rstrip(), limit)
+        return ends(self.to_keep(printable(ends(text, limit + 2000))).strip("\n").rstrip(), limit)
 
     def remark(self, at: float, text: str) -> None:
         self.events.append(Event(at, Kind.MESSAGE, Speaker.SHIFTLOG, text))
@@ -110,12 +112,17 @@ class EventBuilder:
             return
         for part in prompts.split(text, conversation.sent):
             conversation.sent = [item for item in conversation.sent if item is not part.sent]
-            self.message(at, part.text, part.by, part.sent.sender if part.sent else "")
+            self.message(at, part.text, part.by, part.sent)
 
-    def message(self, at: float, text: str, by: Speaker, sender: str = "") -> None:
-        conversation = self.conversation
+    def message(self, at: float, text: str, by: Speaker, sent: LooseEnd | None = None) -> None:
+        conversation, sender = self.conversation, sent.sender if sent else ""
         if not text:
             return
+        unanswered = [key for key in conversation.turn_keys if key not in conversation.replies]
+        is_followed = sent is not None and by is not Speaker.SHIFTLOG
+        conversation.turn_keys = [*unanswered, *([sent.handle] if sent and is_followed else [])][
+            -_REMEMBERED:
+        ]
         is_seed = by is Speaker.UNKNOWN and text.startswith("[shiftlog:pickup]")
         if by is Speaker.SHIFTLOG or is_seed:  # a seed quotes the history, and must not be quoted in it
             text = text.partition("\n")[0]
@@ -132,10 +139,20 @@ class EventBuilder:
         conversation = self.conversation
         if event.text:
             self._add(event)
+            if not event.in_subagent and event.text != NOT_KEPT:
+                self._keep_reply(event)
             if not event.in_subagent and event.role is not Role.SCREEN:
                 conversation.request_is_answered |= conversation.is_on_request
                 if question := question_in(event.text):
                     conversation.question = LooseEnd(LooseEndKind.QUESTION, question, at=event.at)
+
+    def _keep_reply(self, event: Event) -> None:
+        replies = self.conversation.replies
+        for key in self.conversation.turn_keys:
+            so_far = replies.get(key, "") if event.role is Role.SCREEN else ""
+            replies[key] = ends(f"{so_far}\n{event.text}".strip(), REPLY_LIMIT)
+        for key in list(replies)[: -max(5, len(self.conversation.turn_keys))]:
+            del replies[key]
 
     def _add(self, event: Event) -> None:
         if event.kind is not Kind.ACTION and not event.in_subagent:
@@ -176,6 +193,8 @@ class EventBuilder:
             opened.event = replace(event, at=opened.event.at, output=opened.event.output)
             return
         conversation.calls.append(OpenCall(call.id, event))
+        for key in () if in_subagent else conversation.turn_keys:
+            conversation.replies.pop(key, None)
         conversation.tokens.for_handover &= role in (Role.OWN, Role.SCRIPT)
         if role is not Role.OWN and not in_subagent and conversation.is_on_request:
             conversation.request_is_answered = False

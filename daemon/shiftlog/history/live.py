@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
-from shiftlog.harness import environment, settings
+from shiftlog.harness import settings
 from shiftlog.harness.chat import Chat
 from shiftlog.history.conversation import LooseEnd
 from shiftlog.history.events import Event
@@ -29,9 +29,7 @@ def unrecorded(
     with suppress(OSError, ShiftlogError):
         snapshot = chat.look_once()
     chat.events.catch_up()
-    recorder = Recorder(
-        config, config.agent(name), frozen, state.shift, journal, lambda: environment.redactor(config), clock
-    )
+    recorder = Recorder(config, config.agent(name), frozen, state.shift, journal, clock)
     return recorder.preview(snapshot, chat.events.transcript)
 
 

@@ -5,10 +5,9 @@ What is read becomes events, which store.py writes down.
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 import psutil
@@ -25,7 +24,7 @@ from shiftlog.history.events import Event, Kind
 from shiftlog.history.following import UNREADABLE
 from shiftlog.history.store import Ended, Progress, ShiftStore
 from shiftlog.journal.store import Journal
-from shiftlog.masking.redaction import Redactor
+from shiftlog.masking.masker import mask
 from shiftlog.messages import sent_log, steps, wording
 from shiftlog.messages.sender import Speaker
 from shiftlog.messages.verdict import Verdict, judge
@@ -48,6 +47,8 @@ class Summary(NamedTuple):
     context: int | None = None
     window: int | None = None
     timers_set: tuple[str, ...] = ()
+    replies: Mapping[str, str] = {}
+    was_interrupted: bool = False
     is_behind: bool = False
     is_seeking: bool = False  # its transcript has not been found yet
 
@@ -60,12 +61,11 @@ class Recorder:
         frozen: ShiftSetup,
         shift: int,
         journal: Journal,
-        redactor: Callable[[], Redactor],
         clock: Clock,
     ) -> None:
         self._clock = clock
         self.agent = agent
-        self._home, self._frozen, self._redactor = config.home, frozen, redactor
+        self._home, self._frozen = config.home, frozen
         self._reader = READERS.get(frozen.profile.transcript_format or "")
         self._shift = shift
         self._store = ShiftStore(config, agent.name, shift, frozen.settings.began_at, journal)
@@ -97,6 +97,9 @@ class Recorder:
             context=conversation.context,
             window=conversation.window,
             timers_set=tuple(conversation.timers_set),
+            replies=dict(conversation.replies),
+            was_interrupted=bool(conversation.refused)
+            or any(one.event.outcome for one in conversation.calls),
             is_behind=is_behind,
             is_seeking=bool(self._frozen.settings.transcripts) and progress.following.current is None,
         )
@@ -128,7 +131,7 @@ class Recorder:
 
         Nothing is written, so a command may ask.
         """
-        builder = self._books()
+        builder = self._new_builder()
         if self._progress.is_finished or not self.agent.history:
             return [], []
         while self._read(builder, snapshot, named_by_hook):
@@ -256,7 +259,7 @@ class Recorder:
         in_doubt = [item for item in conversation.sent if snapshot and _is_in_doubt(item.handle, snapshot)]
         for item in conversation.sent:
             if item not in in_doubt:
-                builder.message(item.at, item.text, item.by, item.sender)
+                builder.message(item.at, item.text, item.by, item)
         conversation.sent, conversation.request = in_doubt, None
         if snapshot is None or (snapshot.activity is Activity.BUSY and not is_last):
             return
@@ -302,7 +305,7 @@ class Recorder:
 
     # Each round of reading
 
-    def _books(self) -> EventBuilder:
+    def _new_builder(self) -> EventBuilder:
         notes, name = self._frozen.settings.notes, self.agent.name
         own_files = (
             notes,
@@ -310,22 +313,13 @@ class Recorder:
             self._home.seed_file(name),
             self._home.catch_up_file(name),
         )
-        redact = self._redact_lazily() if self.agent.history else wording.only_the_tag
+        to_keep = mask if self.agent.history else wording.only_the_tag
         return EventBuilder(
-            self._progress.conversation, self._frozen.profile.tools, tuple(map(str, own_files)), redact
+            self._progress.conversation, self._frozen.profile.tools, tuple(map(str, own_files)), to_keep
         )
 
-    def _redact_lazily(self) -> Callable[[str], str]:
-        """A redactor that is made at its first use. Most looks find nothing new, and need none."""
-        current = cache(self._redactor)
-
-        def redact(text: str) -> str:
-            return current()(text)
-
-        return redact
-
     def _record(self, read: Callable[[EventBuilder], bool]) -> bool:
-        builder = self._books()
+        builder = self._new_builder()
         try:
             has_more = read(builder)
             self._store.save(builder.events if self.agent.history else [], builder.usage, builder.costs)

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.masking.masker import mask
 from shiftlog.platform import host
 
 
@@ -71,7 +72,10 @@ TRAITS = {
         _URGENT, "Processes of the last shift will not end.", "See `shiftlog logs {name}`, and `ps`."
     ),
     _K.CRASHED: Traits(
-        _NOTICE, "A chat that had run for `healthy_after` died unasked.", _SEE_AUDIT, dismissible=True
+        _NOTICE,
+        "A chat that had run for `healthy_after` died unasked. More deaths are counted in the same incident.",
+        _SEE_AUDIT,
+        dismissible=True,
     ),
     _K.ENDED_BADLY: Traits(
         _NOTICE, "The last chat ended in a crash or a reboot. It has no alert.", _SEE_AUDIT, dismissible=True
@@ -107,7 +111,8 @@ TRAITS = {
     ),
     _K.JOB_MISSED: Traits(
         _NOTICE,
-        "A job's slot expired, or its `only_if` could not be run. It lasts until that job next goes well.",
+        "A job expired, was cut off or is still refused, or its `only_if` went wrong. "
+        "It lasts until that job is next done.",
         _DISMISS,
         dismissible=True,
     ),
@@ -241,7 +246,7 @@ class Problem(NamedTuple):
 
 
 def unrecorded(agent: str | None, kind: IncidentKind, since: float, text: str) -> Incident:
-    return Incident(None, agent, kind, TRAITS[kind].severity, since, text)
+    return Incident(None, agent, kind, TRAITS[kind].severity, since, mask(text))
 
 
 def with_screen(what: str, screen: str | None) -> str:

@@ -1,13 +1,20 @@
-"""Each agent's queue of messages. Commands add to it and withdraw from it; the daemon delivers."""
+"""Each agent's queue of messages. Commands add to it and withdraw from it; the daemon delivers.
+
+A chat must get a message as it was written, and the journal may hold no secret. So a text that has one waits
+in a private file, which no backup takes, and the journal has it masked.
+"""
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 
 from shiftlog.errors import ShiftlogError
 from shiftlog.journal.database import Database
-from shiftlog.messages.message import POSTS, SENT, DeliveryResult, Message, MessageKind, Route
+from shiftlog.masking.masker import mask
+from shiftlog.messages.message import POSTS, SENT, DeliveryResult, Message, MessageKind, Route, TurnResult
 from shiftlog.messages.sender import Sender, Speaker
+from shiftlog.system import files
 from shiftlog.text.formatting import one_line
 
 MESSAGE_LIMIT = 100  # waiting for one agent
@@ -30,6 +37,7 @@ class Waiting(NamedTuple):
 class Inbox:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._unmasked = db.path.with_name("unmasked")
 
     def add(
         self,
@@ -49,14 +57,22 @@ class Inbox:
         with self._db.transaction():
             if kind in SENT:
                 self._check_room(agent, text)
-            # The key is random, since a holder outlives a journal that is replaced, and ids would repeat.
+            key, masked = self._take_in(kind, text)
             rows = self._db.write(
                 "INSERT INTO inbox (agent, kind, speaker, sender, key, queued_at, expires_at, excerpt, text,"
                 " topic) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id",
-                *(agent, kind, *sender, f"{kind}-{os.urandom(6).hex()}", at, expires_at),
-                *(one_line(text[:1000], 200), text, topic),
+                *(agent, kind, *sender, key, at, expires_at),
+                *(one_line(masked[:1000], 200), masked, topic),
             )
         return int(rows[0][0])
+
+    def _take_in(self, kind: MessageKind, text: str) -> tuple[str, str]:
+        """A new key for a text, and the text as the journal may have it."""
+        # The key is random, since a holder outlives a journal that is replaced, and ids would repeat.
+        key, masked = f"{kind}-{os.urandom(6).hex()}", mask(text)
+        if masked != text:
+            files.write(self._unmasked / key, text)
+        return key, masked
 
     def _check_room(self, agent: str, text: str) -> None:
         ((messages, characters),) = self._db.read(
@@ -101,7 +117,19 @@ class Inbox:
         return [agent for (agent,) in self._db.read("SELECT DISTINCT agent FROM inbox WHERE outcome IS NULL")]
 
     def text(self, number: int) -> str:
-        return str(self._db.read("SELECT text FROM inbox WHERE id = ?", number)[0][0])
+        """A message as it was written. It is empty once no chat can need it."""
+        ((key, masked),) = self._db.read("SELECT key, text FROM inbox WHERE id = ?", number)
+        with suppress(FileNotFoundError):
+            return (self._unmasked / key).read_text(encoding="utf-8") if masked else ""
+        return str(masked)
+
+    def drop_unmasked(self) -> None:
+        """Remove the files of the texts that are no longer needed."""
+        if paths := list(self._unmasked.glob("*")):
+            with self._db.transaction():  # so that no message is on its way in
+                for path in paths:
+                    if not self._db.read("SELECT 1 FROM inbox WHERE key = ? AND text != ''", path.name):
+                        path.unlink(missing_ok=True)
 
     def outcome(self, agent: str, number: int) -> DeliveryResult | None:
         """How a message ended, or None while it waits."""
@@ -156,14 +184,42 @@ class Inbox:
 
     def end(self, number: int, outcome: DeliveryResult, at: float) -> None:
         with self._db.transaction():
-            ended = self._db.write(
-                "UPDATE inbox SET outcome = ?, ended_at = ?, text = '' WHERE id = ? AND outcome IS NULL"
-                " RETURNING kind, agent, topic",
-                *(outcome, at, number),
-            )
-            if ended and ended[0][0] == MessageKind.JOB:
+            if (
                 self._db.write(
-                    "UPDATE jobs SET last_result = ? WHERE agent = ? AND name = ?"
-                    " AND last_result = 'waiting'",
-                    *(outcome, *ended[0][1:]),
+                    "UPDATE inbox SET outcome = ?1, ended_at = ?2, text = iif(turn IS NULL, '', text)"
+                    " WHERE id = ?3 AND outcome IS NULL RETURNING id",
+                    *(outcome, at, number),
                 )
+                and outcome is not DeliveryResult.DELIVERED
+            ):
+                self._tell_its_job(number, outcome, None)
+
+    # Turns
+
+    def set_turn(self, number: int, result: TurnResult, reply: str | None) -> None:
+        """Record how a message's turn stands. Its text is kept for as long as it may be tried again."""
+        with self._db.transaction():
+            self._db.write(
+                "UPDATE inbox SET turn = ?, reply = ?, text = iif(?, '', text) WHERE id = ?",
+                *(result, reply, result in (TurnResult.DONE, TurnResult.CUT_OFF), number),
+            )
+            self._tell_its_job(number, result, reply)
+
+    def turn(self, number: int) -> tuple[TurnResult | None, str | None]:
+        """How a message's turn stands, and the reply that ended it."""
+        ((result, reply),) = self._db.read("SELECT turn, reply FROM inbox WHERE id = ?", number)
+        return result and TurnResult(result), reply
+
+    def repeat(self, number: int, added: str) -> None:
+        """Let a job whose turn was refused wait for the next chat, unless a later slot has come."""
+        if not self._db.read("SELECT 1 FROM jobs WHERE message = ?", number):
+            self.set_turn(number, TurnResult.CUT_OFF, None)
+            return
+        self._db.write(
+            "UPDATE inbox SET outcome = NULL, ended_at = NULL, handed_to = NULL, route = NULL, turn = NULL,"
+            " key = ?2, text = ?3 WHERE id = ?1",
+            *(number, *self._take_in(MessageKind.JOB, self.text(number).removesuffix(added) + added)),
+        )
+
+    def _tell_its_job(self, number: int, result: str, reply: str | None) -> None:
+        self._db.write("UPDATE jobs SET last_result = ?, detail = ? WHERE message = ?", result, reply, number)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from shiftlog.incidents.incident import TRAITS, Incident, Problem
 from shiftlog.incidents.kinds import IncidentKind, Severity
 from shiftlog.journal.database import Database
+from shiftlog.masking.masker import mask
 
 _COLUMNS = "id, agent, kind, severity, opened_at, text"
 
@@ -59,30 +60,22 @@ class Incidents:
 
         So is one with the same `topic`, and that has no second alert.
         """
+        text, severity = mask(text), severity or TRAITS[kind].severity
         with self._db.transaction():
-            if topic and self._db.write(
-                "UPDATE incidents SET text = ? WHERE agent IS ? AND kind = ? AND topic = ?"
-                " AND closed_at IS NULL RETURNING id",
-                *(text, agent, kind, topic),
-            ):
-                return
-            values = (
-                agent,
-                kind,
-                severity or TRAITS[kind].severity,
-                text,
-                self._next_turn() if alert else None,
+            rows = self._db.read(
+                "SELECT id, alert_turn FROM incidents WHERE agent IS ? AND kind = ? AND topic IS ?"
+                " AND closed_at IS NULL AND (alert_turn IS NULL OR topic IS NOT NULL)",
+                *(agent, kind, topic),
             )
-            if not self._db.write(
-                "UPDATE incidents SET severity = ?3, text = ?4, alert_turn = ?5"
-                " WHERE agent IS ?1 AND kind = ?2 AND closed_at IS NULL AND alert_turn IS NULL RETURNING id",
-                *values,
-            ):
-                self._db.write(
-                    "INSERT INTO incidents (agent, kind, severity, text, alert_turn, opened_at, topic)"
-                    " VALUES (?, ?, ?, ?, ?, ?, ?)",
-                    *(*values, at, topic),
-                )
+            number, turn = rows[0] if rows else (None, None)
+            if alert and turn is None:
+                turn = self._next_turn()
+            self._db.write(
+                "INSERT INTO incidents (id, agent, kind, topic, opened_at, severity, text, alert_turn)"
+                " VALUES (?, ?, ?, ?, ?, ?6, ?7, ?8)"
+                " ON CONFLICT (id) DO UPDATE SET severity = ?6, text = ?7, alert_turn = ?8",
+                *(number, agent, kind, topic, at, severity, text, turn),
+            )
 
     def reconcile(
         self,
@@ -108,9 +101,9 @@ class Incidents:
             if (problem := wanted.pop((incident.agent, incident.kind, topic), None)) is None:
                 self.close_one(incident.id or 0, all_clear(incident), at)
             elif problem.alert and alert_turn is None:
-                self.open(incident.agent, incident.kind, problem.text, at)
-            elif problem.text != incident.text:
-                self._db.write("UPDATE incidents SET text = ? WHERE id = ?", problem.text, incident.id)
+                self.open(incident.agent, incident.kind, problem.text, at, topic=topic)
+            elif (text := mask(problem.text)) != incident.text:
+                self._db.write("UPDATE incidents SET text = ? WHERE id = ?", text, incident.id)
             else:
                 continue
             changed.add(incident.agent)

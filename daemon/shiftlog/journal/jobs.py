@@ -1,30 +1,46 @@
 """How each job's last slot went."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 from shiftlog.journal.database import Database
+from shiftlog.masking.masker import mask
 
 
 class JobResult(StrEnum):
-    WAITING = "waiting"  # in the inbox. It then takes the outcome of its message
+    """What became of a slot. One that waits then takes the result of its message, and of that one's turn."""
+
+    WAITING = "waiting"
     SKIPPED = "skipped"  # its `only_if` said no
-    FAILED = "failed"  # its `only_if` could not be run
+    FAILED = "failed"  # its `only_if` went wrong
+
+
+class LastSlot(NamedTuple):
+    result: str | None = None  # a JobResult, a DeliveryResult or a TurnResult
+    detail: str | None = None  # the reply, or what went wrong
+    message: int | None = None
 
 
 class Jobs:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def results(self) -> dict[tuple[str, str], str | None]:
-        """The result of each job's last slot, by agent and name."""
-        return {(agent, name): result for agent, name, result in self._db.read("SELECT * FROM jobs")}
+    def all(self) -> dict[tuple[str, str], LastSlot]:
+        """Each job's last slot, by agent and name."""
+        rows = self._db.read("SELECT agent, name, last_result, detail, message FROM jobs")
+        return {(agent, name): LastSlot(*rest) for agent, name, *rest in rows}
 
-    def result(self, agent: str, name: str) -> str | None:
-        rows = self._db.read("SELECT last_result FROM jobs WHERE agent = ? AND name = ?", agent, name)
-        return str(rows[0][0]) if rows else None
+    def get(self, agent: str, name: str) -> LastSlot:
+        rows = self._db.read(
+            "SELECT last_result, detail, message FROM jobs WHERE agent = ? AND name = ?", agent, name
+        )
+        return LastSlot(*rows[0]) if rows else LastSlot()
 
-    def save(self, agent: str, name: str, result: JobResult) -> None:
-        self._db.write("INSERT OR REPLACE INTO jobs VALUES (?, ?, ?)", agent, name, result)
+    def save(self, agent: str, name: str, slot: LastSlot) -> None:
+        self._db.write(
+            "INSERT OR REPLACE INTO jobs (agent, name, last_result, detail, message) VALUES (?, ?, ?, ?, ?)",
+            *(agent, name, slot.result, slot.detail and mask(slot.detail), slot.message),
+        )
 
     def forget(self, agent: str, name: str) -> None:
         self._db.write("DELETE FROM jobs WHERE agent = ? AND name = ?", agent, name)

@@ -1,5 +1,6 @@
 """Which of the board's posts the daemon has dealt with."""
 
+import json
 from collections.abc import Collection
 
 from shiftlog.journal.database import Database
@@ -11,13 +12,20 @@ class PostsSeen:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def keys(self) -> set[str] | None:
-        """The keys of the posts that have been dealt with. None if the board has never been read."""
-        keys = {key for (key,) in self._db.read("SELECT key FROM posts_seen")}
-        return keys - {_BEGUN} if keys else None
+    def has_begun(self) -> bool:
+        """Whether the board has ever been read to its end."""
+        return bool(self.among([_BEGUN]))
+
+    def among(self, keys: Collection[str]) -> set[str]:
+        """Those of the keys whose posts have been dealt with."""
+        rows = self._db.read(
+            "SELECT key FROM posts_seen WHERE key IN (SELECT value FROM json_each(?))", json.dumps([*keys])
+        )
+        return {key for (key,) in rows}
 
     def add(self, keys: Collection[str]) -> None:
         """Record posts as dealt with, for good, so that a board put back from a copy repeats nothing."""
-        self._db.write_many(
-            "INSERT OR IGNORE INTO posts_seen VALUES (?)", [(key,) for key in (_BEGUN, *keys)]
-        )
+        self._db.write_many("INSERT OR IGNORE INTO posts_seen VALUES (?)", [(key,) for key in keys])
+
+    def begin(self) -> None:
+        self.add([_BEGUN])

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, TypedDict, Unpack, assert_never
 
+from shiftlog import bundled
 from shiftlog.journal import codec
 from shiftlog.journal.channels import Channels
 from shiftlog.journal.coverage import Coverage
@@ -17,6 +18,7 @@ from shiftlog.journal.posts import PostsSeen
 from shiftlog.journal.shifts import Shifts
 from shiftlog.journal.slots import Slots
 from shiftlog.journal.usage import UsageLog
+from shiftlog.masking.masker import mask
 from shiftlog.messages.sender import SHIFTLOG
 from shiftlog.shift import effects
 from shiftlog.shift.model import Handover
@@ -153,6 +155,10 @@ class Journal:
                 self.inbox.end(number, outcome, at)
             case effects.ReturnMessage(number):
                 self.inbox.take_back(number)
+            case effects.SetTurn(number, result, reply):
+                self.inbox.set_turn(number, result, reply)
+            case effects.RepeatJob(number):
+                self.inbox.repeat(number, f"\n\n{bundled.message('tried-before')}")
             case _:
                 assert_never(write)
 
@@ -206,7 +212,9 @@ class Journal:
             )
 
     def keep_text(self, agent: str, number: int, kind: str, text: str) -> None:
-        self.db.write("INSERT OR REPLACE INTO kept_texts VALUES (?, ?, ?, ?)", agent, number, kind, text)
+        self.db.write(
+            "INSERT OR REPLACE INTO kept_texts VALUES (?, ?, ?, ?)", agent, number, kind, mask(text)
+        )
 
     def kept_text(self, agent: str, number: int, kind: str) -> str | None:
         rows = self.db.read(
@@ -241,7 +249,7 @@ class Journal:
             self.db.write_many("DELETE FROM entries WHERE agent = ? AND key = ?", rows)
 
     def add_flag(self, agent: str, kind: str, text: str) -> None:
-        self.db.write("INSERT INTO flags VALUES (?, ?, ?)", agent, kind, text)
+        self.db.write("INSERT INTO flags VALUES (?, ?, ?)", agent, kind, mask(text))
 
     def flags(self, agent: str) -> list[list[str]]:
         return [

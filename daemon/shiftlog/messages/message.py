@@ -39,6 +39,8 @@ SENT = (MessageKind.SEND_NOW, MessageKind.SEND)
 POSTS = (MessageKind.WAKE, MessageKind.POST)
 # Each of these starts a turn.
 WAIT_FOR_REST = (MessageKind.ANSWER, MessageKind.SEND, MessageKind.WAKE, MessageKind.JOB)
+# The turn of each of these is followed to its end.
+FOLLOWED = (*SENT, MessageKind.ANSWER, MessageKind.JOB)
 
 
 class Route(StrEnum):
@@ -53,6 +55,15 @@ class DeliveryResult(StrEnum):
     WITHDRAWN = "withdrawn"
     EXPIRED = "expired"
     UNCONFIRMED = "unconfirmed"  # Enter was pressed, and nothing shows whether the chat took it
+
+
+class TurnResult(StrEnum):
+    """How the turn went that a delivered message began."""
+
+    RUNNING = "running"
+    DONE = "done"
+    REFUSED = "refused"  # by the model's service. It is tried again
+    CUT_OFF = "cut-off"
 
 
 class Message(NamedTuple):

@@ -19,6 +19,7 @@ class Readiness(NamedTuple):
     can_type: bool
     at_rest: bool
     is_busy: bool
+    is_refused: bool  # its last turn was
     has_hooks: bool
     typed_ago: float  # seconds since a person's last key
     quiet_for: float  # the pause after which a person who is attached counts as away
@@ -90,7 +91,7 @@ def _route(message: Message, inbox: Sequence[Message], chat: Readiness) -> Route
         may_type = chat.typed_ago >= chat.quiet_for
     elif kind is MessageKind.COMPACT:
         is_its_turn = all(other.kind is not MessageKind.COMPACTING for other in inbox)
-        may_type = chat.at_rest and is_its_turn and (is_free or not chat.has_draft)
+        may_type = (chat.at_rest or chat.is_refused) and is_its_turn and (is_free or not chat.has_draft)
     elif kind in (MessageKind.TRY_AGAIN, MessageKind.COMPACTING, MessageKind.COMPACTED):
         may_type = is_free
     elif kind is MessageKind.POST:  # with no hook to carry it, it joins a turn that is under way

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from shiftlog.masking.masker import mask
 from shiftlog.system import files
 from shiftlog.text.formatting import one_line
 
@@ -28,7 +29,7 @@ def path(notes: Path, agent: str) -> Path:
 
 def put(notes: Path, agent: str, seconds: float, reason: str, now: float) -> Hold:
     """Start a hold, in place of any other. It lasts no longer than LIMIT."""
-    hold = Hold(now + min(seconds, LIMIT), one_line(reason, _REASON_LIMIT))
+    hold = Hold(now + min(seconds, LIMIT), one_line(mask(reason), _REASON_LIMIT))
     files.write(path(notes, agent), json.dumps(hold._asdict()) + "\n")
     return hold
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from shiftlog.history import folder
 from shiftlog.history.events import Event, Kind
+from shiftlog.masking.masker import mask
 from shiftlog.messages.sender import Speaker
 from shiftlog.notes import days, file
 from shiftlog.notes.reading import reader
@@ -73,7 +74,7 @@ def _of_history(events: list[Event]) -> list[Passage]:
 def _of_notes(path: Path, agent: str, tz: tzinfo) -> list[Passage]:
     notes = reader.parse(file.read(path).text, tz, os.stat(path).st_mtime, days.label_of_any(path))
     passages = [
-        Passage(entry.line, entry.at, entry.author or agent or "someone", entry.text)
+        Passage(entry.line, entry.at, entry.author or agent or "someone", mask(entry.text))
         for entry in notes.entries
     ]
     rest = list(notes.rows)
@@ -85,7 +86,7 @@ def _of_notes(path: Path, agent: str, tz: tzinfo) -> list[Passage]:
     for paragraph in re.split(r"(\n\s*\n)", "\n".join(rest)):
         if re.search(r"[^\W\d]", paragraph) and not paragraph.lstrip().startswith(archive.POINTER):
             passages.append(
-                Passage(line + paragraph.startswith("\n"), None, agent or "someone", paragraph.strip())
+                Passage(line + paragraph.startswith("\n"), None, agent or "someone", mask(paragraph.strip()))
             )
         line += paragraph.count("\n")
     return sorted(passages, key=lambda passage: passage.line)

@@ -16,6 +16,7 @@ from shiftlog.history.store import Progress
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
+from shiftlog.masking.masker import mask
 from shiftlog.report import audit, committed, schema, usage, written
 from shiftlog.report.status import incident_json
 from shiftlog.times import local_time
@@ -83,7 +84,11 @@ def gather(config: Config, journal: Journal, status: schema.Status, since: float
             ],
             commits=[
                 CommitMade(
-                    sha=sha, at=local_time.iso(at, tz), author=author, subject=subject, own=sha in one.own
+                    sha=sha,
+                    at=local_time.iso(at, tz),
+                    author=author,
+                    subject=mask(subject),
+                    own=sha in one.own,
                 )
                 for sha, at, author, subject, _ in one.commits
                 if sha in one.own or sha not in claimed

@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
-from shiftlog.report import audit_text, layout, schema, status_text, usage_text
+from shiftlog.report import audit_text, jobs, layout, schema, status_text, usage_text
 from shiftlog.report.digest import AgentsDay, Digest
 from shiftlog.text.formatting import count, one_line, printable
 
@@ -68,7 +68,7 @@ def _day(agent: AgentsDay, today: datetime) -> list[Item]:
     for commit in commits[-COMMITS_SHOWN:]:
         author = "" if commit["own"] else f" (by {one_line(commit['author'], 60)})"
         items.append(Item("Commit", f"{commit['sha'][:7]} {one_line(commit['subject'], 200)}{author}"))
-    items += [Item("Job", status_text.job_in_words(job)) for job in agent["jobs"]]
+    items += [Item("Job", jobs.in_words(job)) for job in agent["jobs"]]
     items += [Item("Its last reply asks:", one_line(agent["asked"], 600))] if agent["asked"] else []
     items += [Item("Next:", agent["next"])] if agent["next"] else []
     return [*items, Item("Cost:", f"{usage_text.in_words(agent['usage'])}.")]

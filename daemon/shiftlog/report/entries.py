@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import tzinfo
 from typing import Any
 
+from shiftlog.masking.masker import mask
 from shiftlog.notes.reading.cutoff import DatedNotes, Page
 from shiftlog.notes.reading.reader import Entry
 from shiftlog.report import layout
@@ -55,7 +56,7 @@ def as_text(
         else:
             mark, start = (
                 "*" if entry.key in marked else " ",
-                one_line(entry.text[:_TEXT_SAMPLE], _TEXT_WIDTH),
+                one_line(mask(entry.text[:_TEXT_SAMPLE]), _TEXT_WIDTH),
             )
             lines.append(f"{entry.line:>6}{mark} {when:<19}  {start}".rstrip())
     if lines and not in_full:

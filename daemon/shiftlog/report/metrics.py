@@ -12,6 +12,7 @@ from shiftlog.incidents.kinds import Severity
 from shiftlog.journal.store import Journal
 from shiftlog.journal.usage import KINDS
 from shiftlog.report import schema
+from shiftlog.report.jobs import OUTCOMES
 from shiftlog.shift.model import Ending, NotesOutcome, Receipt
 from shiftlog.terminal.activity import Activity
 
@@ -98,6 +99,10 @@ class _Metrics(Collector):
             if isinstance(n, int)
         }
         yield self._by_label("today_tokens", "Tokens that it has used since midnight.", "kind", KINDS, used)
+        outcomes = Counter((agent["name"], job["outcome"] or "") for agent in agents for job in agent["jobs"])
+        yield self._by_label(
+            "jobs", "Its jobs, by the outcome of their last slot.", "outcome", OUTCOMES, outcomes
+        )
         rows = self._journal.handovers(None, now - 86400)
         for name, about, label, choices in (
             ("day_stops", "Handovers in the last 24 hours, by how the chat stopped.", "stop", Ending),

@@ -37,7 +37,10 @@ class Job(TypedDict):
     name: str
     next_at: str | None
     last_at: str | None
-    last_result: str | None
+    last_result: str | None  # how far its message got
+    outcome: str | None  # how its work went
+    reply: str | None
+    why: str | None  # if its `only_if` went wrong
 
 
 class Usage(TypedDict):

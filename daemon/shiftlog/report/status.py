@@ -15,11 +15,12 @@ from shiftlog.incidents.incident import TRAITS, Incident, unrecorded
 from shiftlog.incidents.kinds import IncidentKind, Severity
 from shiftlog.journal import codec, slots
 from shiftlog.journal.inbox import Waiting
+from shiftlog.journal.jobs import LastSlot
 from shiftlog.journal.store import AgentRow, HandoverRow, Journal
 from shiftlog.notes import days, hold
 from shiftlog.notes.reading import cutoff
 from shiftlog.platform import host
-from shiftlog.report import audit, layout, schema, usage
+from shiftlog.report import audit, jobs, layout, schema, usage
 from shiftlog.shift.model import BETWEEN_SHIFTS, ON_DUTY, PAUSED, WATCHED, WITH_CHAT, Phase, Reason
 from shiftlog.shift.state import State
 from shiftlog.system import locks
@@ -71,7 +72,7 @@ def gather(config: Config, journal: Journal, view: DaemonView, name: str | None,
         for item in shown
         if _needs_a_person(item) and item.kind is not IncidentKind.DAEMON_DOWN
     ]
-    cursors, results = journal.slots.all(), journal.jobs.results()
+    cursors, results = journal.slots.all(), journal.jobs.all()
     agents, spent = [], defaultdict(list)
     for spender, row in journal.usage.since(
         local_time.midnight(now.wall, config.zone), name and chosen[0].name
@@ -85,10 +86,10 @@ def gather(config: Config, journal: Journal, view: DaemonView, name: str | None,
         )
         inbox = [item for item in waiting if item.agent == agent.name]
         own_jobs = [
-            _job_json(
+            jobs.as_json(
                 job.name,
                 cursors.get(slots.of_job(agent.name, job.name), Cursor()),
-                results.get((agent.name, job.name)),
+                results.get((agent.name, job.name), LastSlot()),
                 config.zone,
             )
             for job in agent.jobs
@@ -183,7 +184,7 @@ class _Inspection:
     now: Now
 
     def describe(
-        self, waiting: list[Waiting], jobs: list[schema.Job], today: schema.Usage, is_watched: bool
+        self, waiting: list[Waiting], own_jobs: list[schema.Job], today: schema.Usage, is_watched: bool
     ) -> schema.Agent:
         condition = self._check_chat()
         if warning := profile.never_new(self.agent, self.config.home):
@@ -224,7 +225,7 @@ class _Inspection:
             last_screen=state.crashes.last_screen if state.phase in PAUSED else None,
             memory_bytes=self.row.memory if pid else None,
             inbox=[_message_json(message, tz) for message in waiting],
-            jobs=jobs,
+            jobs=own_jobs,
             usage=today,
             daily_tokens=self.agent.daily_tokens,
             problems=[_first_line(incident) for incident in self.incidents if _needs_a_person(incident)],
@@ -344,15 +345,6 @@ def _message_json(message: Waiting, tz: tzinfo) -> schema.Message:
         text=message.text or _OWN_MESSAGES[message.kind],
         since=local_time.iso(message.queued_at, tz),
         expires_at=local_time.iso(message.expires_at, tz),
-    )
-
-
-def _job_json(name: str, row: Cursor, result: str | None, tz: tzinfo) -> schema.Job:
-    return schema.Job(
-        name=name,
-        next_at=local_time.iso(row.next_slot, tz),
-        last_at=local_time.iso(row.last_slot, tz),
-        last_result=result,
     )
 
 

@@ -2,19 +2,11 @@
 
 from datetime import datetime
 
-from shiftlog.report import audit_text, layout, schema, usage_text
+from shiftlog.report import audit_text, jobs, layout, schema, usage_text
 from shiftlog.text.formatting import one_line, printable
 from shiftlog.times import durations
 
 _HEADING = ["AGENT", "DOING", "ENTRY", "LAST RESTART", "RECEIPT", "NEXT", "CTX", "MEM"]
-_JOB_RESULTS = {
-    "waiting": "waits in the inbox",
-    "delivered": "was delivered",
-    "skipped": "was not needed",
-    "failed": "failed at its `only_if`",
-    "withdrawn": "was withdrawn",
-    "unconfirmed": "may not have been read",
-}
 
 
 def render(status: schema.Status, *, in_full: bool) -> list[str]:
@@ -74,7 +66,7 @@ def _details(agent: schema.Agent, incidents: list[schema.Incident], now: datetim
         lines += [
             "",
             "Its jobs:",
-            *(line for job in agent["jobs"] for line in layout.paragraph(job_in_words(job), "  ", "    ")),
+            *(line for job in agent["jobs"] for line in layout.paragraph(jobs.in_words(job), "  ", "    ")),
         ]
     if usage_text.tokens(agent["usage"]) or agent["daily_tokens"]:
         limit = (
@@ -150,20 +142,6 @@ def _gist(message: schema.Message) -> str:
     elif message["kind"] == "job":
         text = "The job " + text.partition(" job ")[2]
     return one_line(text[:1000], 100)
-
-
-def job_in_words(job: schema.Job) -> str:
-    coming = (
-        f"next at {datetime.fromisoformat(job['next_at']):%a %d %b %H:%M}"
-        if job["next_at"]
-        else "not planned"
-    )
-    if not job["last_at"]:
-        return f"{job['name']}: {coming}."
-    result = _JOB_RESULTS.get(job["last_result"] or "", job["last_result"])
-    return (
-        f"{job['name']}: {coming}. The last, at {datetime.fromisoformat(job['last_at']):%a %H:%M}, {result}."
-    )
 
 
 def _age(then: str | None, now: datetime) -> str:

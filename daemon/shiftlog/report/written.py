@@ -4,6 +4,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import NamedTuple
 
+from shiftlog.masking.masker import mask
 from shiftlog.notes import days, file
 from shiftlog.notes.reading import cutoff, reader
 from shiftlog.notes.writing import archive
@@ -26,7 +27,7 @@ def entries(notes: Path, tz: tzinfo, since: float, now: float) -> list[Written]:
     No entry counts as later than its file's last change.
     """
     written = [
-        Written(min(entry.at, page.modified_at), entry.text, entry.is_recovered)
+        Written(min(entry.at, page.modified_at), mask(entry.text), entry.is_recovered)
         for page in _pages([*archive.months(notes), *days.every_file(notes)], tz, since, now)
         for entry in page.notes.entries
         if is_from(entry, since) and not entry.is_owners

@@ -84,15 +84,17 @@ def stay_stopped(step: Transition) -> None:
         step.clear(None, *state.incidents)
 
 
-def end_crash_incidents(step: Transition, all_clear: str) -> None:
-    """Close the incidents of a crash loop.
+def end_crash_incidents(step: Transition, all_clear: str, *, is_calm: bool = True) -> None:
+    """Close the incidents of a crash loop, and with `is_calm` that of the chats which have died.
 
     One that says the last chat left no notes stays until a handover.
     """
     arrival = step.state.arrival
-    if IncidentKind.CRASHED in step.state.incidents and arrival and arrival.stop is Ending.CRASHED:
-        note_crash(step, arrival)
-    step.clear(all_clear, IncidentKind.FAILED, IncidentKind.CRASHING, IncidentKind.CRASHED)
+    step.clear(all_clear, IncidentKind.FAILED, IncidentKind.CRASHING)
+    if is_calm and IncidentKind.CRASHED in step.state.incidents:
+        if arrival and arrival.stop is Ending.CRASHED:
+            note_crash(step, arrival)
+        step.clear(all_clear, IncidentKind.CRASHED)
 
 
 def note_crash(step: Transition, handover: Handover) -> None:

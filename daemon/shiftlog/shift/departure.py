@@ -6,7 +6,7 @@ from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.messages.message import MessageKind
 from shiftlog.messages.verdict import Verdict
 from shiftlog.shift import arrival, due, inbox
-from shiftlog.shift.effects import Missed, SeedRead, ShiftEnded
+from shiftlog.shift.effects import Missed, OpenIncident, SeedRead, ShiftEnded
 from shiftlog.shift.events import Checked, Exited, NotesReading, Seen, Swept, Tick, Vanished
 from shiftlog.shift.model import ENDING, Ending, Handover, NotesOutcome, Phase, Reason, Receipt, Recovery
 from shiftlog.shift.state import NotesRequest
@@ -16,6 +16,8 @@ from shiftlog.times import durations
 
 KILL_LIMIT = 3.0  # after this the sweep takes over, and it needs no holder
 SWEEP_LIMIT = 60.0
+FIRST_CALM = 6  # times `healthy_after`
+LONGEST_CALM = 86400.0
 REFUSAL_TIME = 3.0  # an error that is still there this long after a message is the answer to that message
 _OF_A_BAD_ENDING = (IncidentKind.FORCED, IncidentKind.NO_NOTES, IncidentKind.ENDED_BADLY)
 OWN_MESSAGES = [kind for kind in MessageKind if kind.is_own]
@@ -169,9 +171,19 @@ def crashed(step: Transition, reason: Reason, how: str) -> None:
     handover = step.depart(reason)
     handover.stop, handover.notes, handover.exit = Ending.CRASHED, NotesOutcome.NONE, how
     if healthy and reason is Reason.CRASH:
-        step.alert(
-            IncidentKind.CRASHED, f"The chat {how} without being asked. The next one gets the catch-up."
-        )
+        _count_death(step, how)
+
+
+def _count_death(step: Transition, how: str) -> None:
+    """Open or update the one incident for chats that die. It lasts until one has well outlived the last."""
+    state, crashes = step.state, step.state.crashes
+    crashes.deaths += 1
+    longest = FIRST_CALM * step.limits.healthy_after if crashes.deaths == 1 else LONGEST_CALM
+    crashes.calm_after = min(3 * (step.now.awake - state.chat.began), longest)
+    times = f" That makes {crashes.deaths} times in a row." if crashes.deaths > 1 else ""
+    state.incidents[IncidentKind.CRASHED] = True
+    text = f"The chat {how} without being asked.{times} The next one gets the catch-up."
+    step.do(OpenIncident(IncidentKind.CRASHED, text, topic="deaths"))
 
 
 def sweep(step: Transition, detail: str | None, verdicts: Mapping[int, Verdict] | None = None) -> None:
@@ -228,6 +240,8 @@ def end_handover(step: Transition, notes: NotesReading | None, *, is_recoverable
     state, handover = step.state, step.state.departure
     assert handover
     handover.stopped_at, handover.last_note_at = step.now.wall, notes.last_note_at if notes else None
+    if handover.reason is not Reason.CRASH:
+        state.crashes.deaths, state.crashes.calm_after = 0, 0.0
     if is_recoverable and step.limits.recover_notes:
         is_futile = (
             state.crashes.count >= min(2, step.limits.max_crashes)

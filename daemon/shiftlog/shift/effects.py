@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from shiftlog.incidents.kinds import IncidentKind, Severity
 from shiftlog.messages.drafts import DraftPolicy
-from shiftlog.messages.message import DeliveryResult, Message, MessageKind, Route
+from shiftlog.messages.message import DeliveryResult, Message, MessageKind, Route, TurnResult
 from shiftlog.shift.model import Handover
 
 # Work
@@ -126,6 +126,22 @@ class ReturnMessage:
     id: int
 
 
+@dataclass(frozen=True)
+class SetTurn:
+    """Record how the turn stands that a message began."""
+
+    id: int
+    result: TurnResult
+    reply: str | None = None
+
+
+@dataclass(frozen=True)
+class RepeatJob:
+    """Put a job back in the inbox, since its chat has ended with its turn still refused."""
+
+    id: int
+
+
 PhaseWork = Prepare | Launch | Check | Close | Sweep | Recover | Reseed
 Work = PhaseWork | Look | Deliver | Recheck
 Write = (
@@ -138,5 +154,7 @@ Write = (
     | AddMessage
     | EndMessage
     | ReturnMessage
+    | SetTurn
+    | RepeatJob
 )
 Effect = Work | Write

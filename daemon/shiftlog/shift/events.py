@@ -104,6 +104,9 @@ class ChatMemory:
     was_asked_for: bool = False  # that one, by a person
     is_pointed_by_hook: bool = False  # to its notes, after each compaction
     timers_unset: tuple[str, ...] = ()  # of the last chat's
+    replies: Mapping[str, str] = field(default_factory=dict)  # by message's key, if no action has followed
+    is_from_screen: bool = False  # with no transcript, a reply is whatever the screen has shown so far
+    was_interrupted: bool = False  # its latest action was stopped or refused, and nothing has followed
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The ways in which a chat forgets and lives on: /clear, and compaction."""
 
 from shiftlog.messages.message import MessageKind
-from shiftlog.shift import arrival, departure
+from shiftlog.shift import arrival, departure, turns
 from shiftlog.shift.effects import Missed
 from shiftlog.shift.events import Reseeded, Seen, Tick
 from shiftlog.shift.model import Ending, NotesOutcome, Phase, Reason
@@ -15,6 +15,7 @@ def cleared(step: Transition, seen: Seen) -> None:
         departure.close(step, Ending.CLEAN if state.departure.notes else Ending.FORCED)
         return
     step.withdraw(*departure.OWN_MESSAGES)
+    turns.end_with_the_chat(step, "was cleared")
     if not chat.seed_owed:
         called_for, state.crashes.count = state.due.reason, 0
         handover = step.depart(Reason.CLEAR)

@@ -35,7 +35,8 @@ def watch(step: Transition, seen: Seen) -> Reason | None:
     survived = not state.crashes.count or step.passed(state.chat.began + step.limits.healthy_after)
     if survived and not state.chat.seed_owed:
         state.crashes.count = 0
-        arrival.end_crash_incidents(step, "The agent is running again.")
+        is_calm = step.passed(state.chat.began + state.crashes.calm_after)
+        arrival.end_crash_incidents(step, "The agent is running again.", is_calm=is_calm)
     return reason or (Reason.CONTEXT if seen.memory.is_full else None)
 
 
@@ -126,7 +127,7 @@ def _try_to_cure(step: Transition, seen: Seen, retries: Retries) -> Reason | Non
 def _next_try(step: Transition, retries: Retries) -> float | None:
     """When to tell the chat to try again. Only a turn can show that a refusal is over."""
     activity = step.state.chat.activity
-    if activity is Activity.FAILING:
+    if activity is Activity.FAILING or (activity is Activity.LIMITED and step.state.chat.turns):
         return retries.latest + RETRY_PAUSES[min(retries.count, len(RETRY_PAUSES) - 1)]
     holds_up_mail = activity is Activity.LIMITED and step.state.has_waiting(*WAIT_FOR_REST)
     return retries.latest + RETRY_PAUSES[-1] if holds_up_mail or activity is Activity.OUT_OF_CREDIT else None

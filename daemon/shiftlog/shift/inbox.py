@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.messages import queue
-from shiftlog.messages.message import POSTS, DeliveryResult, Message, MessageKind
+from shiftlog.messages.message import FOLLOWED, POSTS, DeliveryResult, Message, MessageKind
 from shiftlog.messages.verdict import Verdict
-from shiftlog.shift.effects import CloseIncident, Deliver, Look, OpenIncident, ReturnMessage
+from shiftlog.shift import turns
+from shiftlog.shift.effects import Deliver, Look, OpenIncident, ReturnMessage
 from shiftlog.shift.events import Delivered, InboxChanged, Seen
 from shiftlog.shift.model import Phase
 from shiftlog.shift.state import State
@@ -24,8 +25,9 @@ def deliver_next(step: Transition, seen: Seen) -> None:
     holds = limits_on(state)._replace(is_changing_chats=not is_staying)
     chat = queue.Readiness(
         can_type=seen.can_type,
-        at_rest=seen.at_rest,
+        at_rest=seen.at_rest and not state.chat.turns,
         is_busy=seen.activity is Activity.BUSY,
+        is_refused=seen.activity in REFUSED,
         has_hooks=seen.hooked,
         typed_ago=float("inf") if seen.typed_ago is None else seen.typed_ago,
         quiet_for=step.limits.quiet_for,
@@ -87,11 +89,11 @@ def confirm(step: Transition, verdicts: Mapping[int, Verdict]) -> None:
     """Take the messages that have been delivered out of the inbox."""
     state, chat = step.state, step.state.chat
     for message in [message for message in state.inbox if verdicts.get(message.id or 0) is Verdict.DELIVERED]:
+        if message.kind in FOLLOWED:
+            turns.begin(step, message)
         step.end_message(message, DeliveryResult.DELIVERED)
         chat.mail_waits_since = None
         step.clear("Its messages are delivered again.", IncidentKind.INBOX_STUCK)
-        if message.kind is MessageKind.JOB and IncidentKind.JOB_MISSED in state.incidents:
-            step.do(CloseIncident(IncidentKind.JOB_MISSED, None, message.topic))
         if state.departure and message.kind in (MessageKind.REQUEST, MessageKind.REQUEST_AGAIN):
             state.departure.request_delivered = True
         if chat.activity in REFUSED:  # the error on screen is the last turn's, and says nothing of this one
@@ -108,6 +110,7 @@ def settle(step: Transition, verdicts: Mapping[int, Verdict]) -> None:
     harm. The owner is told instead.
     """
     confirm(step, verdicts)
+    turns.end_with_the_chat(step, "ended")
     inbox = step.state.inbox
     for message in [message for message in inbox if message.handed_over and not message.kind.is_own]:
         never_had_it = verdicts.get(message.id or 0) is Verdict.NOT_DELIVERED

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.messages.message import MessageKind
-from shiftlog.shift import arrival, departure, due, forgetting, health, inbox, orders
+from shiftlog.shift import arrival, departure, due, forgetting, health, inbox, orders, turns
 from shiftlog.shift import events as e
 from shiftlog.shift.effects import Effect, Recheck
 from shiftlog.shift.model import (
@@ -63,6 +63,7 @@ def _seen(step: Transition, seen: e.Seen) -> None:
     state = step.state
     _record_look(step, seen)
     inbox.confirm(step, seen.verdicts)
+    turns.watch(step, seen)
     inbox.expire(step)
     departure.take_reading(step, seen.notes)
     phase = state.phase

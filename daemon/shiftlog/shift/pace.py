@@ -13,7 +13,8 @@ IDLE_PAUSE = 600.0  # a last backstop: the holder and the file watcher say when 
 
 def is_settled(state: State) -> bool:
     """Whether nothing is under way, so that nobody is waiting on the next look."""
-    return state.phase is Phase.RUNNING and all(_can_wait(message, state) for message in state.inbox)
+    is_resting = state.phase is Phase.RUNNING and all(turn.was_refused for turn in state.chat.turns)
+    return is_resting and all(_can_wait(message, state) for message in state.inbox)
 
 
 def _can_wait(message: Message, state: State) -> bool:
@@ -35,4 +36,6 @@ def next_look(state: State, awake: float, limits: Limits) -> float:
         return 2.0
     if state.crashes.count:
         return max(1.0, chat.began + limits.healthy_after - awake)
+    if IncidentKind.CRASHED in state.incidents:
+        return min(IDLE_PAUSE, max(1.0, chat.began + state.crashes.calm_after - awake))
     return IDLE_PAUSE

@@ -33,6 +33,17 @@ class Retries:
 
 
 @dataclass
+class Turn:
+    """A delivered message whose turn is not over."""
+
+    id: int
+    key: str
+    job: str | None  # its name, if the message is a job's
+    since: float
+    was_refused: bool = False
+
+
+@dataclass
 class ChatState:
     """The current shift's chat. Each shift begins with a new one."""
 
@@ -49,6 +60,7 @@ class ChatState:
     exit: str | None = None  # how it ended
     has_worked: bool = False  # one of its turns has gone through
     retries: Retries | None = None
+    turns: list[Turn] = field(default_factory=list)
     sent: list[MessageKind] = field(default_factory=list)  # what shiftlog has put in its inbox
     reminded_after: int | None = None  # how many entries had been seen at the last reminder to write one
     was_refused: bool = False  # as it ended, so that a copy of it would be too
@@ -88,6 +100,8 @@ class NotesRequest:
 @dataclass
 class Crashes:
     count: int = 0  # in a row
+    deaths: int = 0  # of chats that had been healthy, since the last handover of any other kind
+    calm_after: float = 0.0  # how long a chat must now live for those to count as over
     last_screen: str | None = None
 
 

@@ -28,7 +28,7 @@ WORK: dict[Phase, effects.Work] = {
 
 class Transition:
     def __init__(self, state: State, now: Now, limits: Limits) -> None:
-        self.state = deepcopy(state)
+        self.state = deepcopy(state, {id(message): message for message in state.inbox})  # those never change
         self.now = now
         self.limits = limits
         self._effects: list[effects.Effect] = []

@@ -180,6 +180,8 @@ class Daemon:
         if self._journal.db.failure:
             with suppress(JournalError):  # only a write can show that it is over
                 self._journal.set_setting("last-written", str(self._clock.wall()))
+        else:
+            self._journal.inbox.drop_unmasked()
         if self._installation.restart_would_help():
             return None
         if fault := self._installation.fault():

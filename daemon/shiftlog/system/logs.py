@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from logging.handlers import QueueHandler, QueueListener, RotatingFileHandler
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 
 import structlog
 
+from shiftlog.masking.masker import mask
 from shiftlog.text.formatting import one_line
 
 FILE_BYTES = 5_000_000
@@ -27,6 +28,10 @@ class _Enqueuer(QueueHandler):
         return record
 
 
+def _masked(_logger: object, _level: str, record: MutableMapping[str, Any]) -> dict[str, Any]:
+    return {key: mask(value) if isinstance(value, str) else value for key, value in record.items()}
+
+
 @contextmanager
 def writing(path: Path, *, echo: bool) -> Iterator[None]:
     """Log to `path`, and with `echo` to the terminal too, from a thread of its own."""
@@ -35,6 +40,7 @@ def writing(path: Path, *, echo: bool) -> Iterator[None]:
         structlog.stdlib.add_log_level,
         structlog.processors.TimeStamper(fmt="%Y-%m-%dT%H:%M:%S%z", utc=False, key="at"),
         structlog.processors.format_exc_info,
+        _masked,
     ]
     structlog.configure(
         processors=[*common, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],

@@ -2,12 +2,12 @@
 
 import json
 import signal
-from collections.abc import Callable
 from contextlib import suppress
 
 import psutil
 
 from shiftlog.home import Home
+from shiftlog.masking.masker import mask
 from shiftlog.platform import host
 from shiftlog.system import files, locks
 from shiftlog.terminal import HOLDER_MODULE, processes
@@ -35,8 +35,8 @@ class ProcessRecord:
                 self.remembered = {int(pid): born for pid, born in stored["remembered"].items()}
                 self.ended = stored["ended"]
 
-    def add_ended(self, found: list[psutil.Process], redact: Callable[[str], str]) -> None:
-        names = (one_line(redact(processes.command_of(process)), 120) for process in found)
+    def add_ended(self, found: list[psutil.Process]) -> None:
+        names = (one_line(mask(processes.command_of(process)), 120) for process in found)
         self.ended = list(dict.fromkeys([*self.ended, *names]))[:NAMED_LIMIT]
         self.save()
 
@@ -58,20 +58,14 @@ def remember(
     return members
 
 
-def record_processes(
-    holder: HolderClient, status: HolderStatus, keep: tuple[str, ...], redact: Callable[[str], str]
-) -> None:
+def record_processes(holder: HolderClient, status: HolderStatus, keep: tuple[str, ...]) -> None:
     """Record the shift's processes just before the chat closes, or jobs that end with it would be missed."""
     table = processes.ProcessTable(under=status.holder if status.subreaper else None)
     if others := remember(holder, status, keep, table) - {status.pid}:
-        ProcessRecord(holder, status.shift).add_ended(
-            [table.processes[pid] for pid in sorted(others)], redact
-        )
+        ProcessRecord(holder, status.shift).add_ended([table.processes[pid] for pid in sorted(others)])
 
 
-def sweep(
-    holder: HolderClient, shift: int, keep: tuple[str, ...], grace: float, redact: Callable[[str], str] = str
-) -> tuple[str, ...] | None:
+def sweep(holder: HolderClient, shift: int, keep: tuple[str, ...], grace: float) -> tuple[str, ...] | None:
     """End what is left of a shift. Returns the commands that were ended, or None if something remains."""
     record = ProcessRecord(holder, shift)
     try:
@@ -90,7 +84,7 @@ def sweep(
             remembered=record.remembered,
             keep=keep,
         )
-        if not processes.end_all(traces, grace, lambda found: record.add_ended(found, redact)):
+        if not processes.end_all(traces, grace, record.add_ended):
             return None
     return tuple(record.ended) if holder.release() else None
 

@@ -2,6 +2,7 @@
 
 import argparse
 
+from shiftlog.board import posts
 from shiftlog.board.posts import Purpose, addressed
 from shiftlog.cli import arguments, own_files
 from shiftlog.cli.arguments import Arguments
@@ -10,7 +11,6 @@ from shiftlog.notes.writing import writer
 from shiftlog.text.formatting import printable
 
 MORE_HELP = "The answer comes later, as a message, also to a later chat."
-QUESTION_LIMIT = 2000  # characters
 parse = arguments.parse_with_text
 
 
@@ -21,14 +21,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: Arguments) -> None:
     args.caller.require_self(args.agent, "ask only in its own name")
-    asker, question = own_files.notes_of(args.agent).agent, printable(arguments.read_text(args.text)).strip()
+    asker, question = (
+        own_files.notes_of(args.agent).agent,
+        printable(arguments.read_text_to_keep(args.text)).strip(),
+    )
     if not question:
         raise UsageError("there is no question. Give it after `shiftlog ask`.")
-    if len(question) > QUESTION_LIMIT:
-        raise UsageError(
-            f"a question takes at most {QUESTION_LIMIT:,} characters, as it may be read on a phone. "
-            "Nothing was asked. Put the detail in a file, and name that."
-        )
+    posts.check_length(question)
     owner, (path, zone) = own_files.people().owner, own_files.board()
     writer.add_entry(path, asker, addressed(question, owner, Purpose.QUESTION), args.clock.wall(), zone)
     print(f"Asked {owner}. The answer will come as a message. Get on with something else meanwhile.")

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: Arguments) -> None:
     args.caller.require_self(args.agent, "write only in its own notes")
     notes = own_files.notes_of(args.agent)
-    text = arguments.read_text(args.text)
+    text = arguments.read_text_to_keep(args.text)
     if args.unpin:
         from shiftlog.notes.writing import pins  # the reader is slow to load, and an entry does without it
 

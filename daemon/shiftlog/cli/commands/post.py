@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 
+from shiftlog.board import posts
 from shiftlog.board.posts import Purpose, addressed
 from shiftlog.cli import arguments, own_files
 from shiftlog.cli.arguments import Arguments
@@ -25,10 +26,12 @@ def run(args: Arguments) -> None:
     if args.wake and args.to is None:
         args.parser.error("--wake needs --to")
     args.caller.require_self(args.agent, "post only in its own name")
-    text, people = arguments.read_text(args.text), own_files.people()
+    text, people = arguments.read_text_to_keep(args.text), own_files.people()
     to = None if args.to is None else people.known_as(args.to)
     if args.to is not None and not (to or re.fullmatch(r"[\w.-]{1,40}", args.to)):
         raise UsageError(f'"{args.to}" is not a name. --to takes one agent or person.')
+    if to == people.owner:
+        posts.check_length(text.strip())
     if args.to and text.strip():
         text = addressed(text.strip(), to or args.to, Purpose.WAKE if args.wake else None)
     path, zone = own_files.board()

@@ -8,6 +8,7 @@ from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.control import overview
 from shiftlog.errors import UsageError
+from shiftlog.masking.masker import mask
 from shiftlog.report.page import html
 from shiftlog.system import files
 
@@ -25,7 +26,7 @@ def run(args: Arguments) -> None:
     if (since := times.read_time(args.since, config.zone, now, ahead=False)) >= now:
         raise UsageError(f"--since {args.since} is not in the past.")
     page, path = (
-        html.render(config, overview.current(config.home, args.clock), since, now),
+        mask(html.render(config, overview.current(config.home, args.clock), since, now)),
         Path(args.output).absolute(),
     )
     if args.output == "-":

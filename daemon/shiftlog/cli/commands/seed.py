@@ -6,7 +6,7 @@ from shiftlog.catchup.seed import SeedSources, compose
 from shiftlog.cli import arguments, output
 from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
-from shiftlog.harness import environment, settings
+from shiftlog.harness import settings
 from shiftlog.harness.launcher import Launcher
 from shiftlog.history import live, loose_ends
 from shiftlog.journal.store import Journal
@@ -34,9 +34,7 @@ def run(args: Arguments) -> None:
         last = state.arrival if state.chat.seed_owed else None
         launcher = Launcher(config, agent, state.shift + 1)
         events, left = live.unrecorded(config, journal, agent.name, args.clock)
-        sources = SeedSources(
-            config, launcher, journal, dated, last, now, overflow, environment.redactor(config)
-        )
+        sources = SeedSources(config, launcher, journal, dated, last, now, overflow)
         seed = compose(sources._replace(live_events=events, live_loose_ends=[*map(loose_ends.as_fact, left)]))
     value = {
         "agent": agent.name,

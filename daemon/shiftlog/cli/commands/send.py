@@ -15,11 +15,11 @@ from shiftlog.config.load import load
 from shiftlog.config.schema import Agent, Config
 from shiftlog.control import client
 from shiftlog.errors import ShiftlogError, UsageError
-from shiftlog.harness import environment
 from shiftlog.harness.chat import live_chat
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.opening import open_for_command
 from shiftlog.journal.store import Journal
+from shiftlog.masking.masker import mask
 from shiftlog.messages import wording
 from shiftlog.messages.deliver import Outgoing, deliver
 from shiftlog.messages.message import DeliveryResult, MessageKind
@@ -85,9 +85,9 @@ def _type_now(config: Config, agent: Agent, sender: Sender, text: str, clock: Cl
     is_changing_chats = partial(_is_changing_chats, config, agent.name)
     if is_changing_chats():
         return False
-    mask = environment.redactor(config) if agent.history else wording.only_the_tag
+    to_keep = mask if agent.history else wording.only_the_tag
     message = Outgoing(
-        f"send-{os.urandom(6).hex()}", sender, text, mask, may_enter=lambda: not is_changing_chats()
+        f"send-{os.urandom(6).hex()}", sender, text, to_keep, may_enter=lambda: not is_changing_chats()
     )
     verdict, why = deliver(live_chat(config, agent.name, clock), message, clock, PATIENCE)
     if verdict is Verdict.UNKNOWN:

@@ -30,10 +30,8 @@ def run(args: Arguments) -> int:
     for incident in status["incidents"]:
         if incident["kind"] == "bad-config" and (args.json or args.check) and not sys.stdout.isatty():
             print(f"shiftlog: {incident['message']}", file=sys.stderr)  # a script may show nothing else
-    if args.json:
-        output.print_json(status)
-    else:
-        output.print_lines(_lines(status, args))
+    # All of it comes from the journal, and so has been masked.
+    print(output.as_json(status) if args.json else "\n".join(_lines(status, args)))
     return int(args.check and status["needs_a_person"])
 
 

@@ -1,4 +1,4 @@
-"""Version 3: each message's kind of sender, and one table for the slots of restarts, jobs and the digest."""
+"""Version 3: each message's kind of sender and its turn, and one table for all slots."""
 
 import sqlite3
 
@@ -12,6 +12,15 @@ TABLES = """
     UPDATE inbox SET speaker = 'job', sender = topic WHERE kind = 'job';
     UPDATE inbox SET speaker = 'board' WHERE kind IN ('post', 'wake');
 
+    ALTER TABLE inbox ADD COLUMN turn TEXT;
+    ALTER TABLE inbox ADD COLUMN reply TEXT;
+    ALTER TABLE jobs ADD COLUMN detail TEXT;
+    ALTER TABLE jobs ADD COLUMN message INTEGER;
+    UPDATE jobs SET last_result = 'done' WHERE last_result = 'delivered';
+    UPDATE jobs SET message = (
+        SELECT max(id) FROM inbox
+        WHERE inbox.agent = jobs.agent AND kind = 'job' AND topic = jobs.name AND outcome IS NULL
+    );
     CREATE TABLE slots (
         agent TEXT NOT NULL,            -- empty for the daemon's own
         name TEXT NOT NULL,             -- restart, digest, or `job NAME`

@@ -5,6 +5,7 @@ from datetime import tzinfo
 from pathlib import Path
 
 from shiftlog.errors import ShiftlogError, UsageError
+from shiftlog.masking.masker import mask
 from shiftlog.notes import days, fences, file, marks
 from shiftlog.text.formatting import one_line, printable
 from shiftlog.times import local_time
@@ -36,7 +37,7 @@ def entry_text(author: str, text: str, at: float, tz: tzinfo) -> str:
         raise UsageError(f'"{author}" cannot be the author of an entry.')
     if len(text) > ENTRY_LIMIT:
         raise UsageError(f"that is longer than the limit of {ENTRY_LIMIT:,} characters. Nothing was written.")
-    title, *body = printable(text).strip().split("\n")
+    title, *body = mask(printable(text)).strip().split("\n")
     if not title:
         raise UsageError("there is no text. Say what is done, what is not, and whom you are waiting on.")
     return "\n".join([f"## {local_time.stamp(at, tz)} [{author}] {title}", *escaped(body), ""])
@@ -60,7 +61,7 @@ def sign(path: Path, author: str, code: str, found: str, at: float, tz: tzinfo) 
             f"that is not the pick-up code. Read {days.in_words(path)} to the end: the last "
             "handover line has it."
         )
-    text = one_line(found)
+    text = one_line(mask(found))
     if not text:
         raise UsageError("say what you found, in a sentence after the code.")
     if len(text) > FOUND_LIMIT:

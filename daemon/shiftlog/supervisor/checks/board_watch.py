@@ -6,14 +6,17 @@ An agent may post from a sandbox with no way to the daemon, so the daemon reads 
 from hashlib import sha256
 
 from shiftlog import bundled
-from shiftlog.board.posts import Post, Purpose, read_posts
+from shiftlog.board.news import BoardNews, Bookmark
+from shiftlog.board.posts import QUESTION_LIMIT, Post, Purpose
+from shiftlog.config import secrets
 from shiftlog.config.owner import ANY_OWNER
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import environment
 from shiftlog.incidents.incident import Problem
 from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
+from shiftlog.masking.masker import mask
 from shiftlog.messages.message import POSTS, MessageKind
 from shiftlog.messages.sender import Sender, Speaker
 from shiftlog.report import layout
@@ -25,7 +28,6 @@ LOOK_EVERY = 5.0  # the file watcher is quicker, when it works
 FIRST_LOOK_BACK = 86400  # with no record of the board, only posts this new are acted on
 WAITING_LIMIT = 20  # posts in one inbox. Any more come with its next seed
 POST_LIMIT = 8000  # characters. The board has the rest
-QUESTION_LIMIT = 2000
 WAKES_COUNT_FOR = 3600
 
 
@@ -33,6 +35,7 @@ class BoardWatch:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._read_as: str | None = None
+        self._bookmark = Bookmark()
 
     def look(self, config: Config, now: float) -> set[str | None]:
         """Act on what is new, and return the agents whose inbox or incidents changed. This blocks."""
@@ -41,38 +44,44 @@ class BoardWatch:
         if state == self._read_as:
             return changed
         try:
-            posts = read_posts(config.board, config.zone, config.owner_name)
+            news = BoardNews(config.board, self._bookmark, config.zone, config.owner_name)
+            secrets.learn_again(config)
+            has_begun = self._journal.posts_seen.has_begun()
+            for posts in news.in_batches():
+                changed |= self._act_on_new(config, posts, now, 0.0 if has_begun else now - FIRST_LOOK_BACK)
+            if not has_begun:
+                self._journal.posts_seen.begin()
+            self._bookmark = news.next_bookmark()
+        except JournalError:
+            raise
         except (OSError, ShiftlogError) as error:
             text = f"The board cannot be read. {cause(error).rstrip('.')}."
             problems.append(Problem(None, IncidentKind.BOARD_UNREADABLE, text))
-        else:
-            changed |= self._act_on_new(config, posts, now)
         changed |= self._journal.incidents.reconcile([IncidentKind.BOARD_UNREADABLE], problems, now)
         self._read_as = None if problems else state
         return changed
 
-    def _act_on_new(self, config: Config, posts: list[Post], now: float) -> set[str]:
-        seen, changed = self._journal.posts_seen.keys(), set[str]()
-        new = [post for post in posts if post.key not in (seen or ())]
-        if seen is not None and not new:
+    def _act_on_new(self, config: Config, posts: list[Post], now: float, earliest: float) -> set[str]:
+        seen, changed = self._journal.posts_seen.among([post.key for post in posts]), set[str]()
+        if not (new := [post for post in posts if post.key not in seen]):
             return changed
         agents = {name.casefold(): agent for name, agent in config.agents.items()}
-        redact, owners_names = environment.redactor(config), (config.owner_name.casefold(), ANY_OWNER)
+        owners_names = (config.owner_name.casefold(), ANY_OWNER)
         in_seeds: dict[str, set[str]] = {}
         with self._journal.db.transaction():
             for post in new:
-                if post.to is None or (seen is None and post.at < now - FIRST_LOOK_BACK):
+                if post.to is None or post.at < earliest:
                     continue
                 to = post.to.casefold()
                 if post.purpose is Purpose.QUESTION or (to in owners_names and to not in agents):
                     if asker := agents.get((post.author or "").casefold()):
-                        self._open_question(asker.name, redact(post.text), min(post.at, now))
+                        self._open_question(asker.name, mask(post.text), min(post.at, now))
                         changed.add(asker.name)
                 elif (agent := agents.get(to)) and not post.is_by(agent.name):
                     if agent.name not in in_seeds:
                         in_seeds[agent.name] = self._journal.coverage.posts_in_previous_seed(agent.name)
                     if post.key not in in_seeds[agent.name]:
-                        self._queue(config, agent, post._replace(text=redact(post.text)), now)
+                        self._queue(config, agent, post._replace(text=mask(post.text)), now)
                         changed.add(agent.name)
             self._journal.posts_seen.add([post.key for post in new])
         return changed
@@ -82,7 +91,7 @@ class BoardWatch:
         words = " ".join(word.strip(".,;:!?…。？！") for word in text.casefold().split()).strip()
         topic = sha256(words.encode()).hexdigest()[:16]
         self._journal.incidents.open(
-            asker, IncidentKind.QUESTION, one_line(text, QUESTION_LIMIT), at, topic=topic
+            asker, IncidentKind.QUESTION, one_line(text, 5 * QUESTION_LIMIT), at, topic=topic
         )
 
     def _queue(self, config: Config, agent: Agent, post: Post, now: float) -> None:

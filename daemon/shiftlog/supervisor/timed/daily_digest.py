@@ -1,7 +1,6 @@
 """`digest_at`: the digest as an alert."""
 
 from shiftlog.config.schema import Config
-from shiftlog.harness import environment
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.store import Journal
 from shiftlog.report import digest, digest_text
@@ -17,7 +16,7 @@ def send(config: Config, journal: Journal, status: Status, due: DueSlots, now: f
     It covers a day, or the time since the last one if that is longer. This blocks.
     """
     gathered = digest.gather(config, journal, status, min(due.previous or now, now - 86400), now)
-    text = environment.redactor(config)(digest_text.for_an_alert(gathered))
+    text = digest_text.for_an_alert(gathered)
     if len(text) > DIGEST_LIMIT:
         text = f"{text[:DIGEST_LIMIT]}\n\nThat is as much as an alert takes. `shiftlog digest` has the rest."
     with journal.db.transaction():

@@ -89,8 +89,9 @@ class Upkeep:
         self._complaints[name] = complaint
 
     async def _prune(self) -> None:
-        before = self._clock.wall() - self._config.keep_history
-        await in_thread(partial(retention.prune, self._journal.db, before, self._clock.wall()))
+        now = await in_thread(lambda: retention.trusted_time(self._journal.db, self._clock.now()))
+        before = now - self._config.keep_history
+        await in_thread(partial(retention.prune, self._journal.db, before, now))
         for name in await in_thread(self._journal.agents):  # those that have left the config too
             await self._outside(
                 "pruning a history", partial(folder.prune, self._config.home.history(name), before), None

@@ -12,6 +12,7 @@ import structlog
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import preflight, wrappers
 from shiftlog.harness.launcher import Launcher
+from shiftlog.masking.masker import mask
 from shiftlog.messages import drafts, steps
 from shiftlog.platform import host
 from shiftlog.shift.due import CHECK_LIMIT
@@ -102,9 +103,7 @@ class Closer:
 
     def _name_jobs(self) -> None:
         if (status := self._chat.holder.status()) and status.shift == self._shift.number:
-            sweeping.record_processes(
-                self._chat.holder, status, self._shift.configured.keep_processes, self._shift.redact
-            )
+            sweeping.record_processes(self._chat.holder, status, self._shift.configured.keep_processes)
 
     def _signal_and_wait(self, state: State, kill: bool) -> Exited:
         self._chat.holder.ask("signal", shift=state.shift, kill=kill)
@@ -125,7 +124,7 @@ class Closer:
             return kept
         earlier = self._chat.snapshot
         snapshot = self._chat.look()
-        screen = self._shift.redact((snapshot and snapshot.screen) or (earlier and earlier.screen) or "")
+        screen = mask((snapshot and snapshot.screen) or (earlier and earlier.screen) or "")
         if handover:
             self._shift.journal.keep_text(self._shift.name, handover.number, "screen", screen)
         return screen
@@ -162,7 +161,7 @@ class Closer:
         if (status := self._chat.holder.status()) and status.shift == self._shift.number:
             last_keys = drafts.just_typed(status, (status.output_at or 0.0) - LAST_KEYS)
             for draft in (status.kept.get(steps.DRAFT), last_keys):
-                typed = drafts.joined(typed, draft and self._shift.redact(draft))
+                typed = drafts.joined(typed, draft and mask(draft))
         return typed
 
     def _name_strays(self, state: State) -> None:
@@ -170,7 +169,7 @@ class Closer:
         if state.departure and state.chat.began_at:
             strays = processes.strays(str(agent.cwd), state.chat.began_at, agent.keep_processes)
             names = [
-                f"{one_line(self._shift.redact(processes.command_of(process)), 120)} (pid {process.pid})"
+                f"{one_line(mask(processes.command_of(process)), 120)} (pid {process.pid})"
                 for process in strays[: sweeping.NAMED_LIMIT]
             ]
             if names:

@@ -53,7 +53,7 @@ class Courier:
         """Write the message where a hook will find it. A later look finds that one has carried it."""
         shift, message = self._shift, work.message
         folder = shift.config.home.hook_mail(shift.name)
-        if not (text := self._text(message)):
+        if not (text := self._text(state, message)):
             return False
         # In this order, a daemon that is killed in between leaves a file that the next one writes again.
         if not hook_mail.was_carried(folder, message.key):
@@ -67,7 +67,7 @@ class Courier:
         assert message.id
         if not hook_mail.take_back(shift.config.home.hook_mail(shift.name), message.key):
             return False  # a hook has carried it, as the next look will find
-        if not (text := self._text(message)):
+        if not (text := self._text(state, message)):
             return False
         if message.kind is MessageKind.REQUEST and state.departure:
             shift.journal.keep_text(shift.name, state.departure.number, "request", text)
@@ -93,7 +93,7 @@ class Courier:
             self._busy_timer.reminded(self._live_chat().look_once(), shift.clock.awake())
         return verdict is Verdict.DELIVERED
 
-    def _text(self, message: Message) -> str:
+    def _text(self, state: State, message: Message) -> str:
         """The message's text. It is empty if the message has been withdrawn since it was chosen."""
         shift, chat = self._shift, self._live_chat()
         seed_file = shift.config.home.seed_file(shift.name)
@@ -105,6 +105,9 @@ class Courier:
             return chat.events.compaction_command or ""
         notes = days.in_words(chat.settings.notes)
         text = chat.profile.message(message.kind, notes=notes, seed_file=str(seed_file))
+        if message.kind is MessageKind.TRY_AGAIN:  # Gemini CLI forgets a message that was refused
+            jobs = {turn.job: shift.journal.inbox.text(turn.id) for turn in state.chat.turns if turn.job}
+            text = "\n\n".join([text, *jobs.values(), *[bundled.message("tried-before")] * bool(jobs)])
         if chat.profile.reads_by_command and message.kind in _POINT_TO_FILES:
             text += f" {bundled.message('read-by-command')} {bundled.message('read-seed-by-command')}"
         return text

@@ -17,11 +17,11 @@ from shiftlog.supervisor.work.shift import Shift
 from shiftlog.supervisor.work.shift_chat import ShiftChat
 from shiftlog.system import files
 from shiftlog.system.threads import Lane, StillBusyError
+from shiftlog.terminal.activity import REFUSED, Activity
 
 RECORDING_LIMIT = 120.0
 SLICE = 1.0  # of a long transcript at each look
 NEARLY_FULL = 0.8  # of the tokens at which a harness compacts
-REFUSALS = 3  # of a compaction that the harness wants: enough to carry the request, and to write the entry
 _RECORD = "record the history"
 
 
@@ -49,7 +49,6 @@ class HistoryFollower:
                 setup,
                 shift.number,
                 shift.journal,
-                shift.redactor,
                 shift.clock,
             )
         if self._recorder:
@@ -83,8 +82,12 @@ class HistoryFollower:
             self._shift.journal.set_context(self._shift.name, *gauge)
             self._gauge = gauge
         unwritten, most = has_unwritten_work(summary.worked_at, notes), self._shift.configured.max_context
+        is_nearly_full = (summary.context or 0) >= NEARLY_FULL * (window or inf)
         if notes:
-            self._object_to_compaction((summary.compactions, notes.entries) if unwritten else None)
+            can_wait = not is_nearly_full and state.chat.activity not in (*REFUSED, Activity.LIMITED)
+            self._object_to_compaction(
+                (summary.compactions, notes.entries) if unwritten and can_wait else None
+            )
         return ChatMemory(
             clears=summary.clears,
             compactions=summary.compactions,
@@ -93,18 +96,24 @@ class HistoryFollower:
             can_be_copied=bool(profile.recover_arguments) and summary.understood,
             is_full=most is not None
             and (summary.context or 0) >= (most if most > 1 else most * (window or inf)),
-            is_nearly_full=(summary.context or 0) >= NEARLY_FULL * (window or inf),
+            is_nearly_full=is_nearly_full,
             put_off_at=hooks.compaction_put_off_at,
             was_asked_for=hooks.compaction_command is not None,
             is_pointed_by_hook=bool(profile.events.after_compaction) and hooks.prompted_at is not None,
             timers_unset=self._timers_unset(state, summary),
+            replies=summary.replies,
+            is_from_screen=not summary.understood,
+            was_interrupted=summary.was_interrupted,
         )
 
     def _object_to_compaction(self, occasion: tuple[int, int] | None) -> None:
-        """Leave an objection for the hook while there is unwritten work: a new one for each `occasion`."""
+        """Leave an objection for the hook while there is unwritten work: a new one for each `occasion`.
+
+        A chat that is nearly full, or whose turns are refused, may need the compaction to write at all.
+        """
         assert self._shift.frozen
         profile = self._shift.frozen.profile
-        events = (*profile.events.before_compaction * REFUSALS, *profile.events.before_compaction_by_hand)
+        events = (*profile.events.before_compaction, *profile.events.before_compaction_by_hand)
         if events and self._objected_for != [occasion]:
             path = hook_mail.objection_file(self._shift.config.home.hook_mail(self._shift.name), "compaction")
             if occasion:

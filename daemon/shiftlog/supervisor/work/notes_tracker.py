@@ -14,6 +14,7 @@ from shiftlog.errors import ShiftlogError, cause
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
+from shiftlog.masking.masker import mask
 from shiftlog.notes import days, marks
 from shiftlog.notes.reading import cutoff, receipts
 from shiftlog.notes.reading.cutoff import DatedNotes
@@ -221,7 +222,7 @@ class NotesTracker:
         if "code" not in facts:
             return None
         signed = receipts.find(dated.notes, facts["code"], set(facts.get("earlier_receipts", ())))
-        return signed and SignedReceipt(signed.verified, dated.written_by, signed.found)
+        return signed and SignedReceipt(signed.verified, dated.written_by, mask(signed.found))
 
 
 def _outcome(handover: Handover) -> str:

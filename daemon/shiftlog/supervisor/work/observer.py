@@ -4,8 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from shiftlog.config import secrets
 from shiftlog.harness import wrappers
 from shiftlog.harness.chat import Chat, ChatSnapshot
+from shiftlog.masking.masker import mask
 from shiftlog.messages import drafts, hook_mail, steps
 from shiftlog.messages.verdict import Verdict, judge
 from shiftlog.notes import hold
@@ -129,6 +131,7 @@ class Observer:
         if snapshot is None or chat is None or snapshot.status.exit is not None:
             return self.exit_of(state)
         self._seen_alive_at = began
+        secrets.learn_again(shift.config)
         status, activity = snapshot.status, snapshot.activity
         if status.login is not None and host.login_session() not in (None, status.login):
             return Exited(
@@ -150,11 +153,11 @@ class Observer:
             background=snapshot.background,
             outage=snapshot.outage,
             typed_ago=None if status.typed_at is None else snapshot.since(status.typed_at),
-            foot=None if activity in (Activity.IDLE, Activity.BUSY) else shift.redact(snapshot.foot),
+            foot=None if activity in (Activity.IDLE, Activity.BUSY) else mask(snapshot.foot),
             draft_in_box=snapshot.box.draft is not None,
             draft_comes_back=snapshot.keyboard.gives_draft_back,
             is_attached=status.attached,
-            drafts=shift.redact(typed) if typed else None,
+            drafts=mask(typed) if typed else None,
             worked=self._busy_timer.measure(snapshot, notes.entries, self._clock.awake()) if notes else 0.0,
             hooked=snapshot.prompted_at is not None,
             new_credentials=activity in REFUSED and chat.settings.has_new_credentials(agent),

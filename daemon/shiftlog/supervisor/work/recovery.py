@@ -12,6 +12,7 @@ from shiftlog.harness.launcher import Launcher
 from shiftlog.history import tokens
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.usage import OF_A_COPY
+from shiftlog.masking.masker import mask
 from shiftlog.notes.writing import writer
 from shiftlog.shift.events import Recovered
 from shiftlog.shift.model import Handover
@@ -52,7 +53,7 @@ def ask_a_copy(shift: Shift, handover: Handover) -> bool:
     except JournalError:
         raise
     except (OSError, ShiftlogError) as error:
-        why = shift.redact(cause(error))
+        why = mask(cause(error))
         log.warning("no notes were recovered", agent=shift.name, why=why)
         journal.add_facts(shift.name, handover.number, not_recovered=why)
         return "recovered" in journal.facts(shift.name, handover.number)
@@ -81,4 +82,4 @@ def _ask(shift: Shift, handover: Handover) -> str:
     shift.journal.usage.add(shift.name, spent)
     if not (answer := printable(answer).strip()):
         raise ShiftlogError("the copy said nothing.")
-    return ends(shift.redact(answer), NOTES_LIMIT)
+    return ends(mask(answer), NOTES_LIMIT)

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from shiftlog.config.schema import Agent, Config
-from shiftlog.harness import environment, settings
+from shiftlog.harness import settings
 from shiftlog.harness.settings import ShiftSetup
 from shiftlog.journal.store import Journal
-from shiftlog.masking.redaction import Redactor
+from shiftlog.masking.masker import mask
 from shiftlog.messages import wording
 from shiftlog.shift.model import BETWEEN_SHIFTS, WITH_CHAT
 from shiftlog.shift.state import State
@@ -34,8 +34,6 @@ class Shift:
         self.journal, self.clock = journal, clock
         self.frozen: ShiftSetup | None = None
         self._first_state = state
-        self._secrets: dict[str, str] = {}
-        self._redactor = Redactor({})
 
     def setup(self) -> ShiftSetup | None:
         """What the shift's chat was started with.
@@ -60,18 +58,6 @@ class Shift:
         setup = self.setup()
         return setup.settings.applied_to(self.configured) if setup else self.configured
 
-    def redactor(self) -> Redactor:
-        """The shift's redactor.
-
-        A key that has been replaced is still taken out, since the live chat has it.
-        """
-        if (secrets := self._secrets | environment.secret_values(self.config)) != self._secrets:
-            self._secrets, self._redactor = secrets, Redactor(secrets)
-        return self._redactor
-
-    def redact(self, text: str) -> str:
-        return self.redactor()(text)
-
     def for_history(self, text: str) -> str:
         """What the history may keep of a message."""
-        return self.redact(text) if self.configured.history else wording.only_the_tag(text)
+        return mask(text) if self.configured.history else wording.only_the_tag(text)

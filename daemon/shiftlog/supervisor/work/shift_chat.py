@@ -47,4 +47,4 @@ class ShiftChat:
     def end_processes(self) -> tuple[str, ...] | None:
         """End the shift's processes, and name them. None if something is still there. This needs no lane."""
         shift, agent = self._shift, self._shift.configured
-        return sweep.sweep(self.holder, shift.number, agent.keep_processes, agent.stop_timeout, shift.redact)
+        return sweep.sweep(self.holder, shift.number, agent.keep_processes, agent.stop_timeout)

@@ -148,7 +148,6 @@ class Starter:
                 arrival,
                 now,
                 home.catch_up_file(name),
-                self._shift.redactor(),
                 moved_from,
             )
         )
@@ -156,7 +155,7 @@ class Starter:
         files.write(home.seed_file(name), composed.text)
         with journal.db.transaction():
             journal.coverage.add_seed(name, now, composed.covered)
-            journal.keep_text(name, arrival.number, "seed", self._shift.redact(composed.text))
+            journal.keep_text(name, arrival.number, "seed", composed.text)
             journal.add_facts(name, arrival.number, **composed.facts)
             journal.claim_flags(name, arrival.number)
         self._launcher = launcher
