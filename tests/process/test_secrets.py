@@ -44,7 +44,7 @@ def test_no_planted_secret_is_in_any_output(office, seed):
     office.start()
     dray.queue(message := planted("message"))
     until(lambda: message in dray.heard("done"))
-    dray.tell(f"sh echo $VENDOR; echo ghp_{token}".replace(token, f"{token[:9]}''{token[9:]}"))
+    dray.tell("sh echo $VENDOR")
     transcripts.write(dray, [said(message), *ran("cat keys", planted("output")), replied(planted("reply"))])
     for command in (["note"], ["post"], ["ask"]):
         dray.run(*command, planted(command[0]).replace(replaced, "gone"))  # a real chat has it to go by

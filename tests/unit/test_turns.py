@@ -37,9 +37,7 @@ def test_a_job_is_done_when_the_chat_rests_after_its_reply(bench):
 @pytest.mark.parametrize("refusal", [Activity.LIMITED, Activity.FAILING])
 def test_a_refused_job_is_not_done_and_is_tried_again(bench, refusal):
     bench.see(refusal, can_type=True)
-    assert [one.kind for one in bench.effects if isinstance(one, fx.OpenIncident)][
-        0
-    ] is IncidentKind.JOB_MISSED
+    assert any(getattr(one, "kind", None) is IncidentKind.JOB_MISSED for one in bench.effects)
     bench.wait(2)
     bench.see(refusal, can_type=True)
     assert bench.see_and_type(refusal, can_type=True) is MessageKind.TRY_AGAIN

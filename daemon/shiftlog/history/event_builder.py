@@ -15,6 +15,7 @@ from shiftlog.history.conversation import ConversationState, LooseEnd, LooseEndK
 from shiftlog.history.events import Event, Kind
 from shiftlog.history.following import TimedFact
 from shiftlog.journal.usage import ConversationCost, Spent
+from shiftlog.messages.message import MessageKind
 from shiftlog.messages.sender import Speaker
 from shiftlog.messages.wording import NOT_KEPT
 from shiftlog.text.formatting import ends, printable
@@ -118,6 +119,8 @@ class EventBuilder:
         conversation, sender = self.conversation, sent.sender if sent else ""
         if not text:
             return
+        if sent and sent.handle.startswith(MessageKind.TRY_AGAIN):
+            self._go_on_with_the_turn()
         unanswered = [key for key in conversation.turn_keys if key not in conversation.replies]
         is_followed = sent is not None and by is not Speaker.SHIFTLOG
         conversation.turn_keys = [*unanswered, *([sent.handle] if sent and is_followed else [])][
@@ -153,6 +156,11 @@ class EventBuilder:
             replies[key] = ends(f"{so_far}\n{event.text}".strip(), REPLY_LIMIT)
         for key in list(replies)[: -max(5, len(self.conversation.turn_keys))]:
             del replies[key]
+
+    def _go_on_with_the_turn(self) -> None:
+        """Forget what the chat has said in this turn, since that was not its last word."""
+        for key in self.conversation.turn_keys:
+            self.conversation.replies.pop(key, None)
 
     def _add(self, event: Event) -> None:
         if event.kind is not Kind.ACTION and not event.in_subagent:
@@ -193,8 +201,8 @@ class EventBuilder:
             opened.event = replace(event, at=opened.event.at, output=opened.event.output)
             return
         conversation.calls.append(OpenCall(call.id, event))
-        for key in () if in_subagent else conversation.turn_keys:
-            conversation.replies.pop(key, None)
+        if not in_subagent:
+            self._go_on_with_the_turn()
         conversation.tokens.for_handover &= role in (Role.OWN, Role.SCRIPT)
         if role is not Role.OWN and not in_subagent and conversation.is_on_request:
             conversation.request_is_answered = False

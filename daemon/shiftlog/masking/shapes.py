@@ -15,7 +15,7 @@ _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"  # of a word, pe
 _SURE = (
     r"(?:sk-(?:ant|proj|or)-|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|pypi-Ag"
     r"|AIza|tskey-|dop_v1_|shpat_|AGE-SECRET-KEY-)[\w-]{16,}+|A[KS]IA[A-Z0-9]{16}\b"
-    r"|(?:bot)?\d{8,12}:AA[\w-]{30,}+"
+    r"|(?:bot)?\d{8,12}(?::|%3A)AA[\w-]{30,}+"
 )
 # A file's name can begin so too, so the rest must not be plain.
 _LIKELY = (
