@@ -100,9 +100,8 @@ def test_a_refused_job_is_tried_again_and_its_reply_is_shown_everywhere(office):
     dray.habits(raw=True, replies="The build is green.")
     until(lambda: results(dray, "outcome") == {"build": "done"})
     assert "Do build." in dray.heard()[-1] and dray.is_green()
-    assert all(
-        "The build is green." in office.run(*words).stdout for words in (["status", "dray"], ["digest"])
-    )
+    for words in (["status", "dray"], ["digest"]):
+        assert "is done: The build is green." in " ".join(office.run(*words).stdout.split())
     assert 'shiftlog_jobs{agent="dray",outcome="done"} 1.0' in office.run("metrics").stdout
 
 

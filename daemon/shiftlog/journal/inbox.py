@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from shiftlog.errors import ShiftlogError
 from shiftlog.journal.database import Database
-from shiftlog.masking.masker import mask
+from shiftlog.masking.masker import learn_environment, mask
 from shiftlog.messages.message import POSTS, SENT, DeliveryResult, Message, MessageKind, Route, TurnResult
 from shiftlog.messages.sender import Sender, Speaker
+from shiftlog.platform import host
 from shiftlog.system import files
 from shiftlog.text.formatting import one_line
 
@@ -54,6 +55,8 @@ class Inbox:
 
         The limit is on what `send` adds: other kinds have their own.
         """
+        if text and sender.by in (Speaker.OWNER, Speaker.AGENT):
+            self._learn_the_chats_secrets(agent)
         with self._db.transaction():
             if kind in SENT:
                 self._check_room(agent, text)
@@ -65,6 +68,12 @@ class Inbox:
                 *(one_line(masked[:1000], 200), masked, topic),
             )
         return int(rows[0][0])
+
+    def _learn_the_chats_secrets(self, agent: str) -> None:
+        """A command knows the config's secrets. The live chat may have others, which have been replaced."""
+        query = "SELECT json_extract(state, '$.chat.pid') FROM agents WHERE name = ?"
+        for (pid,) in self._db.read(query, agent):
+            learn_environment(host.parent_and_launch(pid)[2] if pid else {})
 
     def _take_in(self, kind: MessageKind, text: str) -> tuple[str, str]:
         """A new key for a text, and the text as the journal may have it."""
