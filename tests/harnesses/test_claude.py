@@ -65,6 +65,24 @@ def test_an_idle_chat_is_not_woken(office, model, hire):
     assert "about to be closed" not in model.heard()
 
 
+def test_a_shell_command_that_was_stashed_comes_back(office, model, hire):
+    dray = hire("claude")
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
+    with Seat(office, "dray") as seat:
+        seat.sees("all for now")
+        seat.types("!")
+        seat.sees("for shell mode")
+        seat.types("touch drafted")
+        seat.sees("touch drafted")
+    for text in ("hello once", "hello twice"):
+        office.run("send", "dray", text)
+        until(lambda text=text: text in model.heard())
+        box = until(lambda: (box := dray.chat().look_once().box).draft and box, patience=15)
+        assert (box.draft, box.in_shell_mode) == ("!touch drafted", True)
+    assert dray.hand_over()["draft"] == "!touch drafted" and not (dray.repo.path / "drafted").exists()
+
+
 def test_a_lost_first_message_is_sent_again(office, model, hire):
     dray = hire("claude", receipt_timeout="4s")
     wrapper = office.root / "drops-the-seed"

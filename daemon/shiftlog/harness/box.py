@@ -12,13 +12,14 @@ from shiftlog.text.formatting import printable, squeezed
 
 _PROMPT_REACH = 600  # how far back from the cursor `ready` may look
 _LIKENESS = 0.6
+_UP = ("\x1b[A", "\x1bOA", "\x10")
 _PASTE = re.compile(r"\x1b\[200~(.*?)\x1b\[201~", re.DOTALL)
 
 
 def read(profile: Profile, ready: str, status: HolderStatus, before: str, after: str) -> Box:
     keyed = drafts.typed_text(status.unsent)
     at_start = _is_ready(ready, before, len(before))
-    if at_start and not keyed:
+    if at_start and not (status.unsent if profile.box else keyed):
         return Box(True)  # anything right of the cursor is a placeholder
     if profile.box:
         boxes = patterns.find_all(f"(?s){profile.box}", f"{before}\0{after}")
@@ -48,14 +49,42 @@ def _read_match(profile: Profile, status: HolderStatus, match: patterns.Match, a
     margin = start - screen.rfind("\n", 0, start) - 1
     content = re.sub(rf"\n {{1,{max(1, margin)}}}", "\n", match[1].replace("\0", "")).strip()
     is_typed = squeezed(content)[:8] in squeezed(keyed) or _resembles(content, keyed)
+    if at_start and not keyed and content and _is_recalled(profile, status, content):
+        return empty._replace(is_recalled=True, text=content)  # the up arrow can leave the cursor there
     if at_start and not (keyed and (is_typed or _abbreviates(profile, content))):
         return empty  # anything right of the cursor is a placeholder
-    if not keyed and squeezed(content) != status.kept.get(steps.STASHED):
-        if _holds_paste(profile, status, content):
-            return empty._replace(ours=True)
-        if content and _shows_stem(status, content):
-            return empty._replace(ours=True, altered=True)
-    return empty._replace(draft=_with_pastes(profile, content, status.unsent) or None, text=content)
+    box = empty._replace(text=content)
+    if not keyed and squeezed(content) == status.kept.get(steps.STASHED):
+        return box._replace(draft=status.kept.get(steps.STASHED_WHOLE) or content or None)
+    if not keyed and _holds_paste(profile, status, content):
+        return box._replace(ours=True)
+    if not keyed and content and _shows_stem(status, content):
+        return box._replace(ours=True, altered=True)
+    if content and _is_recalled(profile, status, content):
+        return box._replace(is_recalled=True)
+    draft = _with_pastes(profile, content, status.unsent)
+    return box._replace(
+        draft=(f"!{draft.removeprefix('!')}" if box.in_shell_mode and draft else draft) or None
+    )
+
+
+def _is_recalled(profile: Profile, status: HolderStatus, content: str) -> bool:
+    """Whether the box holds only a message that we have sent, as after undo or the up arrow."""
+    keyed, shown = squeezed(drafts.typed_text(status.unsent)), squeezed(content)
+    if (
+        shown in keyed
+        or shown == status.kept.get(steps.STASHED)
+        or (_abbreviates(profile, content) and _PASTE.search(status.unsent))
+    ):
+        return False
+    if steps.was_entered(status, content):
+        return True
+    if status.unsent.endswith(_UP) and steps.was_entered(status, steps.unnumbered(content)):
+        return True
+    # It may be drawn in another way this time: in full, and scrolled to either end.
+    tail = status.kept.get(steps.TAIL, "")
+    ends_as_ours = len(tail) == steps.MARK_LENGTH and shown.endswith(tail)
+    return not keyed and (ends_as_ours or shown.startswith("[shiftlog:"))
 
 
 def _resembles(shown: str, typed: str) -> bool:

@@ -77,6 +77,15 @@ class Profile:
         v.listed(v.text), [], "The same, when `trust_file` lists the folder."
     )
     untrusted_arguments: tuple[str, ...] = key(v.listed(v.text), [], "The same, when it does not.")
+    instruction_arguments: tuple[str, ...] = key(
+        v.listed(v.text), [], "Added last, unless they would replace instructions that the user has set."
+    )
+    own_instructions: str | None = key(
+        v.pattern, None, "Found in an agent's argument, or in `config_files`, if the user has set those."
+    )
+    config_files: tuple[str, ...] = key(
+        v.listed(v.word), [], "Globs for its config. A relative one is tried in `cwd` and each folder above."
+    )
     settings: dict[str, object] = key(
         v.table, {}, "Given as JSON with `settings_flag`, unless the agent runs a wrapper."
     )
@@ -165,6 +174,11 @@ class Profile:
     gives_draft_back: bool = key(
         v.flag, False, "Those keys keep the draft, and it returns after our message."
     )
+    erase_line: str | None = key(
+        v.text,
+        None,
+        "Keys that delete a line for good, for shiftlog's own text, if those keys would keep it.",
+    )
     shell_prompt: str | None = key(
         v.pattern, None, "Ends the screen, up to the text in `box`, when Enter would run that as a command."
     )
@@ -178,6 +192,9 @@ class Profile:
     types_when_busy: bool = key(v.flag, False, "A message typed during a turn is queued.")
     shows_turns: bool = key(
         v.flag, False, "Signs or hooks show every turn. If not, recent output with no prompt counts as busy."
+    )
+    drops_refused: bool = key(
+        v.flag, False, "It drops a message that the model's service refused, and goes on without it."
     )
     animates: bool = key(v.flag, False, "It prints all through a turn, so a turn with no output has hung.")
     transcript_format: str | None = key(v.word, None, "`claude`, `codex` or `gemini`.")
@@ -201,6 +218,7 @@ class Profile:
             self.leave_shell,
             self.start_delay,
             self.enter_delay,
+            self.erase_line,
         )
 
     def wrapper_in(self, command: tuple[str, ...] | None) -> str | None:

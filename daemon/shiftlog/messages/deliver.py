@@ -126,7 +126,7 @@ def give_draft_back(chat: Chat) -> None:
             return
         view = chat.look(connection)
         draft, box = view.status.kept.get(steps.DRAFT), view.box
-        if draft and view.can_type and not (box.draft or box.ours or box.in_shell_mode):
+        if draft and view.can_type and box.is_empty and not box.in_shell_mode:
             can_paste = view.status.paste and not view.status.canonical
             connection.send("keys", without_sending(draft, can_paste=can_paste))  # held until the lease ends
             connection.ask("keep", name=steps.DRAFT)

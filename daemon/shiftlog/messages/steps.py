@@ -4,7 +4,9 @@ The holder writes each named step once. A name is KEY/STEP/..., where KEY is the
 `enter`, `clear` (the box was made ready for it) or `remove` (its own text was taken out of the box, unsent).
 """
 
+import re
 from typing import NamedTuple
+from zlib import crc32
 
 from shiftlog.messages.view import ChatView
 from shiftlog.terminal.client import HolderStatus
@@ -13,10 +15,13 @@ from shiftlog.text.formatting import squeezed
 # The names of the texts that the holder keeps for us.
 TAIL = "pasting"  # the end of the message that was pasted last
 STEM = "stem"  # the same, without its last word
-STASHED = "stashed"  # a draft that the harness will put back in the box
+ENTERED = "entered"  # checksums of the latest messages, as the box drew them
+STASHED = "stashed"  # a draft that the harness will put back in the box, as the box drew it
+STASHED_WHOLE = "stashed-whole"  # the same, with its long pastes
 DRAFT = "draft"  # the drafts that we have taken out of the box
 
 MARK_LENGTH = 24  # characters of a message by which it is known on screen
+_ENTERED_KEPT = 100
 ONE_WORD = " "  # the stem of a message that is only a word to complete, such as @pat
 
 
@@ -37,6 +42,25 @@ def marks_of(text: str) -> dict[str, str]:
         TAIL: squeezed(text.rpartition("\n")[2])[-MARK_LENGTH:] or squeezed(text)[-MARK_LENGTH:],
         STEM: stem or (ONE_WORD if last_word.startswith(("@", "$")) else ""),
     }
+
+
+def with_entered(status: HolderStatus, drawn: str) -> dict[str, str]:
+    """ENTERED, with one more message."""
+    checksums = [*status.kept.get(ENTERED, "").split(), *{_checksum(drawn), _checksum(unnumbered(drawn))}]
+    return {ENTERED: " ".join(checksums[-_ENTERED_KEPT:])}
+
+
+def was_entered(status: HolderStatus, drawn: str) -> bool:
+    return _checksum(drawn) in status.kept.get(ENTERED, "").split()
+
+
+def unnumbered(drawn: str) -> str:
+    """The text without the number of a long paste, which gets a new one when it is recalled."""
+    return re.sub(r"#\d+", "#", drawn)
+
+
+def _checksum(drawn: str) -> str:
+    return f"{crc32(squeezed(drawn).encode()):x}"
 
 
 def named(status: HolderStatus, key: str, step: str) -> list[str]:

@@ -82,7 +82,7 @@ class Typist:
             return self._enter(view)
         if is_pasted and view.since(self._input_at) < REACTION_WAIT:
             return None  # the echo is on its way
-        if view.box.draft or view.box.ours or view.box.in_shell_mode:
+        if not view.box.is_empty or view.box.in_shell_mode:
             return self._empty_the_box(view)
         return self._paste(view)
 
@@ -112,13 +112,14 @@ class Typist:
             return None
         if presses >= TRIES:
             return GiveUp("the chat did not act on Enter.")
-        return Keys(steps.next_enter(view, self._key), b"\r")
+        keep = steps.with_entered(view.status, view.box.text) if view.box.text else {}
+        return Keys(steps.next_enter(view, self._key), b"\r", keep)
 
     def _empty_the_box(self, view: ChatView) -> Move:
         box, keyboard = view.box, view.keyboard
         if view.since(self._input_at) < ECHO_WAIT:
             return None
-        if not (box.draft or box.ours):
+        if box.is_empty:
             if not keyboard.leave_shell or self._clearings >= TRIES:
                 return GiveUp("the input box is in shell mode, and would run it as a command.")
             return Keys(f"{self._key}/clear/{view.at}", keyboard.leave_shell.encode())
@@ -127,16 +128,26 @@ class Typist:
             return GiveUp(self._must_remove or "someone's draft is in the input box.")
         if self._clearings >= TRIES:
             return GiveUp("the input box could not be emptied.")
-        lines = min(_MOST_LINES, (box.draft or self._text).count("\n") + 3)
-        keys = keyboard.set_aside * (lines if keyboard.set_aside_each_line else 1)
         step = f"{steps.last_pasted(view.status)}/remove" if box.ours else f"{self._key}/clear"
-        return Keys(f"{step}/{view.at}", keys.encode(), self._to_keep(view))
+        return Keys(f"{step}/{view.at}", self._keys_to_empty(view).encode(), self._to_keep(view))
+
+    def _keys_to_empty(self, view: ChatView) -> str:
+        box, keyboard = view.box, view.keyboard
+        held = self._text if box.ours else box.draft or ""
+        lines = min(_MOST_LINES, max(held.count("\n"), box.text.count("\n")) + 3)
+        if keyboard.erase_line and not box.draft and self._clearings < TRIES - 1:
+            return keyboard.erase_line * lines  # stashed, our own text would come back after the next message
+        if not keyboard.set_aside_each_line:
+            return keyboard.set_aside or ""
+        may_be_scrolled = box.is_recalled and "\n" in box.text
+        return (keyboard.set_aside or "") * (_MOST_LINES if may_be_scrolled else lines)
 
     def _to_keep(self, view: ChatView) -> dict[str, str]:
         """What the holder must remember of a draft before it leaves the box."""
         if not view.box.draft or self._clearings:
             return {}
-        kept = {steps.STASHED: squeezed(view.box.text)} if view.keyboard.gives_draft_back else {}
+        stashed = {steps.STASHED: squeezed(view.box.text), steps.STASHED_WHOLE: view.box.draft}
+        kept = stashed if view.draft_comes_back else {}
         if not kept or self._draft_policy is DraftPolicy.TAKE:
             seen = drafts.joined(view.status.kept.get(steps.DRAFT, ""), view.box.draft)
             kept[steps.DRAFT] = drafts.joined(seen, drafts.just_typed(view.status, view.at - REACTION_WAIT))

@@ -14,8 +14,13 @@ class Box(NamedTuple):
     ours: bool = False  # it holds what we last pasted
     altered: bool = False  # our text is still there, and the chat has changed it
     draft: str | None = None  # it holds something else
-    text: str = ""  # that draft as it is drawn, with long pastes abbreviated
+    text: str = ""  # what it holds as it is drawn, with long pastes abbreviated
     in_shell_mode: bool = False  # Enter would run its text as a command
+    is_recalled: bool = False  # it holds an earlier message of ours, which a key such as undo brought back
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.draft or self.ours or self.is_recalled)
 
 
 class Keyboard(NamedTuple):
@@ -28,6 +33,7 @@ class Keyboard(NamedTuple):
     leave_shell: str | None
     start_delay: float
     enter_delay: float
+    erase_line: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,11 @@ class ChatView:
     activity: Activity
     is_signalled: bool  # a sign of the harness's gave the activity, which is otherwise a guess
     prompted_at: float | None  # when a hook last reported a message
+
+    @property
+    def draft_comes_back(self) -> bool:
+        """Whether the harness would itself return a draft that is set aside. It returns no shell command."""
+        return self.keyboard.gives_draft_back and not self.box.in_shell_mode
 
     def since(self, then: float | None) -> float:
         """Seconds from `then` to this look. The clock may have been set back in between."""

@@ -152,7 +152,7 @@ class Observer:
             typed_ago=None if status.typed_at is None else snapshot.since(status.typed_at),
             foot=None if activity in (Activity.IDLE, Activity.BUSY) else shift.redact(snapshot.foot),
             draft_in_box=snapshot.box.draft is not None,
-            draft_comes_back=snapshot.keyboard.gives_draft_back,
+            draft_comes_back=snapshot.draft_comes_back,
             is_attached=status.attached,
             drafts=shift.redact(typed) if typed else None,
             worked=self._busy_timer.measure(snapshot, notes.entries, self._clock.awake()) if notes else 0.0,
@@ -178,11 +178,13 @@ class Observer:
 
         After Ctrl-Z a chat takes its screen down and waits for SIGCONT, though the kernel does not stop a
         process that has no shell above it. So a chat that falls silent with no prompt is woken too, once.
+        Gemini CLI leaves its prompt on screen, and only stops taking pastes.
         """
         status = snapshot.status
         suspended = host.condition(status.pid) == "suspended"
         is_silent = snapshot.at - (status.output_at or snapshot.at) > WAKE_AFTER
-        may_think_so = snapshot.activity is Activity.UNKNOWN and is_silent
+        is_closed = snapshot.activity is Activity.IDLE and not snapshot.can_type
+        may_think_so = (snapshot.activity is Activity.UNKNOWN or is_closed) and is_silent
         if suspended or (may_think_so and self._woken_after != status.input_at):
             self._woken_after = status.input_at
             processes.wake(status.pid)
