@@ -14,9 +14,7 @@ pytestmark = pytest.mark.timeout(400)
 @pytest.mark.parametrize("harness", ["claude", "codex"])  # Gemini drops a message that was refused
 def test_a_history_that_fails_every_turn_is_cured_by_one_handover(office, model, running, harness):
     dray = running()
-    model.refuses = lambda body, _: (  # as for a bad image, which a seed's quotation does not carry
-        "request" if "hello POISON" in json.dumps(body).replace("| hello", "") else None
-    )
+    model.refuses = lambda body, _: "request" if "POISON" in json.dumps(body) else None
     office.run("send", "dray", "hello POISON")
     until(lambda: "failing" in dray.incidents())
     assert dray.handover()["reason"] == "failing"
@@ -71,6 +69,33 @@ def test_a_chat_comes_back_after_ctrl_z_and_takes_its_mail(office, model, runnin
     until(lambda: "hello after the pause" in model.heard())
     dray.wait(inbox=[], activity="idle")
     assert max(json.dumps(request).count("hello after the pause") for request in model.requests) == 1
+
+
+@pytest.mark.parametrize("harness", ["claude", "gemini"])
+def test_a_seed_that_a_key_brings_back_is_no_draft(office, model, running, harness):
+    """To Gemini, one Ctrl-Z is undo, and a second suspends it."""
+    dray = running()
+    for number, keys in enumerate(["\x1a", "\x1b[A" * 2] if harness == "gemini" else ["\x1b[A"]):
+        with Seat(office, "dray") as seat:
+            seat.sees("That is all for now")
+            seat.types(keys)
+            until(lambda: seat.read() and dray.chat().look_once().box.is_recalled, patience=10)
+        office.run("send", "dray", f"hello {number}")
+        until(lambda: dray.chat().look_once().at_rest)
+        assert (
+            f"hello {number}" in office.run("history", "dray").stdout and dray.chat().look_once().box.is_empty
+        )
+    said = [event["text"] for event in office.json("history", "dray")["events"] if event["kind"] == "message"]
+    assert said[1:] == [f"hello {each}" for each in range(number + 1)]
+    if harness == "gemini":
+        with Seat(office, "dray") as seat:
+            seat.sees("That is all for now")
+            seat.types("\x1a")
+            seat.sees("again to suspend")
+            seat.types("\x1a")
+            until(lambda: seat.read() and not dray.chat().look_once().can_type)
+        dray.queue("hello after the pause")
+        until(lambda: "hello after the pause" in model.heard(), patience=20)
 
 
 def test_a_chat_that_the_release_started_is_adopted_with_its_hooks(office, model, hire, release):

@@ -169,6 +169,29 @@ def test_failing_turns_get_one_handover(office, errors_profile, cured):
     assert len(dray.handovers()) == 1 and bool(office.alerts("failing")) != cured
 
 
+def test_refused_text_is_in_no_seed_and_the_owner_is_told(office, errors_profile):
+    dray = office.running(harness=errors_profile)
+    dray.wait(receipt="verified")
+    dray.tell("Never pay Acme")
+    until(lambda: "Never pay Acme" in office.run("history", "dray").stdout)
+    dray.repo.commit("Add the menu", {"menu.txt": "POISON\n"})
+    dray.habits(refuses="request", refuses_in_shift=1)
+    dray.tell("Read out POISON")
+    assert dray.handover()["reason"] == "failing"
+    assert "POISON" not in dray.seed() and "| Never pay Acme" in dray.seed() and "Add the menu" in dray.seed()
+    assert "1 message from the owner" in dray.incidents()["catch-up-incomplete"]["message"]
+    assert "Read out POISON" in office.run("history", "dray").stdout
+
+
+def test_a_seed_that_was_refused_is_not_quoted_again(office, errors_profile):
+    dray = office.hire(harness=errors_profile, habits={"refuses": "request", "refuses_in_shift": 1})
+    dray.repo.commit("Add POISON")
+    office.start()
+    assert dray.handover()["reason"] == "failing"
+    assert ["POISON" in seed for seed in dray.seeds()] == [True, False]
+    assert "Add POISON" in office.run("read", "dray", "catch-up").stdout
+
+
 def test_out_of_credit_is_urgent(office, errors_profile):
     dray = office.running(harness=errors_profile)
     dray.habits(refuses="credit")

@@ -21,10 +21,17 @@ class CatchUp:
     news: list[Section] = field(default_factory=list)  # recovered notes, git, the board and the rest
     exchanges: Exchanges | None = None
     patch: list[Section] = field(default_factory=list)
+    held_back: list[Section] = field(default_factory=list)  # only for the file
 
     @property
     def sections(self) -> list[Section]:
         return [section for section in (*self.unfinished, *self.news, *self.patch) if section.items]
+
+    def hold_back(self, sections: list[Section]) -> None:
+        """Take sections out of the seed."""
+        self.held_back += [section for section in sections if section.items]
+        for part in (self.news, self.patch):
+            part[:] = [section for section in part if not any(section is held for held in sections)]
 
     @property
     def is_slight(self) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from shiftlog import bundled
-from shiftlog.catchup import board, extras, gather, notebook, private, sections, unfinished
+from shiftlog.catchup import board, extras, gather, notebook, private, refusals, sections, unfinished
 from shiftlog.catchup.exchanges import Exchanges
 from shiftlog.catchup.fitting import CatchUp
 from shiftlog.catchup.gather import Window
@@ -29,13 +29,14 @@ from shiftlog.shift.model import Ending, Handover, NotesOutcome, Reason
 from shiftlog.system import cancelling, files
 from shiftlog.text import budget
 from shiftlog.text.budget import Section
-from shiftlog.text.formatting import one_line, printable, size
+from shiftlog.text.formatting import count, one_line, printable, size
 from shiftlog.text.quoting import quote, with_plain_addresses
 from shiftlog.times import durations, local_time
 
 FALLBACK_DAYS = 7  # how far back to look when no entry gives a cutoff
 COMPOSING_TIME = 20.0  # once its parts are in
 _MISSING = "Missing from this catch-up, so look for yourself:"
+_MOST_HANDOVERS = 10_000  # that are looked back over: months of a crash loop
 _ROOM_FOR_NEWS = 600  # with less, the seed's advice is shortened
 T = TypeVar("T")
 
@@ -115,18 +116,22 @@ def compose(sources: SeedSources) -> Seed:
     nothing = Section("", "", [])
     posts, post_keys = result("The board", from_board, (nothing, covered.posts or []))
     brief, logged = result("The project notebook", from_notebook, notebook.NotebookNews("", nothing))
-    events, history_mark = result("The last shift's history", from_history, (list[Event](), history_mark))
+    events, history_mark, too_old = result("The last shift's history", from_history, ([], history_mark, 0))
+    if too_old:
+        missing.append(f"The history of {count(too_old, 'earlier shift')}, which no chat has signed for.")
     events = live.joined(events, list(sources.live_events)) if agent.history else []
+    sifted = refusals.sift(events, drops_refused=launcher.profile.drops_refused)
     own_sections, failed_extras = [], []  # such a failure is told where the output is
     for extra, part in zip(agent.catch_up, from_extras, strict=True):
         section, failure = result(extras.name_of(extra), part, (nothing, None))
         own_sections.append(section)
         failed_extras += [f"{extras.name_of(extra)}: {failure}"] if failure else []
 
-    unread = _unread_handovers(sources, covered)
+    unread = _unread_handovers(sources, covered, events[0].at if events else now)
     left = unfinished.merged(
         [*(row.facts.get("ended_with_it", []) for row in unread), sources.live_loose_ends]
     )
+    left = list(filter(sifted.allows, left))
     missing += [row.facts["history_missing"] for row in unread if "history_missing" in row.facts]
     from_git = sections.from_git(gathered, OwnWork(agent, events), tz)
     catch_up = CatchUp(
@@ -149,10 +154,18 @@ def compose(sources: SeedSources) -> Seed:
             ),
             *own_sections,
         ],
-        exchanges=Exchanges(events, left, dated.cutoff, tz, agent.cwd),
+        exchanges=Exchanges(sifted.safe, left, dated.cutoff, tz, agent.cwd),
         patch=[from_git.patch],
     )
     account = _account(dated, last, since, now, tz)
+    if refused := sifted.account():
+        news = [*from_git.news, posts, logged, *own_sections]
+        catch_up.hold_back(
+            [*(news if sifted.seed_was_refused else [posts] * sifted.suspects_a_post), from_git.patch]
+        )
+        brief = "" if sifted.seed_was_refused else brief
+        account += f" {refused} {bundled.message('seed-refused')}"
+        missing.append(refused)
     if gathered and all(news.is_empty for news in gathered):
         account += " Git shows no commits since then, and no uncommitted work."
     seed_facts = HandoverFacts(
@@ -171,13 +184,19 @@ def compose(sources: SeedSources) -> Seed:
     return Seed(_assemble(sources, account, brief, catch_up), seed_facts, now_covered)
 
 
-def _unread_handovers(sources: SeedSources, covered: Covered) -> list[HandoverRow]:
-    """The latest handover, and the earlier ones that no chat is known to have read about."""
+def _unread_handovers(sources: SeedSources, covered: Covered, since: float) -> list[HandoverRow]:
+    """The latest handover, and the earlier ones that no chat is known to have read about.
+
+    They reach back a few shifts, or as far as the history that is told, which begins at `since`.
+    """
     if sources.last is None:
         return []
     read_up_to = -1 if covered.handover is None else covered.handover
-    rows = sources.journal.latest_handovers(sources.launcher.agent.name, folder.UNREAD_SHIFTS)
-    return [row for row in rows if row.handover.number > min(read_up_to, sources.last.number - 1)]
+    most = min(sources.last.number - read_up_to + folder.UNREAD_SHIFTS, _MOST_HANDOVERS)
+    rows = sources.journal.latest_handovers(sources.launcher.agent.name, most)
+    rows = [row for row in rows if row.handover.number > min(read_up_to, sources.last.number - 1)]
+    earlier, latest = rows[: -folder.UNREAD_SHIFTS], rows[-folder.UNREAD_SHIFTS :]
+    return [*(row for row in earlier if (row.handover.stopped_at or 0.0) >= since), *latest]
 
 
 def _about_the_notes(sources: SeedSources, unread: list[HandoverRow]) -> Section:
@@ -210,7 +229,7 @@ def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp)
         text = sources.redact(text)
         return re.sub(f"(?i){code}", "(code)", text) if code else text
 
-    for section in catch_up.sections:
+    for section in (*catch_up.sections, *catch_up.held_back):
         cleaned = {item: safe(item) for item in {*section.items, *(section.whole or ())}}
         section.items = [cleaned[item] for item in section.items]
         section.whole = section.whole and [cleaned[item] for item in section.whole]
@@ -220,7 +239,7 @@ def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp)
         f" {bundled.message(name)}" if has_news else "" for name in ("seed-legend-owner", "seed-at-signs")
     )
     cancelling.check()
-    whole = budget.everything(catch_up.sections)
+    whole = budget.everything([*catch_up.sections, *catch_up.held_back])
     files.write(overflow, f"Catch-up for {agent.name}, {now}\n\n{account}{legend}{owners}{at_signs}\n{whole}")
 
     opening = "seed-opening-no-notes" if sources.dated.notes.blank else "seed-opening"

@@ -6,6 +6,10 @@ from enum import StrEnum
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.messages.sender import Speaker
 
+# Two remarks of shiftlog's that a seed goes by.
+CLEARED = "The chat was cleared."
+REFUSED = "The model's service refused this turn."
+
 
 class Kind(StrEnum):
     MESSAGE = "message"

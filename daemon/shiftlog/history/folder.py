@@ -12,7 +12,8 @@ from shiftlog.history import markdown
 from shiftlog.history.events import Event
 
 AGENT_LIMIT = 500_000_000  # bytes. Past this, the oldest shifts go
-UNREAD_SHIFTS = 5  # the most that a seed looks back over, if chats keep failing to sign
+UNREAD_SHIFTS = 5  # with work in them: the most that a seed looks back over, if chats keep failing to sign
+_SLIGHT = 20_000  # bytes. A larger file counts as work, since screens do not show whether they are
 _NAME = re.compile(r"\d{4}-\d\d-\d\dT\d{6}Z-shift-(\d+)\.md")
 
 
@@ -58,17 +59,24 @@ def since(folder: Path, start: float) -> list[Event]:
     return [event for file in files for event in file.events()]
 
 
-def since_mark(folder: Path, mark: Sequence[str]) -> tuple[list[Event], list[str]]:
-    """The events after `mark`, and a mark for the present end."""
+def since_mark(folder: Path, mark: Sequence[str]) -> tuple[list[Event], list[str], int]:
+    """The events after `mark`, a mark for the present end, and how many shifts after `mark` are too far back.
+
+    Chats that did nothing do not count, or a crash loop would push the last day's work out of the seed.
+    """
     files = shift_files(folder)
     if not files:
-        return [], []
+        return [], [], 0
     names, end = [file.path.name for file in files], files[-1].path.stat().st_size
     first, offset = (names.index(mark[0]), int(mark[1])) if mark and mark[0] in names else (0, 0)
-    events = []
-    for index in range(max(first, len(files) - UNREAD_SHIFTS), len(files)):
-        events += in_time_order(files[index].events(offset if index == first else 0))
-    return events, [names[-1], str(end)]
+    shifts, worked, index = list[list[Event]](), 0, len(files)
+    while index > first and worked < UNREAD_SHIFTS:
+        index -= 1
+        shifts.append(in_time_order(files[index].events(offset if index == first else 0)))
+        worked += any(event.is_work for event in shifts[-1]) or files[index].path.stat().st_size > _SLIGHT
+    unread = [file for file in files[first:index] if file is not files[first] or file.events(offset)]
+    events = [event for shift in reversed(shifts) for event in shift]
+    return events, [names[-1], str(end)], len(unread) if mark else 0
 
 
 def prune(folder: Path, before: float) -> None:

@@ -14,14 +14,14 @@ from typing import NamedTuple
 import psutil
 
 from shiftlog.config.schema import Agent, Config
-from shiftlog.harness.chat import ChatSnapshot
+from shiftlog.harness.chat import TURN_DELAY, ChatSnapshot
 from shiftlog.harness.settings import ShiftSetup
 from shiftlog.harness.transcripts.facts import ActionOutcome, LiveChat, Role, Usage
 from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.history import loose_ends, screens, tokens
 from shiftlog.history.conversation import LooseEnd, LooseEndKind
 from shiftlog.history.event_builder import EventBuilder
-from shiftlog.history.events import Event, Kind
+from shiftlog.history.events import CLEARED, REFUSED, Event, Kind
 from shiftlog.history.following import UNREADABLE
 from shiftlog.history.store import Ended, Progress, ShiftStore
 from shiftlog.journal.store import Journal
@@ -73,6 +73,7 @@ class Recorder:
         self._lines_scrolled = 0
         self._echoes: list[str] = []
         self._at_dialog: ChatSnapshot | None = None
+        self._refused_after: float | None = None  # the time of the last input, while a refusal is on show
 
     @property
     def _progress(self) -> Progress:
@@ -161,7 +162,7 @@ class Recorder:
             elif isinstance(item.fact, Usage):
                 builder.conversation.tokens.is_continued = True
         if has_left and not has_more:
-            builder.remark(self._clock.wall(), "The chat was cleared.")
+            builder.remark(self._clock.wall(), CLEARED)
             on_their_way, builder.conversation.sent = (
                 builder.conversation.sent,
                 [],
@@ -247,6 +248,18 @@ class Recorder:
         has_none = self._reader is None or (has_waited and not self._progress.following.understood)
         if has_none and snapshot.turn_begun:
             self._read_screen(builder, snapshot)
+        self._note_refusal(builder, snapshot)
+
+    def _note_refusal(self, builder: EventBuilder, snapshot: ChatSnapshot) -> None:
+        """Remark on each turn that is refused. The last error stays on show for a moment into the next."""
+        input_at = snapshot.status.input_at or 0.0
+        if snapshot.activity is not Activity.FAILING or snapshot.outage:
+            self._refused_after = None
+        elif self._refused_after is None or (
+            self._refused_after != input_at and snapshot.since(input_at) > TURN_DELAY
+        ):
+            self._refused_after = input_at
+            builder.remark(self._clock.wall(), REFUSED)
 
     def _read_screen(
         self, builder: EventBuilder, snapshot: ChatSnapshot | None, *, is_last: bool = False
