@@ -30,6 +30,14 @@ class EndedWithIt(TypedDict):
     at: float
 
 
+class EndedConversation(TypedDict):
+    transcript: str
+    format: str | None
+    model: str
+    shift: int
+    worked_at: float
+
+
 class HandoverFacts(TypedDict, total=False):
     """What was found out while a handover was carried out. The machine has no use for these."""
 
@@ -43,6 +51,7 @@ class HandoverFacts(TypedDict, total=False):
     transcript: list[str | None]  # path, format
     model: str
     shift: int  # that ended
+    other_conversations: list[EndedConversation]  # that also ended at this handover, and had work in them
     tokens: dict[str, int]
     worked_at: float
     ended_with_it: list[EndedWithIt]

@@ -8,7 +8,7 @@ from pathlib import Path
 from shiftlog.history import folder, loose_ends
 from shiftlog.history.recorder import Recorder, Summary
 from shiftlog.history.store import Ended
-from shiftlog.journal.store import HandoverFacts
+from shiftlog.journal.store import EndedConversation, HandoverFacts
 from shiftlog.messages import hook_mail
 from shiftlog.shift.events import ChatMemory, NotesReading
 from shiftlog.shift.state import State
@@ -169,6 +169,18 @@ class HistoryFollower:
                     facts["worked_at"] = main.worked_at
                 if main.tokens:
                     facts["tokens"] = main.tokens
+            if others := [
+                EndedConversation(
+                    transcript=ended.transcript,
+                    format=transcript_format,
+                    model=ended.model,
+                    shift=self._shift.number,
+                    worked_at=ended.worked_at,
+                )
+                for ended in conversations
+                if ended.transcript and ended.worked_at and (ended is not main or "transcript" in known)
+            ]:
+                facts["other_conversations"] = [*known.get("other_conversations", []), *others]
             journal.add_facts(self._shift.name, number, **facts)
 
         recorder.claim(keep)
