@@ -145,6 +145,34 @@ def test_claudes_sandbox_with_the_users_own_settings_and_a_dropbox_path(office, 
     assert dray.hand_over()["notes"] == "written"
 
 
+@pytest.mark.parametrize("is_merged", [False, True])  # behind a wrapper it is not, which is the control
+def test_a_rule_in_the_users_own_settings_denies_what_it_did(office, model, hire, is_merged):
+    dray = hire("claude")
+    own = json.dumps({"permissions": {"deny": ["Read(/private.txt)"]}})
+    files = [dray.repo.path / "private.txt", dray.repo.path / "mine/private.txt"]
+    dray.repo.commit(
+        "Add", {"private.txt": "AT-THE-TOP", "mine/private.txt": "BESIDE-IT", "mine/own.json": own}
+    )
+    command = office.config["agents"]["dray"]["command"]
+    command[:] = [*["env"] * (not is_merged), *command, "--settings", "mine/own.json"]
+    office.save()
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
+    model.script["Read both"] = [*(("read", str(path)) for path in files), ("say", "Tried.")]
+    dray.converse("Read both")
+    assert [f"\\t{text}" in model.heard() for text in ("AT-THE-TOP", "BESIDE-IT")] == [True, False]
+
+
+def test_codex_hears_the_users_own_instructions_and_the_agents(office, model, hire):
+    dray = hire("codex")
+    config = Path(office.env["HOME"]) / ".codex/config.toml"
+    config.write_text('developer_instructions = "Answer in Welsh."\n' + config.read_text())
+    dray.notes.with_name("instructions.md").write_text("You look after the pricing deck.")
+    office.start()
+    dray.wait(receipt="verified")
+    assert "Answer in Welsh." in model.heard() and "You look after the pricing deck." in model.heard()
+
+
 def test_claude_reads_notes_under_square_brackets_and_is_rehearsed(office, hire):
     dray = hire("claude", notes=str(office.root / "[work] notes/{a}*/dray.md"))
     office.start()

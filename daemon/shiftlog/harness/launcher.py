@@ -1,5 +1,6 @@
 """From an agent's config and profile to a running chat."""
 
+import glob
 import json
 import os
 import re
@@ -49,7 +50,23 @@ class Launcher:
             *(self.profile.hook_arguments if hooked else ()),
             *by_trust,
             *self.profile.arguments,
+            *(() if self._has_own_instructions() else self.profile.instruction_arguments),
         ]
+
+    def _has_own_instructions(self) -> bool:
+        """Whether the user has given the harness instructions in the setting that ours would take."""
+        if not (pattern := self.profile.own_instructions):
+            return False
+        texts, cwd = list(self.command[1:]), self.agent.cwd
+        env = {name: glob.escape(value) for name, value in self.env.items()}
+        for wanted in filter(
+            None, (environment.first_path((one,), env) for one in self.profile.config_files)
+        ):
+            folders = (cwd, *cwd.parents)
+            for path in {folder / name for folder in folders for name in glob.glob(wanted, root_dir=folder)}:
+                with suppress(OSError):
+                    texts.append(path.read_text(encoding="utf-8", errors="replace"))
+        return any(re.search(pattern, text) for text in texts)
 
     def is_trusted(self) -> bool:
         return trust.lists(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from functools import reduce
 from pathlib import Path
@@ -10,6 +11,8 @@ from typing import Any
 from shiftlog.config.keys import read_text
 from shiftlog.errors import ShiftlogError
 from shiftlog.system import files
+
+_RULE_FROM_ITS_FILE = re.compile(r"^((?:Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\()/(?!/)")
 
 
 def split(words: Sequence[str], flag: str | None, cwd: Path) -> tuple[list[str], list[Any]]:
@@ -35,12 +38,31 @@ def merge(words: Sequence[str], flag: str | None, cwd: Path, file: Path) -> list
 
 def _read(flag: str, value: str, cwd: Path) -> Any:
     is_inline = value.lstrip().startswith("{")
+    path = Path(os.path.abspath(cwd / os.path.expanduser(value)))
     try:
-        return json.loads(value if is_inline else read_text(cwd / os.path.expanduser(value)))
+        settings = json.loads(value if is_inline else read_text(path))
     except ValueError as error:
         raise ShiftlogError(
             f"{flag} {'in its command' if is_inline else value} is not JSON: {error}."
         ) from None
+    return settings if is_inline else _anchored(settings, path.parent)
+
+
+def _anchored(value: Any, folder: Path, keys: tuple[str, ...] = ()) -> Any:
+    """Settings with each path that starts at `folder` made absolute, so that it means the same when moved.
+
+    These are Claude Code's two kinds: `/path` in a permission rule, and a relative path in its sandbox.
+    """
+    if isinstance(value, dict):
+        return {name: _anchored(item, folder, (*keys, name)) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_anchored(item, folder, keys) for item in value]
+    if isinstance(value, str) and keys[:1] == ("permissions",):
+        start = re.sub(r"[][(){}*\\]", "?", str(folder).rstrip("/"))  # no rule can quote these
+        return _RULE_FROM_ITS_FILE.sub(lambda rule: f"{rule[1]}/{start}/", value)
+    if isinstance(value, str) and keys[:2] == ("sandbox", "filesystem") and not value.startswith(("/", "~")):
+        return os.path.normpath(folder / value)
+    return value
 
 
 def _merged(earlier: Any, later: Any) -> Any:
