@@ -17,6 +17,7 @@ class Home:
     def __init__(self, root: Path) -> None:
         self.root = root
         self.config = root / "shiftlog.toml"
+        self.undelivered = root / "undelivered"  # the texts of messages that a chat may have had already
         self.state = root / "state"
         self.journal = self.state / "journal.db"
         self.daemon_lock = self.state / "daemon.lock"

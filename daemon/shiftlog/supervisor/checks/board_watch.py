@@ -54,7 +54,8 @@ class BoardWatch:
     def _act_on_new(self, config: Config, posts: list[Post], now: float) -> set[str]:
         seen, changed = self._journal.posts_seen.keys(), set[str]()
         new = [post for post in posts if post.key not in (seen or ())]
-        if seen is not None and not new:
+        in_doubt_until = self._journal.posts_seen.in_doubt_until()
+        if seen is not None and not new and in_doubt_until is None:
             return changed
         agents = {name.casefold(): agent for name, agent in config.agents.items()}
         redact, owners_names = environment.redactor(config), (config.owner_name.casefold(), ANY_OWNER)
@@ -68,6 +69,8 @@ class BoardWatch:
                     if asker := agents.get((post.author or "").casefold()):
                         self._open_question(asker.name, redact(post.text), min(post.at, now))
                         changed.add(asker.name)
+                elif in_doubt_until is not None and not in_doubt_until < post.at <= now + LOOK_EVERY:
+                    continue  # it may have come before a restore, or before the journal was replaced
                 elif (agent := agents.get(to)) and not post.is_by(agent.name):
                     if agent.name not in in_seeds:
                         in_seeds[agent.name] = self._journal.coverage.posts_in_previous_seed(agent.name)
