@@ -1,14 +1,14 @@
 """`backup`, `restore` and `backup_to`."""
 
 import gzip
-import io
+import os
 import shutil
-import tarfile
 import time
 import zlib
 
 import pytest
 
+from support.archives import damage_journal, repacked
 from support.office import every_file, until
 
 
@@ -93,13 +93,73 @@ def test_files_outside_the_home_go_back_only_when_asked_and_replace_nothing(offi
     assert "The newest" in notes.read_text()
 
 
-def repacked(raw, change):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=io.BytesIO(raw)) as old, tarfile.open(fileobj=packed, mode="w:gz") as new:
-        for member in old:
-            if content := change(member, old.extractfile(member).read()):
-                new.addfile(member, io.BytesIO(content))
-    return packed.getvalue()
+def test_a_backup_with_gaps_exits_1_and_says_where_it_is(office):
+    (office.root / "env").write_text("KEY=value\n")
+    dray = office.hire(notes=str(office.root / "disk/notes.md"), env_file=str(office.root / "env"))
+    assert "env (an env_file)" in office.run("backup", "b.tar.gz").stdout
+    whole = (office.root / "b.tar.gz").read_bytes()
+    dray.notes.unlink()
+    said = office.run("backup", "b.tar.gz", code=1).stderr
+    assert f"{dray.notes} is not there" in said and "b.incomplete.tar.gz" in said
+    assert (office.root / "b.tar.gz").read_bytes() == whole
+    office.run("backup", "--accept-missing", "c.tar.gz")
+    office.run("backup", "c.tar.gz")
+    move_to(office, "new-home")
+    office.run("init")
+    assert "another home's" in office.run("backup", "b.tar.gz", code=1).stderr
+    move_to(office, "third")
+    assert "has a gap" in office.run("restore", "b.incomplete.tar.gz").stdout
+
+
+def test_a_removed_agents_notes_are_in_it_wherever_they_lie(office):
+    office.running(notes=str(office.root / "far/log.txt"))
+    office.run("remove", "dray")
+    office.run("backup", "b.tar.gz")
+    move_to(office, "new-home")
+    office.run("restore", "b.tar.gz")
+    assert "Old entry" in (office.home / "restored/dray.earlier-notes/log.txt").read_text()
+
+
+def with_an_answer_waiting(office):
+    """A chat that has had a wake, and a daemon that is down. Returns the agent, and its question's id."""
+    dray = office.running(habits={"raw": True})
+    dray.run("ask", "Which bank?")
+    question = until(lambda: office.alerts("question"))[0]["id"]
+    office.run("post", "--to", "dray", "--wake", "The van is late")
+    until(lambda: dray.heard(start="[shiftlog:post]"))
+    dray.wait(inbox=[], activity="idle")
+    office.stop()
+    office.run("answer", question, "The old bank")
+    return dray, question
+
+
+def test_an_answer_that_waited_through_a_move_can_be_given_again(office):
+    dray, question = with_an_answer_waiting(office)
+    office.run("backup", "b.tar.gz")
+    office.close()
+    move_to(office, "new-home")
+    (remark,) = office.json("restore", "b.tar.gz")["remarks"]
+    (kept,) = (office.home / "undelivered").iterdir()
+    assert str(kept) in remark and "The old bank" in kept.read_text()
+    office.run("answer", question, "The old bank")
+    office.start()
+    until(lambda: dray.heard(start="[shiftlog:answer]"))
+    dray.wait(inbox=[], activity="idle")
+    assert len(dray.heard(start="[shiftlog:answer]")) == len(dray.heard(start="[shiftlog:post]")) == 1
+
+
+@pytest.mark.parametrize("part", ["usage", "header"])
+def test_a_damaged_journal_loses_no_message_unsaid_and_repeats_no_wake(office, part):
+    dray, _ = with_an_answer_waiting(office)
+    damage_journal(office.home / "state/journal.db", part)
+    office.start()
+    news = until(lambda: office.alerts("journal-damaged"))[0]["message"]
+    office.run("post", "--to", "dray", "--wake", "The van has come")
+    until(lambda: "has come" in str(dray.heard()))
+    dray.wait(inbox=[], activity="idle")
+    assert len(dray.heard(start="[shiftlog:post]")) == 2
+    answers = len(dray.heard(start="[shiftlog:answer]"))
+    assert (answers, "may have been lost" in news) == ((1, False) if part == "usage" else (0, True))
 
 
 def with_a_bit_flipped(raw):
@@ -163,3 +223,12 @@ def test_backup_to_keeps_the_last_seven_and_a_failure_is_an_incident(office):
     until(dray.is_green)
     today = f"{prefix}{time.strftime('%Y-%m-%d', time.gmtime())}.tar.gz"
     assert {path.name for path in disk.iterdir()} == {*names[:2], *names[4:], today}
+
+    whole = every_file(disk)
+    office.stop()
+    dray.notes.unlink()
+    os.utime(disk / today, (0, 0))
+    office.start()
+    message = until(lambda: office.alerts("backup-failed")[1:])[0]["message"]
+    assert str(dray.notes) in message and ".incomplete.tar.gz" in message
+    assert whole.items() < every_file(disk).items()

@@ -21,6 +21,7 @@ from shiftlog.journal import codec
 VERSION = 1
 CONFIG, JOURNAL = "shiftlog.toml", "journal.db"
 IN_HOME, PLACED, LOST = "home", "placed", "lost"  # the folders of the archive
+EARLIER = "earlier"  # begins the key of a path that the config no longer names
 FILE_LIMIT = 500_000  # members
 _LABEL, _MANIFEST = "shiftlog-backup", "manifest.json"
 _MANIFEST_LIMIT = 200_000_000  # bytes
@@ -40,6 +41,14 @@ class Placed:
     def id(self) -> str:
         return ".".join(self.key[-2:])
 
+    @property
+    def is_notes(self) -> bool:
+        return self.key[-1].endswith("notes")
+
+    @property
+    def is_earlier(self) -> bool:
+        return self.key[0] == EARLIER
+
 
 @dataclass
 class Manifest:
@@ -51,6 +60,8 @@ class Manifest:
         default_factory=list
     )  # of the agents. Their personal notebooks go by these paths
     digests: dict[str, str] = field(default_factory=dict)
+    mark: str = ""  # of the home. 0.2 wrote neither this nor the gaps
+    gaps: dict[str, str] = field(default_factory=dict)  # each path that should be in it and is not, and why
 
 
 class Writer:
@@ -71,35 +82,33 @@ class Writer:
 
 @contextmanager
 def writing(path: Path, manifest: Manifest) -> Iterator[Writer]:
-    """A writer for a new backup. The file appears whole or not at all, and only its owner can read it."""
-    draft = path.with_name(f".{path.name[:100]}.{os.urandom(4).hex()}.tmp")
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            with tarfile.open(path.name, "w:gz", file, compresslevel=3) as archive:
-                _add(archive, _LABEL, io.BytesIO(f"version {VERSION}\n".encode()), manifest.made_at)
-                yield Writer(archive, manifest)
-                _add(archive, _MANIFEST, io.BytesIO(codec.dump(manifest).encode()), manifest.made_at)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    except OSError as error:
-        error.filename = str(path) if error.filename in (None, draft, str(draft)) else error.filename
-        raise
-    finally:
-        draft.unlink(missing_ok=True)
+    """A writer for a new file, which only its owner can read."""
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        with tarfile.open(path.name, "w:gz", file, compresslevel=3) as archive:
+            _add(
+                archive, _LABEL, io.BytesIO(f"version {VERSION}\n".encode()), manifest.made_at, manifest.mark
+            )
+            yield Writer(archive, manifest)
+            _add(archive, _MANIFEST, io.BytesIO(codec.dump(manifest).encode()), manifest.made_at)
+        file.flush()
+        os.fsync(file.fileno())
 
 
-def _add(archive: tarfile.TarFile, name: str, file: IO[bytes], modified_at: float) -> None:
+def _add(archive: tarfile.TarFile, name: str, file: IO[bytes], modified_at: float, comment: str = "") -> None:
     member = tarfile.TarInfo(name)
     member.size, member.mtime, member.mode = file.seek(0, os.SEEK_END), modified_at, 0o600
+    member.pax_headers = {"comment": comment} if comment else {}
     file.seek(0)
     archive.addfile(member, file)
 
 
-def is_backup(path: Path) -> bool:
-    with suppress(OSError, *_DAMAGE), tarfile.open(path, "r|gz") as archive:
-        return getattr(archive.next(), "name", None) == _LABEL
-    return False
+def mark_of(path: Path) -> str | None:
+    """The mark of the home that made a backup, or None if it is no backup. Only its start need be sound."""
+    if path.is_file():
+        with suppress(OSError, *_DAMAGE), tarfile.open(path, "r|gz") as archive:
+            if (first := archive.next()) and first.name == _LABEL:
+                return first.pax_headers.get("comment", "")
+    return None
 
 
 def verify(path: Path) -> tuple[Manifest, int]:
@@ -107,7 +116,7 @@ def verify(path: Path) -> tuple[Manifest, int]:
     digests, size, manifest = dict[str, str](), 0, None
     if not path.is_file():
         raise ShiftlogError(f"{path} is not a file.")
-    if not is_backup(path):
+    if mark_of(path) is None:
         raise ShiftlogError(f"{path} is not a shiftlog backup, or its start is damaged. Nothing was written.")
     try:
         for member, file in members(path):

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from shiftlog.backups import backup_file, restored_journal
+from shiftlog.backups import backup_file, record, restored_journal
 from shiftlog.backups.backup_file import Manifest, Placed
 from shiftlog.book.place import Place
 from shiftlog.config import edit, load, values
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
-from shiftlog.journal.store import Journal
+from shiftlog.notes import days
 from shiftlog.notes.safekeeping.safekeeper import Look, Safekeeper
 from shiftlog.notes.writing import archive
 from shiftlog.text.decoding import decode
@@ -32,6 +32,7 @@ class Restored:
     files: int = 0
     remarks: list[str] = field(default_factory=list)
     missing: list[str] = field(default_factory=list)  # what an agent needs, and no backup holds
+    gaps: list[str] = field(default_factory=list)  # what this backup should have held, and why it does not
 
 
 def restore(path: Path, home: Home, clock: Clock, *, outside: bool) -> Restored:
@@ -65,10 +66,14 @@ def _files_under(folder: Path) -> Iterator[Path]:
     return (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
 
 
+def _has_dead_link(path: Path) -> bool:
+    return any(os.path.islink(each) and not os.path.exists(each) for each in (path, *path.parents))
+
+
 class _Restoring:
     def __init__(self, manifest: Manifest, home: Home, *, outside: bool) -> None:
         self._manifest, self._home, self._outside = manifest, home, outside
-        self._result = Restored(manifest.made_at)
+        self._result = Restored(manifest.made_at, gaps=list(manifest.gaps.values()))
         self._written: set[Path] = set()
         self._new_values: dict[tuple[str, ...], str] = {}  # for the config
         self._in_use: dict[str, Path] = {}  # by old path: where the config will lead
@@ -87,9 +92,9 @@ class _Restoring:
         for placed in self._manifest.placed:
             if placed.is_folder and self._in_use[placed.path].is_relative_to(home.root):
                 self._in_use[placed.path].mkdir(parents=True, exist_ok=True)
-        config = load.parse(decode(raw_config), home)
-        with Journal(home.journal, owner=config.owner_name) as journal:
-            restored_journal.settle(config, journal, self._manifest.made_at, self._moved, clock.wall())
+        config = load.parse(decode(raw_config), home, needs_profiles=False)
+        self._result.remarks += restored_journal.settle(config, self._manifest, self._moved, clock.wall())
+        record.save(home, record.Record(restored_from=self._manifest.made_at))
         self._watch_notes_that_were_kept(config, clock)
         self._write(home.config, io.BytesIO(raw_config), clock.wall())  # last: without it this is no home
         self._result.agents, self._result.files = list(config.agents), len(self._written)
@@ -105,7 +110,8 @@ class _Restoring:
     def undo(self) -> None:
         for path in self._written:
             path.unlink(missing_ok=True)
-        shutil.rmtree(self._home.state, ignore_errors=True)
+        for folder in (self._home.state, self._home.undelivered):
+            shutil.rmtree(folder, ignore_errors=True)
         for top, _, _ in list(os.walk(self._home.root, topdown=False))[:-1]:
             with suppress(OSError):
                 os.rmdir(top)
@@ -125,16 +131,17 @@ class _Restoring:
                 pass
             elif old.is_relative_to(self._manifest.home) and ".." not in old.parts:
                 in_use = unpacked = root / old.relative_to(self._manifest.home)
-            elif os.path.lexists(wanted):
+            elif not has_files and any(old.is_relative_to(gap) for gap in self._manifest.gaps):
+                pass  # its disk may come back
+            elif os.path.exists(wanted):
                 unpacked = aside
                 remarks += [f"{wanted} is there, and stays in use. The backup's copy is {aside}"] * has_files
-            elif not self._outside:
+            elif not self._outside or _has_dead_link(wanted):
                 in_use = unpacked = aside
-                remarks += [
-                    f"{old} lay outside the home. It is now {aside}, and the config says so."
-                ] * has_files
+                in_config = "" if placed.is_earlier else ", and the config says so"
+                remarks += [f"{old} lay outside the home. It is now {aside}{in_config}."] * has_files
             self._in_use[placed.path], self._unpacked[placed.path] = in_use, unpacked
-        if (in_use := self._in_use[placed.path]) != wanted and placed.key[0] != "earlier":
+        if (in_use := self._in_use[placed.path]) != wanted and not placed.is_earlier:
             self._new_values[tuple(placed.key)] = str(
                 in_use.relative_to(root) if in_use.is_relative_to(root) else in_use
             )
@@ -150,8 +157,10 @@ class _Restoring:
             old, unpacked = Path(by_id[rest[0]].path), self._unpacked[by_id[rest[0]].path]
             if rest[1] in (old.name, archive.folder(old).name):
                 return (unpacked if rest[1] == old.name else archive.folder(unpacked)).joinpath(*rest[2:])
-        if top == backup_file.LOST and len(rest) > 1 and (notes := by_id.get(f"{rest[0]}.notes")):
-            return self._home.snapshots(rest[0], self._in_use[notes.path]).joinpath(*rest[1:])
+        if top == backup_file.LOST and len(rest) > 1:
+            notes = by_id.get(f"{rest[0]}.notes") or by_id.get(rest[0])
+            if notes and notes.is_notes and load.valid_name(agent := notes.key[1]):
+                return self._home.snapshots(agent, self._in_use[notes.path]).joinpath(*rest[1:])
         return None
 
     def _personal_notebook(self, parts: list[str]) -> Path | None:
@@ -202,8 +211,8 @@ class _Restoring:
             if placed.key[-1] == "notes" and in_use != copy and in_use.is_dir() == placed.is_folder:
                 contents = {
                     in_use.parent / path.relative_to(copy.parent): path.read_bytes()
-                    for path in self._written
-                    if path.is_relative_to(copy.parent)
+                    for path in (*days.every_file(copy), *archive.months(copy))
+                    if path in self._written
                 }
                 copies = self._home.snapshots(placed.key[1], in_use)
                 Safekeeper(in_use, copies, config.zone, clock).keep(Look(contents, {}, []))

@@ -21,16 +21,16 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,39}")
 NAME_RULE = 'a name takes up to 40 letters, digits, "-", "_" or ".", and cannot be "shiftlog".'
 
 
-def load(home: Home | None = None) -> Config:
-    """The config of `home`, or else of $SHIFTLOG_HOME."""
+def load(home: Home | None = None, *, needs_profiles: bool = True) -> Config:
+    """The config of `home`, or else of $SHIFTLOG_HOME. A backup must work while a profile is missing."""
     home = home or Home.find()
     if not os.path.lexists(home.config):
         raise UsageError(f"{home.config} does not exist. Make it with `shiftlog init`.")
     fingerprint = files.fingerprint(home.config)
-    return parse(read_text(home.config), home, fingerprint)
+    return parse(read_text(home.config), home, fingerprint, needs_profiles=needs_profiles)
 
 
-def parse(source: str, home: Home, fingerprint: str = "") -> Config:
+def parse(source: str, home: Home, fingerprint: str = "", *, needs_profiles: bool = True) -> Config:
     """The config that `source` gives, checked as if it were `home`'s file."""
     file = home.config
     table = parse_toml(source, file)
@@ -41,6 +41,12 @@ def parse(source: str, home: Home, fingerprint: str = "") -> Config:
     if not isinstance(agent_tables, dict):
         raise mistake(file, "agents", "expected one table for each agent, written [agents.NAME].")
     agents = {name: _agent(name, agent_table, defaults, home) for name, agent_table in agent_tables.items()}
+    for name, agent in agents.items() if needs_profiles else ():
+        try:
+            profile_path(agent.harness, home)
+        except ValueError as error:
+            section = f"agents.{name}" if "harness" in agent_tables[name] else "defaults"
+            raise mistake(file, f"{section}.harness", str(error)) from None
     _refuse_clashes(agents, file)
     alerts = Alerts(**read_table(Alerts, table.get("alerts", {}), file, "alerts"))
     config = Config(
@@ -69,10 +75,14 @@ def valid_name(name: str) -> bool:
     return bool(NAME.fullmatch(name)) and name.lower() != "shiftlog"
 
 
+def profile_by_path(harness: str, home: Home) -> Path | None:
+    """Where a harness's profile should be, if it is given by path and not by name."""
+    return home.root / os.path.expanduser(harness) if "/" in harness or harness.endswith(".toml") else None
+
+
 def profile_path(harness: str, home: Home) -> Path:
     """The profile for a harness, given by name or by path. One in the home wins over a bundled one."""
-    if "/" in harness or harness.endswith(".toml"):
-        path = home.root / os.path.expanduser(harness)
+    if path := profile_by_path(harness, home):
         if not path.is_file():
             raise ValueError(f"there is no profile at {path}.")
         return path
@@ -93,11 +103,6 @@ def _agent(name: str, table: Any, defaults: dict[str, Any], home: Home) -> Agent
     own_values = read_keys(Agent, table, file, where)
     merged = defaults | own_values | {"env": defaults.get("env", {}) | own_values.get("env", {})}
     agent = Agent(name=name, **_with_absolute_paths(with_defaults(Agent, merged, file, where), home, name))
-    try:
-        profile_path(agent.harness, home)
-    except ValueError as error:
-        section = where if "harness" in own_values else "defaults"
-        raise mistake(file, f"{section}.harness", str(error)) from None
     if len(agent.after_pickup.encode()) > agent.seed_budget // 3:
         raise mistake(file, f"{where}.after_pickup", "this may take at most a third of seed_budget.")
     if agent.harness == "generic" and not agent.command:

@@ -143,7 +143,8 @@ TRAITS = {
     ),
     _K.UNDELIVERED: Traits(
         _NOTICE,
-        "A queued message expired, or it was typed and nothing shows that the chat took it.",
+        "A queued message expired, waited in a backup that was restored, or was typed with no sign that the "
+        "chat took it.",
         f"Send it again if need be. {_DISMISS}",
         fails_check=False,
         dismissible=True,
@@ -193,7 +194,7 @@ TRAITS = {
     ),
     _K.BACKUP_FAILED: Traits(
         _NOTICE,
-        "The daily backup failed, or left a file out.",
+        "The daily backup failed, or has gaps.",
         "Mend that, or change `backup_to`. It is tried every hour.",
         all_clear="Backups work again.",
     ),

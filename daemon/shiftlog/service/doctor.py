@@ -99,6 +99,8 @@ def _backup(config: Config, now: float) -> Finding:
     if not config.backup_to:
         fix = f"Set `backup_to`, at the top of {config.home.config}, to a folder on another disk."
     is_recent = age is not None and age < (2 if config.backup_to else 7) * 86400
+    if age == 0 and mark.stat().st_mtime > now + 3600:
+        is_recent, said = False, "The last backup is dated in the future, so its age is not known."
     return advise("backup", is_recent, said, f"{said} A dead disk would take the agents' notes with it.", fix)
 
 

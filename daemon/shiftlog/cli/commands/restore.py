@@ -28,10 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: Arguments) -> None:
     home = Home.find()
     done = restore(args.file.expanduser().absolute(), home, args.clock, outside=args.outside)
-    tz = load(home).zone
+    tz = load(home, needs_profiles=False).zone
     agents = count(len(done.agents), "agent")
     lines = [f"Restored {agents}, as of {layout.minute(done.made_at, tz)}, to {home.root}"]
     lines += [line for remark in done.remarks for line in layout.paragraph(remark, "- ")]
+    lines += [line for gap in done.gaps for line in layout.paragraph(f"The backup has a gap: {gap}", "! ")]
     lines += [line for need in done.missing for line in layout.paragraph(need, "! ")]
     lines += layout.paragraph(
         "Next: stop the old home, if it runs. Then `shiftlog doctor`, and `shiftlog service install`."
