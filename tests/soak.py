@@ -46,11 +46,13 @@ class Witness(threading.Thread):
         return False
 
     def run(self):
-        seen_at = dict.fromkeys(self.agents, time.monotonic())
+        seen_at, started = dict.fromkeys(self.agents, time.monotonic()), {}
         while not self.is_done.wait(0.1):
             for agent in self.agents:
-                if self.has_chat(agent):
-                    seen_at[agent] = time.monotonic()
+                # A whole shift can pass while the witness waits for an answer about another.
+                latest = (agent.folder / "pid").stat().st_mtime_ns
+                if self.has_chat(agent) or started.get(agent) != latest:
+                    seen_at[agent], started[agent] = time.monotonic(), latest
                 elif time.monotonic() - max(seen_at[agent], self.put_back_at.get(agent.name, 0)) > GAP:
                     self.ask_about(agent)
 

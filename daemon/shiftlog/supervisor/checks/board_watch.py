@@ -49,8 +49,8 @@ class BoardWatch:
             has_begun = self._journal.posts_seen.has_begun()
             for posts in news.in_batches():
                 changed |= self._act_on_new(config, posts, now, 0.0 if has_begun else now - FIRST_LOOK_BACK)
-            if not has_begun:
-                self._journal.posts_seen.begin()
+            if not has_begun or self._journal.posts_seen.in_doubt_until() is not None:
+                self._journal.posts_seen.read_to_the_end()
             self._bookmark = news.next_bookmark()
         except JournalError:
             raise
@@ -67,6 +67,7 @@ class BoardWatch:
             return changed
         agents = {name.casefold(): agent for name, agent in config.agents.items()}
         owners_names = (config.owner_name.casefold(), ANY_OWNER)
+        in_doubt_until = self._journal.posts_seen.in_doubt_until()
         in_seeds: dict[str, set[str]] = {}
         with self._journal.db.transaction():
             for post in new:
@@ -77,6 +78,8 @@ class BoardWatch:
                     if asker := agents.get((post.author or "").casefold()):
                         self._open_question(asker.name, mask(post.text), min(post.at, now))
                         changed.add(asker.name)
+                elif in_doubt_until is not None and not in_doubt_until < post.at <= now + LOOK_EVERY:
+                    continue  # it may have come before a restore, or before the journal was replaced
                 elif (agent := agents.get(to)) and not post.is_by(agent.name):
                     if agent.name not in in_seeds:
                         in_seeds[agent.name] = self._journal.coverage.posts_in_previous_seed(agent.name)
