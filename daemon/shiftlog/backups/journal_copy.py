@@ -39,7 +39,7 @@ def make(home: Home, path: Path) -> JournalCopy:
             copy.notes = {
                 name: last.notes for name in copy.agents if (last := settings.latest(journal, name))
             }
-            copy.has_posts = bool(journal.posts_seen.keys())
+            copy.has_posts = journal.posts_seen.has_any()
     except (DamagedJournalError, ValueError):
         copy.fault = (
             f"{home.journal} is damaged. It is in the backup as it is, and `restore` saves what it can"

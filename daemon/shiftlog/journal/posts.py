@@ -17,6 +17,9 @@ class PostsSeen:
         """Whether the board has ever been read to its end."""
         return bool(self.among([_BEGUN]))
 
+    def has_any(self) -> bool:
+        return bool(self._db.read("SELECT 1 FROM posts_seen WHERE key != ? LIMIT 1", _BEGUN))
+
     def among(self, keys: Collection[str]) -> set[str]:
         """Those of the keys whose posts have been dealt with."""
         rows = self._db.read(
