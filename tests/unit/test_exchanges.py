@@ -113,3 +113,11 @@ def test_a_short_answer_comes_with_its_question():
 )
 def test_a_question_is_told_by_its_mark_and_its_place(said, question):
     assert question_in(said) == question
+
+
+@pytest.mark.parametrize("room", [0, 300, 5000])
+@pytest.mark.parametrize("others", [[], [owner("word " * 2000)]])
+def test_empty_texts_still_give_a_seed(room, others):
+    seed = fit([owner(""), action(""), reply(""), reply("Shipped it."), owner(" \n"), *others], room)
+    assert len(seed.encode()) <= room
+    assert room < 5000 or "Shipped it." in seed

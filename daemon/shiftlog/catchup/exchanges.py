@@ -121,7 +121,7 @@ class Exchanges:
         sizes = [(len(text), size(text) + 2 * text.count("\n")) for text in texts]
 
         def total(limit: int) -> float:
-            return sum(20 + in_bytes * min(1.0, limit / length) for length, in_bytes in sizes)
+            return sum(20 + in_bytes * min(1.0, limit / max(length, 1)) for length, in_bytes in sizes)
 
         longest = max((length for length, _ in sizes), default=0)
         if total(longest) <= room * _MOST_OWNER_SHARE:
