@@ -45,8 +45,8 @@ def test_a_killed_daemon_loses_no_event_and_repeats_none(office):
         office.start()
     (history,) = (office.home / "agents/dray/history").iterdir()
     office.stop(signal.SIGKILL)
-    with history.open("a") as file:  # as if it had died before the journal heard of this
-        file.write("\n## 2026-01-01 00:00:00 +00:00 [owner] message\n> order 6\n")
+    edited = history.read_text().replace("# dray,", "# Someone whose name was taken out,")
+    history.write_text(edited, encoding="utf-8-sig", newline="\r\n")
     transcripts.write(dray, [said("order 6")])
     office.start()
     dray.hand_over()

@@ -1,16 +1,18 @@
 """Keeps a shift's history file and the journal's record of its progress in step.
 
-The file is added to first, and then the journal is told how far the transcripts and the file have got. After
-a crash in between, the file is cut back to the journal's length, so no event is lost or written twice.
+New events are journalled with the progress, and stay there until the file has them. After a crash in between,
+the file gets those that it lacks, so no event is lost or written twice. It is never cut: people edit it.
 """
 
-import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from shiftlog.config.schema import Config
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
-from shiftlog.history import folder, markdown
+from shiftlog.history import appending, folder, markdown
+from shiftlog.history.appending import Block
 from shiftlog.history.conversation import ConversationState, LooseEnd
 from shiftlog.history.events import Event, Kind
 from shiftlog.history.following import Following
@@ -46,6 +48,7 @@ class Progress:
     shift: int = 0
     file: str = ""
     size: int = 0
+    unwritten: list[Block] = field(default_factory=list)  # the file may not have these yet
     skip_before: float = 0.0  # rows this old are an earlier shift's, as after --continue
     following: Following = field(default_factory=Following)
     conversation: ConversationState = field(default_factory=ConversationState)
@@ -68,17 +71,16 @@ class ShiftStore:
         self.progress = self._load()
 
     def save(self, events: list[Event], usage: list[Spent], costs: list[ConversationCost]) -> None:
-        """Add the events to the file, and then journal the progress and the tokens used."""
+        """Journal the progress, the events and the tokens used, and then add the events to the file."""
+        progress, path = self.progress, self._path(self.progress)
+        if progress.unwritten or (path.is_file() and path.stat().st_size != progress.size):
+            progress.size, progress.unwritten = self._append(progress), []
         if events:
-            self._append(events)
-        if (stored := codec.dump(self.progress)) != self._saved or usage or costs:
-            with self._journal.db.transaction():
-                cancelling.check()
-                self._journal.shifts.save_progress(self._agent, stored)
-                self._journal.usage.add(self._agent, usage)
-                for cost in costs:
-                    self._journal.usage.set_cost(self._agent, cost)
-            self._saved = stored
+            progress.unwritten = self._prepare(events)
+        self._journal_progress(usage, costs)
+        if progress.unwritten:
+            progress.size, progress.unwritten = self._append(progress), []
+            self._journal_progress([], [])
 
     def reload(self) -> None:
         """Drop the progress that has not been saved, so that the same rows are read again."""
@@ -93,25 +95,40 @@ class ShiftStore:
                 self._journal.shifts.save_progress(self._agent, codec.dump(claimed))
             self.progress = claimed
 
-    def _append(self, events: list[Event]) -> None:
-        progress = self.progress
-        path = self._home.history(self._agent) / progress.file
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "ab") as file:
-            size = min(
-                os.fstat(file.fileno()).st_size, progress.size
-            )  # less if a person has taken something out
-            file.truncate(size)
-            if size == 0:
-                size += file.write(markdown.title(self._agent, self._shift).encode())
-            for event in events:
-                if kept := _within_limits(event, size):
-                    size += file.write(markdown.render(kept, self._tz).encode())
-        progress.size = size
+    def _journal_progress(self, usage: list[Spent], costs: list[ConversationCost]) -> None:
+        if (stored := codec.dump(self.progress)) != self._saved or usage or costs:
+            with self._journal.db.transaction():
+                cancelling.check()
+                self._journal.shifts.save_progress(self._agent, stored)
+                self._journal.usage.add(self._agent, usage)
+                for cost in costs:
+                    self._journal.usage.set_cost(self._agent, cost)
+            self._saved = stored
+
+    def _path(self, progress: Progress) -> Path:
+        return self._home.history(self._agent) / progress.file
+
+    def _prepare(self, events: list[Event]) -> list[Block]:
+        """The events as they are to stand in the file."""
+        content = appending.read(self._path(self.progress))
+        size, texts = len(content), []
+        for event in events:
+            if kept := _within_limits(event, size):
+                texts.append(markdown.render(kept, self._tz))
+                size += len(texts[-1].encode())
+        return appending.numbered(texts, content)
+
+    def _append(self, progress: Progress) -> int:
+        """Add to the file what it lacks of the journalled blocks, and return its size."""
+        title = markdown.title(self._agent, progress.shift)
+        return appending.add(self._path(progress), title, progress.unwritten)
 
     def _load(self) -> Progress:
         stored = self._journal.shifts.progress(self._agent)
         earlier = codec.load(Progress, stored) if stored else Progress()
+        if earlier.unwritten:
+            with suppress(OSError):  # `save` tries again, and raises
+                earlier.size, earlier.unwritten = self._append(earlier), []
         if earlier.shift == self._shift and stored:
             self._saved = stored
             return earlier
