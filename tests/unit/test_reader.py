@@ -224,3 +224,38 @@ def test_no_input_crashes_the_reader(text):
     notes = read(text)
     assert len({entry.key for entry in notes.entries}) == len(notes.entries)
     assert all(a.line <= a.end < b.line for a, b in zip(notes.entries, notes.entries[1:], strict=False))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("# 2026-05-04\n**10:15 PM (Sun)** - Fixed the mailer", "05-03 22:15"),
+        ("# 2026-05-04\n- Sun 22:15 Fixed it\n- 01:00 Tested it", "05-03 22:15, 05-04 01:00"),
+        ("# 2026-05-04\n## 22:15 Saturday - Fixed it", "05-02 22:15"),
+        ("# 2026-05-04\n- 22:15 (周日) 修好了", "05-03 22:15"),
+        ("# 2026-05-04\n- 22:15 (Mon) Fixed it", "05-04 22:15"),
+        ("# 2026-05-04\n- 10:15 Sat in on a call", "05-04 10:15"),
+        ("# 2026-05-04\n## Backup\n**Run at**: 2026-05-04 05:10 (Asia/Tokyo)", "05-03 20:10"),
+        ("# 2026-05-04\nIt worked and is done\nRun at: 2026-05-04 05:10 JST", "05-03 20:10"),
+        ("# 2026-05-04\n**実行時刻**：2026-05-04 05:10 JST", "05-03 20:10"),
+        ("# 2026-05-04\nLaunch: 2026-05-09 05:10", "05-04"),
+        ("# 2026-05-04\nCall: 2026-05-04 18:00\n\n- 09:00 Fixed it", "05-04 09:00"),
+        (
+            "## 2026-05-04\n### 09:00 修好了\n#### 测试结果\n- 太慢\n### 14:30 写了测试",
+            "05-04 09:00, 05-04 14:30",
+        ),
+        (
+            "# 2026-05-04\n## 修复邮件 (09:00-09:20)\n## 检查\n- 09:30: 正常\n## 发报告 (14:30-14:40)",
+            "05-04 09:20, 05-04 09:30, 05-04 14:40",
+        ),
+        ("[20260504_002] 2026-05-04 14:30 - Wrote tests", "05-04 14:30"),
+        ("## 20260504-a: 2026-05-04 14:30", "05-04 14:30"),
+        ("[20260504_002] 2026-05-09 14:30 - Launch", "05-04"),
+        ("## Check ~09:10 UTC\n## Checks ~09:10–14:30 UTC (again)", "05-04 09:10, 05-04 14:30"),
+        ("## Check ~09:10 UTC\n## Check ~14:30 UTC (tomorrow)", "05-04 09:10"),
+        ("**更新時間**：2026-05-04 14:30\n- **結束日期**：2026-05-04", "05-04 14:30"),
+    ],
+)
+def test_a_stamp_is_read_with_what_stands_beside_and_above_it(text, expected):
+    assert times(text, name="2026-05-04.md") == expected
+    assert not read(text, "2026-05-04.md").warnings

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from shiftlog.config import values as kinds_of_value
 from shiftlog.config.values import Reader
 from shiftlog.errors import UsageError, cause, did_you_mean
-from shiftlog.text.decoding import decode
+from shiftlog.text.decoding import decode, naming
 
 FILE_LIMIT = 1_000_000
 REQUIRED = object()
@@ -96,7 +96,8 @@ def read_text(file: Path) -> str:
         raise UsageError(f"cannot read {cause(error)}.") from None
     if len(raw) > FILE_LIMIT:
         raise UsageError(f"{file} is larger than the limit of {FILE_LIMIT:,} bytes.")
-    return decode(raw)
+    with naming(file):
+        return decode(raw)
 
 
 def parse_toml(source: str, file: Path) -> dict[str, Any]:

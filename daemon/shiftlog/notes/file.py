@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 from shiftlog.errors import ShiftlogError
 from shiftlog.platform import host
 from shiftlog.system import files, locks
-from shiftlog.text.decoding import decode, sniff
+from shiftlog.text.decoding import decode, naming, sniff
 
 SIZE_LIMIT = 100_000_000
 _STYLE_SAMPLE = 65536  # bytes at the start of a file that decide its line ends
@@ -30,10 +30,12 @@ _WRITER_POLL = 0.02
 class Content(NamedTuple):
     raw: bytes
     modified_at: float | None  # None if there is no file
+    path: Path
 
     @property
     def text(self) -> str:
-        return decode(self.raw)
+        with naming(self.path):
+            return decode(self.raw)
 
 
 class Style(NamedTuple):
@@ -69,9 +71,9 @@ def read(path: Path) -> Content:
     """The file's bytes and time. A missing file reads as empty."""
     try:
         with _open(path, os.O_RDONLY) as file:
-            return Content(file.read(), os.fstat(file.fileno()).st_mtime)
+            return Content(file.read(), os.fstat(file.fileno()).st_mtime, path)
     except FileNotFoundError:
-        return Content(b"", None)
+        return Content(b"", None, path)
 
 
 def split(raw: bytes) -> tuple[Style, list[str]]:
@@ -98,7 +100,7 @@ def append(path: Path, block: str, unless_present: str | None = None, like: Path
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
     mode = (like.stat().st_mode & 0o666) | 0o600 if like and like.exists() else 0o666
-    with locks.on_folder(target.parent):
+    with locks.on_folder(target.parent), naming(path):
         for _ in range(_APPEND_ATTEMPTS):
             with _open(target, os.O_RDWR | os.O_APPEND | os.O_CREAT, mode) as file:
                 raw = file.read()
@@ -124,7 +126,7 @@ def _gap_after(raw: bytes, style: Style) -> str:
 def rewrite(path: Path, change: Callable[[bytes], bytes]) -> None:
     """Replace the content in one step. What others append meanwhile, with no lock, is carried over."""
     target = Path(os.path.realpath(path))
-    with locks.on_folder(target.parent):
+    with locks.on_folder(target.parent), naming(path):
         for _ in range(_REWRITE_ATTEMPTS):
             with _open(target, os.O_RDONLY) as old:
                 before = old.read()

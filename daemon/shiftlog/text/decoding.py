@@ -1,11 +1,27 @@
 """Turning a file's bytes into text."""
 
 import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from shiftlog.errors import ShiftlogError
 
 _BOMS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _GUESSED = ["utf_16_le", "utf_16_be", "cp1252", "cp1251", "gb18030", "cp932", "cp949", "big5"]
+
+
+class UnknownEncodingError(ShiftlogError):
+    """Bytes that fit several encodings, or none."""
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Put the file's name in the error, if the encoding of what is decoded inside cannot be told."""
+    try:
+        yield
+    except UnknownEncodingError as error:
+        raise ShiftlogError(f"{path}: {error}") from None
 
 
 def sniff(raw: bytes) -> tuple[bytes, str]:
@@ -31,7 +47,9 @@ def sniff(raw: bytes) -> tuple[bytes, str]:
     guesses = from_bytes(raw, cp_isolation=_GUESSED)
     best = [one for one in guesses if (one.chaos, one.coherence) == (guesses[0].chaos, guesses[0].coherence)]
     if len(best) != 1:
-        raise ShiftlogError("the text is not in UTF-8, and its encoding cannot be told. Save it as UTF-8.")
+        raise UnknownEncodingError(
+            "the text is not in UTF-8, and its encoding cannot be told. Save it as UTF-8."
+        )
     return b"", best[0].encoding.replace("_", "-")
 
 

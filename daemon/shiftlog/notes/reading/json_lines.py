@@ -10,7 +10,7 @@ from shiftlog.notes.reading import plans
 from shiftlog.notes.reading.lines import StampedLine
 from shiftlog.notes.stamps import stamps
 from shiftlog.notes.stamps.stamps import Stamp
-from shiftlog.text.decoding import decode
+from shiftlog.text.decoding import decode, naming
 
 WHY_NOT = "is JSON Lines, and the entries, handover lines and receipts that shiftlog adds are not JSON"
 
@@ -38,7 +38,8 @@ def is_file(path: Path) -> bool:
                 head = file.read(_SAMPLE)
     except OSError:
         pass  # the name may still tell
-    return is_format_of(path.name, decode(head).split("\n"))
+    with naming(path):
+        return is_format_of(path.name, decode(head).split("\n"))
 
 
 def read_record(row: str) -> StampedLine | None:

@@ -56,6 +56,7 @@ LOG_WORD = (
 _LABEL_END = re.compile(
     rf"(?:[-–—:|(\[,·•@/]|\b(?:{LOG_WORD}|day \d+)(?: (?:for|of|on|from|at|as of))?) *$", re.I
 )
+_HEADING_END = re.compile(r"[ :)\]#]*+(?:[(\[][^()\[\]]*[)\]][ :#]*)*")  # nothing, or remarks in brackets
 _WIDE_LABEL_END = re.compile(r"[：（【，｜] *$")  # the same in Chinese and Japanese punctuation
 PREPOSITION = re.compile(
     r"\b(?:for|of|on|from|at|by|to|until|till|since|before|after|the|about|and|is|was|in)$", re.I
@@ -98,7 +99,8 @@ def read_heading(title: str, *, foreign: bool = False) -> StampedLine | None:
 
 def _is_label(before: str, after: str) -> bool:
     """Whether what stands before a heading's stamp is a label, and no sentence or plan."""
-    ends_heading = not after.strip(" :)]#") and not PREPOSITION.search(before.rstrip())
+    is_last = _HEADING_END.fullmatch(after) and not plans.is_named_in(after)
+    ends_heading = is_last and not PREPOSITION.search(before.rstrip())
     return bool(ends_heading or _LABEL_END.search(before)) and not plans.ENGLISH.search(before)
 
 

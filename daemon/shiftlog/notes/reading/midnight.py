@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import groupby, pairwise
 
-from shiftlog.notes.reading.outline import Item
+from shiftlog.notes.reading.items import Item
 
 DAY = 86400
 _HOUR = 3600

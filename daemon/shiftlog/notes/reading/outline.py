@@ -9,78 +9,15 @@ The lines that weak_stamps.py must judge are only collected. If it takes any, th
 """
 
 import re
-from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
-from typing import Literal
 
 from shiftlog.notes import fences, marks
-from shiftlog.notes.reading import json_lines, lines, org, plans, weak_stamps
+from shiftlog.notes.reading import json_lines, layout, lines, org, plans, weak_stamps
+from shiftlog.notes.reading.items import NO_LEVEL, Dialect, Item, Outline
 from shiftlog.notes.reading.lines import StampedLine
 from shiftlog.notes.stamps import languages
-from shiftlog.notes.stamps.stamps import MONTHS, WEEKDAYS, Stamp
 
-_LABELS = "date|time|when|logged|session|entry|update|shift|last|modified|edited"
-_FIRST_WORDS = [*WEEKDAYS, *MONTHS, *_LABELS.split("|")]
-_FIRST_LETTERS = frozenset(word[:3] for word in (*_FIRST_WORDS, "the"))  # quicker still than the pattern
-# A quick test that saves reading most lines: their first word is no number, [author], day, month or label.
-_MAY_BE_STAMPED = re.compile(
-    rf"[\W_]{{0,40}}+(?:\d|[\w./-]{{1,40}}+\]|(?:{'|'.join(_FIRST_WORDS)})\D{{0,30}}\d|the \d)", re.IGNORECASE
-)
-# The same for a line that may begin with a weekday in another language.
-_MAY_BE_FOREIGN_STAMPED = re.compile(r"[\W_]{0,40}+[^\s\d]{1,20}+ (?:\S{1,4} )?\d")
 _HAS_YEAR = re.compile(r"(?:19|20)\d\d|\d[./]\d\d?[./]\d\d")
-_LIST_ITEM = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s|\s*\|")
-_UNDERLINE = re.compile(r"(={3,}|-{3,})\s*$")
-_TABLE_RULE = re.compile(r"\s*\|?[\s:|-]*-[\s:|-]*$")
-_PLAN_LABEL_LIMIT = 60  # characters; a longer line is a sentence, and no label such as "Next steps:"
-_UNDERLINE_SLACK = 3  # by how many characters an underline may be longer or shorter than its heading
-_CODE_INDENT = 4  # Markdown takes a line that is indented this far for code
-_NO_LEVEL = 7  # the level of a line that is no heading: below Markdown's six, so any heading outranks it
-
-
-@dataclass(slots=True)
-class Item:
-    """A stamped line and the lines under it. Line numbers count from 0, and `end` is one past the last."""
-
-    start: int
-    kind: lines.Kind | Literal["own"]  # "own" is a heading that shiftlog wrote
-    stamp: Stamp | None  # None for shiftlog's own headings, whose fixed form is quicker to read directly
-    rest: str  # the text of the first line, after the stamp
-    level: int = _NO_LEVEL
-    indent: int = 0
-    stamp_first: bool = True
-    end: int = 0
-    date_source: "Item | None" = None  # what a bare time takes its date from
-    day_heading: "Item | None" = None  # the day heading that this is under
-    is_day_heading: bool = False  # it has a date alone and entries under it, so it is no entry itself
-    table_header: int | None = None  # the first line of a table row's table
-    foreign_heading: str = ""  # for a bare time, the undated heading above it if that is not English
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """What is known of a file as a whole before its lines are read."""
-
-    is_org: bool
-    is_json_lines: bool
-    may_be_foreign: bool
-    is_foreign: bool
-
-    @cached_property
-    def is_english_text(self) -> bool:
-        return not (self.is_org or self.is_json_lines or self.may_be_foreign)
-
-
-@dataclass
-class Outline:
-    """The parts of a notes file, in the file's order. Receipts and handover lines are line numbers."""
-
-    items: list[Item] = field(default_factory=list)
-    receipts: list[int] = field(default_factory=list)
-    handovers: list[int] = field(default_factory=list)
-    updated: Item | None = None  # the first "Last updated: ..." line that has a date
-    doubted_label: int | None = None  # a line whose label was chosen over one with a later date
 
 
 def scan(rows: list[str], first: int, dialect: Dialect, latest: date) -> Outline:
@@ -92,11 +29,11 @@ def scan(rows: list[str], first: int, dialect: Dialect, latest: date) -> Outline
     scanner = _walk(_Scanner(rows, dialect, {}), first, quoted_spans)
     weak: dict[int, StampedLine] = {}
     doubted_label = None
-    if scanner.labelled and not scanner.has_dates:
-        label, is_doubted = weak_stamps.choose_label(scanner.labelled, latest)
+    if labelled := scanner.needed_labels():
+        label, is_doubted = weak_stamps.choose_label(labelled, latest)
         # "Last updated" says more than an unknown label does, unless there are times that need a date.
         if label and (weak_stamps.is_log_label(label) or scanner.has_times or not scanner.outline.updated):
-            weak = scanner.labelled[label]
+            weak = labelled[label]
             doubted_label = max(weak) if is_doubted else None
             scanner = _walk(_Scanner(rows, dialect, weak), first, quoted_spans)
     if dotted := weak_stamps.dotted_times(rows, list(scanner.dotted.values())):
@@ -113,7 +50,7 @@ def _walk(scanner: "_Scanner", first: int, quoted_spans: dict[int, int]) -> "_Sc
             continue
         if number in quoted_spans:
             last_quoted = quoted_spans[number]
-        elif not (scanner.skips_prose and _is_prose(row, rows[number - 1])):
+        elif not (scanner.skips_prose and layout.is_prose(row, rows[number - 1])):
             scanner.read_line(number)
     scanner.end_item(len(rows))
     return scanner
@@ -132,20 +69,29 @@ class _Scanner:
         self.section: Item | None = None  # the stamped heading that we are under
         self.title: Item | None = None  # the top heading that we are under, if it has a date
         self.date_source: Item | None = None  # what the next bare time will take its date from
-        # The level of the heading over a plan; _NO_LEVEL under a label such as "Next:"; 0 outside plans.
+        # The level of the heading over a plan; NO_LEVEL under a label such as "Next:"; 0 outside plans.
         self.plan_level = 0
         self.table_header: int | None = None  # the first line of the table that we are in
         self.skips_prose = False  # whether a line of prose can change nothing here
         self.headline = ""  # the text of the last org headline
-        self.foreign_heading = ""  # the undated heading that we are under, if it is not English
+        self.foreign_headings: dict[int, str] = {}  # the undated ones that we are under, by level
         self.foreign_shapes: set[tuple[str, int]] = set()  # the kinds and levels of foreign stamps so far
         self.has_dates = self.has_times = False  # whether any hand-written item has a date, or a time alone
-        self.labelled: dict[str, dict[int, StampedLine]] = {}  # lines with an unknown label, by that label
+        # Lines with an unknown label: each with that label, and the day heading whose time it may tell.
+        self.labelled: dict[int, tuple[str, StampedLine, Item | None]] = {}
         self.dotted: dict[int, list[int]] = {}  # lines that start like 16.20, by the line of their day
 
     @property
     def in_own_entry(self) -> bool:
         return self.current is not None and self.current.kind == "own"
+
+    def needed_labels(self) -> dict[str, dict[int, StampedLine]]:
+        """By label, the lines that tell what no other does: any date at all, or a time for their day."""
+        needed: dict[str, dict[int, StampedLine]] = {}
+        for number, (label, line, day) in self.labelled.items():
+            if not self.has_dates or (day and not day.is_day_heading):
+                needed.setdefault(label, {})[number] = line
+        return needed
 
     def end_item(self, number: int) -> None:
         """End the current item, if there is one, just above line `number`."""
@@ -172,15 +118,15 @@ class _Scanner:
         if self.dialect.is_json_lines and row[0] == "{":
             self.end_item(number)
             if record := json_lines.read_record(row):
-                self._begin_item(number, record, _NO_LEVEL, 0)
+                self._begin_item(number, record, NO_LEVEL, 0)
                 self.end_item(number + 1)
             return
         after_blank = number == 0 or not self.rows[number - 1].strip()
         next_row = self.rows[number + 1] if number + 1 < len(self.rows) else ""
-        if after_blank and next_row[:3] in ("===", "---") and _is_underlined(row, next_row):
+        if after_blank and next_row[:3] in ("===", "---") and layout.is_underlined(row, next_row):
             self._read_heading(number, 1 if next_row[0] == "=" else 2, row)
             return
-        if after_blank and self.plan_level == _NO_LEVEL and not _LIST_ITEM.match(row):
+        if after_blank and self.plan_level == NO_LEVEL and not layout.LIST_ITEM.match(row):
             self.plan_level = 0  # a plan under a label ends at the next paragraph
         self._read_body_line(number, row, after_blank, next_row)
 
@@ -193,7 +139,7 @@ class _Scanner:
                 self.end_item(number)
                 self.section = None
             self.headline = row[match.end() :].strip()
-            self._read_heading(number, min(len(match[1]), _NO_LEVEL - 1), self.headline)
+            self._read_heading(number, min(len(match[1]), NO_LEVEL - 1), self.headline)
             return True
         if self.in_own_entry or not (stamp := org.read_clock(row)):
             return False
@@ -205,14 +151,14 @@ class _Scanner:
     def _read_body_line(self, number: int, row: str, after_blank: bool, next_row: str) -> None:
         """Read a line that is no heading. It may begin an item or a plan, or be a receipt."""
         if self.current and self.current.kind in ("bullet", "table row"):
-            leaves_list = after_blank and not row[0].isspace() and not _LIST_ITEM.match(row)
+            leaves_list = after_blank and not row[0].isspace() and not layout.LIST_ITEM.match(row)
             if leaves_list or self.current.kind == "table row":
                 self.end_item(number)
 
         in_table = row.lstrip().startswith("|")
         if not in_table:
             self.table_header = None
-        elif "-" in next_row and _TABLE_RULE.match(next_row):
+        elif "-" in next_row and layout.TABLE_RULE.match(next_row):
             self.table_header, self.skips_prose = number, False
 
         line, in_own_entry = None, self.in_own_entry
@@ -220,39 +166,45 @@ class _Scanner:
         if in_table and not self.plan_level:
             header = "" if self.table_header is None else self.rows[self.table_header]
             line = lines.read_table_row(row, header, foreign=foreign)
-        elif _MAY_BE_STAMPED.match(row) or (
-            self.dialect.may_be_foreign and _MAY_BE_FOREIGN_STAMPED.match(row)
+        elif layout.MAY_BE_STAMPED.match(row) or (
+            self.dialect.may_be_foreign and layout.MAY_BE_FOREIGN_STAMPED.match(row)
         ):
             line = lines.read_text_line(row, "" if after_blank else self.rows[number - 1], foreign=foreign)
         if not line and not in_own_entry and not self.plan_level:
             line = self.weak.get(number)
             if line and line.label:
-                self._begin_item(number, line, _NO_LEVEL, _indent(row))
-                self.title = self.current  # it dates the times below, as a title would
+                self._begin_item(number, line, NO_LEVEL, layout.indent(row))
+                if self.current and not self.current.day_heading:
+                    self.title = self.current  # it dates the times below, as a title would
                 return
-            if not self.has_dates:
-                self._collect_labelled(number, row)
+            self._collect_labelled(number, row)
             if "." in row[:12]:
                 self._collect_dotted(number, row)
 
         if (
             line
-            and not self._is_body_text(line, _NO_LEVEL)
-            and self._accept(line, indent := _indent(row), after_blank)
+            and not self._is_body_text(line, NO_LEVEL)
+            and self._accept(line, indent := layout.indent(row), after_blank)
         ):
-            self._begin_item(number, line, _NO_LEVEL, indent)
+            self._begin_item(number, line, NO_LEVEL, indent)
         elif not self.current and marks.RECEIPT.match(row):
             self.outline.receipts.append(number)
-        elif len(row) < _PLAN_LABEL_LIMIT and not self.plan_level and _is_plan_label(row):
-            self.plan_level = _NO_LEVEL
+        elif len(row) < layout.PLAN_LABEL_LIMIT and not self.plan_level and layout.is_plan_label(row):
+            self.plan_level = NO_LEVEL
 
     def _collect_labelled(self, number: int, row: str) -> None:
+        above = self.date_source
+        day = above.stamp if above and above.kind == "heading" else None
+        if self.has_dates and not (day and day.seconds is None and (":" in row or "：" in row)):
+            return
         if not _HAS_YEAR.search(row, 0, lines.STAMP_REACH) or marks.RECEIPT.match(row):
             return
-        is_code = _indent(row) >= _CODE_INDENT and "::" not in row  # Logseq indents its properties
+        is_code = (
+            layout.indent(row) >= layout.CODE_INDENT and "::" not in row
+        )  # Logseq indents its properties
         if not is_code and (labelled := weak_stamps.read_labelled(row, foreign=self.dialect.may_be_foreign)):
             label, line = labelled
-            self.labelled.setdefault(label, {})[number] = line
+            self.labelled[number] = label, line, above if day and line.stamp.is_time_on(day) else None
 
     def _collect_dotted(self, number: int, row: str) -> None:
         """Keep a line that starts like 16.20, unless it is in an entry that has a time of its own."""
@@ -282,13 +234,13 @@ class _Scanner:
         if self.plan_level:
             # "Next: ..." may be the last line of an entry. Then another entry of its kind ends the plan.
             is_next_entry = same_kind and line.kind == "bare" and has_date_and_time and not indent
-            if not (is_next_entry and self.plan_level == _NO_LEVEL):
+            if not (is_next_entry and self.plan_level == NO_LEVEL):
                 return False
             self.plan_level = 0
         if current and current.kind == "bullet" and indent > current.indent:
             # A nested line counts only as a bare time under a bare date.
             return not has_date and current.stamp is not None and current.stamp.seconds is None
-        if indent >= _CODE_INDENT and not (current and same_kind and current.indent == indent):
+        if indent >= layout.CODE_INDENT and not (current and same_kind and current.indent == indent):
             return False
         if has_date_and_time or section is None:
             return True
@@ -304,7 +256,7 @@ class _Scanner:
     def _read_own_heading(self, number: int, match: re.Match[str]) -> None:
         """Read a heading that shiftlog wrote: a handover line or an entry. It counts even in a plan."""
         self.end_item(number)
-        self.plan_level, self.section, self.foreign_heading = 0, None, ""
+        self.plan_level, self.section, self.foreign_headings = 0, None, {}
         if match["author"] == "shiftlog":
             self.outline.handovers.append(number)
         else:
@@ -322,9 +274,10 @@ class _Scanner:
             self.section = None
         if level == 1:
             self.title = None
+        self.foreign_headings = {over: name for over, name in self.foreign_headings.items() if over < level}
         if line:
             if line.stamp.month:
-                self.foreign_heading = ""
+                self.foreign_headings = {}
             self._begin_item(number, line, level, 0)
             return
         # With no stamp, it is part of the stamped heading above it, but ends any other kind of item.
@@ -339,7 +292,8 @@ class _Scanner:
         if not self.plan_level and not is_title and plans.is_named_in(text):
             self.plan_level = level
         is_foreign = self.dialect.is_foreign or languages.has_foreign_letters(text)
-        self.foreign_heading = text if is_foreign and not is_title else ""
+        if is_foreign and not is_title:
+            self.foreign_headings[level] = text
 
     def _stamp_of_heading(self, number: int, level: int, text: str) -> StampedLine | None:
         in_own_entry = self.in_own_entry and level > 2  # the writer escapes every higher heading
@@ -369,7 +323,7 @@ class _Scanner:
         if has_date:
             self.has_dates = True
         else:
-            self.has_times, item.foreign_heading = True, self.foreign_heading
+            self.has_times, item.foreign_heading = True, next(reversed(self.foreign_headings.values()), "")
         above, repeats_day = self.date_source, False
         if above and above.stamp and above.stamp.seconds is None and _is_under(above, level, has_date):
             above.is_day_heading = True
@@ -390,32 +344,8 @@ class _Scanner:
                 self.title = item
 
 
-def _is_prose(row: str, above: str) -> bool:
-    """A quick test that a line goes on with a paragraph, and has no stamp and no label of a plan."""
-    if not row[0].isalpha() or row[-1] in ":：*_ \t\r" or not above or above.isspace():
-        return False
-    return not ((row[:3].casefold() in _FIRST_LETTERS or "]" in row) and _MAY_BE_STAMPED.match(row))
-
-
-def _indent(row: str) -> int:
-    spaced = row.expandtabs(_CODE_INDENT)
-    return len(spaced) - len(spaced.lstrip())
-
-
 def _is_under(day: Item, level: int, has_date: bool) -> bool:
     """Whether a stamped line at `level` belongs under `day`, an item that has a date and no time."""
     if day.kind != "heading":
         return not has_date
     return level > day.level or (level == day.level and not has_date)
-
-
-def _is_underlined(row: str, next_row: str) -> bool:
-    """Whether `next_row` makes `row` a heading. Dashes are as often a rule, so they must match its length."""
-    fits = next_row[0] == "=" or abs(len(next_row.rstrip()) - len(row.rstrip())) <= _UNDERLINE_SLACK
-    return fits and bool(_UNDERLINE.match(next_row)) and not _LIST_ITEM.match(row)
-
-
-def _is_plan_label(row: str) -> bool:
-    """Whether this line introduces a plan, as "Next steps:" or a bold "Plan" does."""
-    is_label = row.rstrip().endswith((":", "：", "**", ":*", "__", ":_"))
-    return is_label and plans.is_named_in(lines.without_emphasis(row))

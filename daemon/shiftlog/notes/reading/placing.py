@@ -11,13 +11,14 @@ from collections import Counter
 from datetime import date, datetime, timedelta, tzinfo
 
 from shiftlog.notes.reading import midnight
+from shiftlog.notes.reading.items import Item
 from shiftlog.notes.reading.midnight import DAY, trend
-from shiftlog.notes.reading.outline import Item
 from shiftlog.notes.stamps import languages, stamps, zones
 from shiftlog.notes.stamps.stamps import Stamp
 
 _DISORDER = timedelta(days=31)  # how far out of order a date may be without being from another year
 _YEARS_TRIED = 8  # for a date with no year; enough to reach a 29 February
+_HALF_WEEK = 3  # days
 _HALF_YEAR = 6  # months; a longer step between neighbours is a shorter one across New Year
 _HEADING_YEAR_REACH = 100  # characters of a heading in which a year is looked for
 _ORG_YEAR_WORDS = 3  # in an org headline such as "* May 2026"; a longer line may be a bullet
@@ -64,7 +65,8 @@ class Placer:
         shifts = {}
         if bare:
             date_trend = trend(day.toordinal() for _, day in sorted(self._dates.items()))
-            shifts = midnight.day_shifts(stamped, date_trend, self._is_past)
+            in_order = [item for item in stamped if not self._days_back(item)]
+            shifts = midnight.day_shifts(in_order, date_trend, self._is_past)
         last_zone: str | None = None  # the last zone that was given by name, and not as an offset
         last_zone_line = 0
         for item in stamped:
@@ -75,6 +77,10 @@ class Placer:
                 doubt = "is not a real date" if stamp.month else "has a time but no date to go with it"
                 self._doubt(item, doubt)
                 continue
+            if days_back := self._days_back(item):
+                day -= timedelta(days_back)
+            elif stamp.weekday == day.weekday():  # it says which day it is of, whatever the order suggests
+                shifts.pop(item.start, None)
             if stamp.zone and stamp.zone[0].isalpha():
                 last_zone, last_zone_line = stamp.zone, item.start
             zone = stamp.zone or (source.stamp and source.stamp.zone) or last_zone
@@ -251,6 +257,14 @@ class Placer:
         """The date that an item has, or that it stands under."""
         number = midnight.line_of_date(item)
         return self.file_date if number is None else self._dates.get(number)
+
+    def _days_back(self, item: Item) -> int:
+        """How many days before the date above it a bare time is, if its weekday is nearest that way."""
+        stamp = item.stamp
+        if not stamp or stamp.month or stamp.weekday is None or not (day := self._day_of(item)):
+            return 0
+        days = (day.weekday() - stamp.weekday) % 7
+        return days if days <= _HALF_WEEK else 0
 
     def _is_past(self, item: Item, seconds: int) -> bool:
         """Whether so many seconds after the start of the item's date had come when the file was written."""

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from shiftlog.notes import marks
 from shiftlog.notes.reading import json_lines, org, outline, placing
-from shiftlog.notes.reading.outline import Item
+from shiftlog.notes.reading.items import Dialect, Item, Outline
 from shiftlog.notes.reading.placing import Placer
 from shiftlog.notes.stamps import languages
 from shiftlog.notes.stamps.stamps import Stamp
@@ -94,7 +94,7 @@ def parse(text: str, tz: tzinfo, written_by: float, name: str = "") -> Notes:
         rows = _COLOURS_AND_INVISIBLES.sub("", text).replace("\xa0", " ").split("\n")
     front_matter = text[: marks.front_matter_end(text)]
     first = _count_lines(front_matter)
-    dialect = outline.Dialect(
+    dialect = Dialect(
         is_org=org.is_format_of(name, front_matter),
         is_json_lines=json_lines.is_format_of(name, rows),
         may_be_foreign=languages.may_be_foreign(text),
@@ -146,7 +146,7 @@ def _count_lines(text: str) -> int:
     return text.count("\n") + unfinished
 
 
-def _undated_text(rows: list[str], first: int, scanned: outline.Outline, day: date) -> list[Item]:
+def _undated_text(rows: list[str], first: int, scanned: Outline, day: date) -> list[Item]:
     """The text above shiftlog's own lines as one item of `day`, or none if there is no more than headings."""
     end = min([len(rows), *scanned.handovers[:1], *(item.start for item in scanned.items[:1])])
     is_text = (n for n in range(first, end) if rows[n].strip() and not rows[n].startswith(("#", "<!--")))

@@ -66,18 +66,20 @@ def choose_label(labelled: dict[str, dict[int, StampedLine]], latest: date) -> t
     """The label whose lines are the file's entries, and whether one with a later date was passed over.
 
     A label that is only ever before dates later than `latest` marks a plan. Of the others, a word for a
-    record of work is preferred, and then the label whose newest date is the earliest.
+    record of work is preferred, and then the label whose newest date is the earliest. A date alone does
+    not contradict a time on that day.
     """
     newest = {
-        label: max(line.stamp.order for line in by_line.values())
+        label: max((line.stamp for line in by_line.values()), key=lambda stamp: stamp.order)
         for label, by_line in labelled.items()
         if min(line.stamp.order[:3] for line in by_line.values()) <= (latest.year, latest.month, latest.day)
     }
     choices = [label for label in newest if is_log_label(label)] or list(newest)
     if not choices:
         return None, False
-    chosen = min(choices, key=newest.__getitem__)
-    return chosen, newest[chosen] < max(newest.values())
+    vaguer = {one for one in choices if any(newest[other].is_time_on(newest[one]) for other in choices)}
+    chosen = min((label for label in choices if label not in vaguer), key=lambda label: newest[label].order)
+    return chosen, any(newest[chosen].order < stamp.order for stamp in newest.values())
 
 
 def starts_with_dotted_number(row: str) -> bool:

@@ -74,6 +74,8 @@ _COULD_BE_DATE = re.compile(rf"(?P<named>\d\d? [a-z]|the |{_MONTH})|\d++(?!:)", 
 _COULD_BE_STAMP = re.compile(rf"\d|the |{_MONTH}|{_WEEKDAY}", re.IGNORECASE)
 _WEEKDAY_BEFORE = re.compile(rf"({_WEEKDAY})(?:,| [-–—])? +", re.IGNORECASE)
 _WEEKDAY_AFTER = re.compile(rf",? \(?({_WEEKDAY})\)?(?![\w'])(?! [a-z]{{3}})", re.IGNORECASE)
+# A word that is set off after a time, and so may be its weekday. That of "10:15 Sat in on a call" is not.
+_WORD_AFTER_TIME = re.compile(r",? ?[(\[（]([^\W\d]+)\.?[)\]）]|,? ([A-Z][a-z]+)(?=$|[:)\]]| [-–—|])")
 # "mar" is Tuesday in several languages: mar. 6 janv. 2026.
 _TUESDAY = re.compile(rf"mar\.? +\d\d? (?:de )?[^\W\d]+\.? (?:(?:de )?{_YEAR}|\d\d:\d\d:)", re.IGNORECASE)
 _AM_PM = r"(?: ?(?P<am_pm>[ap])\.?m\b\.?)"
@@ -86,6 +88,8 @@ _TIME = re.compile(
 _PACKED_TIME = re.compile(r"[T_-](?P<hour>[0-2]\d)-?(?P<minute>[0-5]\d)(?:-?(?P<second>[0-5]\d))?(?!\d)")
 _BEFORE_TIME = re.compile(r"[T_]|[\])]?,? *(?:at |[-–—@|·•/] *)?[(\[]?(?:~|ca\. ?|about |around )?")
 _BEFORE_DATE = re.compile(r",? +(?:on |[-–—|·] )?")
+# What may part a date from the same date with its time: the rest of an id such as 20261005_002.
+_BEFORE_SAME_DATE = re.compile(r"[\w-]{0,12}+[\])]?[ :|–—-]+\[?(?=\w)")
 _RANGE = re.compile(rf" ?{_TO} ?")
 _NAMED_ZONE = re.compile(rf" ?\(?({zones.NAMED})(?![\w/]|-\w)\)?")
 _BRACKETED_ZONE = re.compile(rf" ?[(\[（【]({zones.NAMED}|(?=.\d\d:?\d\d){zones.OFFSET})[)\]）】]")
@@ -123,6 +127,11 @@ class Stamp:
         """A rough key to sort by, which heeds no zone."""
         return self.year or 0, *min(self.readings), self.seconds or 0
 
+    def is_time_on(self, day: "Stamp") -> bool:
+        """Whether `day` is a date alone, and this is the same date with a time."""
+        is_same_date = day.year in (None, self.year) and not set(self.readings).isdisjoint(day.readings)
+        return is_same_date and day.seconds is None and self.seconds is not None
+
     @property
     def readings(self) -> list[tuple[int, int]]:
         """Each (month, day) that the stamp could mean, month first before day first."""
@@ -148,6 +157,10 @@ def read(text: str, start: int = 0, *, foreign: bool = False) -> Stamp | None:
     first = _read_one(text, start, foreign)
     if not first or not first.month:
         return first
+    if first.seconds is None and (gap := _BEFORE_SAME_DATE.match(text, first.end)):
+        fuller = _read_one(text, gap.end(), foreign)
+        if fuller and fuller.is_time_on(first):
+            first = fuller
     dash = _RANGE.match(text, first.end)
     if not dash or not _COULD_BE_STAMP.match(text, dash.end()):
         return first
@@ -171,11 +184,28 @@ def _read_one(text: str, start: int, foreign: bool) -> Stamp | None:
     if not _read_time(text, stamp, stamp.end, dated=False):
         return None
     if gap := _BEFORE_DATE.match(text, stamp.end):
-        time_end = stamp.end
+        time_end, weekday = stamp.end, stamp.weekday
         stamp.end = gap.end()
         if not _read_date(text, stamp, foreign):
-            stamp.end = time_end
+            stamp.end, stamp.weekday = time_end, weekday
+    if not stamp.month:
+        _read_weekday_after_time(text, stamp, foreign)
     return stamp
+
+
+def _read_weekday_after_time(text: str, stamp: Stamp, foreign: bool) -> None:
+    if not (match := _WORD_AFTER_TIME.match(text, stamp.end)):
+        return
+    word = match[1] or match[2]
+    if re.fullmatch(_WEEKDAY, word, re.IGNORECASE):
+        stamp.weekday = _weekday_number(word)
+    elif match[1] and (foreign or not word.isascii()) and len(weekdays := languages.weekdays(word)) == 1:
+        stamp.weekday = min(weekdays)
+    else:
+        return
+    stamp.end = match.end()
+    if not stamp.zone:
+        _read_zone(text, stamp, allow_short_offset=False)
 
 
 def _read_after_date(text: str, stamp: Stamp, foreign: bool) -> None:
