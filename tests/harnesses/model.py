@@ -222,6 +222,8 @@ class Handler(BaseHTTPRequestHandler):
         model.answering.wait(120)
         if ASKED_TO_RECOVER in json.dumps(body):
             model.answering_copies.wait(120)
+        if dialect is anthropic:
+            body = body | {"model": body["model"] + model.name_suffix}
         events = dialect(body, next(model.numbers), model.tokens, model.script)
         model.served.append(
             Served(model.tokens, 10, bool(re.search(r'"(A title|\{\})"}', json.dumps(events))))
@@ -257,6 +259,7 @@ class Model(ThreadingHTTPServer):
         self.served = []
         self.numbers = itertools.count(1)  # for ids, which a harness expects never to repeat
         self.tokens = 1000
+        self.name_suffix = ""  # a service may answer under a longer name than was asked for
         self.script = Script()
         self.answering = threading.Event()  # clear it to keep a chat busy
         self.answering.set()

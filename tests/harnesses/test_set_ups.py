@@ -179,7 +179,7 @@ def test_claude_reads_notes_under_square_brackets_and_is_rehearsed(office, hire)
     dray.wait(receipt="verified", activity="idle")
     pid = dray.status()["pid"]
     checks = office.json("doctor", "--rehearse", "dray")["checks"]
-    assert [check["result"] for check in checks] == ["ok"] * 4 and dray.status()["pid"] == pid
+    assert [check["result"] for check in checks] == ["ok"] * 5 and dray.status()["pid"] == pid
 
 
 def test_claude_behind_a_wrapper(office, hire):

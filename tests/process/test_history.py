@@ -111,10 +111,26 @@ def test_news_is_told_again_until_a_chat_has_signed_for_it(office):
         assert dray.seed().count(news) == 1
     dray.hand_over()
     assert "Friday" not in dray.seed() and "depot" not in dray.seed()
-    assert "Shall I tell the carrier?" in dray.seed()  # which nobody has answered
-    transcripts.write(dray, [said("Yes"), replied("Told.")])
-    dray.hand_over()
     assert "carrier" not in dray.seed()
+
+
+def test_rows_that_change_in_mid_shift_are_reported_and_the_screen_stands_in(office):
+    dray = start(office)
+    transcripts.write(dray, [said("Count the vans"), {"type": "weather", "sky": "grey"}, replied("Nine.")])
+    dray.tell("sh echo van-$((4+5))")
+    transcripts.write(dray, [said("sh echo van-$((4+5))"), replied("Echoed.")])
+    assert dray.hand_over()["missing"] == [] and "history-incomplete" not in dray.incidents()
+
+    transcripts.write(dray, [replied("Signed.")])
+    until(lambda: "Signed." in texts(office, "dray"))
+    dray.tell("sh echo lorry-$((6+7))")
+    transcripts.write(dray, [{"v2": "in", "body": "sh echo lorry"}, {"v2": "out", "body": "lorry-13"}])
+    until(lambda: "history-incomplete" in dray.incidents())
+    assert not dray.is_green()
+    dray.hand_over()
+    for text in (dray.seed(), " ".join(office.run("audit").stdout.split())):
+        assert "transcript could not all be read" in text
+    assert "lorry-13" in dray.seed() and "| sh echo lorry" in dray.seed()
 
 
 def test_a_secret_is_taken_out_before_anything_is_stored_or_sent(office):

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from shiftlog import bundled
+from support import transcripts
 from support.office import alive, until
 
 pytestmark = pytest.mark.slow
@@ -30,6 +31,12 @@ def test_it_disturbs_neither_the_live_chat_nor_its_files(office):
     assert not list(office.root.rglob("shiftlog-rehearsal-*")) and dray.is_green()
     rehearsers = {record["pid"] for record in dray.records("start")} - {pid}
     assert len(rehearsers) == 1 and not any(map(alive, rehearsers))
+
+
+def test_it_fails_if_the_transcript_cannot_be_read(office):
+    transcripts.hire(office)
+    *passed, failed = steps(office, 1).values()
+    assert len(passed) == 4 and failed["check"] == "history" and "transcript" in failed["message"]
 
 
 @pytest.mark.exhaustive

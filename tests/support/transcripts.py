@@ -2,16 +2,19 @@
 
 import itertools
 import json
+import math
 import sys
-import time
+from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 
 from shiftlog import bundled
 from shiftlog.harness import profile
 from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.history.conversation import ConversationState
 from shiftlog.history.event_builder import EventBuilder
-from shiftlog.history.following import Following
+from shiftlog.history.following import UNREADABLE, Following
+from shiftlog.journal import codec
 from shiftlog.masking.masker import mask
 from support.office import FAKE_CHAT
 
@@ -86,17 +89,33 @@ def hire(office, name="dray", copy="exit 1", **keys):
     return agent
 
 
-def account_of(harness, path):
-    tools = profile.load(bundled.folder("agents") / f"profiles/{harness}.toml").tools
+@cache
+def _tools(harness):
+    return profile.load(bundled.folder("agents") / f"profiles/{harness}.toml").tools
+
+
+def account_of(harness, path, *, branch=None, sent=()):
+    """What is made of a transcript, and of those that it goes on in. `branch` is the one that a hook names."""
+    tools = _tools(harness)
     own_files = ("/scratch/home/agents/dray/notes.md", "/scratch/home/state/agents/dray/catch-up.md")
-    builder, following, has_more = (
-        EventBuilder(ConversationState(), tools, own_files, mask),
-        Following(),
-        True,
-    )
+    reader, following = READERS[harness], Following()
+
+    def was_typed(text, since):
+        with suppress(OSError):
+            return reader.was_typed(following.current, text, since)
+
+    builder = EventBuilder(ConversationState(sent=list(sent)), tools, own_files, mask, was_typed)
     following.turn_to(str(path))
-    while has_more:
-        facts, has_more = following.read(READERS[harness], time.time())
+    while True:
+        facts, has_more = following.read(reader, math.inf)
         for item in facts:
             builder.take(item)
-    return builder
+        if has_more:
+            continue
+        successor = None
+        with suppress(*UNREADABLE):
+            successor = reader.successor(following.current, branch and str(branch), {})
+        if not successor:
+            codec.load(Following, codec.dump(following))
+            return builder
+        following.go_on_in(successor)

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from shiftlog.catchup.exchanges import Exchanges
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history import markdown
-from shiftlog.history.event_builder import question_in
 from shiftlog.history.events import Event, Kind
+from shiftlog.history.questions import question_in
 from shiftlog.messages.sender import Speaker
 from shiftlog.text.formatting import printable
 
@@ -109,6 +109,22 @@ def test_a_short_answer_comes_with_its_question():
         ("See https://example.invalid/?a=1 and `x ? y`z.", None),
         ("```\nwhy?\n```\nFixed.", None),
         ("Why did it fail? " + "Because of the cache. " * 30, None),
+        *(
+            (f"Done. {courtesy}", None)
+            for courtesy in (
+                "Anything else?",
+                "**Is there anything else you'd like me to do?**",
+                "Kann ich sonst noch etwas für dich tun?",
+                "¿Algo más?",
+                "Autre chose ?",
+                "Что-нибудь ещё?",
+                "还有什么需要我帮忙的吗？",
+                "他に何かありますか？",
+            )
+        ),
+        ("Shall I delete anything else?", "Shall I delete anything else?"),
+        ("Do you want that?", "Do you want that?"),
+        ("Which bank?\n\nAnything else?", "Which bank?\n\nAnything else?"),
     ],
 )
 def test_a_question_is_told_by_its_mark_and_its_place(said, question):

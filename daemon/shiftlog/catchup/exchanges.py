@@ -11,7 +11,7 @@ from shiftlog import bundled
 from shiftlog.catchup import ranking
 from shiftlog.catchup.ranking import Exchange, Item, Piece
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
-from shiftlog.history.events import Event, Kind
+from shiftlog.history.events import Event, Kind, withdrawn
 from shiftlog.journal.store import EndedWithIt
 from shiftlog.messages.sender import Speaker
 from shiftlog.text.formatting import CUT, count, ends, one_line, size
@@ -56,6 +56,7 @@ class Exchanges:
         self._cut_off = {
             (item["at"] // 1, item["text"][:100]) for item in unfinished if item["kind"] == "request"
         }
+        self._withdrawn = set(map(id, withdrawn(events)))
         self._routine = 0
         self._exchanges = self._group(events)
         self._place = {  # of each item's exchange
@@ -155,6 +156,7 @@ class Exchanges:
             return f"{when} Of its own accord:"
         event = message.event
         name = f" ({defuse(event.sender)})" if event.by is Speaker.AGENT and event.sender else ""
+        name += " (later withdrawn)" if id(event) in self._withdrawn else ""
         heading, length = f"{when} {_SENDERS[event.by]}{name}:", max(chosen.get(id(message), [0]))
         if self._is_cut_off(event):
             return f"{heading} (the request that was cut off, above)"

@@ -8,6 +8,7 @@ from shiftlog.catchup.repository import Commit
 from shiftlog.config.schema import Agent
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history.events import Event
+from shiftlog.messages.sender import Speaker
 
 _COMMITS = re.compile(r"\bgit\b.*\b(commit|merge|cherry-pick|revert)\b")
 _PRINTED_HASH = re.compile(r"\[[^\]\n]{1,200} ([0-9a-f]{7})[0-9a-f]*\] ")  # "[main 1a2b3c4] Subject"
@@ -17,7 +18,11 @@ _COMMIT_TIME = 600  # between asking to run `git commit` and its being done, app
 class OwnWork:
     def __init__(self, agent: Agent, events: Sequence[Event]) -> None:
         self._name = agent.name.lower()
-        tried = [event for event in events if event.outcome is not ActionOutcome.NOT_RUN]
+        tried = [
+            event
+            for event in events
+            if event.by is Speaker.AGENT and event.outcome is not ActionOutcome.NOT_RUN
+        ]
         commands = [event for event in tried if event.role is Role.RUN]
         self._hashes = {short for event in commands for short in _PRINTED_HASH.findall(event.output)}
         self._committing = [

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from shiftlog.catchup.rarity import Rarity, sentences
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
-from shiftlog.history.event_builder import question_in
 from shiftlog.history.events import Event, Kind
+from shiftlog.history.questions import question_in
 from shiftlog.messages.sender import Speaker
 from shiftlog.text.formatting import ends
 

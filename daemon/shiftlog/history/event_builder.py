@@ -12,8 +12,9 @@ from shiftlog.harness.transcripts import facts as f
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role, Usage
 from shiftlog.history import prompts, tokens
 from shiftlog.history.conversation import ConversationState, LooseEnd, LooseEndKind, OpenCall
-from shiftlog.history.events import Event, Kind
+from shiftlog.history.events import WITHDRAWN, WITHDRAWN_LENGTH, Event, Kind
 from shiftlog.history.following import TimedFact
+from shiftlog.history.questions import question_in
 from shiftlog.journal.usage import ConversationCost, Spent
 from shiftlog.messages.message import MessageKind
 from shiftlog.messages.sender import Speaker
@@ -25,6 +26,7 @@ ACTION_LIMIT = 4_000  # likewise for what a tool is given, and again for its out
 LOOK_OUTPUT_LIMIT = 600
 REPLY_LIMIT = 20_000  # of one that is passed on to whoever sent the message
 OPEN_LIMIT = 100  # of each list of things that are open
+TYPED_BEFORE = 5.0  # seconds by which a harness's log of typed lines may be ahead of its transcript
 _NAMED = (Speaker.AGENT, Speaker.JOB, Speaker.BOARD)
 _REMEMBERED = 50  # calls, which a harness may write more than once
 
@@ -37,14 +39,25 @@ class EventBuilder:
     tools: Mapping[str, Tool]
     own_files: tuple[str, ...]  # reading or editing these is not work
     to_keep: Callable[[str], str]  # what the history may have of a text
+    was_typed: Callable[[str, float], bool]  # a text, from a time on, by the harness's own log
     events: list[Event] = field(default_factory=list)
     usage: list[Spent] = field(default_factory=list)
     costs: list[ConversationCost] = field(default_factory=list)
-    transcript_name: str = ""  # of the conversation that the facts come from
 
     def take(self, timed: TimedFact) -> None:
-        at, fact, in_subagent = timed
+        at, fact, in_subagent, transcript = timed
+        name = tokens.conversation_of(transcript)
+        if not in_subagent:
+            self._note_time(at, fact)
         match fact:
+            case f.Unread():
+                self.conversation.unread_at = self.conversation.unread_at or at
+            case f.Remarked(text, by):
+                for part in self._parts(at, text, by):
+                    self._add(Event(at, Kind.MESSAGE, part.by, part.text))
+            case f.Ran(command, outcome, output):
+                command, output = self.clean(command, ACTION_LIMIT), self.clean(output, ACTION_LIMIT)
+                self._add(Event(at, Kind.ACTION, Speaker.HARNESS, command, outcome, output, Role.RUN))
             case f.Called():
                 self._open(at, fact, in_subagent)
             case f.Returned():
@@ -55,26 +68,39 @@ class EventBuilder:
             case f.Finished(handle, outcome, output):
                 self._end_in_background(handle, outcome, output)
             case Usage():
+                self.conversation.tokens.turn_to(name)
                 self._count(at, fact, in_subagent)
             case f.Totals():
+                self.conversation.tokens.turn_to(name)
                 missing = self.conversation.tokens.make_up(fact)
-                self.usage += [
-                    tokens.spent(at, more, self.transcript_name, for_handover=False) for more in missing
-                ]
-                self.costs += tokens.costs(fact, self.transcript_name)
+                self.usage += [tokens.spent(at, more, name, for_handover=False) for more in missing]
+                self.costs += tokens.costs(fact, name)
             case f.Replied(text):
                 self.reply(Event(at, Kind.REPLY, Speaker.AGENT, self.clean(text), in_subagent=in_subagent))
-            case f.Prompted() | f.Goal() | f.Queued() | f.Compacted() | f.Window() | f.Companion():
+            case f.Prompted() | f.Goal() | f.Queued() | f.Compacted() | f.Window() | f.Rewound():
                 if not in_subagent:
                     self._take_of_the_chat(at, fact)
+            case f.Aside() | f.Companion():
+                pass
             case _:
                 assert_never(fact)
+
+    def _note_time(self, at: float, fact: f.Fact) -> None:
+        """Keep what gaps.py holds against the turns that the chat shows."""
+        if isinstance(fact, f.Prompted | f.Finished):
+            self.conversation.heard_at = at
+        elif isinstance(fact, f.Replied | f.Called):
+            self.conversation.spoke_at = at
+        elif isinstance(fact, f.Aside | f.Compacted | f.Ran):
+            self.conversation.aside_at = at
 
     def _take_of_the_chat(self, at: float, fact: f.Fact) -> None:
         conversation = self.conversation
         match fact:
-            case f.Prompted(text, typed):
-                self._prompted(at, self.clean(text), typed)
+            case f.Prompted():
+                self._prompted(at, fact)
+            case f.Rewound(place):
+                self._withdraw(at, place)
             case f.Goal(text):
                 conversation.standing = [
                     item for item in conversation.standing if item.kind is not LooseEndKind.GOAL
@@ -83,6 +109,7 @@ class EventBuilder:
                     [LooseEnd(LooseEndKind.GOAL, self.clean(text, ACTION_LIMIT))] if text else []
                 )
             case f.Queued(text, left=False) if text:
+                conversation.queued_at = conversation.queued_at if conversation.queue else at
                 conversation.queue = [*conversation.queue, self.clean(text)][-OPEN_LIMIT:]
             case f.Queued(None, left=True):
                 del conversation.queue[:1]
@@ -103,20 +130,42 @@ class EventBuilder:
 
     # Messages and replies
 
-    def _prompted(self, at: float, text: str, typed: bool) -> None:
+    def _prompted(self, at: float, prompt: f.Prompted) -> None:
         conversation = self.conversation
-        if not typed:
+        if prompt.by is not Speaker.OWNER:
             conversation.standing = [
-                item for item in conversation.standing if not _fires_once_with(item, text)
+                item for item in conversation.standing if not _fires_once_with(item, self.clean(prompt.text))
             ]
-            self.message(at, text, Speaker.JOB)
-            return
-        for part in prompts.split(text, conversation.sent):
-            conversation.sent = [item for item in conversation.sent if item is not part.sent]
-            self.message(at, part.text, part.by, part.sent)
+        for part in self._parts(at, prompt.text, prompt.by):
+            self.message(at, part.text, part.by, part.sent, self.clean(prompt.sender))
+            if prompt.place and part.by is not Speaker.SHIFTLOG:
+                said = (prompt.place, part.text[:WITHDRAWN_LENGTH].strip())
+                conversation.said = [*conversation.said, said][-OPEN_LIMIT:]
 
-    def message(self, at: float, text: str, by: Speaker, sent: LooseEnd | None = None) -> None:
-        conversation, sender = self.conversation, sent.sender if sent else ""
+    def _parts(self, at: float, text: str, by: Speaker) -> list[prompts.Part]:
+        """The messages in a text, each with its true sender. Those that shiftlog typed have now arrived."""
+        conversation = self.conversation
+        if by not in (Speaker.OWNER, Speaker.UNKNOWN):
+            return [prompts.Part(self.clean(text), by)]
+        if by is Speaker.UNKNOWN and self.was_typed(text, at - TYPED_BEFORE):
+            by = Speaker.OWNER
+        commands = conversation.commands_sent if text.startswith(("/", "!")) else []
+        parts = prompts.split(self.clean(text), [*commands, *conversation.sent], by)
+        for waiting in (conversation.sent, conversation.commands_sent):
+            waiting[:] = [item for item in waiting if all(item is not part.sent for part in parts)]
+        return parts
+
+    def _withdraw(self, at: float, place: int) -> None:
+        conversation = self.conversation
+        for text in [text for said_at, text in conversation.said if said_at >= place]:
+            self._add(Event(at, Kind.MESSAGE, Speaker.HARNESS, WITHDRAWN + text))
+            conversation.request = conversation.question = None
+        conversation.said = [said for said in conversation.said if said[0] < place]
+
+    def message(
+        self, at: float, text: str, by: Speaker, sent: LooseEnd | None = None, sender: str = ""
+    ) -> None:
+        conversation, sender = self.conversation, sent.sender if sent else sender
         if not text:
             return
         if sent and sent.handle.startswith(MessageKind.TRY_AGAIN):
@@ -135,7 +184,7 @@ class EventBuilder:
         conversation.is_on_request = by is not Speaker.SHIFTLOG
         conversation.tokens.for_handover = text.startswith(("[shiftlog:pickup]", "[shiftlog:handover]"))
         if by is Speaker.OWNER:
-            conversation.question = None
+            conversation.question, conversation.unanswered = None, []
         self._add(Event(at, Kind.MESSAGE, by, text, sender=sender if by in _NAMED else ""))
 
     def reply(self, event: Event) -> None:
@@ -224,6 +273,9 @@ class EventBuilder:
         self.end_call(opened, result.outcome, result.output)
         if result.outcome is ActionOutcome.DONE:
             self._take_effect(opened.event, result.handle)
+        if result.is_unanswered and opened.event.role is Role.ASK:
+            question = LooseEnd(LooseEndKind.QUESTION, opened.event.described, at=opened.event.at)
+            self.conversation.unanswered = [*self.conversation.unanswered, question][-OPEN_LIMIT:]
         if result.answer and opened.event.role is Role.ASK:
             self.message(at, self.clean(result.answer), Speaker.OWNER)
 
@@ -270,24 +322,12 @@ class EventBuilder:
         conversation.tokens_read += more.prompt
         conversation.tokens_written += more.output
         for_handover = conversation.tokens.for_handover and not in_subagent
-        self.usage.append(tokens.spent(at, more, self.transcript_name, for_handover=for_handover))
+        self.usage.append(tokens.spent(at, more, conversation.tokens.transcript, for_handover=for_handover))
         if not in_subagent:
-            conversation.context, conversation.model = usage.prompt + usage.output, usage.model
-
-
-def question_in(reply: str) -> str | None:
-    """The end of a reply, from the paragraph of a question, if there is one in its last few lines."""
-    prose = re.sub(r"(?s)```.*?```", "", reply[-3000:]).strip()
-    without_code = re.sub(r"`[^`\n]+`", lambda code: "x" * len(code[0]), prose)
-    questions = list(re.finditer(r"[?؟](?=[\s\"'*_)”]|$)|？", without_code))
-    if not questions or len(prose) - questions[-1].end() > 400:
-        return None
-    paragraph = prose.rfind("\n\n", 0, questions[-1].start()) + 1
-    if questions[-1].start() - paragraph > 500:  # from the start of a sentence, then
-        earliest = questions[-1].start() - 400
-        sentence = re.search(r"[.!?。]\s+", prose[earliest : questions[-1].start()])
-        paragraph = earliest + (sentence.end() if sentence else 0)
-    return prose[paragraph:].strip()
+            conversation.context, conversation.model = (
+                usage.context or usage.prompt + usage.output,
+                usage.model,
+            )
 
 
 def _shown(arguments: Any, name: str) -> str:

@@ -1,5 +1,6 @@
 """The things that a history holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -9,6 +10,9 @@ from shiftlog.messages.sender import Speaker
 # Two remarks of shiftlog's that a seed goes by.
 CLEARED = "The chat was cleared."
 REFUSED = "The model's service refused this turn."
+# How the harness's message about each withdrawn one begins.
+WITHDRAWN = "A rewind withdrew this message. What was done for it is not undone: "
+WITHDRAWN_LENGTH = 200  # characters of the message that follow
 
 
 class Kind(StrEnum):
@@ -46,3 +50,16 @@ class Event:
                 self.role is Role.SCRIPT and self.outcome is ActionOutcome.DONE
             )
         return self.kind is Kind.MESSAGE and self.by is not Speaker.SHIFTLOG
+
+
+def withdrawn(events: Sequence[Event]) -> list[Event]:
+    """The messages that a rewind has withdrawn."""
+    standing, gone = dict[str, list[Event]](), []
+    for event in events:
+        if event.kind is not Kind.MESSAGE:
+            continue
+        if event.by is not Speaker.HARNESS or not event.text.startswith(WITHDRAWN):
+            standing.setdefault(event.text[:WITHDRAWN_LENGTH].strip(), []).append(event)
+        elif same := standing.get(event.text.removeprefix(WITHDRAWN)):
+            gone.append(same.pop())
+    return gone

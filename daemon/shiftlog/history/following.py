@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from shiftlog.harness.transcripts.facts import Companion, Fact, Reader
+import msgspec
+
+from shiftlog.harness.transcripts.facts import Companion, Fact, Reader, Rewound, Row, Unread
 
 ROW_LIMIT = 30_000_000  # bytes. A longer row is passed over
 BATCH = 4_000_000  # bytes read before what they said is written down
@@ -21,6 +23,7 @@ class TimedFact(NamedTuple):
     at: float
     fact: Fact
     in_subagent: bool
+    transcript: str  # that its tokens count towards
 
 
 @dataclass
@@ -29,6 +32,7 @@ class FollowedFile:
     in_subagent: bool = False
     offset: int = 0
     at: float = 0.0  # of its latest row that had a time
+    copied_until: float = 0.0  # rows no later than this are copies from the file before it
     memory: dict[str, str] = field(default_factory=dict)
 
 
@@ -37,10 +41,12 @@ class Following:
     """How far each file has been read. This is journalled."""
 
     current: str | None = None  # the conversation's own transcript, once it has been found
+    earlier: list[str] = field(default_factory=list)  # its transcripts before a branch or a rewind
     files: list[FollowedFile] = field(default_factory=list)
     companions: list[str] = field(default_factory=list)  # globs
     spent_mark: str = ""  # of a conversation that has ended. A copy of that has it too
     understood: bool = False  # at least one row was
+    idle_row_at: float = 0.0  # when a row of the conversation last gave no fact
 
     def turn_to(self, path: str) -> None:
         """Follow this transcript from now on. If it has only moved, nothing is read twice."""
@@ -56,6 +62,16 @@ class Following:
         elif all(file.path != path for file in self.files):
             self.files.append(FollowedFile(path))
         self.current = path
+
+    def go_on_in(self, path: str) -> None:
+        """Follow the same conversation into another file, once the present one has been read."""
+        self.earlier += filter(None, [self.current])
+        self.files.append(FollowedFile(path, at=self.last_row_at, copied_until=self.last_row_at))
+        self.current = path
+
+    @property
+    def last_row_at(self) -> float:
+        return next((file.at for file in self.files if file.path == self.current), 0.0)
 
     def find(self, pattern: str, since: float, mark: str) -> str | None:
         """The transcript that matches `pattern`, was written from `since` on, and has `mark` in it.
@@ -83,29 +99,67 @@ class Following:
                 if room > 0 and os.path.isfile(file.path) and os.stat(file.path).st_size > file.offset:
                     facts += self._facts(file, reader, room, now)
             room -= file.offset - before
-        self.understood |= bool(facts)
+        self.understood |= any(not isinstance(item.fact, Unread) for item in facts)
         return sorted(facts, key=lambda item: item.at), room <= 0
 
     def _facts(self, file: FollowedFile, reader: Reader, room: int, now: float) -> Iterator[TimedFact]:
+        transcript = (self.current or "") if file.in_subagent else file.path
         for line in _whole_rows(file, room):
-            with suppress(*UNREADABLE):
-                row = json.loads(line)
-                if stamp := row.get("timestamp"):  # rows are a little out of order, and the file is right
-                    file.at = max(file.at, min(datetime.fromisoformat(stamp).timestamp(), now))
-                for fact in reader.read(row, file.memory):
-                    if not isinstance(fact, Companion):
-                        yield TimedFact(file.at, fact, file.in_subagent)
-                    elif (pattern := _beside(file.path, fact.pattern)) not in self.companions:
-                        self.companions.append(pattern)
-                        self._add_companions()
+            row, stamp = _parsed(line)
+            if stamp:  # rows are a little out of order, and the file is right
+                file.at = max(file.at, min(stamp, now))
+            facts = list(_sound_facts(reader, row, file.memory)) if row else []
+            if stamp and stamp <= file.copied_until:
+                facts = [fact for fact in facts if isinstance(fact, Companion | Rewound)]
+            if not facts and not file.in_subagent:
+                self.idle_row_at = now
+            for fact in facts:
+                if not isinstance(fact, Companion):
+                    yield TimedFact(
+                        file.at or (now if isinstance(fact, Unread) else 0.0),
+                        fact,
+                        file.in_subagent,
+                        transcript,
+                    )
+                elif (pattern := _beside(file.path, fact.pattern)) not in self.companions:
+                    self.companions.append(pattern)
+                    self._add_companions()
 
     def _add_companions(self) -> None:
-        known = {file.path for file in self.files}
+        known = {os.path.basename(file.path): file for file in self.files}
         for pattern in list(self.companions):
             matches = sorted(glob.glob(pattern, recursive=True))
-            self.files += [FollowedFile(path, in_subagent=True) for path in matches if path not in known]
+            for path in matches:
+                if (file := known.get(os.path.basename(path))) is None:
+                    file = known[os.path.basename(path)] = FollowedFile(path, in_subagent=True)
+                    self.files.append(file)
+                with suppress(OSError):  # a branch copies the subagents' files, and only one copy grows
+                    if path != file.path and os.path.getsize(path) > os.path.getsize(file.path):
+                        file.path = path
             if matches and not pattern.endswith("*.jsonl"):  # it names one file, and that has been found
                 self.companions.remove(pattern)
+
+
+def _parsed(line: bytes) -> tuple[Row, float | None]:
+    """A row and its time, as far as they can be read."""
+    row = {}
+    with suppress(*UNREADABLE):
+        row = {**json.loads(line)}
+        return row, datetime.fromisoformat(row["timestamp"]).timestamp()
+    return row, None
+
+
+def _sound_facts(reader: Reader, row: Row, memory: dict[str, str]) -> Iterator[Fact]:
+    """A row's facts, up to the first that cannot be read or has a field of the wrong type."""
+    try:
+        for fact in reader.read(row, memory):
+            yield msgspec.convert(msgspec.to_builtins(fact), type(fact))
+    except (*UNREADABLE, msgspec.ValidationError):
+        yield Unread()
+    for key in [
+        key for key, value in memory.items() if not isinstance(key, str) or not isinstance(value, str)
+    ]:
+        del memory[key]  # the journal could not give it back
 
 
 def _beside(path: str, pattern: str) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history import prompts
-from shiftlog.history.conversation import ConversationState, LooseEnd, LooseEndKind, OpenCall
-from shiftlog.history.event_builder import EventBuilder, arguments_of
+from shiftlog.history.conversation import LooseEnd, LooseEndKind, OpenCall
+from shiftlog.history.event_builder import TYPED_BEFORE, EventBuilder, arguments_of
 from shiftlog.history.events import Event, Kind
 from shiftlog.history.screens import letters
 from shiftlog.journal.store import EndedWithIt
@@ -24,11 +24,11 @@ def tie_up(
     """
     conversation = builder.conversation
     ends = _end_calls(builder, at, dialog, keeps_background=keeps_background, is_preview=is_preview)
-    if conversation.question:
-        ends.append(conversation.question)
+    ends += filter(None, [*conversation.unanswered, conversation.question])
+    conversation.question, conversation.unanswered, conversation.said = None, [], []
     if conversation.request and not conversation.request_is_answered:
         ends.append(conversation.request)
-    for message in _queued(conversation):
+    for message in _queued(builder):
         builder.events.append(
             Event(at, Kind.MESSAGE, message.by, message.text, ActionOutcome.NOT_RUN, sender=message.sender)
         )
@@ -127,16 +127,23 @@ def _waiting_call(calls: list[OpenCall], dialog: str) -> OpenCall | None:
     return candidates[0] if len(candidates) == 1 else None
 
 
-def _queued(conversation: ConversationState) -> list[LooseEnd]:
+def _queued(builder: EventBuilder) -> list[LooseEnd]:
     """The messages that the chat never got to.
 
     What was only seen on the screen is not taken for the owner's words, since a model can draw it too.
+    Nor is what the harness queued, unless it logged it as typed: another session's message looks the same.
     """
+    conversation = builder.conversation
+
+    def author(text: str) -> Speaker:
+        was_typed = builder.was_typed(text, conversation.queued_at - TYPED_BEFORE)
+        return Speaker.OWNER if was_typed else Speaker.UNKNOWN
+
     typed = [
         LooseEnd(LooseEndKind.QUEUED, part.text, part.by)
         for text in conversation.queue
         if not text.startswith("<")
-        for part in prompts.split(text, conversation.sent)
+        for part in prompts.split(text, conversation.sent, author(text))
         if not part.sent
     ]
     sent = [letters(item.typed or item.text) for item in conversation.sent]

@@ -20,8 +20,8 @@ class Part(NamedTuple):
     sent: LooseEnd | None = None
 
 
-def split(prompt: str, sent: Sequence[LooseEnd]) -> list[Part]:
-    """The messages that a prompt consists of.
+def split(prompt: str, sent: Sequence[LooseEnd], by: Speaker) -> list[Part]:
+    """The messages that a prompt consists of. What was not sent is `by` the owner, or of unknown origin.
 
     A harness may change spaces and marks, so only letters count.
     """
@@ -31,13 +31,13 @@ def split(prompt: str, sent: Sequence[LooseEnd]) -> list[Part]:
     for item in sent:
         if span := _whole_lines_with(prompt, item.typed or item.text):
             others = [other for other in sent if other is not item]
-            before = split(prompt[: span[0]].strip(), others)
+            before = split(prompt[: span[0]].strip(), others, by)
             others = [other for other in others if all(other is not part.sent for part in before)]
-            return [*before, Part(item.text, item.by, item), *split(prompt[span[1] :].strip(), others)]
+            return [*before, Part(item.text, item.by, item), *split(prompt[span[1] :].strip(), others, by)]
     if not (tag := TAG.search(prompt)):
-        return [Part(prompt, Speaker.OWNER)] if prompt else []
+        return [Part(prompt, by)] if prompt else []
     # It looks like one of ours, and the harness has changed it or the log has lost it.
-    before, rest = split(prompt[: tag.start()].strip(), sent), prompt[tag.start() :]
+    before, rest = split(prompt[: tag.start()].strip(), sent, by), prompt[tag.start() :]
     for item in sent:
         if item.by is not Speaker.OWNER and _first_line(item.typed or item.text) == _first_line(rest):
             return [*before, Part(item.text, item.by, item)]

@@ -17,7 +17,7 @@ from shiftlog.harness.chat import TURN_DELAY, ChatSnapshot
 from shiftlog.harness.settings import ShiftSetup
 from shiftlog.harness.transcripts.facts import ActionOutcome, LiveChat, Role, Usage
 from shiftlog.harness.transcripts.readers import READERS
-from shiftlog.history import loose_ends, screens, tokens
+from shiftlog.history import gaps, loose_ends, screens
 from shiftlog.history.conversation import LooseEnd, LooseEndKind
 from shiftlog.history.event_builder import EventBuilder
 from shiftlog.history.events import CLEARED, REFUSED, Event, Kind
@@ -31,6 +31,7 @@ from shiftlog.messages.verdict import Verdict, judge
 from shiftlog.system import cancelling
 from shiftlog.terminal.activity import Activity
 from shiftlog.text import patterns
+from shiftlog.times import local_time
 from shiftlog.times.clock import Clock
 
 SEEK_EVERY = 2.0
@@ -51,6 +52,9 @@ class Summary(NamedTuple):
     was_interrupted: bool = False
     is_behind: bool = False
     is_seeking: bool = False  # its transcript has not been found yet
+    is_checking: bool = False  # a turn is over, and is soon to be looked for in the history
+    gap: str | None = None  # what the history lacks
+    has_whole_turn: bool = False
 
 
 class Recorder:
@@ -65,7 +69,7 @@ class Recorder:
     ) -> None:
         self._clock = clock
         self.agent = agent
-        self._home, self._frozen = config.home, frozen
+        self._home, self._tz, self._frozen = config.home, config.zone, frozen
         self._reader = READERS.get(frozen.profile.transcript_format or "")
         self._shift = shift
         self._store = ShiftStore(config, agent.name, shift, frozen.settings.began_at, journal)
@@ -103,6 +107,9 @@ class Recorder:
             or any(one.event.outcome for one in conversation.calls),
             is_behind=is_behind,
             is_seeking=bool(self._frozen.settings.transcripts) and progress.following.current is None,
+            is_checking=bool(progress.turns.turn and progress.turns.turn.rests_from),
+            gap=self._gap(),
+            has_whole_turn=conversation.has_whole_turn,
         )
 
     def finish(self, last: ChatSnapshot | None, named_by_hook: str | None) -> None:
@@ -112,6 +119,7 @@ class Recorder:
             cancelling.check()
 
         def end(builder: EventBuilder) -> bool:
+            self._check_turns(builder, last, is_last=True)
             if not self._progress.following.understood:
                 self._read_screen(builder, last, is_last=True)
             self._end_conversation(builder, self._dialog_at_the_end(last), keeps_background=False)
@@ -153,17 +161,20 @@ class Recorder:
             following.turn_to(named_by_hook or "")
             progress.named_by_hook, is_new_name = named_by_hook, False
         self._seek()
-        has_left = is_new_name or self._has_left(
-            snapshot
-        )  # asked first, so that its last rows are not missed
+        # These are asked first, so that the transcript's last rows are not missed.
+        successor = self._successor(snapshot, named_by_hook)
+        has_left = not successor and (is_new_name or self._has_left(snapshot))
         facts, has_more = following.read(self._reader, self._clock.wall()) if self._reader else ([], False)
         self._read_sent(builder)  # after the rows, since a message is logged before it is typed
-        builder.transcript_name = tokens.conversation_of(following.current)
         for item in facts:
             if item.at >= progress.skip_before:
                 builder.take(item)
             elif isinstance(item.fact, Usage):
                 builder.conversation.tokens.is_continued = True
+        if successor and not has_more:
+            following.go_on_in(successor)
+            progress.named_by_hook = named_by_hook
+            return True
         if has_left and not has_more:
             builder.remark(self._clock.wall(), CLEARED)
             on_their_way, builder.conversation.sent = (
@@ -178,12 +189,30 @@ class Recorder:
             following.spent_mark = self._seed().partition("\n")[0]
             return is_new_name
         if snapshot and snapshot.status.exit is None:
+            if not has_more:
+                self._check_turns(builder, snapshot)
             self._read_live_chat(builder, snapshot)
         return has_more
 
     def _continues_in(self, transcript: str) -> bool:
         current = self._progress.following.current
         return current is None or os.path.basename(current) == os.path.basename(transcript)
+
+    def _successor(self, snapshot: ChatSnapshot | None, named_by_hook: str | None) -> str | None:
+        following = self._progress.following
+        if self._reader and following.current:
+            with suppress(OSError, *UNREADABLE):
+                path = self._reader.successor(
+                    following.current, named_by_hook, snapshot.own_status if snapshot else {}
+                )
+                return path if all(file.path != path for file in following.files) else None
+        return None
+
+    def _was_typed(self, text: str, since: float) -> bool:
+        if self._reader and (transcript := self._progress.following.current):
+            with suppress(OSError, *UNREADABLE):
+                return self._reader.was_typed(transcript, text, since)
+        return False
 
     def _seek(self) -> None:
         following, settings = self._progress.following, self._frozen.settings
@@ -207,7 +236,7 @@ class Recorder:
             return False
         if self._progress.named_by_hook == following.current and self._frozen.profile.hooks_tell_of_clear:
             return False
-        last_row_at = next(file.at for file in following.files if file.path == following.current)
+        last_row_at = following.last_row_at
         chat = LiveChat(
             snapshot.at,
             snapshot.status.pid,
@@ -226,12 +255,14 @@ class Recorder:
         for at, key, by, typed, name, text in sent:
             if typed is None:
                 conversation.sent = [item for item in conversation.sent if item.handle != key]
-            elif key != progress.sent_key and not (self._reader and typed.startswith(("/", "!"))):
+            elif key != progress.sent_key:
                 words, around = builder.clean(text or typed), builder.clean(typed) if text else ""
-                conversation.sent.append(
-                    LooseEnd(LooseEndKind.QUEUED, words, Speaker(by), key, at, name, around)
-                )
-                self._echoes = [*self._echoes[-5:], typed]
+                item = LooseEnd(LooseEndKind.QUEUED, words, Speaker(by), key, at, name, around)
+                if self._reader and typed.startswith(("/", "!")):
+                    conversation.commands_sent = [item, *conversation.commands_sent[:9]]
+                else:
+                    conversation.sent.append(item)
+                    self._echoes = [*self._echoes[-5:], typed]
             progress.sent_key = key if typed else ""
 
     def _read_live_chat(self, builder: EventBuilder, snapshot: ChatSnapshot) -> None:
@@ -252,6 +283,52 @@ class Recorder:
         if has_none and snapshot.turn_begun:
             self._read_screen(builder, snapshot)
         self._note_refusal(builder, snapshot)
+
+    def _check_turns(
+        self, builder: EventBuilder, snapshot: ChatSnapshot | None, *, is_last: bool = False
+    ) -> None:
+        """Fall back on the screen for a turn that the transcript has not given, and remark on the gap."""
+        progress, conversation = self._progress, builder.conversation
+        following, settings = progress.following, self._frozen.settings
+        if self._reader is None or (settings.wrapper and not following.files):  # it may be out of reach
+            return
+        turn, since = None, conversation.unread_at
+        if snapshot:
+            taken = (item.at for item in conversation.sent if not _is_in_doubt(item.handle, snapshot))
+            look = gaps.Look(
+                snapshot.at,
+                snapshot.activity,
+                snapshot.status.input_at or 0.0,
+                snapshot.prompted_at or 0.0,
+                max(taken, default=0.0),
+                following.idle_row_at,
+                self._frozen.profile.shows_turns,
+            )
+            turn = progress.turns.see(look, is_last=is_last)
+            is_sought = following.current is None and not is_last
+            if turn and is_sought and snapshot.since(turn.rests_from or 0.0) < TRANSCRIPT_WAIT:
+                progress.turns.turn = turn
+                return
+            if turn and gaps.is_lacking(turn, look, conversation):
+                since = max(turn.since, settings.began_at)
+        is_settled = snapshot and snapshot.at_rest and progress.turns.turn is None
+        if since is not None and (is_settled or is_last):
+            self._read_screen(builder, snapshot, is_last=is_last)
+            conversation.unread_at = None
+        elif turn and snapshot:
+            self._new_on_screen(builder, snapshot)  # all of which the history has
+            conversation.has_whole_turn = True
+        if since is not None and conversation.gap_from is None:
+            conversation.gap_from = since
+            builder.remark(self._clock.wall(), self._gap() or "")
+
+    def _gap(self) -> str | None:
+        if (since := self._progress.conversation.gap_from) is None:
+            return None
+        return (
+            f"From {local_time.stamp(since, self._tz)} on, the chat's transcript could not all be read. "
+            "The history may lack messages, replies and actions, and has what the screen showed instead."
+        )
 
     def _note_refusal(self, builder: EventBuilder, snapshot: ChatSnapshot) -> None:
         """Remark on each turn that is refused. The last error stays on show for a moment into the next."""
@@ -276,16 +353,21 @@ class Recorder:
         conversation.sent, conversation.request = in_doubt, None
         if snapshot is None or (snapshot.activity is Activity.BUSY and not is_last):
             return
+        if new := self._new_on_screen(builder, snapshot):
+            builder.reply(Event(self._clock.wall(), Kind.REPLY, Speaker.AGENT, new, role=Role.SCREEN))
+
+    def _new_on_screen(self, builder: EventBuilder, snapshot: ChatSnapshot) -> str:
+        """What has been shown since this was last asked."""
         scrolled = snapshot.scrolled[
             max(0, len(snapshot.scrolled) - (snapshot.lines_scrolled - self._lines_scrolled)) :
         ]
         shown = builder.clean("\n".join(filter(str.strip, [*scrolled, *snapshot.screen.split("\n")]))).split(
             "\n"
         )
-        if new := screens.news(self._progress.screen, shown, [self._seed(), *self._echoes]):
-            builder.reply(Event(self._clock.wall(), Kind.REPLY, Speaker.AGENT, new, role=Role.SCREEN))
+        new = screens.news(self._progress.screen, shown, [self._seed(), *self._echoes])
         rows = sum(bool(line.strip()) for line in snapshot.screen.split("\n"))
         self._progress.screen, self._lines_scrolled = shown[-rows:], snapshot.lines_scrolled
+        return new
 
     # The end of a conversation
 
@@ -309,12 +391,22 @@ class Recorder:
                 "context": conversation.context,
             }
         unfinished = unfinished if self.agent.history else []
+        transcript, gap = progress.following.current, self._gap()
         progress.ended.append(
-            Ended(progress.following.current, conversation.model, conversation.worked_at, used, unfinished)
+            Ended(
+                transcript,
+                conversation.model,
+                conversation.worked_at,
+                used,
+                unfinished,
+                gap,
+                progress.following.earlier,
+            )
         )
+        conversation.gap_from = progress.turns.turn = None
+        conversation.has_whole_turn, progress.following.earlier = False, []
         conversation.worked_at = conversation.context = progress.following.current = None
         conversation.tokens_read = conversation.tokens_written = 0
-        conversation.tokens.by_model = []
 
     # Each round of reading
 
@@ -328,7 +420,11 @@ class Recorder:
         )
         to_keep = mask if self.agent.history else wording.only_the_tag
         return EventBuilder(
-            self._progress.conversation, self._frozen.profile.tools, tuple(map(str, own_files)), to_keep
+            self._progress.conversation,
+            self._frozen.profile.tools,
+            tuple(map(str, own_files)),
+            to_keep,
+            self._was_typed,
         )
 
     def _record(self, read: Callable[[EventBuilder], bool]) -> bool:

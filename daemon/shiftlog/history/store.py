@@ -14,6 +14,7 @@ from shiftlog.history import folder, markdown
 from shiftlog.history.conversation import ConversationState, LooseEnd
 from shiftlog.history.events import Event, Kind
 from shiftlog.history.following import Following
+from shiftlog.history.gaps import TurnWatch
 from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
 from shiftlog.journal.usage import ConversationCost, Spent
@@ -22,7 +23,6 @@ from shiftlog.messages.sender import Speaker
 from shiftlog.system import cancelling
 from shiftlog.text.formatting import ends
 
-QUESTION_KEPT = 7 * 86400
 # Past these sizes of a shift's file, in bytes: outputs are cut short, then left out with their actions.
 SHORT_OUTPUTS_PAST, MESSAGES_ONLY_PAST, SHIFT_LIMIT = 10_000_000, 20_000_000, 50_000_000
 
@@ -36,6 +36,8 @@ class Ended:
     worked_at: float | None
     tokens: dict[str, int] | None
     loose_ends: list[LooseEnd]
+    gap: str | None = None  # what its history lacks
+    earlier_transcripts: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -49,6 +51,7 @@ class Progress:
     skip_before: float = 0.0  # rows this old are an earlier shift's, as after --continue
     following: Following = field(default_factory=Following)
     conversation: ConversationState = field(default_factory=ConversationState)
+    turns: TurnWatch = field(default_factory=TurnWatch)
     named_by_hook: str | None = None
     sent_offset: int = 0
     sent_key: str = ""
@@ -119,8 +122,6 @@ class ShiftStore:
         progress = Progress(
             shift=self._shift, file=folder.file_name(self._shift, began_at), skip_before=began_at - 2
         )
-        if (question := earlier.conversation.question) and began_at - question.at < QUESTION_KEPT:
-            progress.conversation.question = question
         written = folder.shift_files(self._home.history(self._agent))[-1:]
         if (
             written

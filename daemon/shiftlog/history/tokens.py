@@ -14,9 +14,18 @@ class TokenCount:
     """The tokens of one conversation so far. It is journalled with the conversation's state."""
 
     requests: list[Usage] = field(default_factory=list)  # the latest few
-    by_model: list[Usage] = field(default_factory=list)  # of this conversation
+    by_model: list[Usage] = field(
+        default_factory=list
+    )  # of `transcript`, since a harness keeps totals for each
+    transcript: str = ""
+    of_others: dict[str, list[Usage]] = field(default_factory=dict)  # the same for the shift's other ones
     for_handover: bool = False  # the chat is signing for its notes or writing them, and doing no work
     is_continued: bool = False  # the conversation began before this shift, so its totals are not ours
+
+    def turn_to(self, transcript: str) -> None:
+        if self.transcript and transcript != self.transcript:
+            self.of_others[self.transcript], self.by_model = self.by_model, self.of_others.pop(transcript, [])
+        self.transcript = transcript
 
     def add(self, usage: Usage) -> Usage:
         """Count a request's usage, and return the part that had not been counted before."""

@@ -96,6 +96,13 @@ TRAITS = {
         fails_check=False,
         dismissible=True,
     ),
+    _K.HISTORY_INCOMPLETE: Traits(
+        _NOTICE,
+        "The chat had turns that could not be read from its transcript, as after a harness's update.",
+        "Upgrade shiftlog, or go back to the harness's last version. `shiftlog doctor --rehearse {name}` "
+        f"checks it, and {_DISMISS}",
+        dismissible=True,
+    ),
     _K.TIMER_LOST: Traits(
         _NOTICE,
         "A timer or loop ended with the last chat, and the new one has not set it again.",

@@ -26,6 +26,7 @@ class IncidentKind(StrEnum):
     NO_NOTES = "no-notes"
     MISSING_RECEIPT = "missing-receipt"
     CATCH_UP_INCOMPLETE = "catch-up-incomplete"
+    HISTORY_INCOMPLETE = "history-incomplete"
     TIMER_LOST = "timer-lost"
     QUESTION = "question"
     JOB_MISSED = "job-missed"

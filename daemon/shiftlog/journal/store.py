@@ -59,7 +59,8 @@ class HandoverFacts(TypedDict, total=False):
     ended_with_it: list[EndedWithIt]
     left_running: list[str]  # processes that may have been the chat's, and so were not ended
     timers: list[str]  # that its seed named
-    history_missing: str  # why the end of the history could not be written
+    earlier_transcripts: list[str]  # of the same conversation, before a branch or a rewind
+    history_missing: str  # what the history lacks, and why
     recovered: str  # the notes that a copy of the chat wrote
     not_recovered: str  # why it wrote none
     missing: list[str]  # a sentence for each part of the catch-up that could not be had

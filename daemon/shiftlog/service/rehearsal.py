@@ -1,4 +1,4 @@
-"""Takes a scratch copy of an agent's real set-up through a receipt, a message and a note.
+"""Takes a scratch copy of an agent's real set-up through a receipt, a message, a note and its history.
 
 The copy has the agent's program, arguments, variables and folder. Its notes and board lie in new folders
 beside the real ones, so that an odd path or a sandbox meets what it would meet at a handover.
@@ -17,10 +17,12 @@ from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import preflight, profile
 from shiftlog.harness.launcher import Launcher
+from shiftlog.history import folder as history
+from shiftlog.history.events import Kind
 from shiftlog.home import Home
 from shiftlog.incidents.incident import with_screen
 from shiftlog.incidents.kinds import IncidentKind
-from shiftlog.journal.store import Journal
+from shiftlog.journal.store import HandoverFacts, Journal
 from shiftlog.notes.writing import writer
 from shiftlog.service import scratch_home
 from shiftlog.service.findings import Finding
@@ -36,7 +38,7 @@ STEP_LIMIT = 300.0  # seconds. The daemon's own timeouts end most steps sooner, 
 TIMEOUTS = ("flush_timeout", "receipt_timeout")
 LONGEST_TIMEOUT = 90.0
 _PREFIX = "shiftlog-rehearsal-"
-_NO_OBSTACLE = (IncidentKind.CATCH_UP_INCOMPLETE, IncidentKind.BLOCKED)
+_NO_OBSTACLE = (IncidentKind.CATCH_UP_INCOMPLETE, IncidentKind.BLOCKED, IncidentKind.HISTORY_INCOMPLETE)
 _STOPPED_BY = {
     Activity.BLOCKED: "The chat stopped at a question that only a person may answer.",
     Activity.LIMITED: "The chat has met a usage limit.",
@@ -65,16 +67,21 @@ def rehearse(config: Config, agent: Agent, clock: Clock) -> Iterator[Finding]:
 class _Rehearsal:
     def __init__(self, config: Config, agent: Agent, clock: Clock, cleanup: ExitStack) -> None:
         self._name, self._clock = agent.name, clock
+        harness = profile.for_agent(agent, config.home)
+        self._has_reader, self._is_wrapped = (
+            bool(harness.transcript_format),
+            harness.wrapper_in(agent.command),
+        )
         config.home.make()
         notes, board = (_beside(path, cleanup) for path in (agent.notes, config.board))
         self._home = cleanup.enter_context(scratch_home.made_in(config.home.state, _PREFIX, os.environ))
         _write_config(self._home, config, agent, notes, board)
         writer.add_entry(notes, agent.name, bundled.message("rehearsal"), clock.wall() - 60, config.zone)
 
-    def steps(self) -> list[tuple[str, Callable[[], None], str, str]]:
+    def steps(self) -> Iterator[tuple[str, Callable[[], None], str, str]]:
         """The rehearsal's steps: each has a name, an action, a message for success and a fix for failure."""
         allow = "Let the chat read its notes and run `shiftlog`, with no question and no sandbox in the way."
-        return [
+        yield from [
             (
                 "start",
                 self._start,
@@ -91,6 +98,18 @@ class _Rehearsal:
             ),
             ("note", self._note, "Asked for notes, it wrote an entry and was closed cleanly.", allow),
         ]
+        is_out_of_reach = self._is_wrapped and not any("transcript" in facts for facts in self._facts())
+        if self._has_reader and not is_out_of_reach:  # as it may be in a container
+            yield (
+                "history",
+                self._history,
+                "Its messages, replies and actions were read from its transcript.",
+                "Upgrade shiftlog, or go back to the harness's last version. Check `transcripts` too.",
+            )
+
+    def _facts(self) -> list[HandoverFacts]:
+        with Journal(Home(self._home.root).journal) as journal:
+            return [row.facts for row in journal.handovers(self._name, 0.0)]
 
     def _start(self) -> None:
         self._home.start_daemon()
@@ -112,6 +131,14 @@ class _Rehearsal:
         handover = self._until(lambda state: state.phase is Phase.STOPPED).arrival
         if not handover or (handover.notes, handover.stop) != (NotesOutcome.WRITTEN, Ending.CLEAN):
             raise self._failure("It wrote no entry.")
+
+    def _history(self) -> None:
+        home, facts = Home(self._home.root), self._facts()
+        if gap := next((one["history_missing"] for one in facts if "history_missing" in one), None):
+            raise ShiftlogError(gap)
+        events = [event for event in history.since(home.history(self._name), 0.0) if event.role != "screen"]
+        if lacking := [kind for kind in Kind if all(event.kind is not kind for event in events)]:
+            raise ShiftlogError(f"No {' and no '.join(lacking)} could be read from the chat's transcript.")
 
     def _until(self, holds: Callable[[State], bool]) -> State:
         """Wait for a state of which `holds` is true, and return it. Raises at any obstacle, or on timeout."""

@@ -107,6 +107,8 @@ class ChatMemory:
     replies: Mapping[str, str] = field(default_factory=dict)  # by message's key, if no action has followed
     is_from_screen: bool = False  # with no transcript, a reply is whatever the screen has shown so far
     was_interrupted: bool = False  # its latest action was stopped or refused, and nothing has followed
+    gap: str | None = None  # what its history lacks
+    has_whole_turn: bool = False  # one that it showed has been found in its history
 
 
 @dataclass(frozen=True)

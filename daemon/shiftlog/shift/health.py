@@ -26,6 +26,7 @@ def watch(step: Transition, seen: Seen) -> Reason | None:
     _watch_for_dialog(step, seen)
     _watch_for_silence(step, seen)
     _watch_for_timers(step, seen)
+    _watch_for_gap(step, seen)
     if seen.bad_wrapper:
         step.alert(IncidentKind.BAD_WRAPPER, seen.bad_wrapper)
     elif seen.bad_wrapper is not None:
@@ -75,6 +76,17 @@ def _watch_for_timers(step: Transition, seen: Seen) -> None:
     elif state.chat.told_of_timers and not unset and seen.memory.has_heard and not state.chat.seed_owed:
         state.chat.told_of_timers = False
         step.clear("The timers have been set again.", IncidentKind.TIMER_LOST)
+
+
+def _watch_for_gap(step: Transition, seen: Seen) -> None:
+    """Alert once for each chat whose history lacks something. A later chat's whole turn is the all-clear."""
+    chat = step.state.chat
+    if seen.memory.gap and not chat.told_of_gap:
+        chat.told_of_gap = True
+        step.alert(IncidentKind.HISTORY_INCOMPLETE, seen.memory.gap)
+    elif not seen.memory.gap and seen.memory.has_whole_turn:
+        chat.told_of_gap = False
+        step.clear("The new chat's transcript can be read.", IncidentKind.HISTORY_INCOMPLETE)
 
 
 def _watch_for_refusals(step: Transition, seen: Seen) -> Reason | None:

@@ -70,6 +70,7 @@ class ChatState:
     put_off_at: float = 0.0  # the latest compaction that a hook put off
     mail_waits_since: float | None = None  # a message has been due since then, with the chat idle
     told_of_timers: bool = False  # the owner has been, that it did not set them again
+    told_of_gap: bool = False
     entries_at_seed: int | None = None  # until it shows that it has read a seed that asks for no receipt
 
     @property

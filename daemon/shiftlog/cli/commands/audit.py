@@ -47,6 +47,7 @@ def run(args: Arguments) -> int:
 
 
 def _usage_of(row: HandoverRow, config: Config, journal: Journal) -> Mapping[str, object]:
-    conversation = conversation_of(row.facts.get("transcript", [None])[0])
-    spent = journal.usage.of_conversation(row.agent, conversation) if conversation else []
+    transcripts = [*row.facts.get("earlier_transcripts", []), *row.facts.get("transcript", [])[:1]]
+    names = filter(None, map(conversation_of, transcripts))
+    spent = [one for name in names for one in journal.usage.of_conversation(row.agent, name)]
     return usage.total(spent, config.prices) if spent else {}

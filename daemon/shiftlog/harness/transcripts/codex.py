@@ -11,6 +11,7 @@ import psutil
 
 from shiftlog.harness.transcripts import facts as f
 from shiftlog.harness.transcripts.facts import ActionOutcome, Fact, Memory, Row, Usage, text_of
+from shiftlog.messages.sender import Speaker
 
 _STATUSES = {
     "completed": ActionOutcome.DONE,
@@ -18,38 +19,70 @@ _STATUSES = {
     "declined": ActionOutcome.NOT_RUN,
 }
 _ID_LENGTH = 36
+_INIT_PROMPT = "Generate a file named AGENTS.md that serves as"  # nothing else tells /init from typed words
+_KEYS_OF_A_TURN = ("client_id", "aggregated_output", "user_facing_hint")
+_LEGACY_ITEMS = {
+    "user_message": "UserMessage",
+    "agent_message": "AgentMessage",
+    "entered_review_mode": "EnteredReviewMode",
+    "exited_review_mode": "ExitedReviewMode",
+}
 _ROLLOUT_DELAY = 1.0  # a subagent's rollout has been begun this long after its lock
 
 
 def read(row: Row, memory: Memory) -> Iterator[Fact]:
+    """The facts in one row. One that is passed over though it looks like part of a turn is remembered."""
+    facts = list(_read(row, memory)) if isinstance(row.get("payload"), dict) else []
+    if "paginated" in memory and not _is_copied(row, memory) and f.has_key(row, *_KEYS_OF_A_TURN):
+        if facts:
+            memory.pop("passed over", None)  # a new kind of row may announce an item
+        else:
+            memory["passed over"] = "yes"
+    yield from facts
+
+
+def _is_copied(row: Row, memory: Memory) -> bool:
+    """A subagent's rollout may begin with a copy of its parent's rows."""
+    return isinstance(row.get("ordinal"), int) and row["ordinal"] < int(memory.get("first", 0))
+
+
+def _read(row: Row, memory: Memory) -> Iterator[Fact]:
     payload = row["payload"]
-    kind = payload.get("type") or row["type"]
-    if kind == "session_meta":  # a subagent's may begin with a copy of its parent's rows
-        memory.setdefault("first", str(payload.get("subagent_history_start_ordinal") or 0))
-    elif row.get("ordinal", 0) < int(memory.get("first", 0)):
+    kind, place = payload.get("type") or row.get("type"), row.get("ordinal")
+    place = place if isinstance(place, int) else 0
+    if kind == "session_meta":
+        memory.setdefault("first", str(int(payload.get("subagent_history_start_ordinal") or 0)))
+        if payload.get("history_mode") == "paginated":
+            memory["paginated"] = "yes"
+        if base := payload.get("history_base"):
+            yield f.Rewound(base["end_ordinal_exclusive"])
+    elif _is_copied(row, memory):
         return
     elif kind == "token_usage_record":
         yield _usage(payload["response_id"], payload.get("model", ""), payload["usage"])
-    elif kind == "task_started" and payload.get("model_context_window"):
-        yield f.Window(payload["model_context_window"])
+    elif kind == "task_started":
+        memory["turn"] = str(payload.get("turn_attribution", {}).get("turn_trigger"))
+        memory["awaits"] = "reply message" if memory["turn"] == "user" else "reply"
+        if payload.get("model_context_window"):
+            yield f.Window(payload["model_context_window"])
+    elif kind in ("task_complete", "turn_aborted"):
+        yield from _end_of_turn(payload.get("last_agent_message"), memory)
     elif kind == "function_call":
-        namespace = payload.get("namespace") or ""
-        tool = f"{namespace}__{payload['name']}" if namespace.startswith("mcp__") else payload["name"]
-        yield f.Called(payload["call_id"], tool, arguments := json.loads(payload["arguments"]))
-        if "cell_id" in arguments:  # it waits for a script that is still running
-            memory[payload["call_id"]] = f"cell {arguments['cell_id']}"
+        yield from _call(payload, memory)
     elif kind == "custom_tool_call":
         yield f.Called(payload["call_id"], payload["name"], payload["input"])
     elif kind in ("function_call_output", "custom_tool_call_output"):
-        result, script = (
-            _result(payload["call_id"], text_of(payload["output"])),
-            memory.pop(payload["call_id"], None),
-        )
-        yield f.Returned(result.id, ActionOutcome.DONE, "") if script else result
-        if script and isinstance(result, f.Returned):
-            yield f.Finished(script, result.outcome, result.output)
+        yield from _output(payload["call_id"], text_of(payload["output"]), memory)
     elif kind == "item_completed":
+        yield from _said(payload["item"], payload.get("thread_id"), place, memory)
         yield from _item(payload["item"])
+    elif row.get("type") == "event_msg" and str(kind) in _LEGACY_ITEMS and "paginated" not in memory:
+        item = payload | {
+            "type": _LEGACY_ITEMS[str(kind)],
+            "content": payload.get("message"),
+            "is_legacy": True,
+        }
+        yield from _said(item, None, place, memory)
     elif kind == "thread_goal_updated":
         goal = payload["goal"]
         paused = "" if goal["status"] == "active" else f" ({goal['status']})"
@@ -58,6 +91,84 @@ def read(row: Row, memory: Memory) -> Iterator[Fact]:
         yield f.Goal(None)
     elif kind == "compacted":
         yield f.Compacted()
+
+
+def _end_of_turn(last_reply: str | None, memory: Memory) -> Iterator[Fact]:
+    """This row repeats the turn's last reply, and so shows whether the others were understood."""
+    memory.pop("turn", None)
+    memory.pop("review", None)
+    awaited = memory.pop("awaits", "")
+    if memory.pop("passed over", None) or (last_reply and awaited):
+        yield f.Unread()
+    if not last_reply:
+        yield f.Aside()
+    elif "reply" in awaited:
+        yield f.Replied(last_reply)
+
+
+def _said(item: Row, thread: str | None, place: int, memory: Memory) -> Iterator[Fact]:
+    """The message or the reply in an item, if it is one."""
+    kind, trigger = item["type"], memory.get("turn")
+    if kind == "EnteredReviewMode":
+        memory["review"] = "begun"
+        yield f.Prompted(" ".join(["/review", item["user_facing_hint"]]), Speaker.OWNER, place=place)
+    elif kind == "ExitedReviewMode":
+        memory["review"], memory["awaits"] = "over", "reply"
+    elif kind == "UserMessage" and memory.get("review") == "begun" and not item.get("client_id"):
+        yield _rollout_of(thread) if thread else f.Aside()  # the reviewer's prompt, in its own thread
+    elif kind == "UserMessage":
+        if not (text := text_of(item["content"])) and not _has_a_picture(item):
+            yield f.Unread()
+        if item.get("is_legacy"):
+            is_typed = trigger != "queue"
+        else:
+            is_typed = bool(item.get("client_id")) and trigger in ("user", "goal", "under way")
+        text = "/init" if text.startswith(_INIT_PROMPT) else text
+        yield f.Prompted(text, Speaker.OWNER if is_typed else Speaker.UNKNOWN, place=place)
+        memory["turn"] = "under way"  # any further message is typed
+        memory["awaits"] = memory.get("awaits", "").replace("message", "").strip()
+    elif kind in ("AgentMessage", "Plan"):
+        if text := text_of(item.get("content") or item.get("text")):
+            memory["awaits"] = memory.get("awaits", "").replace("reply", "").strip()
+            yield f.Replied(text)
+        elif memory.get("review") == "over":  # the end of a review's turn does not repeat its reply
+            yield f.Unread()
+
+
+def _has_a_picture(item: Row) -> bool:
+    return "image" in json.dumps(item).lower()
+
+
+def _call(payload: Row, memory: Memory) -> Iterator[Fact]:
+    call, name, arguments = payload["call_id"], payload["name"], payload["arguments"]
+    with suppress(ValueError):  # a model may send anything
+        arguments = json.loads(arguments)
+    given, namespace = arguments if isinstance(arguments, dict) else {}, payload.get("namespace") or ""
+    if memory.get("turn") != "queue":
+        memory["turn"] = "under way"
+    if "cell_id" in given:  # it waits for a script that is still running
+        memory[call] = f"cell {given['cell_id']}"
+    elif name in ("write_stdin", "request_user_input"):
+        memory[call] = name
+    if name != "write_stdin" or given.get("chars"):  # or it only polls a command
+        yield f.Called(call, f"{namespace}__{name}" if namespace.startswith("mcp__") else name, arguments)
+
+
+def _output(call: str, output: str, memory: Memory) -> Iterator[Fact]:
+    result, purpose = _result(call, output), memory.pop(call, "")
+    if purpose == "request_user_input" and output.startswith("{"):
+        answers = [text for one in json.loads(output)["answers"].values() for text in one["answers"]]
+        answer = "\n".join(text.removeprefix("user_note: ") for text in answers)
+        outcome = ActionOutcome.DONE if answer else ActionOutcome.NOT_RUN
+        yield f.Returned(call, outcome, output, answer=answer, is_unanswered=not answer)
+    elif purpose == "write_stdin" and isinstance(result, f.Detached):  # only the command itself goes on
+        yield f.Returned(call, ActionOutcome.DONE, output)
+    elif purpose.startswith("cell "):
+        yield f.Returned(call, ActionOutcome.DONE, "")
+        if isinstance(result, f.Returned):
+            yield f.Finished(purpose, result.outcome, result.output)
+    else:
+        yield result
 
 
 def _result(call: str, output: str) -> f.Returned | f.Detached:
@@ -75,17 +186,19 @@ def _result(call: str, output: str) -> f.Returned | f.Detached:
 
 def _item(item: Row) -> Iterator[Fact]:
     """The facts in an item. It gives both call and result, since a script's call has no row of its own."""
-    kind, outcome = item["type"], _STATUSES.get(item.get("status", "completed"), ActionOutcome.UNKNOWN)
-    if kind == "UserMessage":
-        yield f.Prompted(text_of(item["content"]))
-    elif kind in ("AgentMessage", "Plan"):
-        yield f.Replied(text_of(item.get("content") or item.get("text")))
-    elif kind == "CommandExecution":
+    kind, outcome = item["type"], _STATUSES.get(str(item.get("status", "completed")), ActionOutcome.UNKNOWN)
+    if kind == "CommandExecution":
         code, output = item.get("exit_code") or 0, item.get("aggregated_output") or ""
-        yield f.Called(item["id"], "exec_command", {"cmd": item["command"][-1]})
-        was_killed = outcome is ActionOutcome.FAILED and (code < 0 or code in (137, 143))
-        exit_line = f"Exit code {code}\n" if code and outcome is ActionOutcome.FAILED else ""
-        yield f.Returned(item["id"], ActionOutcome.UNKNOWN if was_killed else outcome, exit_line + output)
+        if outcome is ActionOutcome.FAILED and code:
+            output = f"Exit code {code}\n{output}"
+            outcome = ActionOutcome.UNKNOWN if code < 0 or code in (137, 143) else outcome
+        command = item["command"] if isinstance(item["command"], str) else item["command"][-1]
+        if item.get("source") == "user_shell":
+            yield f.Remarked("!" + command, Speaker.OWNER)
+            yield f.Ran(command, outcome, output)
+        else:
+            yield f.Called(item["id"], "exec_command", {"cmd": command})
+            yield f.Returned(item["id"], outcome, output)
     elif kind == "FileChange":
         yield f.Called(item["id"], "apply_patch", "\n".join(item["changes"]))
         yield f.Returned(item["id"], outcome, item.get("stderr") or "")
@@ -100,9 +213,13 @@ def _item(item: Row) -> Iterator[Fact]:
         yield f.Returned(item["id"], outcome, "")
     elif kind == "SubAgentActivity" and item["kind"] == "started":
         yield f.Detached(item["id"], item["agent_thread_id"], "")
-        yield f.Companion(f"../../../*/*/*/rollout-*-{glob.escape(item['agent_thread_id'])}.jsonl")
+        yield _rollout_of(item["agent_thread_id"])
     elif kind == "SubAgentActivity" and item["kind"] in ("completed", "interrupted"):
         yield f.Finished(item["agent_thread_id"], _STATUSES.get(item["kind"], ActionOutcome.UNKNOWN), "")
+
+
+def _rollout_of(thread: str) -> f.Companion:
+    return f.Companion(f"../../../*/*/*/rollout-*-{glob.escape(thread)}.jsonl")
 
 
 def _usage(request: str, model: str, tokens: Row) -> Usage:
@@ -113,7 +230,24 @@ def _usage(request: str, model: str, tokens: Row) -> Usage:
 
 
 def session(transcript: str) -> str:
-    return Path(transcript).stem[-_ID_LENGTH:]
+    """The thread's id. After a rewind, the name of its rollout ends in "_" and another id."""
+    return Path(transcript).stem.partition("_")[0][-_ID_LENGTH:]
+
+
+def was_typed(transcript: str, text: str, since: float) -> bool:
+    return False  # a rollout has all the proof that there is
+
+
+def successor(transcript: str, named_by_hook: str | None, own_status: Row) -> str | None:
+    """The next rollout of the same thread, which a rewind begins. The ids grow with time."""
+    own = Path(transcript)
+    days = [day for day in own.parents[3].glob("*/*/*") if day >= own.parent]
+    later = {
+        rollout.stem.partition("_")[2]: str(rollout)
+        for day in days
+        for rollout in day.glob(f"rollout-*-{glob.escape(session(transcript))}_*.jsonl")
+    }
+    return next((later[new] for new in sorted(later) if new > own.stem.partition("_")[2]), None)
 
 
 def has_left(transcript: str, chat: f.LiveChat) -> bool:

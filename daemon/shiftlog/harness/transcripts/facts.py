@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
+from shiftlog.messages.sender import Speaker
+
 Row = dict[str, Any]
 Memory = dict[str, str]  # what a reader keeps from one row of a file for the next
 
@@ -35,8 +37,41 @@ class Role(StrEnum):
 
 
 class Prompted(NamedTuple):
+    """A message that calls for a reply."""
+
     text: str
-    typed: bool = True  # False if a timer of the harness's own sent it
+    by: Speaker  # OWNER only if the row proves that it was typed; UNKNOWN if it proves nothing
+    sender: str = ""
+    place: int = 0  # in the conversation, for a harness that can be rewound
+
+
+class Remarked(NamedTuple):
+    """Words that call for no reply of their own: a local command, or a reason given at a dialog."""
+
+    text: str
+    by: Speaker
+
+
+class Ran(NamedTuple):
+    """What came of a shell command that was entered at the prompt, and so was not the model's."""
+
+    command: str
+    outcome: ActionOutcome
+    output: str
+
+
+class Rewound(NamedTuple):
+    """The messages from `place` on have been withdrawn."""
+
+    place: int
+
+
+class Aside(NamedTuple):
+    """A row that says why a turn has no message or no reply, such as an error or an interruption."""
+
+
+class Unread(NamedTuple):
+    """Part of a turn is in a form that the reader does not know."""
 
 
 class Replied(NamedTuple):
@@ -55,6 +90,7 @@ class Returned(NamedTuple):
     output: str
     handle: str = ""  # the harness's name for what the call has set up, such as a timer
     answer: str = ""  # what a person said, if the call put a question to one
+    is_unanswered: bool = False  # it put one, and went on with no answer
 
 
 class Detached(NamedTuple):
@@ -109,6 +145,7 @@ class Usage:
     cache_write: int = 0
     output: int = 0
     dollars: float | None = None  # if the harness says
+    context: int | None = None  # the size of the chat after it, if that is not the sum of the counts
 
     @property
     def prompt(self) -> int:
@@ -143,6 +180,11 @@ class Totals(NamedTuple):
 
 Fact = (
     Prompted
+    | Remarked
+    | Ran
+    | Rewound
+    | Aside
+    | Unread
     | Replied
     | Called
     | Returned
@@ -173,8 +215,15 @@ class Reader(Protocol):
     def read(self, row: Row, memory: Memory) -> Iterator[Fact]:
         """The facts in one row.
 
-        A row that is not understood may raise anything, and only that row is lost.
+        A row that is not understood may raise, which counts as Unread. A row of a new kind gives nothing,
+        unless it has the shape of a message, a reply or a call.
         """
+
+    def was_typed(self, transcript: str, text: str, since: float) -> bool:
+        """Whether the harness's own log of typed lines has `text`, for which the transcript has no proof."""
+
+    def successor(self, transcript: str, named_by_hook: str | None, own_status: Row) -> str | None:
+        """The file in which the same conversation goes on, as after a branch or a rewind."""
 
     def session(self, transcript: str) -> str:
         """The id by which the harness opens a conversation again."""
@@ -197,6 +246,15 @@ def last_row_with(transcript: str, key: str) -> Row:
             if mark in line and line.endswith(b"\n"):  # in a message, its quotes would be escaped
                 last = line
     return dict(json.loads(last))
+
+
+def has_key(value: Any, *keys: str) -> bool:
+    """Whether one of `keys` is in a row, at any depth."""
+    return isinstance(value, dict) and any(key in keys or has_key(value[key], *keys) for key in value)
+
+
+def squeezed(text: str) -> str:
+    return "".join(text.split())
 
 
 def text_of(content: Any) -> str:

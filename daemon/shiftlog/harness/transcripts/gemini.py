@@ -9,30 +9,46 @@ from pathlib import Path
 
 from shiftlog.harness.transcripts import facts as f
 from shiftlog.harness.transcripts.facts import ActionOutcome, Fact, Memory, Row, Usage, text_of
+from shiftlog.messages.sender import Speaker
 
 _OPENING_SIZE = 200_000  # bytes of another transcript in which its first message is looked for
 _CLEARING_TIME = 15.0  # from the last key of /clear to the new transcript, at the most
+_SHELL = r"(?s)I ran the following shell command:\n```sh\n(.*?)\n```\n.*?```\n(.*)\n```\s*"
+_PARTS = {"text", "functionResponse", "inlineData", "fileData"}
 
 
 def read(row: Row, memory: Memory) -> Iterator[Fact]:
     """The facts in one row.
 
     To compress a chat, Gemini CLI writes the messages that it keeps again, and then a patch.
-    A person's message is told from such a copy by the next row, which is `$set`.
+    A person's message is told from such a copy by the next row, which is neither a copy nor the patch.
     """
     held, kind = memory.pop("message", None), row.get("type")
-    if held and "$set" in row:
-        yield f.Prompted(held)
-    elif row.get("kind") == "main":
+    is_copy = kind == "gemini" and isinstance(row.get("content"), list)
+    if held and not (is_copy or kind == "user" or "$patch" in row):
+        yield from _message(held)
+    if row.get("kind") == "main":
         yield f.Companion(f"{glob.escape(row['sessionId'])}/*.jsonl")
     elif "$patch" in row and "copying" in memory:
         del memory["copying"]
         yield f.Compacted()
-    elif kind == "user" and (text := _typed(row)):
-        memory["message"] = text
-    elif kind == "gemini" and isinstance(row["content"], list):
+    elif kind == "user":
+        if text := _typed(row):
+            memory["message"] = text
+        elif not text_of(row["content"]) and not any(_PARTS - {"text"} & {*part} for part in row["content"]):
+            yield f.Unread()
+    elif is_copy:
         memory["copying"] = "yes"
-    elif kind == "gemini":  # it is written again as its calls go on
+        if not any(isinstance(part, dict) for part in row["content"]) and row.get("tokens"):
+            yield f.Unread()
+    elif kind in ("info", "warning", "error"):
+        yield f.Aside()
+    elif kind != "gemini":
+        if "id" in row and (isinstance(row.get("content"), list) or "thoughts" in row):
+            yield f.Unread()
+    elif not isinstance(row["content"], str):
+        yield f.Unread()
+    else:  # it is written again as its calls go on
         if memory.get("reply") != row["id"] and row["content"]:
             memory["reply"] = row["id"]
             yield f.Replied(row["content"])
@@ -42,6 +58,19 @@ def read(row: Row, memory: Memory) -> Iterator[Fact]:
         if tokens := row.get("tokens"):
             cached, output = tokens.get("cached") or 0, tokens["output"] + (tokens.get("thoughts") or 0)
             yield Usage(row["id"], row.get("model", ""), tokens["input"] - cached, cached, 0, output)
+
+
+def _message(text: str) -> Iterator[Fact]:
+    """No row proves that a person typed it: see `was_typed`."""
+    if shell := re.fullmatch(_SHELL, text):
+        command, output = (re.sub(r"\\([\\`])", r"\1", part) for part in shell.groups())
+        failed = re.match(r"Command (exited with code|terminated by signal)", output)
+        yield f.Remarked(f"!{command}", Speaker.UNKNOWN)
+        yield f.Ran(command, ActionOutcome.FAILED if failed else ActionOutcome.DONE, output)
+    elif text.startswith("I ran the following shell command:"):
+        yield f.Prompted(text, Speaker.HARNESS)
+    else:
+        yield f.Prompted(text, Speaker.UNKNOWN)
 
 
 def _typed(row: Row) -> str:
@@ -84,6 +113,22 @@ def session(transcript: str) -> str:
         return str(json.loads(file.readline())["sessionId"])
 
 
+def was_typed(transcript: str, text: str, since: float) -> bool:
+    """Where there is no log, a message that does not begin as the harness's own do is taken as typed."""
+    log = Path(transcript).parent.with_name("logs.json")
+    if not log.exists():
+        return True
+    wanted, logged = f.squeezed(text).lstrip("!"), log.read_bytes()
+    try:
+        return any(f.squeezed(entry["message"]).lstrip("!") == wanted for entry in json.loads(logged))
+    except ValueError:  # it is being written anew, with a further line
+        return True
+
+
+def successor(transcript: str, named_by_hook: str | None, own_status: Row) -> str | None:
+    return None
+
+
 def has_left(transcript: str, chat: f.LiveChat) -> bool:
     """Whether the chat has gone on to another file, as after /clear.
 
@@ -98,13 +143,9 @@ def has_left(transcript: str, chat: f.LiveChat) -> bool:
         began_at = datetime.fromisoformat(first["startTime"]).timestamp() if "startTime" in first else 0.0
         if chat.last_row_at <= began_at <= chat.input_at + _CLEARING_TIME:
             said = [text for row in rows if row.get("type") == "user" and (text := _typed(row))]
-            if _squeezed(said[-1])[-40:] in _squeezed(chat.screen) if said else "\n✦ " not in chat.screen:
+            if f.squeezed(said[-1])[-40:] in f.squeezed(chat.screen) if said else "\n✦ " not in chat.screen:
                 return True
     return False
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split())
 
 
 def answer(printed: str, transcript: str) -> tuple[str, list[Usage]]:

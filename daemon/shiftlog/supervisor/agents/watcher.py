@@ -99,7 +99,8 @@ class Watcher:
             and self._clock.wall() - (state.chat.began_at or 0.0) < TRANSCRIPT_WAIT + SEEK_EVERY
         ):
             self.look_in(SEEK_EVERY)
-        if not will_hear or (snapshot and snapshot.status.end != output_before):
+        has_output = snapshot and snapshot.status.end != output_before
+        if not will_hear or has_output or crew.history.summary.is_checking:
             self.look_in(1.0)
 
     async def _deliver(self, work: effects.Deliver) -> None:

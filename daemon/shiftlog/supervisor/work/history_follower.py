@@ -104,6 +104,8 @@ class HistoryFollower:
             replies=summary.replies,
             is_from_screen=not summary.understood,
             was_interrupted=summary.was_interrupted,
+            gap=summary.gap,
+            has_whole_turn=summary.has_whole_turn,
         )
 
     def _object_to_compaction(self, occasion: tuple[int, int] | None) -> None:
@@ -163,6 +165,8 @@ class HistoryFollower:
             facts = HandoverFacts(
                 ended_with_it=[*known.get("ended_with_it", []), *map(loose_ends.as_fact, left)]
             )
+            if gap := next((ended.gap for ended in conversations if ended.gap), None):
+                facts["history_missing"] = gap
             main = max(
                 conversations, key=lambda ended: (ended.worked_at or 0.0, ended.transcript is not None)
             )
@@ -176,6 +180,8 @@ class HistoryFollower:
                 )
                 if main.worked_at:
                     facts["worked_at"] = main.worked_at
+                if main.earlier_transcripts:
+                    facts["earlier_transcripts"] = main.earlier_transcripts
                 if main.tokens:
                     facts["tokens"] = main.tokens
             if others := [
