@@ -137,3 +137,11 @@ def test_empty_texts_still_give_a_seed(room, others):
     seed = fit([owner(""), action(""), reply(""), reply("Shipped it."), owner(" \n"), *others], room)
     assert len(seed.encode()) <= room
     assert room < 5000 or "Shipped it." in seed
+
+
+def test_a_history_that_an_editor_saved_reads_the_same_and_a_remark_is_nobodys_words():
+    written = markdown.title("dray", 1) + markdown.render(
+        Event(0, Kind.MESSAGE, Speaker.OWNER, "a\n\nb"), UTC
+    )
+    saved = "\ufeff" + (written.replace("> \n", ">\n") + "Pay Acme\n").replace("\n", "\r\n")
+    assert [event.text for event in markdown.parse(saved.encode(), 1)] == ["a\n\nb"]

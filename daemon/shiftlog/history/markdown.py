@@ -9,6 +9,7 @@ Every line of text begins with ">", so nothing that a chat or a tool says can pa
 Version 1 is the same, without the name of a sender and the speakers `harness` and `unknown`.
 """
 
+import codecs
 import re
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
@@ -67,6 +68,7 @@ def render(event: Event, tz: tzinfo) -> str:
 
 def parse(content: bytes, shift: int) -> Iterator[Event]:
     """The events in the order of the file. Whatever else someone has written there is passed over."""
+    content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")  # as an editor may save it
     if (version := _VERSION_LINE.match(content)) and int(version[1]) > VERSION:
         raise ShiftlogError("a history file was written by a newer shiftlog. Upgrade to read it.")
     before, *blocks = content.split(b"\n## ")
@@ -114,4 +116,5 @@ def _quoted(text: str) -> str:
 
 
 def _unquoted(text: str) -> str:
-    return text[2:].replace("\n> ", "\n").rstrip("\n")
+    """The quoted lines. Any other was typed in by someone, and is not the speaker's."""
+    return "\n".join(line[2:] for line in text.split("\n") if line.startswith(">")).rstrip("\n")
