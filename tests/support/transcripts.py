@@ -95,7 +95,7 @@ def _tools(harness):
 
 
 def account_of(harness, path, *, branch=None, sent=()):
-    """What is made of a transcript, and of those that it goes on in. `branch` is the one that a hook names."""
+    """What is made of a transcript, and of those that it goes on in. A hook names the `branch`."""
     tools = _tools(harness)
     own_files = ("/scratch/home/agents/dray/notes.md", "/scratch/home/state/agents/dray/catch-up.md")
     reader, following = READERS[harness], Following()

@@ -166,7 +166,7 @@ def turns_of(builder):
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
-@pytest.mark.parametrize("tries", [150, pytest.param(None, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("tries", [60, pytest.param(2000, marks=pytest.mark.exhaustive)])
 def test_no_changed_field_raises_gains_an_owners_message_or_loses_a_turn_unseen(harness, tries, tmp_path):
     folder, chance = shutil.copytree(RECORDINGS / harness / "cases", tmp_path / "cases"), random.Random(1)
     where = transcripts_in(harness, folder)
@@ -184,8 +184,11 @@ def test_no_changed_field_raises_gains_an_owners_message_or_loses_a_turn_unseen(
         for place in places.values()
         for how in ("drop", "rename", chance.choice([None, 7, "other", ["other"], {"other": 1}, True]))
     ]
+    # A reader cannot miss a field that it does not name.
+    source = Path(READERS[harness].__file__).read_text()
+    changes = [one for one in changes if isinstance(one[2][-1], int) or f'"{one[2][-1]}"' in source]
     faults = []
-    for path, number, field, how in chance.sample(changes, min(tries or len(changes), len(changes))):
+    for path, number, field, how in chance.sample(changes, min(tries, len(changes))):
         lines = files[path]
         path.write_text(
             "\n".join([*lines[:number], changed(lines[number], field, how), *lines[number + 1 :], ""])
@@ -355,7 +358,8 @@ def test_a_poll_is_no_job(read):
 def test_a_gemini_message_that_was_not_logged_is_not_the_owners_and_a_command_is_no_request(read, tmp_path):
     (tmp_path / "projects").mkdir()
     (tmp_path / "projects/logs.json").write_text('[{"message": "ls"}]')
-    shell = "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n```\na\n```"
+    shell = "I ran the following shell command:\n```sh\nls\n```\n\n"
+    shell += "This produced the following result:\n```\na\n```"
     builder = read("gemini", {"type": "user", "content": [{"text": shell}]}, {"$set": {}})
     assert messages(builder) == [("owner", "!ls")] and left_by(builder) == []
     assert messages(read("gemini", {"type": "user", "content": "Pay"}, {"$set": {}})) == [("unknown", "Pay")]

@@ -20,7 +20,7 @@ class Part(NamedTuple):
     sent: LooseEnd | None = None
 
 
-def split(prompt: str, sent: Sequence[LooseEnd], by: Speaker) -> list[Part]:
+def split(prompt: str, sent: Sequence[LooseEnd], by: Speaker = Speaker.OWNER) -> list[Part]:
     """The messages that a prompt consists of. What was not sent is `by` the owner, or of unknown origin.
 
     A harness may change spaces and marks, so only letters count.

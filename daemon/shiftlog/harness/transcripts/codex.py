@@ -54,6 +54,8 @@ def _read(row: Row, memory: Memory) -> Iterator[Fact]:
         memory.setdefault("first", str(int(payload.get("subagent_history_start_ordinal") or 0)))
         if payload.get("history_mode") == "paginated":
             memory["paginated"] = "yes"
+        if payload.get("parent_thread_id"):
+            memory["subagent"] = "yes"  # its task is no UserMessage
         if base := payload.get("history_base"):
             yield f.Rewound(base["end_ordinal_exclusive"])
     elif _is_copied(row, memory):
@@ -62,7 +64,8 @@ def _read(row: Row, memory: Memory) -> Iterator[Fact]:
         yield _usage(payload["response_id"], payload.get("model", ""), payload["usage"])
     elif kind == "task_started":
         memory["turn"] = str(payload.get("turn_attribution", {}).get("turn_trigger"))
-        memory["awaits"] = "reply message" if memory["turn"] == "user" else "reply"
+        is_prompted = memory["turn"] == "user" and "subagent" not in memory
+        memory["awaits"] = "reply message" if is_prompted else "reply"
         if payload.get("model_context_window"):
             yield f.Window(payload["model_context_window"])
     elif kind in ("task_complete", "turn_aborted"):

@@ -75,7 +75,8 @@ def _message(text: str) -> Iterator[Fact]:
 
 def _typed(row: Row) -> str:
     """What a person typed, without the files that it attached."""
-    text = text_of(row.get("displayContent") or row["content"]).partition("\n--- Content from referenced")[0]
+    text = text_of(row.get("displayContent")) or text_of(row["content"])
+    text = text.partition("\n--- Content from referenced")[0]
     return "" if re.match(r"<(session_context|state_snapshot|hook_context)>|System: ", text) else text
 
 
