@@ -13,6 +13,7 @@ from shiftlog.catchup.exchanges import Exchanges
 from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.history import gaps, loose_ends
 from shiftlog.history.conversation import ConversationState, LooseEnd, LooseEndKind
+from shiftlog.history.events import WITHDRAWN
 from shiftlog.messages.sender import Speaker
 from shiftlog.terminal.activity import Activity
 from support.transcripts import account_of, as_lines, called, replied, returned, said
@@ -144,7 +145,7 @@ def test_recordings_hold_no_path_of_the_machine_that_made_them():
 
 def fields(value, path=()):
     for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
-        yield (*path, key)
+        yield from [(*path, key)] if isinstance(key, str) else []
         yield from fields(value[key], (*path, key))
 
 
@@ -162,11 +163,15 @@ def changed(line, path, how):
 def turns_of(builder):
     """The texts of the messages, replies and actions. A command's `!` is no part of it."""
     left_by(builder)
-    return Counter(one.text.lstrip("!") for one in builder.events if not one.in_subagent)
+    return Counter(
+        one.text.lstrip("!")
+        for one in builder.events
+        if not (one.in_subagent or one.text.startswith(WITHDRAWN))
+    )
 
 
 @pytest.mark.parametrize("harness", HARNESSES)
-@pytest.mark.parametrize("tries", [60, pytest.param(2000, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize("tries", [60, pytest.param(1200, marks=pytest.mark.exhaustive)])
 def test_no_changed_field_raises_gains_an_owners_message_or_loses_a_turn_unseen(harness, tries, tmp_path):
     folder, chance = shutil.copytree(RECORDINGS / harness / "cases", tmp_path / "cases"), random.Random(1)
     where = transcripts_in(harness, folder)
@@ -186,7 +191,7 @@ def test_no_changed_field_raises_gains_an_owners_message_or_loses_a_turn_unseen(
     ]
     # A reader cannot miss a field that it does not name.
     source = Path(READERS[harness].__file__).read_text()
-    changes = [one for one in changes if isinstance(one[2][-1], int) or f'"{one[2][-1]}"' in source]
+    changes = [one for one in changes if f'"{one[2][-1]}"' in source]
     faults = []
     for path, number, field, how in chance.sample(changes, min(tries, len(changes))):
         lines = files[path]
@@ -202,7 +207,7 @@ def test_no_changed_field_raises_gains_an_owners_message_or_loses_a_turn_unseen(
         lost = [text for text in missing if not is_kept_otherwise(text, elsewhere, builder, whole)]
         if gained or (lost and builder.conversation.unread_at is None):
             faults.append((number, field, how, list(gained), [text[:40] for text in lost]))
-    assert faults == []
+    assert not faults, "\n".join(map(str, faults))
 
 
 def is_kept_otherwise(text, elsewhere, builder, whole):

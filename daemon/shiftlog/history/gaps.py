@@ -13,7 +13,7 @@ from shiftlog.terminal.activity import Activity
 GRACE = 3.0  # seconds of rest, by which a harness has written a turn's rows
 _LONG_TURN = 10.0  # a chat may look busy for less than this with no turn, as when it starts a server
 _HOOK_DELAY = 10.0  # from a message's row to its hook, at the most
-_ROUNDING = 1.0
+_ROUNDING = 0.01  # of the time in a row
 
 
 class Look(NamedTuple):
@@ -75,7 +75,7 @@ class TurnWatch:
 def is_lacking(turn: Turn, look: Look, conversation: ConversationState) -> bool:
     """Whether the history lacks the message or the reply of a turn that is over."""
     since = turn.since - _ROUNDING
-    has_grown = look.idle_row_at >= since
+    has_grown = look.idle_row_at >= (turn.message_since or since)
     is_certain = look.shows_turns and (turn.message_since is not None or turn.busy_for >= _LONG_TURN)
     if not (has_grown or is_certain) or conversation.aside_at >= since:
         return False

@@ -65,7 +65,7 @@ def _from_the_model(row: Row) -> Iterator[Fact]:
     if message.get("model") == "<synthetic>":  # an error
         yield f.Aside()
         return
-    if not (blocks := _blocks(message)):
+    if (blocks := message["content"]) == []:
         yield f.Aside()
     for block in blocks:
         if block["type"] == "text":
@@ -96,8 +96,8 @@ def _to_the_model(row: Row, memory: Memory) -> Iterator[Fact]:
     yield from (_result(block, row) for block in results)
     if results:
         yield from _said_at_a_dialog(blocks, row)
-    elif not text_of(blocks) and not any("source" in block for block in blocks):  # which a picture has
-        yield f.Unread()
+    elif "toolUseResult" in row or not (text_of(blocks) or any("source" in block for block in blocks)):
+        yield f.Unread()  # it has no result, no words and no picture
     elif row.get("isCompactSummary") is not True and row.get("isSidechain") is not True:
         yield from _message(text_of(blocks), row, memory)
 

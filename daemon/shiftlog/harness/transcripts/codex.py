@@ -32,7 +32,8 @@ _ROLLOUT_DELAY = 1.0  # a subagent's rollout has been begun this long after its 
 
 def read(row: Row, memory: Memory) -> Iterator[Fact]:
     """The facts in one row. One that is passed over though it looks like part of a turn is remembered."""
-    facts = list(_read(row, memory)) if isinstance(row.get("payload"), dict) else []
+    is_known = isinstance(row.get("payload"), dict) or row.get("type") in ("event_msg", "response_item")
+    facts = list(_read(row, memory)) if is_known else []
     if "paginated" in memory and not _is_copied(row, memory) and f.has_key(row, *_KEYS_OF_A_TURN):
         if facts:
             memory.pop("passed over", None)  # a new kind of row may announce an item
@@ -69,12 +70,16 @@ def _read(row: Row, memory: Memory) -> Iterator[Fact]:
         if payload.get("model_context_window"):
             yield f.Window(payload["model_context_window"])
     elif kind in ("task_complete", "turn_aborted"):
+        if kind == "turn_aborted":
+            memory.pop("review", None)
         yield from _end_of_turn(payload.get("last_agent_message"), memory)
     elif kind == "function_call":
         yield from _call(payload, memory)
     elif kind == "custom_tool_call":
         yield f.Called(payload["call_id"], payload["name"], payload["input"])
-    elif kind in ("function_call_output", "custom_tool_call_output"):
+    elif kind in ("function_call_output", "custom_tool_call_output") and payload.get("call_id"):
+        if kind == "function_call_output" and "awaits" in memory and payload["call_id"] not in memory:
+            yield f.Unread()  # that is, its call
         yield from _output(payload["call_id"], text_of(payload["output"]), memory)
     elif kind == "item_completed":
         yield from _said(payload["item"], payload.get("thread_id"), place, memory)
@@ -82,7 +87,7 @@ def _read(row: Row, memory: Memory) -> Iterator[Fact]:
     elif row.get("type") == "event_msg" and str(kind) in _LEGACY_ITEMS and "paginated" not in memory:
         item = payload | {
             "type": _LEGACY_ITEMS[str(kind)],
-            "content": payload.get("message"),
+            "content": [{"text": payload.get("message")}],
             "is_legacy": True,
         }
         yield from _said(item, None, place, memory)
@@ -99,9 +104,9 @@ def _read(row: Row, memory: Memory) -> Iterator[Fact]:
 def _end_of_turn(last_reply: str | None, memory: Memory) -> Iterator[Fact]:
     """This row repeats the turn's last reply, and so shows whether the others were understood."""
     memory.pop("turn", None)
-    memory.pop("review", None)
     awaited = memory.pop("awaits", "")
-    if memory.pop("passed over", None) or (last_reply and awaited):
+    has_replied = memory.pop("review", None) == "over" or last_reply  # a review's is not repeated
+    if memory.pop("passed over", None) or (has_replied and awaited):
         yield f.Unread()
     if not last_reply:
         yield f.Aside()
@@ -120,7 +125,7 @@ def _said(item: Row, thread: str | None, place: int, memory: Memory) -> Iterator
     elif kind == "UserMessage" and memory.get("review") == "begun" and not item.get("client_id"):
         yield _rollout_of(thread) if thread else f.Aside()  # the reviewer's prompt, in its own thread
     elif kind == "UserMessage":
-        if not (text := text_of(item["content"])) and not _has_a_picture(item):
+        if not (text := text_of([*item["content"]])) and not _has_a_picture(item):
             yield f.Unread()
         if item.get("is_legacy"):
             is_typed = trigger != "queue"
@@ -130,12 +135,11 @@ def _said(item: Row, thread: str | None, place: int, memory: Memory) -> Iterator
         yield f.Prompted(text, Speaker.OWNER if is_typed else Speaker.UNKNOWN, place=place)
         memory["turn"] = "under way"  # any further message is typed
         memory["awaits"] = memory.get("awaits", "").replace("message", "").strip()
-    elif kind in ("AgentMessage", "Plan"):
-        if text := text_of(item.get("content") or item.get("text")):
-            memory["awaits"] = memory.get("awaits", "").replace("reply", "").strip()
-            yield f.Replied(text)
-        elif memory.get("review") == "over":  # the end of a review's turn does not repeat its reply
-            yield f.Unread()
+    elif kind in ("AgentMessage", "Plan") and (
+        reply := text_of([*item.get("content", ())] or item.get("text"))
+    ):
+        memory["awaits"] = memory.get("awaits", "").replace("reply", "").strip()
+        yield f.Replied(reply)
 
 
 def _has_a_picture(item: Row) -> bool:
@@ -151,7 +155,7 @@ def _call(payload: Row, memory: Memory) -> Iterator[Fact]:
         memory["turn"] = "under way"
     if "cell_id" in given:  # it waits for a script that is still running
         memory[call] = f"cell {given['cell_id']}"
-    elif name in ("write_stdin", "request_user_input"):
+    else:
         memory[call] = name
     if name != "write_stdin" or given.get("chars"):  # or it only polls a command
         yield f.Called(call, f"{namespace}__{name}" if namespace.startswith("mcp__") else name, arguments)
@@ -195,7 +199,7 @@ def _item(item: Row) -> Iterator[Fact]:
         if outcome is ActionOutcome.FAILED and code:
             output = f"Exit code {code}\n{output}"
             outcome = ActionOutcome.UNKNOWN if code < 0 or code in (137, 143) else outcome
-        command = item["command"] if isinstance(item["command"], str) else item["command"][-1]
+        command = item["command"].copy().pop()  # a list, which ends in what the shell was given
         if item.get("source") == "user_shell":
             yield f.Remarked("!" + command, Speaker.OWNER)
             yield f.Ran(command, outcome, output)
