@@ -112,7 +112,7 @@ class Following:
             if stamp and stamp <= file.copied_until:
                 facts = [fact for fact in facts if isinstance(fact, Companion | Rewound)]
             if not facts and not file.in_subagent:
-                self.idle_row_at = now
+                self.idle_row_at = max(self.idle_row_at, min(stamp or now, now))
             for fact in facts:
                 if not isinstance(fact, Companion):
                     yield TimedFact(
