@@ -46,15 +46,14 @@ class Witness(threading.Thread):
         return False
 
     def run(self):
-        seen_at, started = dict.fromkeys(self.agents, time.monotonic()), {}
+        gone_since = {}  # by agent and chat. The witness may have been waiting for an answer when it went
         while not self.is_done.wait(0.1):
             for agent in self.agents:
-                # A whole shift can pass while the witness waits for an answer about another.
-                latest = (agent.folder / "pid").stat().st_mtime_ns
-                if self.has_chat(agent) or started.get(agent) != latest:
-                    seen_at[agent], started[agent] = time.monotonic(), latest
-                elif time.monotonic() - max(seen_at[agent], self.put_back_at.get(agent.name, 0)) > GAP:
-                    self.ask_about(agent)
+                chat = (agent.name, (agent.folder / "pid").stat().st_mtime_ns)
+                if not self.has_chat(agent):
+                    since = gone_since.setdefault(chat, time.monotonic())
+                    if time.monotonic() - max(since, self.put_back_at.get(agent.name, 0)) > GAP:
+                        self.ask_about(agent)
 
     def ask_about(self, agent):
         status = overview.current(self.home, Clock())
