@@ -68,6 +68,13 @@ class Home:
     def history(self, agent: str) -> Path:
         return self.agent_folder(agent) / "history"
 
+    def owners_entries(self, agent: str | None) -> Path:
+        """The owner's part of an agent's agenda, or of everyone's. No chat's sandbox is opened to its folder."""
+        return self.root / "owner" / f"{agent or '_everyone'}.md"
+
+    def owners_words(self, agent: str) -> Path:
+        return self.root / "owner" / f"{agent}.said"
+
     def holder_lock(self, agent: str) -> Path:
         return self.private(agent) / "holder.lock"
 

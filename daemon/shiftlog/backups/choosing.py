@@ -30,7 +30,7 @@ def among_notes(path: Path) -> str | None:
 def in_home(home: Home, placed: Collection[Path], path: Path) -> str | None:
     """The rule for the home. `placed` has the paths that the config names."""
     match path.relative_to(home.root).parts:
-        case ("notebooks" | "undelivered", *_):
+        case ("notebooks" | "undelivered" | "owner", *_):
             return "git's own" if path.name == ".git" else None
         case ("profiles",) | ("agents",) | ("agents", _) | ("agents", _, "history") if _may_be_folder(path):
             return None

@@ -11,9 +11,6 @@ from shiftlog.notes import file
 from shiftlog.notes.reading import reader
 from shiftlog.times import local_time
 
-QUESTION_LIMIT = 2000  # characters of a post to the owner, which may be read on a phone
-
-
 class Purpose(StrEnum):
     """What a post is for. It stands in brackets after the addressee: "To pat (question): "."""
 
@@ -28,6 +25,7 @@ class Post(NamedTuple):
     text: str
     key: str
     purpose: Purpose | None = None
+    item: str | None = None  # the id of a question that is on its agent's agenda
 
     def is_to(self, name: str) -> bool:
         """Whether the post is addressed to this name. People write names in any case."""
@@ -35,14 +33,6 @@ class Post(NamedTuple):
 
     def is_by(self, name: str) -> bool:
         return (self.author or "").casefold() == name.casefold()
-
-
-def check_length(to_the_owner: str) -> None:
-    if len(to_the_owner) > QUESTION_LIMIT:
-        raise UsageError(
-            f"a question or a post to the owner takes at most {QUESTION_LIMIT:,} characters, as it may be "
-            "read on a phone. Nothing was written. Put the detail in a file, and name that."
-        )
 
 
 def addressed(text: str, to: str, purpose: Purpose | None) -> str:
@@ -66,6 +56,8 @@ def parse(text: str, written_by: float, file_name: str, tz: tzinfo, owner: str) 
         if match := address.match(entry.text):
             purpose = Purpose(match[2]) if match[2] else None
             post = post._replace(to=match[1], text=entry.text[match.end() :], purpose=purpose)
+        if asked := re.search(r"\n\(question (q\w{4})\)\Z", post.text):
+            post = post._replace(text=post.text[: asked.start()], item=asked[1])
         posts.append(post)
     return posts
 

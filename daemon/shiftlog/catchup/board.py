@@ -28,9 +28,7 @@ def news(
     else:
         covered_keys = set(covered)
         new = [post for post in posts if post.key not in covered_keys]
-    new = [
-        post for post in new if post.purpose is not Purpose.QUESTION or not post.is_by(agent)
-    ]  # told above
+    new = [post for post in new if post.purpose is not Purpose.QUESTION]  # each is on its own agent's agenda
     new.sort(
         key=lambda post: (not post.is_to(agent), post.to is not None, -post.at)
     )  # its own, then everyone's

@@ -1,5 +1,9 @@
 """The new chat's first message."""
 
+from shiftlog.agenda import questions, wording
+from shiftlog.agenda.agenda import Agenda
+from shiftlog.agenda.items import Item
+from shiftlog.text.quoting import defuse
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -104,6 +108,7 @@ def compose(sources: SeedSources) -> Seed:
         partial(notebook.news, config.home, agent, min(since, times["previous_seed"]), now, tz), patience
     )
     from_history = Part(partial(folder.since_mark, config.home.history(agent.name), history_mark), patience)
+    from_agenda = Part(partial(_agenda(sources).items, now), patience)
     gathered, tips = gather.gather(
         agent,
         private.own_paths(config),
@@ -113,6 +118,7 @@ def compose(sources: SeedSources) -> Seed:
     missing += [f"{news.folder}: {failure}" for news in gathered for failure in news.failures]
     nothing = Section("", "", [])
     posts, post_keys = result("The board", from_board, (nothing, covered.posts or []))
+    items = result("The agenda", from_agenda, [])
     brief, logged = result("The project notebook", from_notebook, notebook.NotebookNews("", nothing))
     events, history_mark, too_old = result("The last shift's history", from_history, ([], history_mark, 0))
     if too_old:
@@ -133,10 +139,7 @@ def compose(sources: SeedSources) -> Seed:
     missing += [row.facts["history_missing"] for row in unread if "history_missing" in row.facts]
     from_git = sections.from_git(gathered, OwnWork(agent, events), tz)
     catch_up = CatchUp(
-        unfinished=[
-            unfinished.section(left, tz, agent.seed_budget),
-            unfinished.questions(journal.incidents.all_open(), agent.name, tz),
-        ],
+        unfinished=[unfinished.section([end for end in left if not _is_asked(end, items)], tz, agent.seed_budget)],
         news=[
             Section(_MISSING, "remark", list(map(quote, missing))),
             _about_the_notes(sources, unread),
@@ -178,6 +181,17 @@ def compose(sources: SeedSources) -> Seed:
     )
     now_covered = Covered(tips, post_keys, history_mark, last.number if last else None)
     return Seed(_assemble(sources, account, brief, catch_up), seed_facts, now_covered)
+
+
+def _agenda(sources: SeedSources) -> Agenda:
+    agent = sources.launcher.agent
+    return Agenda(sources.config.home, agent.name, agent.notes, sources.config.zone)
+
+
+def _is_asked(end: EndedWithIt, items: list[Item]) -> bool:
+    """Whether a loose end is a dialog whose questions have joined the agenda."""
+    asked = [text for text, _ in questions.in_dialog(end)]
+    return bool(asked) and set(asked) <= {item.text for item in items}
 
 
 def _unread_handovers(sources: SeedSources, covered: Covered, since: float) -> list[HandoverRow]:
@@ -238,6 +252,7 @@ def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp)
     whole = budget.everything([*catch_up.sections, *catch_up.held_back])
     files.write(overflow, f"Catch-up for {agent.name}, {now}\n\n{account}{legend}{owners}{at_signs}\n{whole}")
 
+    agenda = wording.for_a_chat(_agenda(sources), "agenda", sources.now, agent.seed_budget * 3 // 4)
     opening = "seed-opening-no-notes" if sources.dated.notes.blank else "seed-opening"
     to_read = str(agent.notes)
     if agent.notes.is_dir() and not sources.dated.notes.blank:
@@ -248,6 +263,7 @@ def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp)
     values = {
         "now": now,
         "agent": agent.name,
+        "agenda": f"{safe(agenda)}\n\n" if agenda else "",
         "opening": profile.message(opening, notes=to_read),
         "history": account + legend + owners + at_signs,
         "brief": safe(brief),
@@ -270,7 +286,7 @@ def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp)
         own = printable(launcher.instructions())
         if size(own) > room() // 2:
             own = f"Read them in {agent.instructions}"
-        tags = f"\n{bundled.message('standing-in-seed')}\n" if room() >= _ROOM_FOR_NEWS else ""
+        tags = f"\n{bundled.message('standing-in-seed', owner=defuse(sources.config.owner_name))}\n" if room() >= _ROOM_FOR_NEWS else ""
         values["instructions"] = tags + (f"\nYour standing instructions:\n{own}\n" if own else "")
     values["catch_up"] = catch_up.fit(room(), where)
     if profile.plain_addresses:

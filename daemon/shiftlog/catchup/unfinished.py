@@ -63,17 +63,6 @@ def section(items: Sequence[EndedWithIt], tz: tzinfo, budget: int) -> Section:
     )
 
 
-def questions(incidents: Sequence[Incident], agent: str, tz: tzinfo) -> Section:
-    asked = [item for item in incidents if item.agent == agent and item.kind is IncidentKind.QUESTION]
-    whole = [quote(f"{datetime.fromtimestamp(item.since, tz):%Y-%m-%d %H:%M} {item.text}") for item in asked]
-    return Section(
-        "Your questions that have no answer yet. Do not ask again: each answer will be sent to you.",
-        "open question",
-        [one_line(line, _LIMIT) for line in whole],
-        whole,
-    )
-
-
 def recovered(rows: Sequence[HandoverRow]) -> Section:
     lines = [line for row in rows for line in row.facts.get("recovered", "").split("\n") if line.strip()]
     title = "Recovered notes. A copy of the last chat wrote them afterwards, and could check nothing:"

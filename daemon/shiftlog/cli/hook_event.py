@@ -39,10 +39,19 @@ def _for_the_daemon(agent: str, event: hooks.Event, now: float, added: list[str 
     try:
         if hooks.is_the_chats_own(event):
             objection = hook_mail.objection(home.hook_mail(agent), label)
-            added += hook_mail.collect(home.hook_mail(agent), label)
+            added += [_with_agenda(text, now) for text in hook_mail.collect(home.hook_mail(agent), label)]
     finally:
         hooks.record(str(home.events_file(agent)), event, now, put_off=objection is not None)
     return objection
+
+
+def _with_agenda(text: str, now: float) -> str:
+    if not text.endswith(hook_mail.AGENDA):
+        return text
+    from shiftlog.agenda import wording
+    from shiftlog.cli.agendas import chosen
+
+    return (text.removesuffix(hook_mail.AGENDA) + wording.for_a_chat(chosen(None), "agenda", now)).strip()
 
 
 def _from_the_notebook(event: hooks.Event, agent: str | None, now: float) -> str | None:

@@ -188,7 +188,9 @@ class Launcher:
         """Start the chat. `mask` gives what the history may keep of the seed."""
         home, agent = self.home, self.agent
         folder = home.private(agent.name) / "harness"
-        standing = self.profile.message("standing", agent=agent.name, notes=days.in_words(agent.notes))
+        standing = self.profile.message(
+            "standing", agent=agent.name, owner=self.env["SHIFTLOG_OWNER"], notes=days.in_words(agent.notes)
+        )
         standing = f"{standing}\n\n{self.instructions()}".strip() + "\n"
         values = {
             "seed": seed,
@@ -228,6 +230,7 @@ class Launcher:
         hook_mail.empty(mail := home.hook_mail(agent.name))
         if events := self.profile.events.after_compaction:
             pointer = self.profile.message("compacted", notes=days.in_words(agent.notes))
+            pointer += f"\n\n{hook_mail.AGENDA}"
             files.write(Path(hook_mail.standing_file(mail, "compacted")), hook_mail.content(events, pointer))
         words = [bundled.fill(word, values) for word in self._words]
         if (flag := self._settings_flag) and self.profile.settings:

@@ -137,6 +137,7 @@ class EventBuilder:
         if by is Speaker.OWNER:
             conversation.question = None
         self._add(Event(at, Kind.MESSAGE, by, text, sender=sender if by in _NAMED else ""))
+        self.events[-1].is_typed_by_owner = by is Speaker.OWNER and sent is None
 
     def reply(self, event: Event) -> None:
         conversation = self.conversation

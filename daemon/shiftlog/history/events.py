@@ -29,6 +29,7 @@ class Event:
     tool: str = ""
     in_subagent: bool = False
     sender: str = ""  # of a message: the name of the colleague, job or poster, if it is known
+    is_typed_by_owner: bool = False  # at the terminal, not through shiftlog. No file keeps this
     shift: int = 0  # these two are known once it has been read from a file
     line: int = 0
 

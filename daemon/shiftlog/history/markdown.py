@@ -87,8 +87,8 @@ def parse(content: bytes, shift: int) -> Iterator[Event]:
                 label.tool,
                 label.in_subagent,
                 label.sender,
-                shift,
-                line,
+                shift=shift,
+                line=line,
             )
         line += block.count(b"\n") + 1
 

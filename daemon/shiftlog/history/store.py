@@ -4,6 +4,7 @@ The file is added to first, and then the journal is told how far the transcripts
 a crash in between, the file is cut back to the journal's length, so no event is lost or written twice.
 """
 
+from shiftlog.messages import owners_words
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -71,6 +72,8 @@ class ShiftStore:
         """Add the events to the file, and then journal the progress and the tokens used."""
         if events:
             self._append(events)
+        for event in (event for event in events if event.is_typed_by_owner):
+            owners_words.add(self._home.owners_words(self._agent), event.text, event.at)
         if (stored := codec.dump(self.progress)) != self._saved or usage or costs:
             with self._journal.db.transaction():
                 cancelling.check()

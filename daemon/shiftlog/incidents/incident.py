@@ -109,6 +109,18 @@ TRAITS = {
         "To answer: `shiftlog answer {id} TEXT`",
         dismissible=True,
     ),
+    _K.AGENDA_LONG: Traits(
+        _NOTICE,
+        "An agenda has over 30 open items, or 8,000 bytes of them.",
+        "See `shiftlog agenda {name}`, and end what is over with `shiftlog done ID`.",
+        fails_check=False,
+    ),
+    _K.AGENDA_UNREADABLE: Traits(
+        _NOTICE,
+        "The notes, or your own entries for an agent, cannot be read.",
+        "Mend the file.",
+        all_clear="The agenda can be read again.",
+    ),
     _K.JOB_MISSED: Traits(
         _NOTICE,
         "A job expired, was cut off or is still refused, or its `only_if` went wrong. "

@@ -28,6 +28,8 @@ class IncidentKind(StrEnum):
     CATCH_UP_INCOMPLETE = "catch-up-incomplete"
     TIMER_LOST = "timer-lost"
     QUESTION = "question"
+    AGENDA_LONG = "agenda-long"
+    AGENDA_UNREADABLE = "agenda-unreadable"
     JOB_MISSED = "job-missed"
     OVER_BUDGET = "over-budget"
     TOO_MANY_WAKES = "too-many-wakes"

@@ -183,11 +183,12 @@ class Inbox:
                 self.end(message.id or 0, DeliveryResult.DELIVERED, at)
 
     def wakes_since(self, agent: str, start: float) -> int:
-        """How many posts have started a turn, or are about to."""
+        """How many posts and todos of its own have started a turn, or are about to."""
         rows = self._db.read(
             "SELECT count(*) FROM inbox WHERE agent = ?1 AND kind = ?3 AND coalesce(ended_at, ?2) >= ?2"
-            " OR agent = ?1 AND kind = ?4 AND route = 'typed' AND ended_at >= ?2",
-            *(agent, start, MessageKind.WAKE, MessageKind.POST),
+            " OR agent = ?1 AND kind = ?4 AND route = 'typed' AND ended_at >= ?2"
+            " OR agent = ?1 AND kind = ?5 AND sender != 'owner' AND coalesce(ended_at, ?2) >= ?2",
+            *(agent, start, MessageKind.WAKE, MessageKind.POST, MessageKind.TODO),
         )
         return int(rows[0][0])
 

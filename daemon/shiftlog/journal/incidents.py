@@ -45,6 +45,25 @@ class Incidents:
         )
         return {IncidentKind(kind): turn is not None for kind, turn in rows}
 
+    def open_topics(self, agent: str, kind: IncidentKind) -> list[tuple[str | None, Incident]]:
+        rows = self._db.read(
+            f"SELECT topic, {_COLUMNS} FROM incidents WHERE agent = ? AND kind = ? AND closed_at IS NULL",
+            *(agent, kind),
+        )
+        return [(topic, _incident(*fields)) for topic, *fields in rows]
+
+    def has_had(self, agent: str, kind: IncidentKind, topic: str) -> bool:
+        """Whether there is such an incident, open or closed."""
+        query = "SELECT 1 FROM incidents WHERE agent = ? AND kind = ? AND topic = ?"
+        return bool(self._db.read(query, agent, kind, topic))
+
+    def topic_of(self, number: int) -> str | None:
+        rows = self._db.read("SELECT topic FROM incidents WHERE id = ?", number)
+        return rows[0][0] if rows else None
+
+    def set_topic(self, number: int, topic: str) -> None:
+        self._db.write("UPDATE incidents SET topic = ? WHERE id = ?", topic, number)
+
     def open(
         self,
         agent: str | None,

@@ -1,4 +1,4 @@
-"""Which of the board's posts the daemon has dealt with."""
+"""Which of the board's posts, and of the agendas' changes, the daemon has dealt with."""
 
 import json
 from collections.abc import Collection
@@ -18,7 +18,8 @@ class PostsSeen:
         return bool(self.among([_BEGUN]))
 
     def has_any(self) -> bool:
-        return bool(self._db.read("SELECT 1 FROM posts_seen WHERE key != ? LIMIT 1", _BEGUN))
+        """Whether the board has had a post. The key of a change to an agenda has spaces."""
+        return bool(self._db.read("SELECT 1 FROM posts_seen WHERE key != ? AND key NOT LIKE '% %' LIMIT 1", _BEGUN))
 
     def among(self, keys: Collection[str]) -> set[str]:
         """Those of the keys whose posts have been dealt with."""

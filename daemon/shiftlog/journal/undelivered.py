@@ -38,7 +38,8 @@ def hand_back(home: Home, journal: Journal, message: Waiting, why: str, now: flo
 def _reopen_question(journal: Journal, answer: Waiting) -> int | None:
     """Open the question that an answer closed, and return its id. `answer` gives both the same time."""
     rows = journal.db.write(
-        "UPDATE incidents SET closed_at = NULL WHERE agent = ? AND kind = ? AND closed_at = ? RETURNING id",
+        "UPDATE incidents SET closed_at = NULL, topic = NULL"  # so it joins the agenda anew
+        " WHERE agent = ? AND kind = ? AND closed_at = ? RETURNING id",
         *(answer.agent, IncidentKind.QUESTION, answer.queued_at),
     )
     return int(rows[0][0]) if rows else None

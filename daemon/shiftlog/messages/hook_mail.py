@@ -12,6 +12,7 @@ import os
 from contextlib import suppress
 
 _WAITING, _CARRIED, _STANDING, _OBJECTION = ".waiting", ".carried", ".standing", ".objection"
+AGENDA = "{the agenda}"  # at the end of a standing text, where the hook puts the agenda as it is then
 _RAISED = "\n+"  # is added to an objection each time
 
 

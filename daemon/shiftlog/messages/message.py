@@ -22,25 +22,28 @@ class MessageKind(StrEnum):
     COMPACT = "compact"  # the person's own command, which was put off until then
     COMPACTED = "compacted"
     NOTE = "note"
+    AGENDA = "agenda"  # the owner has changed it
     SEND_NOW = "send-now"  # a plain `send`, whose sender is waiting to hear how it went
     ANSWER = "answer"  # the owner's, to a question
     SEND = "send"
     WAKE = "wake"  # a post that may start a turn
     JOB = "job"
+    TODO = "todo"
     POST = "post"
 
     @property
     def is_own(self) -> bool:
         """Whether it is shiftlog's own. Such a message is for one chat, and ends with its shift."""
-        return self not in (*SENT, *POSTS, MessageKind.ANSWER, MessageKind.JOB)
+        return self not in (*SENT, *POSTS, MessageKind.ANSWER, *TIMED)
 
 
 SENT = (MessageKind.SEND_NOW, MessageKind.SEND)
 POSTS = (MessageKind.WAKE, MessageKind.POST)
+TIMED = (MessageKind.JOB, MessageKind.TODO)
 # Each of these starts a turn.
-WAIT_FOR_REST = (MessageKind.ANSWER, MessageKind.SEND, MessageKind.WAKE, MessageKind.JOB)
+WAIT_FOR_REST = (MessageKind.ANSWER, MessageKind.SEND, MessageKind.WAKE, *TIMED)
 # The turn of each of these is followed to its end.
-FOLLOWED = (*SENT, MessageKind.ANSWER, MessageKind.JOB)
+FOLLOWED = (*SENT, MessageKind.ANSWER, *TIMED)
 
 
 class Route(StrEnum):
@@ -76,4 +79,4 @@ class Message(NamedTuple):
     excerpt: str = ""
     expires_at: float | None = None
     handed_over: Route | None = None  # how it was given to this chat, which may not have taken it yet
-    topic: str = ""  # a job's name, or a post's key
+    topic: str = ""  # a job's name, a todo's id, or a post's key

@@ -1,5 +1,6 @@
 """Which waiting message goes next, and by which route. This is pure."""
 
+from shiftlog.messages.message import TIMED
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ class Holds(NamedTuple):
             return False
         if message.kind is MessageKind.POST and self.has_woken_too_often:
             return True
-        return message.kind in (*POSTS, MessageKind.JOB) and self.is_over_budget
+        return message.kind in (*POSTS, *TIMED) and self.is_over_budget
 
 
 class Choice(NamedTuple):
@@ -70,7 +71,7 @@ def choose(inbox: Sequence[Message], chat: Readiness, holds: Holds) -> Choice | 
             is_typed = route is Route.TYPED and not holds.keep_back(message)
             if route and (is_typed or (route is Route.HOOK and message.handed_over is None)):
                 return Choice(message, route, _draft_policy(kind, chat))
-            if route is not Route.HOOK or kind not in POSTS:
+            if route is not Route.HOOK or kind not in (*POSTS, MessageKind.AGENDA):
                 break
     return None
 
@@ -85,6 +86,10 @@ def _route(message: Message, inbox: Sequence[Message], chat: Readiness) -> Route
     kind = message.kind
     if chat.has_hooks and (kind in _CAN_WAIT or (kind in _CANNOT_WAIT and chat.is_busy)):
         return Route.HOOK  # which is in nobody's way, and wakes no idle chat
+    # No hook speaks beside a message of ours, and an order must be known before the work that it bears on.
+    begins_a_turn = chat.at_rest and any(other.kind in WAIT_FOR_REST for other in inbox)
+    if kind is MessageKind.AGENDA and chat.has_hooks and not begins_a_turn:
+        return Route.HOOK
     has_paused = chat.typed_ago >= TYPING_PAUSE
     is_free = has_paused and not (chat.has_draft and chat.is_attended)
     if kind is MessageKind.NOTE:
@@ -92,7 +97,7 @@ def _route(message: Message, inbox: Sequence[Message], chat: Readiness) -> Route
     elif kind is MessageKind.COMPACT:
         is_its_turn = all(other.kind is not MessageKind.COMPACTING for other in inbox)
         may_type = (chat.at_rest or chat.is_refused) and is_its_turn and (is_free or not chat.has_draft)
-    elif kind in (MessageKind.TRY_AGAIN, MessageKind.COMPACTING, MessageKind.COMPACTED):
+    elif kind in (MessageKind.TRY_AGAIN, MessageKind.COMPACTING, MessageKind.COMPACTED, MessageKind.AGENDA):
         may_type = is_free
     elif kind is MessageKind.POST:  # with no hook to carry it, it joins a turn that is under way
         may_type = is_free and (chat.is_busy or message.handed_over is Route.TYPED)

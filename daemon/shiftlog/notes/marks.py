@@ -16,6 +16,7 @@ HANDOVER = re.compile(rf"^## {STAMP} \[shiftlog\] .*Pick-up code: (\w{{{CODE_LEN
 RECEIPT = re.compile(r"[ \t>*_#+-]{0,12}picked up\b", re.IGNORECASE)
 RECOVERED = " (recovered)"  # ends the author of an entry that a copy of a chat wrote
 OWNER = " (owner)"  # ends the author of an entry or a receipt that the owner added
+AGENDA = " (agenda)"  # ends the author of an entry that only changes the agenda
 PIN = "(pinned)"  # a line of an entry that is never archived
 FENCE = re.compile(r"[ \t]{0,8}(`{3,}(?!.*`)|~{3,})")
 # Lines that mean something only in org: a drawer, a block, a record of work, a headline with a stamp.

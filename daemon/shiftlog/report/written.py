@@ -30,7 +30,7 @@ def entries(notes: Path, tz: tzinfo, since: float, now: float) -> list[Written]:
         Written(min(entry.at, page.modified_at), mask(entry.text), entry.is_recovered)
         for page in _pages([*archive.months(notes), *days.every_file(notes)], tz, since, now)
         for entry in page.notes.entries
-        if is_from(entry, since) and not entry.is_owners
+        if is_from(entry, since) and not (entry.is_owners or entry.is_for_the_agenda)
     ]
     return sorted(written, key=lambda entry: entry.at)
 

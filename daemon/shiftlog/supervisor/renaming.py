@@ -78,6 +78,8 @@ def finish(home: Home, journal: Journal) -> None:
     old, new, notes = rename = Rename(*(stored[name] for name in Rename._fields))
     new_config = _new_config(home, rename)
     _move(home.agent_folder(old), home.agent_folder(new))
+    _move(home.owners_entries(old), home.owners_entries(new))
+    _move(home.owners_words(old), home.owners_words(new))
     _move(home.private(old), home.private(new))
     _move(home.snapshots(new, Path(notes)), home.snapshots(new, rename.moved(Path(notes), home)))
     with journal.db.transaction():

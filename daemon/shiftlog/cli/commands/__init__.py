@@ -6,6 +6,10 @@ COMMANDS = {
     "Every day": {
         "status": "What each agent is doing, and what needs you",
         "digest": "What each agent did, will do next and cost",
+        "agenda": "What holds now: orders, pins, todos and questions",
+        "order": "Give a standing order",
+        "todo": "Add something to do, and perhaps a time to wake the agent for it",
+        "done": "End an item on the agenda",
         "answer": "Answer an agent's question",
         "attach": "Sit at a chat",
         "send": "Type one message into a chat, or queue it",

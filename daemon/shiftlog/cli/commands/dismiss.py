@@ -1,5 +1,7 @@
 """`dismiss`."""
 
+from shiftlog.agenda import questions
+from shiftlog.agenda.changes import Editor
 import argparse
 
 from shiftlog.cli import arguments, output
@@ -33,6 +35,9 @@ def run(args: Arguments) -> None:
             raise ShiftlogError(
                 f"incident {args.id} ({incident.kind}) closes by itself when its cause is mended."
             )
+        if incident.kind is IncidentKind.QUESTION and incident.agent in config.agents:
+            agenda, question = questions.find(config, journal, str(args.id), now := args.clock.wall())
+            Editor(agenda, now, config.owner_name).end(question.id, "It was dismissed.")
         journal.incidents.close_one(args.id, "It was dismissed.", args.clock.wall())
     client.notify(config.home, incident.agent)
     output.print_either(args, {"dismissed": args.id}, f"Dismissed incident {args.id} ({incident.kind}).")

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_own_agent(parser)
     pinning = parser.add_mutually_exclusive_group()
     pinning.add_argument(
-        "--pin", action="store_true", help="never archive this entry, as for a standing order"
+        "--pin", action="store_true", help="keep it on the agenda; the owner's is an order"
     )
     pinning.add_argument(
         "--unpin", action="store_true", help="write nothing, and unpin the entry that has this text in it"
@@ -30,11 +30,13 @@ def run(args: Arguments) -> None:
     args.caller.require_self(args.agent, "write only in its own notes")
     notes = own_files.notes_of(args.agent)
     text = arguments.read_text_to_keep(args.text)
-    if args.unpin:
-        from shiftlog.notes.writing import pins  # the reader is slow to load, and an entry does without it
+    if args.unpin or (args.pin and not args.caller.agent):
+        from shiftlog.cli import pinning  # the agenda is slow to load, and an entry does without it
 
-        print(f"Unpinned: {pins.unpin(notes.path, text, notes.zone)}")
-        return
+        if args.unpin:
+            print(f"Unpinned: {pinning.unpin(args, text)}")
+            return
+        pinning.give_as_order(args, text)
     pin = f"\n{marks.PIN}" if args.pin and printable(text).strip() else ""
     now = args.clock.wall()
     if not os.path.lexists(notes.path) and days.was_a_folder(Home.find().snapshots(notes.agent, notes.path)):

@@ -1,10 +1,11 @@
 """`post`. People post too, so neither the author nor the addressee need be an agent."""
 
+from shiftlog.cli import output
+from shiftlog.cli.commands import ask
 import argparse
 import re
 import sys
 
-from shiftlog.board import posts
 from shiftlog.board.posts import Purpose, addressed
 from shiftlog.cli import arguments, own_files
 from shiftlog.cli.arguments import Arguments
@@ -16,6 +17,7 @@ parse = arguments.parse_with_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    arguments.add_json(parser)
     parser.add_argument("--to", metavar="NAME", help="an agent, or the owner")
     parser.add_argument("--wake", action="store_true", help="start a turn for it, if that agent is idle")
     arguments.add_text(parser)
@@ -30,13 +32,14 @@ def run(args: Arguments) -> None:
     to = None if args.to is None else people.known_as(args.to)
     if args.to is not None and not (to or re.fullmatch(r"[\w.-]{1,40}", args.to)):
         raise UsageError(f'"{args.to}" is not a name. --to takes one agent or person.')
-    if to == people.owner:
-        posts.check_length(text.strip())
+    if to == people.owner and people.known_as(args.caller.agent or args.agent or "") in people.agents:
+        ask.ask(args, text)
+        return
     if args.to and text.strip():
         text = addressed(text.strip(), to or args.to, Purpose.WAKE if args.wake else None)
     path, zone = own_files.board()
     writer.add_entry(path, args.caller.agent or args.agent or people.owner, text, args.clock.wall(), zone)
-    print(f"Posted to {path}")
+    output.print_either(args, {"posted": str(path)}, f"Posted to {path}")
     if args.to and not to:
         names = [*people.agents, people.owner]
         hint = did_you_mean(args.to, names) or f" The names are: {', '.join(names)}."

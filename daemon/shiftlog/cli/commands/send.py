@@ -4,6 +4,7 @@ Plain `send` goes straight to the holder, so it works with the daemon down. Only
 chats does it go through the inbox, and wait for the new one.
 """
 
+from shiftlog.agenda import of_config
 import argparse
 import os
 from contextlib import suppress
@@ -55,6 +56,8 @@ def run(args: Arguments) -> None:
     agent, sender = config.agent(args.name), args.caller.as_sender(config.owner_name)
     if args.expires and not args.queue:
         args.parser.error("--expires needs --queue")
+    if not args.caller.agent:
+        of_config.record_owners_words(config, agent.name, text, args.clock.wall())
     if args.queue:
         _queue(config, agent.name, sender, text, args)
         return

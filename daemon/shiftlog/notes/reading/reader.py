@@ -50,9 +50,13 @@ class Entry:
         return self.author is not None and self.author.endswith(marks.OWNER)
 
     @property
+    def is_for_the_agenda(self) -> bool:
+        return self.author is not None and self.author.endswith(marks.AGENDA)
+
+    @property
     def is_first_hand(self) -> bool:
         """Whether the chat itself seems to have written the entry. Only such an entry covers its work."""
-        return not (self.is_recovered or self.is_owners)
+        return not (self.is_recovered or self.is_owners or self.is_for_the_agenda)
 
     @property
     def is_pinned(self) -> bool:

@@ -101,7 +101,7 @@ class Runners:
         admitted = gate.admitted(states, self.config.max_parallel)
         await asyncio.gather(*(self.by_name[name].tell(Admitted(states[name].shift)) for name in admitted))
         self._free_wanted_notes()
-        if self._watched != self._notes_files():
+        if self._watched != self.notes_files():
             await self.watch_files()
 
     def _free_wanted_notes(self) -> None:
@@ -125,7 +125,7 @@ class Runners:
 
     # Files
 
-    def _notes_files(self) -> dict[str, Path]:
+    def notes_files(self) -> dict[str, Path]:
         return {
             name: runner.shift.frozen.settings.notes if runner.shift.frozen else runner.shift.configured.notes
             for name, runner in self.by_name.items()
@@ -133,7 +133,7 @@ class Runners:
 
     async def watch_files(self) -> None:
         """Watch the board and each agent's notes, and look at any notes whose change went unheard."""
-        self._watched = notes = self._notes_files()
+        self._watched = notes = self.notes_files()
         crews = [runner.crew for runner in self.by_name.values()]
 
         def watch() -> None:

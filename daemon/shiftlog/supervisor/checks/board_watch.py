@@ -1,4 +1,4 @@
-"""Acts on each new post, once: a question becomes an incident, and a post for an agent joins its inbox.
+"""Acts on each new post, once: one to the owner becomes an incident, and a post for an agent joins its inbox.
 
 An agent may post from a sandbox with no way to the daemon, so the daemon reads the board.
 """
@@ -7,7 +7,7 @@ from hashlib import sha256
 
 from shiftlog import bundled
 from shiftlog.board.news import BoardNews, Bookmark
-from shiftlog.board.posts import QUESTION_LIMIT, Post, Purpose
+from shiftlog.board.posts import Post, Purpose
 from shiftlog.config import secrets
 from shiftlog.config.owner import ANY_OWNER
 from shiftlog.config.schema import Agent, Config
@@ -71,7 +71,7 @@ class BoardWatch:
         in_seeds: dict[str, set[str]] = {}
         with self._journal.db.transaction():
             for post in new:
-                if post.to is None or post.at < earliest:
+                if post.to is None or post.item or post.at < earliest:
                     continue
                 to = post.to.casefold()
                 if post.purpose is Purpose.QUESTION or (to in owners_names and to not in agents):
@@ -94,7 +94,7 @@ class BoardWatch:
         words = " ".join(word.strip(".,;:!?…。？！") for word in text.casefold().split()).strip()
         topic = sha256(words.encode()).hexdigest()[:16]
         self._journal.incidents.open(
-            asker, IncidentKind.QUESTION, one_line(text, 5 * QUESTION_LIMIT), at, topic=topic
+            asker, IncidentKind.QUESTION, one_line(text, POST_LIMIT), at, topic=topic
         )
 
     def _queue(self, config: Config, agent: Agent, post: Post, now: float) -> None:

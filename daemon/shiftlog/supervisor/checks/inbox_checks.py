@@ -1,5 +1,8 @@
-"""Reads the board into the inboxes, and applies the limits on wakes and tokens."""
+"""Reads the board and the agendas into the inboxes, and applies the limits on wakes and tokens."""
 
+from collections.abc import Mapping
+from pathlib import Path
+from shiftlog.supervisor.checks.agenda_watch import AgendaWatch
 import asyncio
 from collections.abc import Callable
 from functools import partial
@@ -18,6 +21,7 @@ class InboxChecks:
     def __init__(
         self,
         config: Callable[[], Config],
+        notes: Callable[[], Mapping[str, Path]],
         journal: Journal,
         scheduler: Scheduler,
         clock: Clock,
@@ -28,6 +32,7 @@ class InboxChecks:
         self._config, self._journal, self._scheduler, self._notify = config, journal, scheduler, notify
         self._clock = clock
         self._board, self._board_lane = board_watch.BoardWatch(journal), Lane()
+        self._agendas, self._notes = AgendaWatch(journal), notes
         self._board_has_news = False
         self._counting = asyncio.Lock()
 
@@ -52,8 +57,14 @@ class InboxChecks:
                 await self.check_budgets()
             self._board_has_news = False
             async with self.reading:
-                look = partial(self._board.look, self._config(), self._clock.wall())
+                look = partial(self._look, self._config(), self._notes(), self._clock.wall())
                 for name in await self._board_lane.run(look, BOARD_LIMIT):
                     self._notify(name)
+            if (moment := self._agendas.next_moment) < self._clock.wall() + board_watch.LOOK_EVERY:
+                self._scheduler.at(moment, "read the agendas", self._read_board)
             if not self._board_has_news:
                 return
+
+    def _look(self, config: Config, notes: Mapping[str, Path], now: float) -> set[str | None]:
+        changed = self._board.look(config, now)
+        return changed | self._agendas.look(config, notes, changed, now)

@@ -1,5 +1,7 @@
 """Chores by the clock: heartbeat, metrics, indexing, pruning, backups and pinned rules."""
 
+from shiftlog.agenda import of_config
+from shiftlog.messages import owners_words
 import os
 from collections.abc import Callable
 from functools import partial
@@ -96,6 +98,14 @@ class Upkeep:
             await self._outside(
                 "pruning a history", partial(folder.prune, self._config.home.history(name), before), None
             )
+        for name in self._config.agents:
+            await self._outside("pruning the owner's words", partial(self._prune_words, name, before), None)
+
+    def _prune_words(self, name: str, before: float) -> None:
+        """The owner's words go with the history, unless an order or its ending stands on them."""
+        items = of_config.of(self._config, name).items(self._clock.wall())
+        cited = {proof.at for item in items for proof in (item.proof, item.ending_proof) if proof}
+        owners_words.prune(self._config.home.owners_words(name), lambda said: said.at >= before or said.at in cited)
 
     async def _index(self) -> None:
         """Bring the index of `recall` up to date, since a sandboxed chat cannot write it.

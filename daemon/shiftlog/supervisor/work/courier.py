@@ -1,5 +1,6 @@
 """Carries out Deliver: takes one message from the inbox to the chat, and journals how far it has got."""
 
+from shiftlog.agenda import wording
 from functools import partial
 from pathlib import Path
 
@@ -24,6 +25,7 @@ PATIENCE = 12.0  # for one try. The next look tries again
 DELIVERY_LIMIT = 3 * PATIENCE
 _POINT_TO_FILES = (MessageKind.SIGN, MessageKind.SEED_AGAIN, MessageKind.COMPACTED)
 
+_WITH_THE_AGENDA = {MessageKind.REQUEST: "agenda-request", MessageKind.COMPACTED: "agenda"}
 log = structlog.get_logger("shiftlog")
 
 
@@ -97,7 +99,7 @@ class Courier:
         """The message's text. It is empty if the message has been withdrawn since it was chosen."""
         shift, chat = self._shift, self._live_chat()
         seed_file = shift.config.home.seed_file(shift.name)
-        if not message.kind.is_own:
+        if not message.kind.is_own or message.kind is MessageKind.AGENDA:
             return shift.journal.inbox.text(message.id or 0)
         if message.kind is MessageKind.SEED:
             return seed_file.read_text(encoding="utf-8")
@@ -110,4 +112,6 @@ class Courier:
             text = "\n\n".join([text, *jobs.values(), *[bundled.message("tried-before")] * bool(jobs)])
         if chat.profile.reads_by_command and message.kind in _POINT_TO_FILES:
             text += f" {bundled.message('read-by-command')} {bundled.message('read-seed-by-command')}"
+        if template := _WITH_THE_AGENDA.get(message.kind):
+            text = f"{text}\n\n{wording.for_a_chat(shift.agenda(), template, shift.clock.wall())}".strip()
         return text

@@ -1,5 +1,6 @@
 """Keeps a shift's history up to date, and hands what a conversation left to the handover that follows it."""
 
+from shiftlog.agenda import questions
 from contextlib import suppress
 from functools import partial
 from math import inf
@@ -193,6 +194,9 @@ class HistoryFollower:
             journal.add_facts(self._shift.name, number, **facts)
 
         recorder.claim(keep)
+        with suppress(OSError):  # the seed then has the dialog as it was
+            left = journal.facts(self._shift.name, number).get("ended_with_it", [])
+            questions.add_open_dialogs(self._shift.agenda(), left, self._shift.clock.wall())
 
 
 def has_unwritten_work(worked_at: float | None, notes: NotesReading | None) -> bool:

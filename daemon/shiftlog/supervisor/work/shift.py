@@ -1,5 +1,6 @@
 """One agent's shift: which it is, and the settings that its chat was started with."""
 
+from shiftlog.agenda.agenda import Agenda
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -57,6 +58,9 @@ class Shift:
         """The agent as this shift's chat knows it."""
         setup = self.setup()
         return setup.settings.applied_to(self.configured) if setup else self.configured
+
+    def agenda(self) -> Agenda:
+        return Agenda(self.config.home, self.name, self.agent().notes, self.config.zone)
 
     def for_history(self, text: str) -> str:
         """What the history may keep of a message."""

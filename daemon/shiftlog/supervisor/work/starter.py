@@ -138,6 +138,7 @@ class Starter:
         moved_from = self._shift.frozen.settings.notes_moved_from if state.phase is Phase.PREPARING else None
         if moved_from:
             self._notes.tracker().bring_over(moved_from, self._shift.frozen.settings.earlier_began_at)
+            self._shift.agenda().bring_over(moved_from, self._shift.clock.wall())
         dated, now = self._notes.tracker().make_ready(arrival), self._shift.clock.wall()
         composed = seed.compose_or_apologise(
             seed.SeedSources(
