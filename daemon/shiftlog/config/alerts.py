@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from shiftlog.config import values as v
 from shiftlog.config.keys import key, read_item
 from shiftlog.incidents.kinds import IncidentKind, Severity
-from shiftlog.times import timetable
+from shiftlog.times import timetable, when
 
 
 class QuietHours(NamedTuple):
@@ -22,8 +22,7 @@ class QuietHours(NamedTuple):
 
 def _quiet_hours(value: Any) -> QuietHours:
     ends = [
-        timetable.time_of_day(part.replace("24:00", "00:00"))
-        for part in re.split(r"[-–]| to ", v.word(value))
+        when.time_of_day(part.replace("24:00", "00:00")) for part in re.split(r"[-–]| to ", v.word(value))
     ]
     if len(ends) != 2 or ends[0] is None or ends[1] is None:
         raise ValueError(f'"{value}" is not two times of day. Write it like "22:00-07:00", or "off".')

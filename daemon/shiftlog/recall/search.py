@@ -21,7 +21,7 @@ LIMIT = 1000
 class Query(NamedTuple):
     text: str
     limit: int = 5
-    since: float | None = None
+    between: tuple[float, float] | None = None  # from the first moment, and before the second
     only: Kind | None = None
     by_own_words: bool = False  # a passage's neighbours help to rank it, but cannot find it
 
@@ -107,16 +107,18 @@ def _matches(
     """The best of the newest passages that match."""
     if query.by_own_words:
         expression = f"own: ({expression}) AND ({expression})"
+    since, until = query.between or (None, None)
     rows = db.execute(
         "SELECT best.agent, path, line, at, score FROM ("
         f" SELECT file, agent, line, at, -bm25(words, 1, {NEIGHBOUR_WEIGHT}) AS score"
         " FROM words CROSS JOIN passages ON passages.id = words.rowid"
         f" WHERE words MATCH ? AND agent IN ({', '.join('?' * len(scope.agents))}){condition}"
-        " AND (? IS NULL OR at >= ?) AND kind = coalesce(?, kind) ORDER BY words.rowid DESC LIMIT ?"
+        " AND (? IS NULL OR at >= ? AND at < ?) AND kind = coalesce(?, kind)"
+        " ORDER BY words.rowid DESC LIMIT ?"
         ") AS best JOIN files ON files.id = file ORDER BY score DESC, at DESC LIMIT ?",
         (
             *(expression, *scope.agents),
-            *(query.since, query.since, query.only, 3 * COMMON, query.limit),
+            *(since, since, until, query.only, 3 * COMMON, query.limit),
         ),
     )
     return {_Match(*row[:4]): row[4] for row in rows}

@@ -1,1 +1,1 @@
-"""Time: the clock, durations, timetables and their slots."""
+"""Time: the clock, durations, moments as people write them, timetables and their slots."""

@@ -2,19 +2,20 @@
 
 import re
 
-_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400}
-_PART = r"(\d+(?:\.\d+)?) ?(ms|s|m|h|d) ?"
+_UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+_UNIT_IN_WORDS = r"(?<![a-z])(?=([smhdw]))(?:sec(?:ond)?|min(?:ute)?|hr|hour|day|week)s?(?![a-z])(?: and\b)?"
+_PART = r"(\d+(?:\.\d+)?) ?(ms|s|m|h|d|w) ?"
 LONGEST = 3650 * 86400
 _TEXT_LIMIT = 40  # characters; no real duration is longer
 
 
 def parse(text: str) -> float:
-    """Seconds in "90s", "1.5h" or "1h30m"."""
-    normalised = text.strip().lower()
+    """Seconds in "90s", "1.5h", "1h30m", "2 weeks" or "an hour"."""
+    normalised = re.sub(_UNIT_IN_WORDS, r"\1", re.sub(r"^an? ", "1 ", text.strip().lower()))
     if normalised == "0":
         return 0.0
     if len(normalised) > _TEXT_LIMIT or not re.fullmatch(f"(?:{_PART})+", normalised):
-        raise ValueError(f'"{text}" is not a duration. Write a number and ms, s, m, h or d, such as "5m".')
+        raise ValueError(f'"{text}" is not a duration. Write a number and ms, s, m, h, d or w, such as "5m".')
     seconds = sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, normalised))
     if seconds > LONGEST:
         raise ValueError(f'"{text}" is too long. The limit is 3650d.')

@@ -6,7 +6,8 @@ from typing import Any
 
 from cronsim import CronSim, CronSimError
 
-_TIME_OF_DAY = r"(\d{1,2})(?::(\d\d)(?::(\d\d))?)? ?([ap]m)?"
+from shiftlog.times import when
+
 _SHORTHANDS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -30,22 +31,8 @@ def read(value: Any) -> tuple[Rule, ...]:
     return tuple(_rule(str(item).strip()) for item in (value if isinstance(value, list) else [value]))
 
 
-def time_of_day(text: str) -> datetime.time | None:
-    """The time that the text gives, or None if it has another shape. An hour alone needs am or pm."""
-    if not (match := re.fullmatch(_TIME_OF_DAY, text.strip().lower())):
-        return None
-    hour, minute, second = (int(part or 0) for part in match.groups()[:3])
-    has_minutes, am_pm = bool(match[2]), match[4]
-    valid_hour = 1 <= hour <= 12 if am_pm else has_minutes and hour <= 23
-    if not valid_hour or minute > 59 or second > 59:
-        raise ValueError(f'"{text.strip()}" is not a time of day. Write it like "06:00" or "18:30".')
-    if am_pm:
-        hour = hour % 12 + (12 if am_pm == "pm" else 0)
-    return datetime.time(hour, minute, second)
-
-
 def _rule(written: str) -> Rule:
-    if (daily := time_of_day(written)) is not None:
+    if (daily := when.time_of_day(written)) is not None:
         return f"{daily.second} {daily.minute} {daily.hour} * * *"
     fields = _SHORTHANDS.get(written.lower(), written.lower()).split()
     if len(fields) != 5:

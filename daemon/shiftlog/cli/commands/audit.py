@@ -17,17 +17,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
     parser.add_argument("name", nargs="?", help="one agent")
     parser.add_argument("--csv", action="store_true", help="print a spreadsheet")
-    parser.add_argument("--since", metavar="WHEN", help="a date, a time, or a duration such as 7d")
+    times.add_period(parser)
     parser.add_argument("--check", action="store_true", help="exit 1 if anything needs a person")
 
 
 def run(args: Arguments) -> int:
     config = load()
-    since = times.read_time(args.since, config.zone, args.clock.wall(), ahead=False) if args.since else 0.0
+    period = times.read_period(args, config.zone)
     with Journal(config.home.journal) as journal:
         if args.name and args.name not in journal.agents():  # an agent that has left keeps its record
             args.name = config.agent(args.name).name
-        rows, missed_slots = journal.handovers(args.name, since), journal.missed(args.name, since)
+        rows = [
+            row for row in journal.handovers(args.name, period.since) if row.handover.begun_at < period.until
+        ]
+        missed_slots = [row for row in journal.missed(args.name, period.since) if row[1] < period.until]
         used = [_usage_of(row, config, journal) for row in rows] if args.csv else []
     handovers = [audit.handover_json(row, config.zone) for row in rows]
     missed, totals = audit.missed_json(missed_slots, config.zone), audit.summary(rows)
@@ -42,7 +45,7 @@ def run(args: Arguments) -> int:
             end="",
         )
     else:
-        output.print_lines(output.coloured(audit_text.render(handovers, missed, totals)))
+        output.print_lines([*period.heading, *output.coloured(audit_text.render(handovers, missed, totals))])
     return int(args.check and overview.current(config.home, args.clock, args.name)["needs_a_person"])
 
 

@@ -13,21 +13,19 @@ POSTS_SHOWN = 20
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
-    parser.add_argument(
-        "--since", metavar="WHEN", help="a date, a time or a duration (default: the last 20 posts)"
-    )
+    times.add_period(parser, "the last 20 posts")
     parser.add_argument("--to", metavar="NAME", help="only posts for NAME, and for everyone")
 
 
 def run(args: Arguments) -> None:
     path, tz = own_files.board()
-    since = times.read_time(args.since, tz, args.clock.wall(), ahead=False) if args.since else 0.0
+    period = times.read_period(args, tz)
     people = own_files.people()
     wanted = people.known_as(args.to or "") or args.to
     posts = [
         post
         for post in read_posts(path, tz, people.owner)
-        if post.at >= since and (not args.to or post.to is None or post.is_to(wanted))
+        if period.covers(post.at) and (not args.to or post.to is None or post.is_to(wanted))
     ]
     if args.json:
         listed = [
@@ -49,4 +47,4 @@ def run(args: Arguments) -> None:
         lines.append(printable(heading(post, tz)))
         lines += [f"  {line}" for line in printable(post.text).split("\n")]
         lines.append("")
-    output.print_lines(lines[:-1] or ["No posts."])
+    output.print_lines([*period.heading, *(lines[:-1] or ["No posts."])])

@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
     arguments.add_name(parser)
     parser.add_argument("--shift", type=int, metavar="N", help="only this shift")
-    parser.add_argument("--since", metavar="WHEN", help="a date, a time, or a duration such as 3d")
+    times.add_period(parser)
     parser.add_argument("--full", action="store_true", help="all that is kept of each action's output")
 
 
@@ -42,24 +42,23 @@ def run(args: Arguments) -> None:
         with suppress(JournalError), Journal(config.home.journal) as journal:
             current = state.shift if (state := journal.agent(name).state).chat.pid else None
             unrecorded = live.unrecorded(config, journal, name, args.clock)[0]
-    since = times.read_time(args.since, tz, args.clock.wall(), ahead=False) if args.since else None
-    files = _chosen(folder.shift_files(Home.find().history(name)), current, args.shift, since)
+    period = times.read_period(args, tz)
+    files = _chosen(folder.shift_files(Home.find().history(name)), current, args.shift, period)
     events = [event for file in files for event in folder.in_time_order(file.events())]
     if args.shift in (None, current):
         events = folder.in_time_order(live.joined(events, unrecorded))
-    events = [event for event in events if since is None or event.at >= since // 1]
+    events = [event for event in events if period.covers(event.at)]
     owner = own_files.people().owner
     if args.json:
         output.print_json({"events": [_as_json(event, tz, owner) for event in events]})
     else:
-        output.print_lines(
-            _as_text(events, tz, owner, in_full=args.full)
-            or [f"{name} has no history{' since then' * bool(since)}."]
-        )
+        lines = _as_text(events, tz, owner, in_full=args.full)
+        nothing = f"{name} has no history{' in that time' * period.is_given}."
+        output.print_lines([*period.heading, *(lines or [nothing])])
 
 
 def _chosen(
-    files: list[folder.ShiftFile], current: int | None, shift: int | None, since: float | None
+    files: list[folder.ShiftFile], current: int | None, shift: int | None, period: times.Period
 ) -> list[folder.ShiftFile]:
     if shift is not None:
         chosen = [file for file in files if file.shift == shift][-1:]
@@ -67,8 +66,8 @@ def _chosen(
             kept = f"It goes from shift {files[0].shift} to {files[-1].shift}." if files else "It is empty."
             raise ShiftlogError(f"the history has no shift {shift}. {kept}")
         return chosen
-    if since is not None:
-        return [file for file in files if file.path.stat().st_mtime >= since - 1]
+    if period.is_given:
+        return [file for file in files if file.path.stat().st_mtime >= period.since - 1]
     return files[-2:] if files and files[-1].shift == current else files[-1:]
 
 

@@ -28,11 +28,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--file", type=Path, metavar="PATH", help="any file or folder of daily files, in place of an agent's"
     )
-    parser.add_argument(
-        "--since", metavar="WHEN", help="a date, a time or a duration. It covers the archive too"
-    )
+    times.add_period(parser)
     parser.add_argument("--full", action="store_true", help="show each entry whole")
-    parser.add_argument("--archive", action="store_true", help="show archived entries too")
+    parser.add_argument(
+        "--archive", action="store_true", help="show archived entries too, as --since and --until do"
+    )
     parser.add_argument("--restore", action="store_true", help="bring back entries that have vanished")
 
 
@@ -56,20 +56,20 @@ def run(args: Arguments) -> None:
         dated = cutoff.place(path, tz, sightings, now, every_day=True)
     else:
         args.parser.error("name an agent, or give --file")
-    since = times.read_time(args.since, tz, now, ahead=False) if args.since else None
+    period = times.read_period(args, tz)
     pages = dated.pages
-    if args.archive or since is not None:
-        pages = [*written.archived_pages(path, tz, since or 0.0, now), *pages]
+    if args.archive or period.is_given:
+        pages = [*written.archived_pages(path, tz, period.since, now), *pages]
     shown = [
         (page, entry)
         for page in pages
         for entry in page.notes.entries
-        if since is None or written.is_from(entry, since)
+        if not period.is_given or (written.is_from(entry, period.since) and entry.at < period.until)
     ]
     if args.json:
         output.print_json(entries.as_json(dated, shown, tz))
     else:
-        output.print_lines(entries.as_text(dated, shown, tz, in_full=args.full))
+        output.print_lines([*period.heading, *entries.as_text(dated, shown, tz, in_full=args.full)])
 
 
 def _from_journal(config: Config, name: str) -> tuple[Path, Mapping[str, float]]:

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
     parser.add_argument("words", nargs="+", help="in any order; a hit need not have them all")
     parser.add_argument("--agent", metavar="NAME", help="default: this chat's agent, or else every agent")
-    parser.add_argument("--since", metavar="WHEN", help="a date, a time, or a duration such as 30d")
+    times.add_period(parser)
     parser.add_argument("--limit", type=int, default=5, metavar="N", help="default: 5")
 
 
@@ -32,8 +32,9 @@ def run(args: Arguments) -> None:
     if not 1 <= args.limit <= search.LIMIT:
         raise UsageError(f"--limit must be from 1 to {search.LIMIT:,}.")
     scope = _scope(args)
-    since = times.read_time(args.since, scope.zone, args.clock.wall(), ahead=False) if args.since else None
-    results = search.search(scope, search.Query(" ".join(args.words), args.limit, since))
+    period = times.read_period(args, scope.zone)
+    between = (period.since, period.until) if period.is_given else None
+    results = search.search(scope, search.Query(" ".join(args.words), args.limit, between))
     if not results.terms:
         raise UsageError("there is no word to search for.")
     for problem in results.unread:
@@ -47,7 +48,7 @@ def run(args: Arguments) -> None:
         if not is_beside_another:
             lines += _as_text(hit, results.terms, scope.zone)
         shown |= {(hit.path, passage.line) for passage in (hit.before, hit.after) if passage}
-    output.print_lines(lines[:-1] or ["Nothing matches."])
+    output.print_lines([*period.heading, *(lines[:-1] or ["Nothing matches."])])
 
 
 def _scope(args: Arguments) -> sources.Scope:

@@ -17,16 +17,17 @@ MORE_HELP = "It holds seeds and screens, so share it with care."
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
-    parser.add_argument("--since", default="30d", metavar="WHEN", help="a date or a duration (default: 30d)")
+    times.add_period(parser, "30d")
     parser.add_argument("--output", default="shiftlog-report.html", metavar="FILE", help='"-" prints it')
 
 
 def run(args: Arguments) -> None:
     config, now = load(), args.clock.wall()
-    if (since := times.read_time(args.since, config.zone, now, ahead=False)) >= now:
+    period = times.read_period(args, config.zone, default_length=30 * 86400)
+    if period.since >= now:
         raise UsageError(f"--since {args.since} is not in the past.")
     page, path = (
-        mask(html.render(config, overview.current(config.home, args.clock), since, now)),
+        mask(html.render(config, overview.current(config.home, args.clock), period.since, period.until, now)),
         Path(args.output).absolute(),
     )
     if args.output == "-":
@@ -36,4 +37,4 @@ def run(args: Arguments) -> None:
         path.write_text(page, encoding="utf-8")
     else:
         files.write(path, page)
-    output.print_either(args, {"path": str(path)}, f"Wrote {path}")
+    output.print_either(args, {"path": str(path)}, *period.heading, f"Wrote {path}")

@@ -8,14 +8,16 @@ from itertools import islice
 from shiftlog.cli import arguments, output, times
 from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
-from shiftlog.times import local_time, slots
+from shiftlog.times import local_time, slots, when
 from shiftlog.times.timetable import Rule
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
     parser.add_argument("name")
-    parser.add_argument("--from", dest="start", metavar="WHEN", help="an ISO date or time (default: now)")
+    parser.add_argument(
+        "--from", dest="start", metavar="WHEN", help="such as monday or 2026-10-05 (default: now)"
+    )
     parser.add_argument(
         "--count", type=int, default=7, metavar="N", help="how many, up to 10,000 (default: 7)"
     )
@@ -43,6 +45,8 @@ def run(args: Arguments) -> None:
         lines = ["Restarts:", *(shown(restarts, "  ") or ["  none"])]
     for name, job_slots in jobs.items():
         lines += ["", f'The job "{name}":', *(shown(job_slots, "  ") or ["  none"])]
+    if args.start:
+        lines = [f"From {when.in_words(start, tz)}.", "", *lines]
     value = {
         "slots": [local_time.iso(slot, tz) for slot in restarts],
         "jobs": [{"name": name, "slots": [local_time.iso(slot, tz) for slot in jobs[name]]} for name in jobs],

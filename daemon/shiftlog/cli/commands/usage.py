@@ -15,19 +15,20 @@ MORE_HELP = "It is counted from the transcripts as they grow, with subagents and
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
     arguments.add_name(parser, "one agent")
-    parser.add_argument("--since", metavar="WHEN", help="a date, a time or a duration (default: 30 days)")
+    times.add_period(parser, "30 days")
     parser.add_argument("--csv", action="store_true", help="print a spreadsheet")
 
 
 def run(args: Arguments) -> None:
     config, now, name = load(), args.clock.wall(), arguments.named_agent(args)
-    since = local_time.midnight(now - 29 * 86400, config.zone)
-    if args.since:
-        since = times.read_time(args.since, config.zone, now, ahead=False)
+    period = times.read_period(args, config.zone)
+    since = period.since
+    if not args.since:
+        since = local_time.midnight(min(now, period.until - 1) - 29 * 86400, config.zone)
     with Journal(config.home.journal) as journal:
         if name and name not in journal.agents():  # an agent that has left keeps its record
             name = config.agent(name).name
-        rows = journal.usage.since(since, name)
+        rows = [(agent, row) for agent, row in journal.usage.since(since, name) if row.at < period.until]
     days, in_all = usage.by_day(rows, config), usage.total((row for _, row in rows), config.prices)
     handovers = usage.total((row for _, row in rows if row.for_handover), config.prices)
     if args.json:
@@ -35,7 +36,7 @@ def run(args: Arguments) -> None:
     elif args.csv:
         print(spreadsheet.render(spreadsheet.USAGE_COLUMNS, days), end="")
     elif days:
-        output.print_lines(usage_text.render(days, in_all, handovers))
+        output.print_lines([*period.heading, *usage_text.render(days, in_all, handovers)])
     else:
         nothing = "No tokens have been counted in that time. Only a chat with a transcript can be counted."
-        output.print_lines(layout.paragraph(nothing))
+        output.print_lines([*period.heading, *layout.paragraph(nothing)])

@@ -16,11 +16,11 @@ DETAILED = 500  # handovers of each agent
 _LEAD_IN = 300  # seconds drawn before the first shift: enough that no two labels show the same minute
 
 
-def render(config: Config, status: schema.Status, since: float, now: float) -> str:
-    tz = config.zone
+def render(config: Config, status: schema.Status, since: float, until: float, now: float) -> str:
+    tz, end = config.zone, min(until, now)
     with Journal(config.home.journal) as journal:
         periods = [
-            period.read(config, journal, agent, since, now)
+            period.read(config, journal, agent, since, until, now)
             for agent in status["agents"]
             if agent["name"] in config.agents
         ]
@@ -40,18 +40,18 @@ def render(config: Config, status: schema.Status, since: float, now: float) -> s
     ]
     body = [
         "<header><h1>shiftlog</h1>",
-        f"<p>{layout.minute(since, tz)} to {layout.minute(now, tz)} ({escape(str(tz))})</p></header>",
-        _digest(day),
+        f"<p>{layout.minute(since, tz)} to {layout.minute(end, tz)} ({escape(str(tz))})</p></header>",
+        _digest(day) if end == now else "",  # it tells of the present
         f"<h2>Timelines</h2><p>{' '.join(audit_text.sentences(totals, missed))}</p>{charts.legend()}",
         *(
             f"<h3>{span.name} <small>{span.state}</small></h3>"
             + "".join(f'<p class="unread">{escape(printable(problem))}</p>' for problem in span.unread)
-            + charts.timeline(span, drawn_since, now, tz)
+            + charts.timeline(span, drawn_since, end, tz)
             for span in periods
         ),
         '<h2>Receipts</h2><p class="legend">' + "".join(f"<span>{sign}</span>" for sign in signs) + "</p>",
         '<div class="calendars">'
-        + "".join(charts.calendar(span, drawn_since, now, tz) for span in periods)
+        + "".join(charts.calendar(span, drawn_since, end, tz) for span in periods)
         + "</div>",
         "<h2>Entries</h2>",
         *(_entries(span, tz) for span in periods),
