@@ -3,10 +3,11 @@
 import os
 import shutil
 import time
-from datetime import UTC
+from datetime import UTC, datetime
 
 import pytest
 
+from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history import folder, markdown
 from shiftlog.history.events import Event, Kind
 from shiftlog.messages.sender import Speaker
@@ -15,9 +16,12 @@ from shiftlog.messages.sender import Speaker
 def remember(office, agent, shift, *turns, ago=0):
     """The owner and the agent speak in turn."""
     at, voices = time.time() - ago, [(Kind.MESSAGE, Speaker.OWNER), (Kind.REPLY, Speaker.AGENT)]
-    path = office.home / "agents" / agent / "history" / folder.file_name(shift, at)
+    return record(office, agent, shift, [Event(at, *voices[n % 2], text) for n, text in enumerate(turns)])
+
+
+def record(office, agent, shift, events):
+    path = office.home / "agents" / agent / "history" / folder.file_name(shift, events[0].at)
     path.parent.mkdir(parents=True, exist_ok=True)
-    events = [Event(at, *voices[number % 2], text) for number, text in enumerate(turns)]
     path.write_text(markdown.title(agent, shift) + "".join(markdown.render(event, UTC) for event in events))
     return path
 
@@ -48,16 +52,46 @@ def test_it_covers_notes_archives_the_board_and_histories(office):
     )
 
 
-def test_a_short_answer_is_found_by_its_question_and_ranked_below_it(office):
+def test_a_short_answer_is_shown_beside_its_question(office):
     office.hire()
     remember(
         office, "dray", 1, "Sort out the payroll", "Which bank should the wages leave from?", "The Dutch one"
     )
     remember(office, "dray", 2, *[f"Routine matter {n}" for n in range(20)])
-    assert recall(office, "wages bank")[0].startswith("Which bank") and "The Dutch one" in recall(
-        office, "wages bank"
-    )
+    (hit,) = office.json("recall", "wages bank")["hits"]
+    assert hit["text"].startswith("Which bank") and hit["after"] == "The Dutch one"
     assert "| (after, owner) The Dutch one" in office.run("recall", "wages").stdout
+
+
+def test_ten_hits_show_no_passage_twice(office):
+    office.hire()
+    remember(office, "dray", 1, *[f"Parcel {n}" if n % 2 else f"Aside {n}" for n in range(40)])
+    hits = office.json("recall", "parcel")["hits"]
+    shown = [hit[part] for hit in hits for part in ("before", "text", "after") if hit[part]]
+    assert len(hits) == 10 and len(shown) == len(set(shown)) > 10
+
+
+@pytest.mark.parametrize("has_index", [True, False])
+def test_repeats_are_one_hit_below_the_owners_words(office, has_index):
+    office.hire()
+    if not has_index:
+        (office.home / "state").mkdir(exist_ok=True)
+        (office.home / "state/cache").touch()
+
+    def backup(day, outcome=ActionOutcome.DONE):
+        at = time.time() - day * 86400
+        output = f"{datetime.fromtimestamp(at, UTC):%FT%TZ} backup of day {min(day, 1)}"
+        return Event(at, Kind.ACTION, Speaker.AGENT, "backup", outcome, output, Role.RUN, "Bash")
+
+    days = [backup(day) for day in range(40)]
+    record(office, "dray", 2, [*days, backup(50, ActionOutcome.FAILED)])
+    remember(office, "dray", 1, "Please keep the backup on the second disk from now on", ago=60 * 86400)
+    hits = office.json("recall", "backup")["hits"]
+    assert [(hit["by"], hit["outcome"], hit["count"], hit["ended"]) for hit in hits] == [
+        ("owner", None, 1, None),
+        *[("agent", *rest, None) for rest in (("done", 1), ("done", 39), ("failed", 1))],
+    ]
+    assert days[1].output in hits[2]["text"] and "39 times" in office.run("recall", "backup").stdout
 
 
 @pytest.mark.parametrize(

@@ -7,21 +7,22 @@ There, it is read as it is, and the files that have changed since are indexed in
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from hashlib import blake2b
 
 from shiftlog.errors import ShiftlogError, cause
 from shiftlog.fulltext import cache, words
-from shiftlog.recall import passages
+from shiftlog.recall import passages, repeats
 from shiftlog.recall.sources import File, Scope, Source
 
-VERSION = 1
+VERSION = 2
 SCHEMA = f"""
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, agent TEXT, path TEXT, fingerprint TEXT, UNIQUE (agent, path)
 );
 CREATE TABLE passages (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, agent TEXT, kind TEXT, line INTEGER, at REAL, digest
-    BLOB
+    id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER, agent TEXT, kind TEXT, line INTEGER, at REAL,
+    digest BLOB, repeat_key BLOB, voice TEXT
 );
 CREATE INDEX passages_by_file ON passages (file);
 CREATE VIRTUAL TABLE words USING fts5(own, around, content = '', tokenize = "{words.TOKENIZER}");
@@ -99,7 +100,7 @@ def _update(
             db.execute("BEGIN IMMEDIATE")
             for source in changed[start : start + _FILES_AT_ONCE]:
                 try:
-                    gone.discard(_index_file(db, source, passages.read(source, scope.zone)))
+                    gone.discard(_index_file(db, source, passages.read(source, scope.zone), scope.zone))
                 except (OSError, ShiftlogError) as error:
                     index.unread.append(cause(error))
     if gone:
@@ -116,7 +117,7 @@ def _update(
                 db.execute("DELETE FROM files WHERE id = ?", (number,))
 
 
-def _index_file(db: sqlite3.Connection, source: Source, read: list[passages.Passage]) -> int:
+def _index_file(db: sqlite3.Connection, source: Source, read: list[passages.Passage], tz: tzinfo) -> int:
     """Index a file's passages that are new or have a new neighbour. Returns the file's id."""
     number: int = db.execute(
         "INSERT INTO files VALUES (NULL, ?1, ?2, ?3) ON CONFLICT DO UPDATE SET fingerprint = ?3 RETURNING id",
@@ -129,16 +130,16 @@ def _index_file(db: sqlite3.Connection, source: Source, read: list[passages.Pass
         known.setdefault(digest, []).append((passage_id, line))
     for passage in read:
         around = passages.around(read, passage)
-        digest = blake2b(
-            f"{passage.at}\0{passage.text}\0{around}".encode(errors="replace"), digest_size=8
-        ).digest()
+        whole = f"{passage.at}\0{passage.by}\0{passage.sender}\0{passage.kind}\0{passage.text}\0{around}"
+        digest = blake2b(whole.encode(errors="replace"), digest_size=8).digest()
         if known.get(digest):
             passage_id, line = known[digest].pop(0)
             if line != passage.line:
                 db.execute("UPDATE passages SET line = ? WHERE id = ?", (passage.line, passage_id))
             continue
-        row = (number, source.agent, source.kind, passage.line, passage.at, digest)
-        added = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        repeat_key = repeats.key(passage, f"{source.agent} {source.kind}", tz)
+        row = (number, source.agent, source.kind, passage.line, passage.at, digest, repeat_key, passage.voice)
+        added = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
         db.execute(
             "INSERT INTO words (rowid, own, around) VALUES (?, ?, ?)",
             (added, words.spaced(passage.text), words.spaced(around)),

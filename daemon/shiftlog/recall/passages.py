@@ -3,9 +3,11 @@
 import os
 import re
 from datetime import tzinfo
+from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from shiftlog.harness.transcripts.facts import ActionOutcome
 from shiftlog.history import folder
 from shiftlog.history.events import Event, Kind
 from shiftlog.masking.masker import mask
@@ -19,6 +21,19 @@ from shiftlog.recall.sources import Source
 NEIGHBOUR_LENGTH = 600  # characters of each that count
 
 
+class Voice(StrEnum):
+    """Whose words a passage holds, as far as its rank goes."""
+
+    OWNER = "owner"
+    AGENT = "agent"
+    MACHINE = "machine"  # an action, or a message of a job, a harness or shiftlog
+
+
+_VOICES = {Speaker.OWNER: Voice.OWNER} | dict.fromkeys(
+    (Speaker.JOB, Speaker.HARNESS, Speaker.SHIFTLOG), Voice.MACHINE
+)
+
+
 class Passage(NamedTuple):
     line: int
     at: float | None  # None for text in the notes that is in no entry
@@ -27,6 +42,9 @@ class Passage(NamedTuple):
     kind: str = "entry"  # or a kind of event, and an action's outcome
     before: int | None = None  # the places of its neighbours in the same list
     after: int | None = None
+    outcome: ActionOutcome | None = None  # of an action
+    sender: str = ""  # of a message, if it is known
+    voice: Voice = Voice.AGENT
 
 
 def read(source: Source, tz: tzinfo) -> list[Passage]:
@@ -34,8 +52,8 @@ def read(source: Source, tz: tzinfo) -> list[Passage]:
     if source.kind is sources.Kind.HISTORY:
         return _of_history(folder.in_time_order(folder.ShiftFile(path, 0).events()))
     passages = _of_notes(path, source.agent, tz)
-    if source.kind is sources.Kind.BOARD:  # one post has nothing to do with the next
-        return passages
+    if source.kind is sources.Kind.BOARD:  # one post has nothing to do with the next, and anyone can sign one
+        return [passage._replace(voice=Voice.AGENT) for passage in passages]
     last = len(passages) - 1
     return [
         passage._replace(before=place - 1 if place else None, after=place + 1 if place < last else None)
@@ -59,14 +77,15 @@ def _of_history(events: list[Event]) -> list[Passage]:
         is_a_remark = event.by is Speaker.SHIFTLOG and not event.text.startswith("[shiftlog:")
         if event.kind is Kind.ACTION and event.is_work:
             text = f"{event.described}\n{event.output}".strip()
-            passages.append(
-                Passage(event.line, event.at, event.by, text, f"action, {event.outcome}", last_said)
-            )
+            outcome = event.outcome or ActionOutcome.UNKNOWN
+            passage = Passage(event.line, event.at, event.by, text, f"action, {outcome}", last_said)
+            passages.append(passage._replace(outcome=outcome, voice=Voice.MACHINE))
         elif event.kind is not Kind.ACTION and (event.by is not Speaker.SHIFTLOG or is_a_remark):
             if last_said is not None:
                 passages[last_said] = passages[last_said]._replace(after=len(passages))
             kind = f"{event.kind}, never delivered" if event.outcome else event.kind
-            passages.append(Passage(event.line, event.at, event.by, event.text, kind, last_said))
+            passage = Passage(event.line, event.at, event.by, event.text, kind, last_said)
+            passages.append(passage._replace(sender=event.sender, voice=_VOICES.get(event.by, Voice.AGENT)))
             last_said = len(passages) - 1
     return passages
 
@@ -74,7 +93,13 @@ def _of_history(events: list[Event]) -> list[Passage]:
 def _of_notes(path: Path, agent: str, tz: tzinfo) -> list[Passage]:
     notes = reader.parse(file.read(path).text, tz, os.stat(path).st_mtime, days.label_of_any(path))
     passages = [
-        Passage(entry.line, entry.at, entry.author or agent or "someone", mask(entry.text))
+        Passage(
+            entry.line,
+            entry.at,
+            entry.author or agent or "someone",
+            mask(entry.text),
+            voice=Voice.OWNER if entry.is_owners else Voice.AGENT,
+        )
         for entry in notes.entries
     ]
     rest = list(notes.rows)

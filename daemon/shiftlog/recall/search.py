@@ -2,37 +2,43 @@
 
 import math
 import sqlite3
-from collections import Counter
+from collections import defaultdict
 from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
 from shiftlog.fulltext import words
 from shiftlog.recall import index, passages
 from shiftlog.recall.index import Index
-from shiftlog.recall.passages import Passage
+from shiftlog.recall.passages import Passage, Voice
 from shiftlog.recall.sources import Kind, Scope, Source
 
 NEIGHBOUR_WEIGHT = 0.4  # so that "yes, the second" is found by the words of the question
 COMMON = 20_000  # passages. A word that more have is too slow to rank by, and says little
-LIMIT = 1000
+VOICE_WEIGHTS = {Voice.OWNER: 1.6, Voice.AGENT: 1.0, Voice.MACHINE: 0.6}
+BESIDE = 200  # characters that are shown of the passages before and after a hit
+DEFAULT_LIMIT, LIMIT = 10, 1000
 
 
 class Query(NamedTuple):
     text: str
-    limit: int = 5
+    limit: int = DEFAULT_LIMIT
     between: tuple[float, float] | None = None  # from the first moment, and before the second
     only: Kind | None = None
     by_own_words: bool = False  # a passage's neighbours help to rank it, but cannot find it
 
 
-class Hit(NamedTuple):
+@dataclass(frozen=True)
+class Hit:
     agent: str
     source: Kind
     path: str
     passage: Passage
-    before: Passage | None
+    before: Passage | None  # these two are None also if the results show them elsewhere
     after: Passage | None
+    count: int = 1  # the passage and its older repeats
+    ended: str | None = None  # says so, if what the passage tells no longer holds
 
 
 class Results(NamedTuple):
@@ -46,6 +52,22 @@ class _Match(NamedTuple):
     path: str
     line: int
     at: float | None
+    repeat_key: bytes
+    voice: Voice
+
+
+class _Score(NamedTuple):
+    bm25: float
+    is_own: bool  # whether the passage has a word of the query itself, and not only its neighbours
+
+
+class _Found(NamedTuple):
+    """A passage, with its repeats."""
+
+    newest: _Match
+    total: int
+    score: float
+    is_own: bool
 
 
 def search(scope: Scope, query: Query) -> Results:
@@ -60,21 +82,61 @@ def search(scope: Scope, query: Query) -> Results:
         in_file = passages.read(source, scope.zone)
         return in_file, {passage.line: passage for passage in in_file}
 
-    hits = []
-    for match in sorted(scores, key=lambda match: (-round(scores[match], 6), -(match.at or 0.0)))[
-        : query.limit
-    ]:
-        source = scope.source(match.agent, match.path)
-        if passage := read(source)[1].get(match.line):  # unless it has changed this very moment
-            before, after = (
-                None if place is None else read(source)[0][place] for place in (passage.before, passage.after)
-            )
-            hits.append(Hit(source.agent, source.kind, source.path, passage, before, after))
-    return Results(hits, terms, opened.unread)
+    hits, beside = list[Hit](), set[tuple[str, int]]()
+    for found in _ranked(scores):
+        source = scope.source(found.newest.agent, found.newest.path)
+        in_file, by_line = read(source)
+        if not (passage := by_line.get(found.newest.line)):  # it has changed this very moment
+            continue
+        if not found.is_own and (source.path, passage.line) in beside and len(passage.text) <= BESIDE:
+            continue  # it is shown whole, beside the hit whose words found it
+        before, after = (
+            None if place is None else in_file[place] for place in (passage.before, passage.after)
+        )
+        hits.append(Hit(source.agent, source.kind, source.path, passage, before, after, found.total))
+        beside |= {(source.path, other.line) for other in (before, after) if other}
+        if len(hits) == query.limit:
+            break
+    return Results(_without_overlap(hits), terms, opened.unread)
 
 
-def _scores(opened: Index, scope: Scope, query: Query, terms: list[str]) -> dict[_Match, float]:
-    scores: dict[_Match, float] = {}
+def _ranked(scores: dict[_Match, _Score]) -> list[_Found]:
+    """Best first, and of equals the newest. Repeats are one, which ranks as the best of them."""
+
+    def weighed(match: _Match) -> float:
+        weight, (bm25, is_own) = VOICE_WEIGHTS[match.voice], scores[match]
+        return bm25 * (weight if is_own else min(weight, 1.0))  # a neighbour's words are not the owner's
+
+    repeats = defaultdict[bytes, list[_Match]](list)
+    for match in scores:
+        repeats[match.repeat_key].append(match)
+    found = [
+        _Found(
+            max(same, key=lambda match: (match.at or 0.0, match.path, match.line)),
+            len(same),
+            float(f"{max(map(weighed, same)):.6g}"),
+            scores[same[0]].is_own,
+        )
+        for same in repeats.values()
+    ]
+    return sorted(found, key=lambda one: (-one.score, -(one.newest.at or 0.0)))
+
+
+def _without_overlap(hits: list[Hit]) -> list[Hit]:
+    """The hits, less those neighbours that are hits themselves or stand beside a better one."""
+    shown = {(hit.path, hit.passage.line) for hit in hits}
+
+    def once(path: str, passage: Passage | None) -> Passage | None:
+        if passage is None or (path, passage.line) in shown:
+            return None
+        shown.add((path, passage.line))
+        return passage
+
+    return [replace(hit, before=once(hit.path, hit.before), after=once(hit.path, hit.after)) for hit in hits]
+
+
+def _scores(opened: Index, scope: Scope, query: Query, terms: list[str]) -> dict[_Match, _Score]:
+    scores: dict[_Match, _Score] = {}
     counts = {term: _count(opened.db, term) if opened.db else 0 for term in terms}
     if opened.db:
         rare = [term for term in terms if counts[term] <= COMMON]
@@ -85,43 +147,33 @@ def _scores(opened: Index, scope: Scope, query: Query, terms: list[str]) -> dict
             scores |= _matches(opened.db, scope, query, words.match_any(terms), skipped)
     if opened.in_memory:
         # BM25 weighs a word by how few passages have it, and that must be counted over both indexes.
-        fresh, total, weighed = (
-            _size(opened.in_memory),
-            _size(opened.db) if opened.db else 0,
-            Counter[_Match](),
-        )
+        fresh, total = _size(opened.in_memory), _size(opened.db) if opened.db else 0
         for term in terms:
             here = _count(opened.in_memory, term)
             factor = _rarity(here + counts[term], fresh + total) / _rarity(here, fresh)
-            matches = _matches(
-                opened.in_memory, scope, query._replace(limit=COMMON), words.match_any([term]), ""
-            )
-            weighed.update({match: score * factor for match, score in matches.items()})
-        scores |= weighed
+            for match, score in _matches(opened.in_memory, scope, query, words.match_any([term]), "").items():
+                so_far = scores.get(match, _Score(0.0, False))
+                scores[match] = _Score(so_far.bm25 + score.bm25 * factor, so_far.is_own or score.is_own)
     return scores
 
 
 def _matches(
     db: sqlite3.Connection, scope: Scope, query: Query, expression: str, condition: str
-) -> dict[_Match, float]:
-    """The best of the newest passages that match."""
+) -> dict[_Match, _Score]:
+    """The newest passages that match."""
     if query.by_own_words:
         expression = f"own: ({expression}) AND ({expression})"
     since, until = query.between or (None, None)
     rows = db.execute(
-        "SELECT best.agent, path, line, at, score FROM ("
-        f" SELECT file, agent, line, at, -bm25(words, 1, {NEIGHBOUR_WEIGHT}) AS score"
-        " FROM words CROSS JOIN passages ON passages.id = words.rowid"
-        f" WHERE words MATCH ? AND agent IN ({', '.join('?' * len(scope.agents))}){condition}"
+        "SELECT passages.agent, path, line, at, repeat_key, voice,"
+        f" -bm25(words, 1, {NEIGHBOUR_WEIGHT}), bm25(words, 1, 0) < 0"
+        " FROM words CROSS JOIN passages ON passages.id = words.rowid CROSS JOIN files ON files.id = file"
+        f" WHERE words MATCH ? AND passages.agent IN ({', '.join('?' * len(scope.agents))}){condition}"
         " AND (? IS NULL OR at >= ? AND at < ?) AND kind = coalesce(?, kind)"
-        " ORDER BY words.rowid DESC LIMIT ?"
-        ") AS best JOIN files ON files.id = file ORDER BY score DESC, at DESC LIMIT ?",
-        (
-            *(expression, *scope.agents),
-            *(since, since, until, query.only, 3 * COMMON, query.limit),
-        ),
+        " ORDER BY words.rowid DESC LIMIT ?",
+        (expression, *scope.agents, since, since, until, query.only, 3 * COMMON),
     )
-    return {_Match(*row[:4]): row[4] for row in rows}
+    return {_Match(*row[:6]): _Score(*row[6:]) for row in rows}
 
 
 def _count(db: sqlite3.Connection, term: str) -> int:

@@ -10,13 +10,14 @@ from shiftlog.errors import UsageError
 from shiftlog.home import Home
 from shiftlog.recall import search, sources
 from shiftlog.recall.passages import Passage
+from shiftlog.recall.search import BESIDE
 from shiftlog.report import layout
 from shiftlog.text.formatting import CUT, one_line
-from shiftlog.text.quoting import owners_words, quote
+from shiftlog.text.quoting import defuse, owners_words, quote
 from shiftlog.times import local_time
 
 MORE_HELP = "In a chat it covers that agent's own files and the board. It needs no daemon."
-SHOWN, IN_JSON, BESIDE = 700, 10_000, 200  # characters of a hit, and of what is before and after it
+SHOWN, IN_JSON, ENDS = 300, 10_000, 100  # characters of a hit, and of each end of a longer text
 parse = arguments.parse_with_text
 
 
@@ -25,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("words", nargs="+", help="in any order; a hit need not have them all")
     parser.add_argument("--agent", metavar="NAME", help="default: this chat's agent, or else every agent")
     times.add_period(parser)
-    parser.add_argument("--limit", type=int, default=5, metavar="N", help="default: 5")
+    parser.add_argument(
+        "--limit", type=int, default=search.DEFAULT_LIMIT, metavar="N", help="default: %(default)s"
+    )
 
 
 def run(args: Arguments) -> None:
@@ -42,12 +45,7 @@ def run(args: Arguments) -> None:
     if args.json:
         output.print_json({"hits": [_as_json(hit, results.terms, scope.zone) for hit in results.hits]})
         return
-    lines, shown = list[str](), set[tuple[str, int]]()
-    for hit in results.hits:
-        is_beside_another = (hit.path, hit.passage.line) in shown and len(hit.passage.text) <= BESIDE
-        if not is_beside_another:
-            lines += _as_text(hit, results.terms, scope.zone)
-        shown |= {(hit.path, passage.line) for passage in (hit.before, hit.after) if passage}
+    lines = [line for hit in results.hits for line in _as_text(hit, results.terms, scope.zone)]
     output.print_lines([*period.heading, *(lines[:-1] or ["Nothing matches."])])
 
 
@@ -66,6 +64,9 @@ def _as_json(hit: search.Hit, terms: list[str], tz: tzinfo) -> dict[str, object]
         "source": hit.source,
         "by": hit.passage.by,
         "kind": hit.passage.kind,
+        "outcome": hit.passage.outcome,
+        "count": hit.count,
+        "ended": hit.ended,
         "text": _excerpt(hit.passage.text, terms, IN_JSON),
         "before": hit.before and hit.before.text[-BESIDE:],
         "after": hit.after and hit.after.text[:BESIDE],
@@ -85,7 +86,13 @@ def _as_text(hit: search.Hit, terms: list[str], tz: tzinfo) -> list[str]:
     passage = hit.passage
     when = "undated" if passage.at is None else layout.minute(passage.at, tz)
     where = f"{hit.agent}'s {hit.source}" if hit.agent else "the board"
-    lines = [f"{when}  {where}  {one_line(passage.by)}: {passage.kind}", f"({hit.path}:{passage.line})"]
+    repeated = f"  ({hit.count:,} times; this is the newest)" if hit.count > 1 else ""
+    lines = [
+        f"{when}  {where}  {one_line(passage.by)}: {passage.kind}{repeated}",
+        f"({hit.path}:{passage.line})",
+    ]
+    if hit.ended:
+        lines.append(f"Ended: {defuse(one_line(hit.ended))}")
     if hit.before:
         text = one_line(hit.before.text[-2 * BESIDE :])
         lines.append(
@@ -107,7 +114,7 @@ def _excerpt(text: str, terms: list[str], length: int) -> str:
 
     A command is at the start and its result at the end, whichever of them was searched for.
     """
-    if len(text) <= length + 2 * BESIDE:
+    if len(text) <= length + 2 * ENDS:
         return text
     lower, stems = text.lower(), [term.replace(" ", "")[: max(4, len(term) - 3)] for term in terms]
 
@@ -118,6 +125,6 @@ def _excerpt(text: str, terms: list[str], length: int) -> str:
 
     start = max([*range(0, len(text) - length, length // 8), len(text) - length], key=worth)
     end = start + length
-    before = text[:start] if start <= BESIDE else f"{text[:BESIDE]} {CUT} "
-    after = text[end:] if len(text) - end <= BESIDE else f" {CUT} {text[-BESIDE:]}"
+    before = text[:start] if start <= ENDS else f"{text[:ENDS]} {CUT} "
+    after = text[end:] if len(text) - end <= ENDS else f" {CUT} {text[-ENDS:]}"
     return before + text[start:end] + after
