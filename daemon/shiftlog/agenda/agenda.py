@@ -1,8 +1,8 @@
 """One agent's agenda, as its files have it. It needs no daemon, journal or config."""
 
-from functools import partial
 from collections.abc import Iterator
 from datetime import tzinfo
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +39,8 @@ class Agenda(NamedTuple):
     def items(self, now: float) -> list[Item]:
         """Every item, open or ended, oldest first."""
         owners = [
-            Source(self._records_in(self.home.owners_entries(agent)), agent, OWNER) for agent in (None, self.agent)
+            Source(self._records_in(self.home.owners_entries(agent)), agent, OWNER)
+            for agent in (None, self.agent)
         ]
         orders = {record.text for source in owners for record in source.records}
         pins = [
@@ -95,7 +96,9 @@ class Agenda(NamedTuple):
             for entry in reversed(self._entries(path, decode(raw))):
                 record = records.of_entry(entry.text, entry.at)
                 if entry.is_pinned:
-                    item = ended.get(pin_id(entry)) or (copies.get(pin_text(entry)) if entry.is_owners else None)
+                    item = ended.get(pin_id(entry)) or (
+                        copies.get(pin_text(entry)) if entry.is_owners else None
+                    )
                     old = marks.PIN
                 elif record and record.kind in tuple(Kind) and not record.get("ended"):
                     item, old = ended.get(record.id), record.marker_line
@@ -109,7 +112,9 @@ class Agenda(NamedTuple):
 
         for path in days.every_file(self.notes) if ended else ():
             text = file.read(path).text
-            unmarked = (one for one in records.parse(text) if one.kind in tuple(Kind) and not one.get("ended"))
+            unmarked = (
+                one for one in records.parse(text) if one.kind in tuple(Kind) and not one.get("ended")
+            )
             if marks.PIN in text or any(record.id in ended for record in unmarked):
                 file.rewrite(path, partial(change, path))
 

@@ -99,7 +99,9 @@ class Editor:
         if not quote:
             raise UsageError(f"an order needs --quote, with your owner's own words. With none: {instead}")
         if not proof.is_long_enough(quote):
-            raise UsageError(f"that quote is too short to prove anything. Quote their whole sentence. Or: {instead}")
+            raise UsageError(
+                f"that quote is too short to prove anything. Quote their whole sentence. Or: {instead}"
+            )
         if not (proved := self.find_quote(quote)):
             raise ShiftlogError(
                 "that quote is not found in anything that your owner is proved to have said to you. Copy their "
@@ -157,7 +159,11 @@ def _is_alone(order: Item, items: list[Item]) -> bool:
 
 
 def _refuse_too_much(others: list[Item], new: NewItem) -> None:
-    orders = sum(size(item.text + (item.proof.words if item.proof else "")) for item in others if item.kind is Kind.ORDER)
+    orders = sum(
+        size(item.text + (item.proof.words if item.proof else ""))
+        for item in others
+        if item.kind is Kind.ORDER
+    )
     if len(others) >= OPEN_LIMIT or (new.kind is Kind.ORDER and orders + size(new.text) > ORDERS_LIMIT):
         raise ShiftlogError(
             f"the agenda is full: its limit is {OPEN_LIMIT} open items, and {ORDERS_LIMIT:,} bytes of orders. "

@@ -63,7 +63,9 @@ def _item(record: Record, agent: str | None, by: str, proved: Proof | None) -> I
     proved = proved if kind is Kind.ORDER else None
     choices = tuple(value for name, value in record.fields if name == "choice")
     since, until, due = proved.at if proved else record.at, record.time("until"), record.time("due")
-    return Item(record.id, agent, kind, record.text, by, since, until, due, proved, choices, record.get("replaces"))
+    return Item(
+        record.id, agent, kind, record.text, by, since, until, due, proved, choices, record.get("replaces")
+    )
 
 
 def _end(item: Item, record: Record, by: str, proved: Proof | None) -> None:

@@ -1,10 +1,10 @@
 """The agendas of a config's agents."""
 
-from shiftlog.messages import owners_words
 from shiftlog.agenda.agenda import Agenda
 from shiftlog.agenda.changes import unknown
 from shiftlog.agenda.items import Item
 from shiftlog.config.schema import Config
+from shiftlog.messages import owners_words
 
 
 def of(config: Config, name: str) -> Agenda:

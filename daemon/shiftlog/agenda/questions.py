@@ -3,19 +3,19 @@
 The agenda says what is open. The incident, whose topic is the question's id, is how the owner is told.
 """
 
-import re
-from shiftlog.agenda import of_config
-from shiftlog.config.schema import Config
-from shiftlog.errors import ShiftlogError
 import json
+import re
 from collections.abc import Iterator, Sequence
 from hashlib import sha256
 
 from shiftlog import bundled
+from shiftlog.agenda import of_config
 from shiftlog.agenda.agenda import Agenda, make_id, same_words
 from shiftlog.agenda.changes import TEXT_LIMIT, Editor
 from shiftlog.agenda.items import Item, Kind
 from shiftlog.agenda.records import Record
+from shiftlog.config.schema import Config
+from shiftlog.errors import ShiftlogError
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.store import EndedWithIt, Journal
 from shiftlog.messages.message import MessageKind
@@ -32,7 +32,9 @@ def adopt(agenda: Agenda, journal: Journal, now: float) -> None:
     for topic, incident in told:
         if any(item.id == topic for item in items) or not agenda.notes.parent.is_dir():
             continue
-        if any(item.id in dict(told) and item.is_open and same_words(item.text, incident.text) for item in items):
+        if any(
+            item.id in dict(told) and item.is_open and same_words(item.text, incident.text) for item in items
+        ):
             journal.incidents.close_one(incident.id or 0, None, now)
         else:
             name = _add(agenda, items, incident.text, (), incident.since, f"{incident.id} {topic}")
@@ -86,7 +88,9 @@ def answer(config: Config, journal: Journal, question: Item, text: str, now: flo
     asked_at = when.in_words(question.since, agenda.zone)
     message = bundled.message("answer", asked_at=asked_at, question=quote(question.text), answer=text)
     with journal.db.transaction():
-        number = journal.inbox.add(agenda.agent, MessageKind.ANSWER, Sender(Speaker.OWNER, owner), now, text=message)
+        number = journal.inbox.add(
+            agenda.agent, MessageKind.ANSWER, Sender(Speaker.OWNER, owner), now, text=message
+        )
         journal.incidents.close(agenda.agent, IncidentKind.QUESTION, None, now, question.id)
         Editor(agenda, now, owner).end(question.id, text, is_answer=True)
     of_config.record_owners_words(config, agenda.agent, text, now)
@@ -105,7 +109,9 @@ def in_dialog(end: EndedWithIt) -> Iterator[tuple[str, list[str]]]:
     try:
         text = end["text"][end["text"].index("[") :] if end["kind"] == "question" else ""
         asked = json.JSONDecoder().raw_decode(text)[0]
-        yield from [(str(one["question"]), [str(o["label"]) for o in one.get("options") or ()]) for one in asked]
+        yield from [
+            (str(one["question"]), [str(o["label"]) for o in one.get("options") or ()]) for one in asked
+        ]
     except (ValueError, TypeError, LookupError, AttributeError):
         return
 

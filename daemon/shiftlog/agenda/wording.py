@@ -26,12 +26,17 @@ def describe(item: Item, tz: tzinfo, now: float) -> str:
     if item.until:
         facts.append(f"until {when.in_words(item.until, tz)}")
     if item.due:
-        facts.append(f"{'overdue since' if item.is_open and item.due < now else 'due'} {when.in_words(item.due, tz)}")
+        facts.append(
+            f"{'overdue since' if item.is_open and item.due < now else 'due'} {when.in_words(item.due, tz)}"
+        )
     marked = owners_words if item.by == OWNER else quote
     lines = [", ".join(facts) + ":", marked(ends(item.text, TEXT_LIMIT))]
     lines += [quote(f"{number}) {choice}") for number, choice in enumerate(item.choices, 1)]
     if item.proof:
-        lines += [f"That is {item.by}'s wording. The owner said, at that time:", owners_words(item.proof.words)]
+        lines += [
+            f"That is {item.by}'s wording. The owner said, at that time:",
+            owners_words(item.proof.words),
+        ]
     if not item.is_open:
         lines.append(ending(item, tz))
         if item.ending and item.state is not State.REPLACED:
@@ -80,7 +85,9 @@ def for_a_chat(agenda: Agenda, template: str, now: float, room: int = ROOM) -> s
         return f"{bundled.message('agenda-unreadable')}\n{quote(cause(error))}"
     if not items:
         return ""
-    tidy = f"\n{bundled.message('agenda-tidy')}" if template == "agenda-request" and is_too_long(items) else ""
+    tidy = (
+        f"\n{bundled.message('agenda-tidy')}" if template == "agenda-request" and is_too_long(items) else ""
+    )
     return bundled.message(template, items=listed(items, agenda.zone, now, room)) + tidy
 
 

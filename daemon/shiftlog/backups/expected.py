@@ -80,7 +80,9 @@ def held(manifest: Manifest) -> set[str]:
                 paths.add(Path("agents", agent, "history"))
             case (backup_file.IN_HOME, "notebooks", "personal", project, _, *_):
                 paths.add(Path("notebooks", "personal", project))
-            case (backup_file.IN_HOME, "notebooks" | "profiles" | "owner" as top, first, *_) if first[0] != ".":
+            case (backup_file.IN_HOME, "notebooks" | "profiles" | "owner" as top, first, *_) if (
+                first[0] != "."
+            ):
                 paths.add(Path(top, first))
     return {from_home(Path(manifest.home), path) for path in paths}
 
@@ -88,7 +90,9 @@ def held(manifest: Manifest) -> set[str]:
 def still_wanted(home: Home, every: list[Placed], agents: Iterable[str], paths: Iterable[str]) -> set[Path]:
     """Those of `paths` that the config has not moved, nor a rename."""
     tops = {home.root / "notebooks", home.root / "profiles", home.owners_entries(None)}
-    tops |= {place(name) for name in agents for place in (home.history, home.owners_entries, home.owners_words)}
+    tops |= {
+        place(name) for name in agents for place in (home.history, home.owners_entries, home.owners_words)
+    }
     tops |= {Path(each.path) for each in every}
     tops |= {archive.folder(Path(each.path)) for each in every if each.is_notes}
     whole = (home.root / path for path in paths)

@@ -6,10 +6,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog.errors import UsageError
 from shiftlog.notes import file
 from shiftlog.notes.reading import reader
 from shiftlog.times import local_time
+
 
 class Purpose(StrEnum):
     """What a post is for. It stands in brackets after the addressee: "To pat (question): "."""

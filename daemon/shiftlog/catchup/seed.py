@@ -1,9 +1,5 @@
 """The new chat's first message."""
 
-from shiftlog.agenda import questions, wording
-from shiftlog.agenda.agenda import Agenda
-from shiftlog.agenda.items import Item
-from shiftlog.text.quoting import defuse
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +9,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from shiftlog import bundled
+from shiftlog.agenda import questions, wording
+from shiftlog.agenda.agenda import Agenda
+from shiftlog.agenda.items import Item
 from shiftlog.catchup import board, extras, gather, notebook, private, refusals, sections, unfinished
 from shiftlog.catchup.exchanges import Exchanges
 from shiftlog.catchup.fitting import CatchUp
@@ -34,7 +33,7 @@ from shiftlog.system import cancelling, files
 from shiftlog.text import budget
 from shiftlog.text.budget import Section
 from shiftlog.text.formatting import count, one_line, printable, size
-from shiftlog.text.quoting import quote, with_plain_addresses
+from shiftlog.text.quoting import defuse, quote, with_plain_addresses
 from shiftlog.times import durations, local_time
 
 FALLBACK_DAYS = 7  # how far back to look when no entry gives a cutoff
@@ -139,7 +138,9 @@ def compose(sources: SeedSources) -> Seed:
     missing += [row.facts["history_missing"] for row in unread if "history_missing" in row.facts]
     from_git = sections.from_git(gathered, OwnWork(agent, events), tz)
     catch_up = CatchUp(
-        unfinished=[unfinished.section([end for end in left if not _is_asked(end, items)], tz, agent.seed_budget)],
+        unfinished=[
+            unfinished.section([end for end in left if not _is_asked(end, items)], tz, agent.seed_budget)
+        ],
         news=[
             Section(_MISSING, "remark", list(map(quote, missing))),
             _about_the_notes(sources, unread),
@@ -286,7 +287,11 @@ def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp)
         own = printable(launcher.instructions())
         if size(own) > room() // 2:
             own = f"Read them in {agent.instructions}"
-        tags = f"\n{bundled.message('standing-in-seed', owner=defuse(sources.config.owner_name))}\n" if room() >= _ROOM_FOR_NEWS else ""
+        tags = (
+            f"\n{bundled.message('standing-in-seed', owner=defuse(sources.config.owner_name))}\n"
+            if room() >= _ROOM_FOR_NEWS
+            else ""
+        )
         values["instructions"] = tags + (f"\nYour standing instructions:\n{own}\n" if own else "")
     values["catch_up"] = catch_up.fit(room(), where)
     if profile.plain_addresses:

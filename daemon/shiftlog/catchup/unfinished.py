@@ -4,12 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime, tzinfo
 
 from shiftlog.history.conversation import LooseEndKind
-from shiftlog.incidents.incident import Incident
-from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.store import EndedWithIt, HandoverRow
 from shiftlog.messages.sender import Speaker
 from shiftlog.text.budget import Section
-from shiftlog.text.formatting import ends, one_line
+from shiftlog.text.formatting import ends
 from shiftlog.text.quoting import owners_words, quote
 
 _LIMIT = 700  # characters of an item

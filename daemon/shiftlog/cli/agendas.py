@@ -17,8 +17,6 @@ from shiftlog.history import live
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
 from shiftlog.messages import caller, owners_words
-from shiftlog.messages.sender import Speaker
-from shiftlog.messages.wording import TAG
 from shiftlog.system import locks
 from shiftlog.times.clock import Clock
 

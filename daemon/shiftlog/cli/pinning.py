@@ -21,7 +21,9 @@ def unpin(args: Arguments, words: str) -> str:
     found = [item for item in pinned if one_line(words).casefold() in one_line(item.text).casefold()]
     if len({(item.kind, item.text) for item in found}) != 1:
         problem = "several pinned entries have" if found else "no pinned entry has"
-        named = "".join(f"\n  {item.id}  {one_line(item.text, 70)}" for item in (found or pinned)[:_NAMED_LIMIT])
+        named = "".join(
+            f"\n  {item.id}  {one_line(item.text, 70)}" for item in (found or pinned)[:_NAMED_LIMIT]
+        )
         raise ShiftlogError(f"{problem} that text, so nothing was changed.{named}")
     for item in found:
         agendas.editor(agenda, args).end(item.id)

@@ -9,7 +9,9 @@ import os
 import re
 
 FILE_LIMIT = 5_000_000
-_OWN_COMMAND = r"shiftlog (?:note|pickup|read|hold|board|history|recall|agenda|order|todo|done|--help)\b[^;&|`$]*"
+_OWN_COMMAND = (
+    r"shiftlog (?:note|pickup|read|hold|board|history|recall|agenda|order|todo|done|--help)\b[^;&|`$]*"
+)
 
 Event = dict[str, object]
 

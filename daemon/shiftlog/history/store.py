@@ -4,7 +4,6 @@ The file is added to first, and then the journal is told how far the transcripts
 a crash in between, the file is cut back to the journal's length, so no event is lost or written twice.
 """
 
-from shiftlog.messages import owners_words
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -18,7 +17,7 @@ from shiftlog.history.following import Following
 from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
 from shiftlog.journal.usage import ConversationCost, Spent
-from shiftlog.messages import sent_log
+from shiftlog.messages import owners_words, sent_log
 from shiftlog.messages.sender import Speaker
 from shiftlog.system import cancelling
 from shiftlog.text.formatting import ends

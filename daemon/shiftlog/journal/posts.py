@@ -19,7 +19,9 @@ class PostsSeen:
 
     def has_any(self) -> bool:
         """Whether the board has had a post. The key of a change to an agenda has spaces."""
-        return bool(self._db.read("SELECT 1 FROM posts_seen WHERE key != ? AND key NOT LIKE '% %' LIMIT 1", _BEGUN))
+        return bool(
+            self._db.read("SELECT 1 FROM posts_seen WHERE key != ? AND key NOT LIKE '% %' LIMIT 1", _BEGUN)
+        )
 
     def among(self, keys: Collection[str]) -> set[str]:
         """Those of the keys whose posts have been dealt with."""

@@ -1,11 +1,10 @@
 """Which waiting message goes next, and by which route. This is pure."""
 
-from shiftlog.messages.message import TIMED
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from shiftlog.messages.drafts import DraftPolicy
-from shiftlog.messages.message import POSTS, WAIT_FOR_REST, Message, MessageKind, Route
+from shiftlog.messages.message import POSTS, TIMED, WAIT_FOR_REST, Message, MessageKind, Route
 
 TYPING_PAUSE = 2.0  # a person whose last key is newer than this is in the middle of something
 # What a hook may carry: whenever the next one runs, or only if that will be soon.

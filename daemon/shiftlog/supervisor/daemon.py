@@ -71,7 +71,12 @@ class Daemon:
         self._own_incidents = OwnIncidents(journal, self._alerts)
         self._scheduler = Scheduler(self._faults)
         self._inbox_checks = InboxChecks(
-            lambda: self._agents.config, self._agents.notes_files, journal, self._scheduler, clock, self._agents.notify
+            lambda: self._agents.config,
+            self._agents.notes_files,
+            journal,
+            self._scheduler,
+            clock,
+            self._agents.notify,
         )
         self._timetables = Timetables(
             self._agents, journal, self._scheduler, clock, self._status, self._inbox_checks.check_budgets

@@ -1,18 +1,13 @@
 """`answer`."""
 
-from shiftlog.agenda import questions
 import argparse
 
-from shiftlog import bundled
+from shiftlog.agenda import questions
 from shiftlog.cli import arguments, output, sending
 from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
-from shiftlog.errors import ShiftlogError
-from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.opening import open_for_command
-from shiftlog.messages.message import MessageKind
 from shiftlog.report import layout
-from shiftlog.text.quoting import quote
 
 MORE_HELP = "A number picks that choice. The answer waits in the agent's inbox until a chat can take it."
 parse = arguments.parse_with_text

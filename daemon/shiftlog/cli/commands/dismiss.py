@@ -1,9 +1,9 @@
 """`dismiss`."""
 
-from shiftlog.agenda import questions
-from shiftlog.agenda.changes import Editor
 import argparse
 
+from shiftlog.agenda import questions
+from shiftlog.agenda.changes import Editor
 from shiftlog.cli import arguments, output
 from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load

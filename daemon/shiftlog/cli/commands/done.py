@@ -14,7 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", help="as `shiftlog agenda` gives it")
     parser.add_argument("text", nargs="*", help="how it went, or why it is over")
     arguments.add_own_agent(parser)
-    parser.add_argument("--quote", metavar="WORDS", help="in a chat, for an order: the owner's words that end it")
+    parser.add_argument(
+        "--quote", metavar="WORDS", help="in a chat, for an order: the owner's words that end it"
+    )
 
 
 def run(args: Arguments) -> None:

@@ -18,9 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_text(parser)
     arguments.add_own_agent(parser)
     pinning = parser.add_mutually_exclusive_group()
-    pinning.add_argument(
-        "--pin", action="store_true", help="keep it on the agenda; the owner's is an order"
-    )
+    pinning.add_argument("--pin", action="store_true", help="keep it on the agenda; the owner's is an order")
     pinning.add_argument(
         "--unpin", action="store_true", help="write nothing, and unpin the entry that has this text in it"
     )

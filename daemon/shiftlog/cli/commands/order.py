@@ -33,5 +33,7 @@ def run(args: Arguments) -> None:
     replaced = (item for item in agenda.items(now) if item.id == args.replaces)
     for_everyone = args.all or (not (named or args.caller.agent) and any(not item.agent for item in replaced))
     text = arguments.read_text_to_keep(args.text)
-    new = NewItem(Kind.ORDER, text, until, replaces=args.replaces, quote=args.quote, for_everyone=for_everyone)
+    new = NewItem(
+        Kind.ORDER, text, until, replaces=args.replaces, quote=args.quote, for_everyone=for_everyone
+    )
     agendas.report(args, agenda, agendas.editor(agenda, args).add(new))

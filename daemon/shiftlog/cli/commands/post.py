@@ -1,14 +1,13 @@
 """`post`. People post too, so neither the author nor the addressee need be an agent."""
 
-from shiftlog.cli import output
-from shiftlog.cli.commands import ask
 import argparse
 import re
 import sys
 
 from shiftlog.board.posts import Purpose, addressed
-from shiftlog.cli import arguments, own_files
+from shiftlog.cli import arguments, output, own_files
 from shiftlog.cli.arguments import Arguments
+from shiftlog.cli.commands import ask
 from shiftlog.errors import UsageError, did_you_mean
 from shiftlog.notes.writing import writer
 

@@ -4,12 +4,12 @@ Plain `send` goes straight to the holder, so it works with the daemon down. Only
 chats does it go through the inbox, and wait for the new one.
 """
 
-from shiftlog.agenda import of_config
 import argparse
 import os
 from contextlib import suppress
 from functools import partial
 
+from shiftlog.agenda import of_config
 from shiftlog.cli import arguments, output, sending, start_stop, times
 from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load

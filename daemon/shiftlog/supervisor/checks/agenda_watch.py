@@ -44,7 +44,9 @@ class AgendaWatch:
     def next_moment(self) -> float:
         return min((read.good_until for read in self._read.values()), default=inf)
 
-    def look(self, config: Config, notes: Mapping[str, Path], asked: set[str | None], now: float) -> set[str | None]:
+    def look(
+        self, config: Config, notes: Mapping[str, Path], asked: set[str | None], now: float
+    ) -> set[str | None]:
         """Act on each agenda that has changed or is in `asked`. Returns whom that concerned. This blocks."""
         changed, before, self._read = set[str | None](), self._read, {}
         for name, agent in config.agents.items():
@@ -64,7 +66,9 @@ class AgendaWatch:
                 raise
             except (OSError, ShiftlogError) as error:
                 text = f"Its agenda cannot be read, so no todo or question gets through. {cause(error).rstrip('.')}."
-                self._read.setdefault(name, _Read("", inf, Problem(name, IncidentKind.AGENDA_UNREADABLE, text)))
+                self._read.setdefault(
+                    name, _Read("", inf, Problem(name, IncidentKind.AGENDA_UNREADABLE, text))
+                )
         if (problems := [read.problem for read in self._read.values() if read.problem]) != self._reported:
             kinds = [IncidentKind.AGENDA_LONG, IncidentKind.AGENDA_UNREADABLE]
             changed |= self._journal.incidents.reconcile(kinds, problems, now)
@@ -98,11 +102,15 @@ class AgendaWatch:
             if message.kind is MessageKind.TODO and message.topic in ended:
                 journal.inbox.withdraw(message.id or 0, journal.agent(name).state.shift, now)
         for item in self._unfired(items):
-            is_allowed = item.by == OWNER or journal.inbox.wakes_since(name, now - WAKES_COUNT_FOR) < max_wakes
+            is_allowed = (
+                item.by == OWNER or journal.inbox.wakes_since(name, now - WAKES_COUNT_FOR) < max_wakes
+            )
             if (item.due or 0.0) <= now and is_allowed:
                 text = bundled.message("todo", id=item.id, item=wording.describe(item, agenda.zone, 0.0))
                 with journal.db.transaction():
-                    journal.inbox.add(name, MessageKind.TODO, Sender(Speaker.JOB, item.by), now, text=text, topic=item.id)
+                    journal.inbox.add(
+                        name, MessageKind.TODO, Sender(Speaker.JOB, item.by), now, text=text, topic=item.id
+                    )
                     journal.posts_seen.add([_fired(item)])
                 has_queued = True
         return has_queued
@@ -113,7 +121,9 @@ class AgendaWatch:
         return sorted((item for item in timed if _fired(item) not in fired), key=lambda item: item.due or 0.0)
 
     def _next_moment(self, items: list[Item], now: float) -> float:
-        dues = (item.due if item.due and item.due > now else now + _WAKES_RECHECK for item in self._unfired(items))
+        dues = (
+            item.due if item.due and item.due > now else now + _WAKES_RECHECK for item in self._unfired(items)
+        )
         return min([*dues, *(item.until for item in items if item.is_open and item.until)], default=inf)
 
 
@@ -129,5 +139,7 @@ def _is_news(item: Item) -> bool:
 
 def _too_long(name: str, items: list[Item]) -> Problem | None:
     open_items = [item for item in items if item.is_open]
-    text = f"Its agenda has grown long, with {count(len(open_items), 'open item')}, and every seed has it whole."
+    text = (
+        f"Its agenda has grown long, with {count(len(open_items), 'open item')}, and every seed has it whole."
+    )
     return Problem(name, IncidentKind.AGENDA_LONG, text) if wording.is_too_long(open_items) else None

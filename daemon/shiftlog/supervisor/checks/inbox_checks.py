@@ -1,15 +1,14 @@
 """Reads the board and the agendas into the inboxes, and applies the limits on wakes and tokens."""
 
-from collections.abc import Mapping
-from pathlib import Path
-from shiftlog.supervisor.checks.agenda_watch import AgendaWatch
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 
 from shiftlog.config.schema import Config
 from shiftlog.journal.store import Journal
 from shiftlog.supervisor.checks import board_watch, budgets
+from shiftlog.supervisor.checks.agenda_watch import AgendaWatch
 from shiftlog.supervisor.timed.scheduler import Scheduler
 from shiftlog.system.threads import Lane, in_thread
 from shiftlog.times.clock import Clock

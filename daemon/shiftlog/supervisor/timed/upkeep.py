@@ -1,13 +1,12 @@
 """Chores by the clock: heartbeat, metrics, indexing, pruning, backups and pinned rules."""
 
-from shiftlog.agenda import of_config
-from shiftlog.messages import owners_words
 import os
 from collections.abc import Callable
 from functools import partial
 
 import structlog
 
+from shiftlog.agenda import of_config
 from shiftlog.alerts import channels
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError, cause
@@ -15,6 +14,7 @@ from shiftlog.history import folder
 from shiftlog.home import PYTHON
 from shiftlog.journal import retention
 from shiftlog.journal.store import Journal
+from shiftlog.messages import owners_words
 from shiftlog.report import metrics
 from shiftlog.report.schema import Status
 from shiftlog.service import system
@@ -105,7 +105,9 @@ class Upkeep:
         """The owner's words go with the history, unless an order or its ending stands on them."""
         items = of_config.of(self._config, name).items(self._clock.wall())
         cited = {proof.at for item in items for proof in (item.proof, item.ending_proof) if proof}
-        owners_words.prune(self._config.home.owners_words(name), lambda said: said.at >= before or said.at in cited)
+        owners_words.prune(
+            self._config.home.owners_words(name), lambda said: said.at >= before or said.at in cited
+        )
 
     async def _index(self) -> None:
         """Bring the index of `recall` up to date, since a sandboxed chat cannot write it.

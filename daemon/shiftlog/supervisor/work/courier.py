@@ -1,12 +1,12 @@
 """Carries out Deliver: takes one message from the inbox to the chat, and journals how far it has got."""
 
-from shiftlog.agenda import wording
 from functools import partial
 from pathlib import Path
 
 import structlog
 
 from shiftlog import bundled
+from shiftlog.agenda import wording
 from shiftlog.harness.chat import Chat
 from shiftlog.messages import deliver, hook_mail, steps
 from shiftlog.messages.message import Message, MessageKind, Route

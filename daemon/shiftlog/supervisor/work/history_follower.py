@@ -1,11 +1,11 @@
 """Keeps a shift's history up to date, and hands what a conversation left to the handover that follows it."""
 
-from shiftlog.agenda import questions
 from contextlib import suppress
 from functools import partial
 from math import inf
 from pathlib import Path
 
+from shiftlog.agenda import questions
 from shiftlog.history import folder, loose_ends
 from shiftlog.history.recorder import Recorder, Summary
 from shiftlog.history.store import Ended

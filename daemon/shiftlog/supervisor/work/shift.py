@@ -1,9 +1,9 @@
 """One agent's shift: which it is, and the settings that its chat was started with."""
 
-from shiftlog.agenda.agenda import Agenda
 from collections.abc import Callable
 from typing import NamedTuple
 
+from shiftlog.agenda.agenda import Agenda
 from shiftlog.config.schema import Agent, Config
 from shiftlog.harness import settings
 from shiftlog.harness.settings import ShiftSetup
