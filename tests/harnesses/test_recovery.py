@@ -45,7 +45,8 @@ def test_a_crashed_chat_writes_its_notes_through_a_copy_that_can_run_nothing(off
     assert [row for row in added if harness != "gemini" or not row.startswith(b'{"$set":')] == []
     assert (handover["recovered"], handover["notes"], handover["stop"]) == (True, "none", "crashed")
     assert handover["gap_seconds"] > 3000 and dray.status()["last_note_at"] == handover["last_note_at"]
-    assert "[dray (recovered)]" in dray.notes.read_text() and "> Done: the ledger balances." in dray.seed()
+    assert "[dray (recovered)]" in dray.notes.read_text() and "Recovered notes" not in dray.seed()
+    assert "Done: the ledger balances." in dray.notes.read_text()
     assert "It balances." in next(text for text in model.each_heard() if ASKED_TO_RECOVER in text)
     assert (
         "1 had notes recovered" in office.run("audit").stdout

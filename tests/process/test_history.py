@@ -194,7 +194,8 @@ def test_recovered_notes_are_second_hand(office):
     assert (handover["recovered"], handover["notes"], handover["commits"]) == (True, "none", [sha])
     assert (office.root / "question").read_text().startswith("[shiftlog:recover]")
     assert dray.status()["last_note_at"] == office.json("notes", "dray")["last_at"] == cutoff
-    assert len(office.json("notes", "dray")["entries"]) == 2 and "> Done: the audit." in dray.seed()
+    assert len(office.json("notes", "dray")["entries"]) == 2
+    assert "Done: the audit." in dray.notes.read_text() and "Done: the audit." not in dray.seed()
     office.run("report", "--output", str(office.root / "report.html"))
     assert "The recovered notes" in (office.root / "report.html").read_text()
     assert office.json("audit")["summary"]["notes_recovered"] == 1

@@ -3,17 +3,21 @@
 import re
 from datetime import UTC
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shiftlog.catchup import unfinished
 from shiftlog.catchup.exchanges import Exchanges
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history import markdown
 from shiftlog.history.event_builder import question_in
 from shiftlog.history.events import Event, Kind
 from shiftlog.messages.sender import Speaker
+from shiftlog.notes.reading import reader
+from shiftlog.notes.writing import writer
 from shiftlog.text.formatting import printable
 
 FORGERIES = [
@@ -43,8 +47,8 @@ def reply(text):
     return Event(0, Kind.REPLY, Speaker.AGENT, text)
 
 
-def fit(events, room):
-    return Exchanges(events, [], None, UTC, Path("/work")).fit(room)
+def fit(events, room, **more):
+    return Exchanges(events, [], None, UTC, Path("/work"), **more).fit(room)
 
 
 @given(TEXTS, TEXTS, TEXTS)
@@ -113,3 +117,127 @@ def test_a_short_answer_comes_with_its_question():
 )
 def test_a_question_is_told_by_its_mark_and_its_place(said, question):
     assert question_in(said) == question
+
+
+def shown(*events, **more):
+    """The lines below a message of the owner's, when there is room for everything."""
+    return fit([owner("go"), *events], 10_000, **more).split("\n")[4:-2]
+
+
+@pytest.mark.parametrize(
+    "command, rest",
+    [
+        ("make test && shiftlog note 'a; b && c'", "make test"),
+        ('shiftlog note "it\'s \\"done\\"" && make test', "make test"),
+        ("make; A=1 /opt/bin/shiftlog todo add x 2>&1 | tail -1; make test", "make; make test"),
+        ("shiftlog note <<'END'\nit's done\nrm -rf x\nEND\nmake test", "make test"),
+        ("shiftlog note <<END && make test\ndone\nEND", "make test"),
+        ("make test\ncat <<-END | shiftlog note\n\tdone\n\tEND", "make test"),
+        ('make test && shiftlog note "$(cat <<\'END\'\nsaid "a) b\nEND\n)"', "make test"),
+        ('make test && \\\n  shiftlog note "at $(date)"', "make test"),
+        ("make test | shiftlog note", "make test"),
+        ("for n in 1 2; do shiftlog done $n; make; done", "for n in 1 2; do […] ; make; done"),
+        ("(cd a && make && shiftlog note x)", "(cd a && make )"),
+        ("shiftlog note x; shiftlog post --to mole 'Yours\nnow'", "shiftlog post --to mole 'Yours now'"),
+        ("echo 'a; shiftlog note x' > run.sh; shiftlog hold 1h", "echo 'a; shiftlog note x' > run.sh"),
+        ("cat > a <<END\nshiftlog note x\nEND\nshiftlog note y", "cat > a <<END shiftlog note x END"),
+    ],
+)
+def test_shiftlogs_part_of_a_command_is_left_out(command, rest):
+    output = "Noted in /work/notes.md\n3 passed\nPosted to /board.md"
+    assert shown(action(command, output)) == [f"> Ran: {rest} => 3 passed"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd /work && shiftlog note x",
+        "shiftlog recall x | head -5",
+        "shiftlog agenda; echo; shiftlog ask 'Why?'",
+    ],
+)
+def test_a_command_that_is_all_shiftlogs_is_left_out(command):
+    assert shown(action(command, "anything")) == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        'shiftlog note "$(deploy now)"',
+        "shiftlog history | mail kim",
+        "shiftlog read > copy.md",
+        "shiftlog restart mole",
+        "grep shiftlog notes",
+    ],
+)
+def test_an_act_is_kept_though_shiftlog_is_in_it(command):
+    assert shown(action(command, "ok")) == [f"> Ran: {command} => ok"]
+
+
+def test_shiftlogs_failure_does_not_pass_for_that_of_the_rest():
+    [line] = shown(
+        action("deploy && shiftlog note", "live\nshiftlog: there is no text.", ActionOutcome.FAILED)
+    )
+    assert line == "> Failed: deploy && shiftlog note => live / shiftlog: there is no text."
+
+
+def test_a_message_to_a_colleague_gets_one_line():
+    [line] = shown(action("shiftlog send mole <<'END'\nYours\nEND", "Delivered to mole.", role=Role.OWN))
+    assert line == "> Ran: shiftlog send mole <<'END' Yours END"
+
+
+def test_records_that_shiftlog_printed_are_not_quoted_again():
+    output = (
+        "## 2026-10-05 15:40:12 +01:00 [dray] Title\nIts body\n2026-10-05 15:41 mole to dray\n  A post\n\n"
+        "Shift 3, 2026-10-05\n15:42:00 owner: message\n| Old words\n2026-10-05 15:43:00 build passed"
+    )
+    command = action("shiftlog read; shiftlog board; shiftlog history; make", output)
+    assert shown(command, notes={"Its body"}) == ["> Ran: make => 2026-10-05 15:43:00 build passed"]
+
+
+def test_a_reply_keeps_its_line_breaks():
+    text = "Two things. Both small:\n\n1. One\n   - below it\n2. Two\n```\nif x:\n    y()\n```"
+    assert shown(reply(text)) == [f"> {line}" for line in f"Replied: {text}".split("\n")]
+
+
+def test_what_was_said_twice_is_shown_once():
+    request, sentence = "Check the pumps. " * 10, "All of the pumps are running well."
+    text = fit([owner(request), reply(sentence), owner(request, 60), reply(sentence)], 5000)
+    assert text.count(request) == text.count(sentence) == 1 and "00:01 Owner: (the same as at" in text
+
+
+def test_a_log_gives_way_to_the_lines_that_differ():
+    log = [f"[{n}] worker: copied part{n}" for n in range(40)]
+    output = "\n".join([*log[:20], "disk b is nearly full", *log[20:]])
+    assert shown(action("copy", output)) == [f"> Ran: copy => […] disk b is nearly full […] {log[-1]}"]
+
+
+@pytest.mark.parametrize("texts", [[""], ["", "x" * 5000]])
+def test_an_empty_message_does_no_harm(texts):
+    assert "Owner:" in fit([owner(text) for text in texts], 2000)
+
+
+def test_a_remark_stands_below_the_owners_message_and_takes_room():
+    events = [owner("Never on Sundays"), reply("Agreed."), owner("Thanks")]
+
+    def remark_on(event):
+        return "(This order\nhas ended.)" if "Never" in event.text else ""
+
+    text = fit(events, 2000, remark_on=remark_on)
+    assert "| Never on Sundays\n(This order has ended.)\n> Replied" in text and "| Thanks\n[…]" in text
+    for room in range(400, 700, 7):
+        text = fit(events, room, remark_on=remark_on)
+        assert len(text.encode()) <= room and ("Sundays" in text) == ("has ended" in text)
+
+
+def test_recovered_notes_are_in_the_seed_only_if_the_chat_would_not_read_them(tmp_path):
+    path, at = tmp_path / "notes.md", 1_800_000_000.7
+    path.touch()
+    rows = [
+        SimpleNamespace(handover=SimpleNamespace(stopped_at=stopped_at), facts={"recovered": text})
+        for stopped_at, text in ((at, "Appended"), (at + 60, "Not appended"))
+    ]
+    writer.add_recovered_entry(path, "dray", "Appended", at, UTC)
+    notes = reader.parse(path.read_text(), UTC, at + 100)
+    assert unfinished.recovered(rows, [notes]).items == ["> Not appended"]
+    assert unfinished.recovered(rows, []).items == ["> Appended", "> Not appended"]

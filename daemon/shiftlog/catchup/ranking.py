@@ -1,52 +1,65 @@
-"""Ranks the pieces of a shift's exchanges by their claim on a seed. It goes by structure, never by wording.
+"""The order in which the pieces of a shift get room in a seed. docs/catch-up.md states the same rules.
 
 A piece is an event at some length, or one sentence of a reply. So a long item is cut before a short one is
-dropped.
+dropped. The rules go by structure, and know no language.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, zip_longest
+from math import fsum
 from typing import NamedTuple
 
-from shiftlog.catchup.rarity import Rarity, sentences
+from shiftlog.catchup.own_commands import LOOKS
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history.event_builder import question_in
 from shiftlog.history.events import Event, Kind
 from shiftlog.messages.sender import Speaker
-from shiftlog.text.formatting import ends
+from shiftlog.text.formatting import CUT, ends
 
-EVENTS_WEIGHED = 600  # of replies and actions: the latest, and then earlier ones that are out of the ordinary
-TEXT_WEIGHED = 400_000  # characters, shared among them
-MESSAGES_WEIGHED = 500  # the latest of the owner's, and as many of others'. No seed could hold more
 SHORT, LONG = 220, 700  # characters of a message, a command or an output
 SHORT_ANSWER = 25  # a message this short makes no sense without what it answers
-UNSETTLED = (ActionOutcome.NOT_RUN, ActionOutcome.UNKNOWN)
-
-# What each kind of piece is worth at the most. Rarity scales all but the first three.
-_OWNER_SHORT, _OWNER_WHOLE, _ANSWERED = 1000.0, 200.0, 100.0
-_BY_OUTCOME = {ActionOutcome.NOT_RUN: 12.0, ActionOutcome.UNKNOWN: 12.0, ActionOutcome.FAILED: 7.0}
-_BY_ROLE = {Role.USE: 9.0, Role.RUN: 5.0, Role.SUBAGENT: 5.0, Role.ASK: 50.0, Role.EDIT: 1.5}
-_OTHER_ACTION, _LOOKING_COMMAND, _SENTENCE, _OTHERS_MESSAGE = 3.0, 2.0, 3.4, 5.0
-_REPEAT, _LONGER, _FIRST_SENTENCE, _IN_HAND = 0.15, 0.2, 1.1, 3.0  # factors
-_NOISE = 0.35  # a line of output that is worth less than this share of the best one is left out
-_SENTENCE_WORDS = 8  # nearly every sentence has a few words of its own
-_LOOKS = re.compile(
-    r"(ls|cat|head|tail|grep|rg|find|wc|tree|pwd|stat|diff|sed -n|git "
-    r"(status|diff|log|show|branch))\b[^;&>\n]*"
+IN_HAND = 3  # the shift's last actions and replies
+SENTENCES_TO_AN_ACTION = 3  # as they take turns
+_FEW_WORDS = 5  # added to each sentence's count, so that a word or two do not make a find
+LOG_LINES = 10  # so many lines of one pattern in an output are a log or a listing
+REPLY_LIMIT = 6_000  # characters. Of a longer reply, only the start and the end can be shown
+REPLIES_READ = 300  # the latest. No seed could hold more
+_SENTENCE_END = re.compile(
+    r"(?:(?<=[^\d\s][.!?])|(?<=\d\d[.!?]))(?= +\S)|(?<=[。！？])(?=\S)|(?<=\S)(?= *\n)"
 )
+_WORD = re.compile(r"(?<![^\W_])[^\W\d_]{2,}(?![^\W_])")  # with no digit, so not a count, a time or a hash
+_PREPARATION = re.compile(r"(?:cd [^;&\n]+(?:&&|;|\n)\s*|\w+=\S* +)*")
+_LOOKING = re.compile(rf"{LOOKS}[^;&>\n]*")
 _IN_GIT = re.compile(r"(git (add|commit)\b(\"[^\"]*\"|'[^']*'|[^;&|\"'])*(&& *)?)+")
 
 
-@dataclass(slots=True)
+@dataclass(eq=False)
 class Item:
     """A message, a reply or an action, as a seed may show it."""
 
     event: Event
-    lines: list[str] = field(default_factory=list)  # of an action's output, or a reply's sentences
     repeats: int = 0  # earlier actions that were just the same
-    best_lines: list[int] = field(default_factory=list)  # of an output, the most telling first
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        """A reply's sentences and lines, each with the spaces or line breaks before it."""
+        return _sentences(ends(self.event.text, REPLY_LIMIT))
+
+    @cached_property
+    def result(self) -> str:
+        """An action's output, without the lines of a log or a listing. The last line always stays."""
+        lines = [line.strip() for line in self.event.output.split("\n") if line.strip()]
+        patterns = [re.sub(r"\w+\s*", "x", line) for line in lines]
+        alike = Counter(patterns)
+        kept = [
+            CUT if alike[pattern] >= LOG_LINES else line
+            for line, pattern in zip(lines, patterns, strict=True)
+        ]
+        return re.sub(rf"(?:{re.escape(CUT)}\n)+", f"{CUT}\n", "\n".join([*kept[:-1], *lines[-1:]]))
 
 
 @dataclass
@@ -56,159 +69,139 @@ class Exchange:
 
 
 class Piece(NamedTuple):
-    score: float
     item: Item
     extent: int  # a length in characters; or for a reply, the number of a sentence
+
+
+class _Kind(NamedTuple):
+    program: str  # or a tool, or a message's sender
+    second_word: str
+    outcome: ActionOutcome | None
 
 
 def is_routine(action: Event) -> bool:
     """Whether an action changed nothing, or is told better by another part of the seed."""
     if action.outcome is not ActionOutcome.DONE:
-        return action.role is Role.OWN
+        return False
     if action.role is Role.RUN:
-        return len(action.text) < 2000 and bool(_IN_GIT.fullmatch(action.text))
-    return action.role in (Role.OWN, Role.LOOK, Role.SCRIPT)
+        return len(action.text) < 2000 and bool(_IN_GIT.fullmatch(_command(action)))
+    return action.role in (Role.LOOK, Role.SCRIPT)
 
 
 def rank(exchanges: list[Exchange], owner_limit: int) -> list[Piece]:
     """The exchanges' pieces, best first. No message of the owner's gets over `owner_limit` characters."""
-    items = _weighed([item for exchange in exchanges for item in exchange.items])
-    length = max(400, TEXT_WEIGHED // max(1, len(items)))
-    for item in items:
-        event = item.event
-        if event.kind is Kind.ACTION or event.role is Role.SCREEN:
-            text = ends(event.output if event.kind is Kind.ACTION else event.text, length)
-            item.lines = [line.strip() for line in text.split("\n") if line.strip()]
-        else:
-            item.lines = sentences(ends(event.text, 3 * length))
-    messages = _latest_messages(exchanges)
-    commands = [item.event.text[:LONG] for item in items if item.event.kind is Kind.ACTION]
-    rarity = Rarity(
-        [*(item.lines for item in items), commands, (item.event.text[:SHORT] for item in messages)]
-    )
-
-    in_hand = {id(item) for exchange in exchanges[-1:] for item in exchange.items[-8:]}
-    pieces = [
-        piece._replace(score=piece.score * _IN_HAND) if id(piece.item) in in_hand else piece
-        for piece in (*_actions(items, rarity), *_replies(items, rarity))
+    items = [item for each in reversed(exchanges) for item in (*reversed(each.items), each.message) if item]
+    owners = [item for item in items if item.event.kind is Kind.MESSAGE and item.event.by is Speaker.OWNER]
+    replies = [item for item in items if item.event.kind is Kind.REPLY][:REPLIES_READ]
+    others = [
+        item
+        for item in items
+        if item.event.kind is Kind.ACTION
+        or (item.event.kind is Kind.MESSAGE and item.event.by not in (Speaker.OWNER, Speaker.SHIFTLOG))
     ]
-    pieces += [*_messages(messages, rarity, owner_limit), *_what_was_answered(exchanges)]
-    return sorted(pieces, key=lambda piece: (-piece.score, -piece.item.event.at))
+    answered = list(_answered(exchanges))[::-1]
+    latest, earlier = _by_kind(others)
+    sentences = iter(_by_new_words(replies, items))
+    in_turn = zip_longest(*[sentences] * SENTENCES_TO_AN_ACTION, (Piece(item, SHORT) for item in earlier))
+    pieces = [
+        *(Piece(item, 2 * SHORT) for item in owners),
+        *(Piece(item, owner_limit) for item in owners if min(len(item.event.text), owner_limit) > 2 * SHORT),
+        *(piece for reply, _ in answered for piece in _question(reply)),
+        *_in_hand(exchanges[-1]),
+        *(Piece(item, SHORT) for item in latest),
+        *(
+            Piece(reply, len(reply.sentences) - 1)
+            for reply, answer in answered
+            if len(answer) <= SHORT_ANSWER
+        ),
+        *filter(None, chain.from_iterable(in_turn)),
+        *(Piece(item, LONG) for item in (*latest, *earlier)),
+    ]
+    return list(dict.fromkeys(pieces))
 
 
-def _latest_messages(exchanges: list[Exchange]) -> list[Item]:
-    messages = [exchange.message for exchange in exchanges if exchange.message]
-    owners = [item for item in messages if item.event.by is Speaker.OWNER]
-    others = [item for item in messages if item.event.by is not Speaker.OWNER]
-    return owners[-MESSAGES_WEIGHED:] + others[-MESSAGES_WEIGHED:]
+def _sentences(text: str) -> list[str]:
+    return [part for part in _SENTENCE_END.split(text) if part.strip()]
 
 
-def _weighed(items: list[Item]) -> list[Item]:
-    earlier, latest = items[: -EVENTS_WEIGHED * 2 // 3], items[-EVENTS_WEIGHED * 2 // 3 :]
-    programs = Counter(item.event.text.partition(" ")[0] for item in items)
-
-    def ordinariness(item: Item) -> float:
-        event = item.event
-        is_odd = event.role is Role.USE or event.outcome in UNSETTLED
-        return 0 if is_odd else 3 if event.kind is Kind.REPLY else programs[event.text.partition(" ")[0]]
-
-    kept = {
-        id(item)
-        for item in sorted(earlier, key=lambda item: (ordinariness(item), -item.event.at))[
-            : EVENTS_WEIGHED // 3
-        ]
-    }
-    return [item for item in earlier if id(item) in kept] + latest
+def _command(action: Event) -> str:
+    """A shell command without any `cd` or variables before it."""
+    return _PREPARATION.sub("", action.text, count=1)
 
 
-def _messages(messages: list[Item], rarity: Rarity, owner_limit: int) -> Iterator[Piece]:
-    for item in messages:
-        rare = rarity.of(item.event.text[:SHORT])
-        if item.event.by is Speaker.OWNER:
-            yield Piece(_OWNER_SHORT + rare, item, 2 * SHORT)
-            if len(item.event.text) > 2 * SHORT:
-                yield Piece(_OWNER_WHOLE - len(item.event.text) / 1e4, item, max(owner_limit, 2 * SHORT))
-        elif item.event.by is not Speaker.SHIFTLOG:
-            yield Piece(_OTHERS_MESSAGE * rare, item, SHORT)
-            yield Piece(_OTHERS_MESSAGE * rare * _LONGER, item, LONG)
-
-
-def _what_was_answered(exchanges: list[Exchange]) -> Iterator[Piece]:
-    """The end of the reply before each of the owner's messages."""
+def _answered(exchanges: list[Exchange]) -> Iterator[tuple[Item, str]]:
+    """The last reply before each of the owner's messages, with that message."""
     reply = None
     for exchange in exchanges:
-        if reply and reply.lines and exchange.message and exchange.message.event.by is Speaker.OWNER:
-            last = len(reply.lines) - 1
-            if question := question_in(reply.event.text):
-                yield from (
-                    Piece(_ANSWERED, reply, last - back)
-                    for back in range(min(len(sentences(question)), last + 1))
-                )
-            elif len(exchange.message.event.text) <= SHORT_ANSWER:
-                yield Piece(_SENTENCE * 0.7, reply, last)
+        if reply and exchange.message and exchange.message.event.by is Speaker.OWNER:
+            yield reply, exchange.message.event.text
             reply = None
-        replies = [
-            item for item in exchange.items if item.event.kind is Kind.REPLY and not item.event.in_subagent
-        ]
-        reply = replies[-1] if replies else reply
+        for item in exchange.items:
+            if item.event.kind is Kind.REPLY and not item.event.in_subagent:
+                reply = item
 
 
-def _actions(items: list[Item], rarity: Rarity) -> Iterator[Piece]:
-    actions = [item for item in items if item.event.kind is Kind.ACTION]
-    programs = Counter(_program(item.event, words) for item in actions for words in (1, 2))
-    seen, went_through = set(), set()
-    for item in reversed(actions):  # of those that are alike, the last counts
-        event, scores = item.event, [rarity.of(line) for line in item.lines]
-        if scores:  # a result is most often at the end
-            scores[-1] += 0.15
-            scores[0] += 0.05
-        telling = [number for number, score in enumerate(scores) if score >= _NOISE * max(scores)]
-        item.best_lines = sorted(telling, key=lambda number: -scores[number])
-        most = _BY_ROLE.get(event.role or Role.USE, _OTHER_ACTION)
-        if event.role is Role.RUN and _LOOKS.fullmatch(event.text):
-            most = _LOOKING_COMMAND
+def _question(reply: Item) -> list[Piece]:
+    """The question that a reply ends with, if any, from its last sentence back."""
+    asked = len(_sentences(question_in(reply.event.text) or ""))
+    return [Piece(reply, number) for number in range(len(reply.sentences))[::-1][:asked]]
+
+
+def _in_hand(last: Exchange) -> Iterator[Piece]:
+    """How the shift ended: its last few actions, and the first and last sentences of a reply among them."""
+    for item in reversed(last.items[-IN_HAND:]):
+        if item.event.kind is Kind.ACTION:
+            yield Piece(item, SHORT)
+        elif item.sentences:
+            yield from (Piece(item, len(item.sentences) - 1), Piece(item, 0))
+
+
+def _by_kind(newest_first: list[Item]) -> tuple[list[Item], list[Item]]:
+    """The latest item of each kind, and then the rest: each kind's second latest, its third, and so on.
+
+    In each round the rarest kind is first, and then the rarest program, so a hundred test runs cannot crowd
+    out one refund. Last of all come edits, commands that only looked, and a failure that went through later,
+    which alone would mislead.
+    """
+    kinds = {item: _kind(item.event) for item in newest_first}
+    programs = Counter(kind.program for kind in kinds.values())
+    seen, went_through, rounds = Counter[_Kind](), set[str](), dict[Item, int]()
+    for item, kind in kinds.items():
+        event = item.event
         if event.outcome is ActionOutcome.DONE:
             went_through.add(event.text)
-        elif event.text in went_through:  # in the end, so that this failure alone would mislead
-            most *= _REPEAT
+            is_minor = event.role is Role.EDIT or bool(_LOOKING.fullmatch(_command(event)))
         else:
-            most = max(most, _BY_OUTCOME[event.outcome or ActionOutcome.UNKNOWN])
-        seldom_run = sum(programs[_program(event, words)] ** -0.5 for words in (1, 2)) / 2
-        novel = min(1.0, max([rarity.of(event.text[:LONG]), *scores]))
-        likeness = (
-            rarity.shape(event.text[:LONG]),
-            event.outcome,
-            *(rarity.shape(item.lines[n]) for n in item.best_lines[:1]),
-        )
-        score = most * (0.35 * seldom_run + 0.65 * novel) * (_REPEAT if likeness in seen else 1.0)
-        seen.add(likeness)
-        yield Piece(score, item, SHORT)
-        if max(len(event.text), len(event.output)) > SHORT:
-            yield Piece(score * _LONGER, item, LONG)
-
-
-def _program(action: Event, words: int) -> tuple[str, ...]:
-    return (
-        action.tool,
-        str(words),
-        *(action.text.split(maxsplit=2)[:words] if action.role is Role.RUN else ()),
+            is_minor = event.kind is Kind.ACTION and event.text in went_through
+        rounds[item] = len(kinds) if is_minor else seen[kind]
+        seen[kind] += not is_minor
+    in_order = sorted(
+        kinds, key=lambda item: (rounds[item], seen[kinds[item]], programs[kinds[item].program])
     )
+    return [item for item in in_order if not rounds[item]], [item for item in in_order if rounds[item]]
 
 
-def _replies(items: list[Item], rarity: Rarity) -> Iterator[Piece]:
-    said, shapes = set(), set()
-    for item in reversed([item for item in items if item.event.kind is Kind.REPLY]):
-        scores = {}
-        for number, sentence in enumerate(item.lines):
-            if sentence not in said:
-                score = rarity.of(sentence, _SENTENCE_WORDS) * (
-                    _REPEAT if rarity.shape(sentence) in shapes else 1.0
-                )
-                is_specific = re.search(r"\d|`|\w\s+[A-Z][a-z]", sentence)  # a figure, code or a name
-                scores[number] = (
-                    score * (1.0 if is_specific else 0.8) * (_FIRST_SENTENCE if number == 0 else 1.0)
-                )
-            said.add(sentence)
-            shapes.add(rarity.shape(sentence))
-        for place, number in enumerate(sorted(scores, key=lambda number: -scores[number])):
-            yield Piece(_SENTENCE * min(1.0, scores[number]) / (1 + 0.25 * place), item, number)
+def _kind(event: Event) -> _Kind:
+    words = re.sub(r"\d+", "0", _command(event)[:SHORT]).split() if event.role is Role.RUN else []
+    program, second_word, *_ = (*words, "", "")
+    return _Kind(program or event.tool or f"{event.by} {event.sender}", second_word, event.outcome)
+
+
+def _by_new_words(replies: list[Item], items: list[Item]) -> list[Piece]:
+    """The replies' sentences, by the share of their words that the rest of the shift does not have.
+
+    A word that is in n places counts for 1/n. A sentence that a later reply repeats is left out.
+    """
+    words, said = dict[Piece, set[str]](), set[str]()
+    for item in replies:
+        for number, sentence in enumerate(item.sentences):
+            if len(sentence) <= SHORT_ANSWER or sentence.strip() not in said:
+                words[Piece(item, number)] = set(_WORD.findall(sentence[: 2 * SHORT].lower()))
+        said.update(map(str.strip, item.sentences))
+    uses = Counter(chain.from_iterable(words.values()))
+    for event in (item.event for item in items[: 10 * REPLIES_READ] if item.event.kind is not Kind.REPLY):
+        uses.update(set(_WORD.findall(f"{event.text[:LONG]} {event.output[-SHORT:]}".lower())))
+    return sorted(
+        words,
+        key=lambda piece: -fsum(1 / uses[word] for word in words[piece]) / (len(words[piece]) + _FEW_WORDS),
+    )

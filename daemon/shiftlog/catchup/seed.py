@@ -132,6 +132,9 @@ def compose(sources: SeedSources) -> Seed:
     left = list(filter(sifted.allows, left))
     missing += [row.facts["history_missing"] for row in unread if "history_missing" in row.facts]
     from_git = sections.from_git(gathered, OwnWork(agent, events), tz)
+    to_read = [] if dated.notes.blank else days.to_read(agent.notes, now, tz)
+    notes = [page.notes for page in dated.pages if page.path in to_read]
+    noted = {row for page in notes for row in page.rows}
     catch_up = CatchUp(
         unfinished=[
             unfinished.section(left, tz, agent.seed_budget),
@@ -140,7 +143,7 @@ def compose(sources: SeedSources) -> Seed:
         news=[
             Section(_MISSING, "remark", list(map(quote, missing))),
             _about_the_notes(sources, unread),
-            unfinished.recovered(unread),
+            unfinished.recovered(unread, notes),
             *from_git.news,
             posts,
             logged,
@@ -152,7 +155,7 @@ def compose(sources: SeedSources) -> Seed:
             ),
             *own_sections,
         ],
-        exchanges=Exchanges(sifted.safe, left, dated.cutoff, tz, agent.cwd),
+        exchanges=Exchanges(sifted.safe, left, dated.cutoff, tz, agent.cwd, notes=noted),
         patch=[from_git.patch],
     )
     account = _account(dated, last, since, now, tz)

@@ -8,6 +8,7 @@ from shiftlog.incidents.incident import Incident
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.store import EndedWithIt, HandoverRow
 from shiftlog.messages.sender import Speaker
+from shiftlog.notes.reading.reader import Notes
 from shiftlog.text.budget import Section
 from shiftlog.text.formatting import ends, one_line
 from shiftlog.text.quoting import owners_words, quote
@@ -74,8 +75,11 @@ def questions(incidents: Sequence[Incident], agent: str, tz: tzinfo) -> Section:
     )
 
 
-def recovered(rows: Sequence[HandoverRow]) -> Section:
-    lines = [line for row in rows for line in row.facts.get("recovered", "").split("\n") if line.strip()]
+def recovered(rows: Sequence[HandoverRow], to_read: Sequence[Notes]) -> Section:
+    """The recovered notes that the chat will not find in `to_read`, the notes that it is told to read."""
+    stamps = {entry.at // 1 for notes in to_read for entry in notes.entries if entry.is_recovered}
+    unseen = [row for row in rows if (row.handover.stopped_at or 0.0) // 1 not in stamps]
+    lines = [line for row in unseen for line in row.facts.get("recovered", "").split("\n") if line.strip()]
     title = "Recovered notes. A copy of the last chat wrote them afterwards, and could check nothing:"
     return Section(
         title, "recovered line", [quote(ends(line, 2 * _LIMIT)) for line in lines], list(map(quote, lines))
