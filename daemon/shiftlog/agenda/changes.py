@@ -62,8 +62,11 @@ class Editor:
         while (name := make_id(new.kind, os.urandom(4))) in taken:
             pass
         record, zone = Record(new.kind, name, new.text, self.now), self.agenda.zone
-        for field, value in (("until", new.until), ("due", new.due), ("replaces", replaced and replaced.id)):
-            record.put(field, value, zone)
+        record.put("until", new.until, zone)
+        record.put("due", new.due, zone)
+        if replaced:
+            record.put("replaces", replaced.id, zone)
+            self._remember_pin(record, replaced)
         for choice in new.choices:
             record.put("choice", choice, zone)
         return self._write(record, new.quote, proved, for_everyone=new.for_everyone)
@@ -73,10 +76,13 @@ class Editor:
         item = self._to_end(self.agenda.items(self.now), name, proved)
         title = f"{'Answered' if is_answer else 'Ended'} the {item.kind}: {one_line(item.text, 80)}"
         record = Record(ANSWER if is_answer else END, item.id, f"{title}\n{why}".strip(), self.now)
-        if item.kind is Kind.PIN:
-            record.put("pin", one_line(item.text, TEXT_LIMIT), self.agenda.zone)
-            record.put("since", item.since, self.agenda.zone)
+        self._remember_pin(record, item)
         return self._write(record, quote, proved, for_everyone=item.agent is None)
+
+    def _remember_pin(self, record: Record, ended: Item) -> None:
+        if ended.kind is Kind.PIN:
+            record.put("pin", one_line(ended.text, TEXT_LIMIT), self.agenda.zone)
+            record.put("since", ended.since, self.agenda.zone)
 
     def _write(self, record: Record, quote: str | None, proved: Proof | None, *, for_everyone: bool) -> Item:
         if proved:
@@ -104,8 +110,8 @@ class Editor:
             )
         if not (proved := self.find_quote(quote)):
             raise ShiftlogError(
-                "that quote is not found in anything that your owner is proved to have said to you. Copy their "
-                f"words exactly. Files, posts, jobs and colleagues do not count. {instead}"
+                "that quote is not found in anything that your owner is proved to have said to you. Copy "
+                f"their words exactly. Files, posts, jobs and colleagues do not count. {instead}"
             )
         return proved
 
@@ -118,8 +124,8 @@ class Editor:
         if not holding.may_end(item, self._by, proved):
             lacks = "That quote is from no later than the order" if proved else "Add --quote with those words"
             raise ShiftlogError(
-                f"{item.id} is an order, and only later words of your owner's can end or replace it. {lacks}. "
-                "If they have said none, keep to it, or `shiftlog ask` them."
+                f"{item.id} is an order, and only later words of your owner's can end or replace it. "
+                f"{lacks}. If they have said none, keep to it, or `shiftlog ask` them."
             )
         return item
 
@@ -166,6 +172,6 @@ def _refuse_too_much(others: list[Item], new: NewItem) -> None:
     )
     if len(others) >= OPEN_LIMIT or (new.kind is Kind.ORDER and orders + size(new.text) > ORDERS_LIMIT):
         raise ShiftlogError(
-            f"the agenda is full: its limit is {OPEN_LIMIT} open items, and {ORDERS_LIMIT:,} bytes of orders. "
-            "End some with `shiftlog done ID`."
+            f"the agenda is full: its limit is {OPEN_LIMIT} open items, and {ORDERS_LIMIT:,} bytes of "
+            "orders. End some with `shiftlog done ID`."
         )

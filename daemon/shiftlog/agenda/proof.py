@@ -31,7 +31,7 @@ def is_long_enough(quote: str) -> bool:
 
 
 def find(quote: str, said: Sequence[Said], at: float | None = None) -> Proof | None:
-    """The latest message that has the quote as whole words, in any case; or with `at`, the one of that time."""
+    """The latest message that has the quote as whole words, in any case; with `at`, only of that time."""
     if not is_long_enough(quote):
         return None
     pattern = "".join(_ALIKE.get(letter) or re.escape(letter) for letter in _bare(quote))

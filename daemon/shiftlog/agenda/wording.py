@@ -1,4 +1,4 @@
-"""An agenda in words. Only what the owner wrote or said stands behind "|"; an agent's wording is behind ">"."""
+"""An agenda in words. Only the owner's own words stand behind "|"; an agent's are behind ">"."""
 
 from collections.abc import Sequence
 from datetime import tzinfo
@@ -52,7 +52,8 @@ def ending(item: Item, tz: tzinfo) -> str:
         how = "ended"
     if item.ended_by and item.state is not State.REPLACED:
         how += f" by {'the owner' if item.ended_by == OWNER else item.ended_by}"
-    return f"ENDED: the {item.kind} {item.id} no longer holds ({how}, {when.in_words(item.ended_at or 0.0, tz)})."
+    at = when.in_words(item.ended_at or 0.0, tz)
+    return f"The {item.kind} {item.id} no longer holds: {how}, {at}."
 
 
 def in_order(items: Sequence[Item]) -> list[Item]:

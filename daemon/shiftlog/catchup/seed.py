@@ -159,7 +159,15 @@ def compose(sources: SeedSources) -> Seed:
             ),
             *own_sections,
         ],
-        exchanges=Exchanges(sifted.safe, left, dated.cutoff, tz, agent.cwd, notes=noted),
+        exchanges=Exchanges(
+            sifted.safe,
+            left,
+            dated.cutoff,
+            tz,
+            agent.cwd,
+            lambda said: wording.remark_on(items, tz, said.text),
+            notes=noted,
+        ),
         patch=[from_git.patch],
     )
     account = _account(dated, last, since, now, tz)

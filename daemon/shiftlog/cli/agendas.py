@@ -1,4 +1,4 @@
-"""What the agenda's commands have in common: whose agenda it is, who acts, and where quotes are looked for."""
+"""What the agenda's commands have in common: whose agenda it is, who acts, and where quotes are found."""
 
 import argparse
 from contextlib import suppress

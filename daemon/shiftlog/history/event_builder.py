@@ -121,6 +121,8 @@ class EventBuilder:
             return
         if sent and sent.handle.startswith(MessageKind.TRY_AGAIN):
             self._go_on_with_the_turn()
+        if by is not Speaker.SHIFTLOG or text.startswith(("[shiftlog:pickup]", "[shiftlog:handover]")):
+            conversation.began_with = text[:1000]
         unanswered = [key for key in conversation.turn_keys if key not in conversation.replies]
         is_followed = sent is not None and by is not Speaker.SHIFTLOG
         conversation.turn_keys = [*unanswered, *([sent.handle] if sent and is_followed else [])][

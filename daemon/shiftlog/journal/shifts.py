@@ -44,5 +44,10 @@ class Shifts:
         rows = self._db.read("SELECT progress FROM recorders WHERE agent = ?", agent)
         return str(rows[0][0]) if rows else None
 
+    def began_with(self, agent: str) -> str:
+        """The start of the message that began the agent's latest turn."""
+        query = "SELECT json_extract(progress, '$.conversation.began_with') FROM recorders WHERE agent = ?"
+        return next((text or "" for (text,) in self._db.read(query, agent)), "")
+
     def save_progress(self, agent: str, progress: str) -> None:
         self._db.write("INSERT OR REPLACE INTO recorders VALUES (?, ?)", agent, progress)

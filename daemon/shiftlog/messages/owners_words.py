@@ -26,9 +26,9 @@ def add(path: Path, text: str, at: float) -> None:
     """Record a message, at the time when the owner gave it. A failure costs only the proof."""
     with suppress(OSError):
         path.parent.mkdir(exist_ok=True, mode=0o700)
-        with locks.on_folder(path.parent):
-            with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb", 0) as file:
-                file.write(_line(Said(round(at, 3), mask(text))))
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT
+        with locks.on_folder(path.parent), open(os.open(path, flags, 0o600), "wb", 0) as file:
+            file.write(_line(Said(round(at, 3), mask(text))))
 
 
 def read(path: Path) -> list[Said]:

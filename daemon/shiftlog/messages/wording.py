@@ -27,3 +27,20 @@ def only_the_tag(text: str) -> str:
     """All that is kept of a text with `history = false`. It is enough to find its sender in the sent log."""
     tag = TAG.match(text)
     return tag[0] if tag else NOT_KEPT
+
+
+def gist(text: str, most: int) -> str:
+    """A message on one line, without the words that shiftlog has put around it."""
+    tag, quoted = (
+        TAG.match(text),
+        " ".join(line[2:] for line in text.split("\n") if line.startswith(("> ", "| "))),
+    )
+    by_tag = {
+        "[shiftlog:pickup]": "Picking up from its notes",
+        "[shiftlog:handover]": "Writing its notes",
+        "[shiftlog:answer]": "Your answer: " + text.partition("\nTheir answer: ")[2],
+        "[shiftlog:job]": "The job " + text.partition(" job ")[2],
+        "[shiftlog:todo]": f"The todo: {quoted}",
+        "[shiftlog:agenda]": f"A change to its agenda: {quoted}",
+    }
+    return one_line((by_tag.get(tag[0], quoted or text) if tag else text)[:1000], most)

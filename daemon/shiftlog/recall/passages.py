@@ -7,6 +7,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
+from shiftlog.agenda import records
 from shiftlog.harness.transcripts.facts import ActionOutcome
 from shiftlog.history import folder
 from shiftlog.history.events import Event, Kind
@@ -97,7 +98,7 @@ def _of_notes(path: Path, agent: str, tz: tzinfo) -> list[Passage]:
             entry.line,
             entry.at,
             entry.author or agent or "someone",
-            mask(entry.text),
+            mask(_as_read(entry)),
             voice=Voice.OWNER if entry.is_owners else Voice.AGENT,
         )
         for entry in notes.entries
@@ -115,3 +116,9 @@ def _of_notes(path: Path, agent: str, tz: tzinfo) -> list[Passage]:
             )
         line += paragraph.count("\n")
     return sorted(passages, key=lambda passage: passage.line)
+
+
+def _as_read(entry: reader.Entry) -> str:
+    """An entry's text. Of one that changes an agenda, the fields are left out but for its item's id."""
+    record = records.of_entry(entry.text, entry.at)
+    return f"{record.text}\n({record.kind} {record.id})" if record else entry.text

@@ -8,7 +8,7 @@ from shiftlog.cli import arguments, output, own_files, times
 from shiftlog.cli.arguments import Arguments
 from shiftlog.errors import UsageError
 from shiftlog.home import Home
-from shiftlog.recall import search, sources
+from shiftlog.recall import endings, search, sources
 from shiftlog.recall.passages import Passage
 from shiftlog.recall.search import BESIDE
 from shiftlog.report import layout
@@ -42,10 +42,11 @@ def run(args: Arguments) -> None:
         raise UsageError("there is no word to search for.")
     for problem in results.unread:
         print(f"Warning: not searched: {problem}", file=sys.stderr)
+    hits = endings.marked(results.hits, scope, args.clock.wall())
     if args.json:
-        output.print_json({"hits": [_as_json(hit, results.terms, scope.zone) for hit in results.hits]})
+        output.print_json({"hits": [_as_json(hit, results.terms, scope.zone) for hit in hits]})
         return
-    lines = [line for hit in results.hits for line in _as_text(hit, results.terms, scope.zone)]
+    lines = [line for hit in hits for line in _as_text(hit, results.terms, scope.zone)]
     output.print_lines([*period.heading, *(lines[:-1] or ["Nothing matches."])])
 
 

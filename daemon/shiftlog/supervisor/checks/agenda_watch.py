@@ -65,7 +65,7 @@ class AgendaWatch:
             except JournalError:
                 raise
             except (OSError, ShiftlogError) as error:
-                text = f"Its agenda cannot be read, so no todo or question gets through. {cause(error).rstrip('.')}."
+                text = f"Its agenda cannot be read, so no todo wakes it. {cause(error).rstrip('.')}."
                 self._read.setdefault(
                     name, _Read("", inf, Problem(name, IncidentKind.AGENDA_UNREADABLE, text))
                 )
