@@ -104,7 +104,7 @@ class Agenda(NamedTuple):
                     item, old = ended.get(record.id), record.marker_line
                 else:
                     continue
-                for number in range(entry.line, entry.end) if item else ():
+                for number in range(entry.line, min(entry.end, len(rows))) if item else ():
                     if item and rows[number].strip() == old:
                         new = [*[old] * (old != marks.PIN), *writer.escaped([self._ended_line(item)])]
                         rows[number] = "".join(line + style.newline for line in new)

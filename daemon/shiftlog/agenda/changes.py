@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -92,7 +93,9 @@ class Editor:
             self.agenda.add_owners(record, self.owner, for_everyone=for_everyone)
         else:
             self.agenda.add_own(record)
-        self.agenda.mark_ended(items := self.agenda.items(self.now))
+        items = self.agenda.items(self.now)
+        with suppress(OSError, ShiftlogError):  # the record is what counts, and the daemon tries again
+            self.agenda.mark_ended(items)
         return next(item for item in items if item.id == record.id)
 
     def _is_same(self, item: Item, new: NewItem) -> bool:

@@ -19,6 +19,7 @@ from shiftlog.history.store import Progress
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
+from shiftlog.journal.usage import Spent
 from shiftlog.masking.masker import mask
 from shiftlog.report import audit, committed, schema, usage, written
 from shiftlog.report.status import incident_json
@@ -78,7 +79,7 @@ def gather(
     config: Config, journal: Journal, status: schema.Status, since: float, now: float, until: float = inf
 ) -> Digest:
     """The digest of the agents in `status`. What waits is always as of `now`."""
-    tz, spent = config.zone, defaultdict(list)
+    tz, spent = config.zone, defaultdict[str, list[Spent]](list)
     for name, row in journal.usage.since(since):
         spent[name] += [row] if row.at < until else []
     listed = [agent for agent in status["agents"] if agent["name"] in config.agents]
@@ -177,7 +178,7 @@ def _todos(items: list[Item]) -> list[Item]:
 
 
 def _next_step(journal: Journal, name: str, entries: list[written.Written]) -> str | None:
-    """What follows "Next:" in the newest entry or receipt that has it; or else the whole of a last receipt."""
+    """What follows "Next:" in the newest entry or receipt that has it; or else the last receipt."""
     rows = [row.handover for row in journal.latest_handovers(name, 3)]
     receipts = [(row.receipt_at or 0.0, row.found) for row in rows if row.found]
     for _, text in sorted([*receipts, *((entry.at + 1, entry.text) for entry in entries)], reverse=True):

@@ -37,7 +37,8 @@ def order_in_words(order: Mapping[str, object]) -> str:
 
 def _waiting(incident: schema.Incident) -> str:
     if incident["kind"] == "question":
-        return f"! {incident['agent']} asks ({incident['id']}): {incident['message'].rpartition(' To answer: ')[0]}"
+        question = incident["message"].rpartition(" To answer: ")[0]
+        return f"! {incident['agent']} asks ({incident['id']}): {question}"
     return f"! {status_text.headline(incident)}"
 
 
