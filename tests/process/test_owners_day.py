@@ -53,7 +53,7 @@ def test_the_digest_tells_the_work_and_fits_a_phone(office):
         shown = office.run(*words, env={"COLUMNS": "45"}).stdout
         assert max(map(wcswidth, shown.split("\n"))) <= 45, shown
     with Seat(office, command="status", size=(60, 45)) as seat:
-        assert seat.exit_code() == 0 and "Receipt  verified" in seat.read()
+        assert seat.exit_code() == 0 and "clean, notes" in seat.read()
 
 
 def test_notes_since_in_full_and_from_the_archive(office):
@@ -122,7 +122,7 @@ def test_quiet_hours_channels_and_all_clears(office):
     office.run("dismiss", office.alerts("question")[0]["id"])
     until(lambda: office.sql("SELECT 1 FROM channels, settings WHERE value + 0 = turn")[1:])
     assert [alert["kind"] for alert in office.alerts()] == ["stuck", "cleared", "question"]
-    assert len(json_lines(asked)) == 1 and "It is undelivered." in office.run("digest").stdout
+    assert len(json_lines(asked)) == 1 and "dray undelivered" in office.run("digest").stdout
 
 
 def test_init_writes_the_quiet_settings(office):

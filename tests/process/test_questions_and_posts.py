@@ -33,7 +33,7 @@ def test_a_question_waits_through_a_handover_and_its_answer_comes_once(office):
     assert alert["message"].startswith("Refund {Acme} in full?")
     assert f"shiftlog answer {first['id']} " in alert["message"] and not dray.is_green()
     dray.hand_over()
-    assert len(re.findall(r"(?mi)^> [-\d: ]+refund", dray.seed())) == 1 and "no answer yet" in dray.seed()
+    assert len(re.findall("(?mi)^> refund", dray.seed())) == 1 and "Your agenda" in dray.seed()
 
     assert (
         "only the owner"
@@ -47,7 +47,7 @@ def test_a_question_waits_through_a_handover_and_its_answer_comes_once(office):
     dray.wait(inbox=[], activity="idle")
     dray.hand_over()
     (answer,) = dray.records("message", "[shiftlog:answer]")
-    assert answer["shift"] == 2 and "Half of it" in answer["text"] and "no answer yet" not in dray.seed()
+    assert answer["shift"] == 2 and "Half of it" in answer["text"] and "Your agenda" not in dray.seed()
     assert dray.is_green() and len(office.alerts()) == 3  # the dismissal has an all-clear
     assert (
         "Pat Smith (owner): message\n| (shiftlog:answer)"

@@ -24,6 +24,7 @@ _PRINTS_RECORDS = re.compile(r"shiftlog\s+(?:read|board|history|recall|agenda)\b
 _CONFIRMATION = re.compile(
     r"(?:Noted in|Signed for|Posted to) /|Unpinned: |Delivered to \S+\.$|Queued for \S+, as message \d"
     r"|\S+ is (?:not on hold\.|on hold until )"
+    r"|(?:Order|Pin|Todo|Question|The \w+) [optq]\w{4}\b|That is \S+'s wording|Asked .+\. The answer will|Nothing is open"
 )
 _RECORD = re.compile(  # a line of the notes, the history, the board or a search, with any indented below it
     r"(?m)^(?:(?:## |Picked up )?\d{4}-\d\d-\d\d \d\d:\d\d"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
+from itertools import accumulate
 
 import wcwidth
 
@@ -10,7 +11,7 @@ from shiftlog.report.digest import AgentsDay, Digest
 from shiftlog.text.formatting import count, one_line, printable
 
 AGENT_LINES = 6  # with its heading
-LISTED = 5  # of what waits, and of the changes to orders
+WAITING_LINES, ORDER_LINES = 9, 3  # so that three busy agents take 40 lines
 _WENT_WRONG = ("refused", "cut-off", "missed")
 
 
@@ -21,11 +22,19 @@ def lines(digest: Digest, width: int) -> list[str]:
     others = [f"- {status_text.headline(item)}" for item in digest["waiting"] if not item["needs_a_person"]]
     since = datetime.fromisoformat(digest["since"] or "")
     orders = [f"  {order_in_words(order)}" for order in reversed(digest["orders"])]
+    over = dict.fromkeys(f"{item['agent'] or 'shiftlog'} {item['kind']}" for item in digest["cleared"])
     blocks = [
-        ["Needs a person" if needs else "Nothing needs a person.", *_few(needs + others, "shiftlog status")],
+        [
+            "Needs a person" if needs else "Nothing needs a person.",
+            *_few([_two_lines(line, width) for line in needs + others], WAITING_LINES, "status"),
+        ],
         *(_day(agent, since) for agent in digest["agents"]),
-        ["Orders", *_few(orders, "shiftlog agenda --ended")] if orders else [],
-        [f"In all: {usage_text.in_words(digest['usage'])}.", "More: shiftlog digest --full"],
+        ["Orders", *_few([[order] for order in orders], ORDER_LINES, "agenda --ended")] if orders else [],
+        [
+            *([f"Came and went: {', '.join(over)}."] if over else []),
+            f"In all: {usage_text.in_words(digest['usage'])}.",
+            "More: shiftlog digest --full",
+        ],
     ]
     return [_cut(line, width) for block in blocks if block for line in ("", *block)][1:]
 
@@ -42,9 +51,20 @@ def _waiting(incident: schema.Incident) -> str:
     return f"! {status_text.headline(incident)}"
 
 
-def _few(items: list[str], where: str) -> list[str]:
-    more = len(items) - LISTED
-    return items if more <= 1 else [*items[:LISTED], f"  and {more} more: {where}"]
+def _two_lines(line: str, width: int) -> list[str]:
+    first, *rest = wcwidth.wrap(one_line(line, 3 * width), width)
+    return [first, *[f"  {' '.join(rest)}"] * bool(rest)]
+
+
+def _few(items: list[list[str]], room: int, command: str) -> list[str]:
+    """The lines of as many items as fit in `room` lines, and where the others are."""
+    if sum(map(len, items)) <= room:
+        return [line for item in items for line in item]
+    shown = sum(total < room for total in accumulate(map(len, items)))
+    return [
+        *(line for item in items[:shown] for line in item),
+        f"  and {len(items) - shown} more: shiftlog {command}",
+    ]
 
 
 def _day(agent: AgentsDay, since: datetime) -> list[str]:
