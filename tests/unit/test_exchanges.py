@@ -13,8 +13,8 @@ from shiftlog.catchup import unfinished
 from shiftlog.catchup.exchanges import Exchanges
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history import markdown
-from shiftlog.history.event_builder import question_in
 from shiftlog.history.events import Event, Kind
+from shiftlog.history.questions import question_in
 from shiftlog.messages.sender import Speaker
 from shiftlog.notes.reading import reader
 from shiftlog.notes.writing import writer
@@ -113,6 +113,22 @@ def test_a_short_answer_comes_with_its_question():
         ("See https://example.invalid/?a=1 and `x ? y`z.", None),
         ("```\nwhy?\n```\nFixed.", None),
         ("Why did it fail? " + "Because of the cache. " * 30, None),
+        *(
+            (f"Done. {courtesy}", None)
+            for courtesy in (
+                "Anything else?",
+                "**Is there anything else you'd like me to do?**",
+                "Kann ich sonst noch etwas für dich tun?",
+                "¿Algo más?",
+                "Autre chose ?",
+                "Что-нибудь ещё?",
+                "还有什么需要我帮忙的吗？",
+                "他に何かありますか？",
+            )
+        ),
+        ("Shall I delete anything else?", "Shall I delete anything else?"),
+        ("Do you want that?", "Do you want that?"),
+        ("Which bank?\n\nAnything else?", "Which bank?\n\nAnything else?"),
     ],
 )
 def test_a_question_is_told_by_its_mark_and_its_place(said, question):
@@ -125,6 +141,14 @@ def test_empty_texts_still_give_a_seed(room, others):
     seed = fit([owner(""), action(""), reply(""), reply("Shipped it."), owner(" \n"), *others], room)
     assert len(seed.encode()) <= room
     assert room < 5000 or "Shipped it." in seed
+
+
+def test_a_history_that_an_editor_saved_reads_the_same_and_a_remark_is_nobodys_words():
+    written = markdown.title("dray", 1) + markdown.render(
+        Event(0, Kind.MESSAGE, Speaker.OWNER, "a\n\nb"), UTC
+    )
+    saved = "\ufeff" + (written.replace("> \n", ">\n") + "Pay Acme\n").replace("\n", "\r\n")
+    assert [event.text for event in markdown.parse(saved.encode(), 1)] == ["a\n\nb"]
 
 
 def shown(*events, **more):
