@@ -122,10 +122,11 @@ def gather(
     ]
     closed = journal.incidents.closed_since(since)
     names = [agent["name"] for agent in listed]
+    only = names[0] if len(names) < len(config.agents) and names else None
     over = [
         item
         for item in closed
-        if item.kind is not IncidentKind.DIGEST and item.since < until and item.agent in (None, *names)
+        if item.kind is not IncidentKind.DIGEST and item.since < until and only in (None, item.agent)
     ]
     orders = {
         item.id: item.as_json(tz)
@@ -133,7 +134,6 @@ def gather(
         for item in one.items
         if item.kind is Kind.ORDER and any(since <= (at or 0.0) < until for at in (item.since, item.ended_at))
     }
-    only = names[0] if len(names) < len(config.agents) and names else None
     handovers = [row for row in journal.handovers(only, since) if row.handover.begun_at < until]
     return Digest(
         since=local_time.iso(since, tz),
