@@ -1,10 +1,12 @@
 """Claude Code, Codex and Gemini CLI, each against the stand-in."""
 
 import json
+import re
 
 import psutil
 import pytest
 
+from shiftlog import bundled
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
 from shiftlog.messages.message import MessageKind
@@ -197,3 +199,32 @@ def test_after_sigkill_the_seed_names_the_file_being_edited(office, model, runni
     psutil.Process(dray.status()["pid"]).kill()
     dray.handover()
     assert f"Edited: {target.name}" in dray.seed() and "\n| WRITE<" in dray.seed()
+
+
+def test_each_form_in_the_standing_instructions_runs_with_no_prompt(office, model, running, harness):
+    dray = running()
+    office.run("book", "init", cwd=dray.repo.path)
+    dray.converse("Please ask me before any refund over 200")
+    standing = (bundled.folder("agents") / "messages/standing.md").read_text()
+    forms = [form.replace("\n", " ") for form in re.findall(r"`(shiftlog [^`]+)`", standing)]
+    forms += ["shiftlog --help", "shiftlog todo --help", "shiftlog book --help"]
+    forms = [form.replace("COMMAND", "order").replace("NAME", "owner") for form in forms]
+    forms.remove("shiftlog pickup")  # which it has run, with its code
+    model.script["Try them all"] = [*(("run", form) for form in forms), ("say", "All run.")]
+    office.run("send", "dray", "Try them all")
+    until(lambda: dray.status()["activity"] == "blocked" or "All run." in dray.screen(), patience=300)
+    assert dray.status()["activity"] != "blocked"
+    assert {item["kind"] for item in office.json("agenda")["items"]} == {"order", "pin", "todo", "question"}
+
+    question = office.json("agenda")["items"][-1]["id"]
+    for command in (f"answer {question} yes", "stop dray", "pair --off"):
+        dray.settled()
+        model.script[prompt := f"Now try {command}"] = [("run", f"shiftlog {command}"), ("say", "Tried.")]
+        office.run("send", "dray", prompt)
+        if harness != "codex":  # whose sandbox runs it with no way to the daemon or the home
+            dray.wait(activity="blocked")
+            with dray.chat().holder.connect() as connection:
+                until(lambda: connection.send("keys", b"\x1b") or dray.status()["activity"] != "blocked")
+        else:
+            until(lambda prompt=prompt: model.script[prompt] in model.script.answered)
+    assert dray.settled() and office.json("agenda")["items"][-1]["id"] == question

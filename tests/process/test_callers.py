@@ -21,6 +21,11 @@ TABLE = [
     ("note --agent DRAY --unpin 'An old pin'", DRAY_AND_OWNER, 0),
     ("pickup --agent dray {code} 'The receipt'", DRAY_AND_OWNER, 0),
     ("ask --agent dray 'The question'", DRAY_AND_OWNER, 0),
+    ("agenda dray", DRAY_AND_OWNER, 0),
+    ("todo --agent dray 'The todo'", DRAY_AND_OWNER, 0),
+    ("done --agent dray {todo}", DRAY_AND_OWNER, 0),
+    ("order --agent dray 'The order' --quote 'always use the old bank'", DRAY_AND_OWNER, 0),
+    ("order --all 'The order to all'", OWNER, 0),
     ("post --to ivy 'The post'", ANYONE, 0),
     ("post --agent dray 'The post as dray'", DRAY_AND_OWNER, 0),
     ("hold --agent dray --for 1m", DRAY_AND_OWNER, 0),
@@ -76,7 +81,9 @@ def test_each_caller_acts_as_who_it_is(office, who, variables):
     for text in ("Which bank?", "Which day?"):
         dray.run("ask", text)
     questions = until(lambda: len(asked := office.alerts("question")) == 2 and asked)
+    dray.tell("Always use the old bank")
     values = {
+        "todo": office.json("todo", "--agent", "dray", "An old todo")["id"],
         "code": re.findall(r"Pick-up code: (\w+)", dray.notes.read_text())[-1],
         "owners_message": agents["spare"].queue("From the owner"),
         "question": questions[0]["id"],

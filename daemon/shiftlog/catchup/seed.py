@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from shiftlog import bundled
+from shiftlog.agenda import questions, wording
+from shiftlog.agenda.agenda import Agenda
+from shiftlog.agenda.items import Item
 from shiftlog.catchup import board, extras, gather, notebook, private, refusals, sections, unfinished
 from shiftlog.catchup.exchanges import Exchanges
 from shiftlog.catchup.fitting import CatchUp
@@ -30,7 +33,7 @@ from shiftlog.system import cancelling, files
 from shiftlog.text import budget
 from shiftlog.text.budget import Section
 from shiftlog.text.formatting import count, one_line, printable, size
-from shiftlog.text.quoting import quote, with_plain_addresses
+from shiftlog.text.quoting import defuse, quote, with_plain_addresses
 from shiftlog.times import durations, local_time
 
 FALLBACK_DAYS = 7  # how far back to look when no entry gives a cutoff
@@ -104,6 +107,7 @@ def compose(sources: SeedSources) -> Seed:
         partial(notebook.news, config.home, agent, min(since, times["previous_seed"]), now, tz), patience
     )
     from_history = Part(partial(folder.since_mark, config.home.history(agent.name), history_mark), patience)
+    from_agenda = Part(partial(_agenda(sources).items, now), patience)
     gathered, tips = gather.gather(
         agent,
         private.own_paths(config),
@@ -113,6 +117,7 @@ def compose(sources: SeedSources) -> Seed:
     missing += [f"{news.folder}: {failure}" for news in gathered for failure in news.failures]
     nothing = Section("", "", [])
     posts, post_keys = result("The board", from_board, (nothing, covered.posts or []))
+    items = result("The agenda", from_agenda, [])
     brief, logged = result("The project notebook", from_notebook, notebook.NotebookNews("", nothing))
     events, history_mark, too_old = result("The last shift's history", from_history, ([], history_mark, 0))
     if too_old:
@@ -132,15 +137,17 @@ def compose(sources: SeedSources) -> Seed:
     left = list(filter(sifted.allows, left))
     missing += [row.facts["history_missing"] for row in unread if "history_missing" in row.facts]
     from_git = sections.from_git(gathered, OwnWork(agent, events), tz)
+    to_read = [] if dated.notes.blank else days.to_read(agent.notes, now, tz)
+    notes = [page.notes for page in dated.pages if page.path in to_read]
+    noted = {row for page in notes for row in page.rows}
     catch_up = CatchUp(
         unfinished=[
-            unfinished.section(left, tz, agent.seed_budget),
-            unfinished.questions(journal.incidents.all_open(), agent.name, tz),
+            unfinished.section([end for end in left if not _is_asked(end, items)], tz, agent.seed_budget)
         ],
         news=[
             Section(_MISSING, "remark", list(map(quote, missing))),
             _about_the_notes(sources, unread),
-            unfinished.recovered(unread),
+            unfinished.recovered(unread, notes),
             *from_git.news,
             posts,
             logged,
@@ -152,7 +159,15 @@ def compose(sources: SeedSources) -> Seed:
             ),
             *own_sections,
         ],
-        exchanges=Exchanges(sifted.safe, left, dated.cutoff, tz, agent.cwd),
+        exchanges=Exchanges(
+            sifted.safe,
+            left,
+            dated.cutoff,
+            tz,
+            agent.cwd,
+            lambda said: wording.remark_on(items, tz, said.text),
+            notes=noted,
+        ),
         patch=[from_git.patch],
     )
     account = _account(dated, last, since, now, tz)
@@ -178,6 +193,17 @@ def compose(sources: SeedSources) -> Seed:
     )
     now_covered = Covered(tips, post_keys, history_mark, last.number if last else None)
     return Seed(_assemble(sources, account, brief, catch_up), seed_facts, now_covered)
+
+
+def _agenda(sources: SeedSources) -> Agenda:
+    agent = sources.launcher.agent
+    return Agenda(sources.config.home, agent.name, agent.notes, sources.config.zone)
+
+
+def _is_asked(end: EndedWithIt, items: list[Item]) -> bool:
+    """Whether a loose end is a dialog whose questions have joined the agenda."""
+    asked = [text for text, _ in questions.in_dialog(end)]
+    return bool(asked) and set(asked) <= {item.text for item in items}
 
 
 def _unread_handovers(sources: SeedSources, covered: Covered, since: float) -> list[HandoverRow]:
@@ -238,6 +264,7 @@ def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp)
     whole = budget.everything([*catch_up.sections, *catch_up.held_back])
     files.write(overflow, f"Catch-up for {agent.name}, {now}\n\n{account}{legend}{owners}{at_signs}\n{whole}")
 
+    agenda = wording.for_a_chat(_agenda(sources), "agenda", sources.now, agent.seed_budget * 3 // 4)
     opening = "seed-opening-no-notes" if sources.dated.notes.blank else "seed-opening"
     to_read = str(agent.notes)
     if agent.notes.is_dir() and not sources.dated.notes.blank:
@@ -248,6 +275,7 @@ def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp)
     values = {
         "now": now,
         "agent": agent.name,
+        "agenda": f"{safe(agenda)}\n\n" if agenda else "",
         "opening": profile.message(opening, notes=to_read),
         "history": account + legend + owners + at_signs,
         "brief": safe(brief),
@@ -270,7 +298,11 @@ def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp)
         own = printable(launcher.instructions())
         if size(own) > room() // 2:
             own = f"Read them in {agent.instructions}"
-        tags = f"\n{bundled.message('standing-in-seed')}\n" if room() >= _ROOM_FOR_NEWS else ""
+        tags = (
+            f"\n{bundled.message('standing-in-seed', owner=defuse(sources.config.owner_name))}\n"
+            if room() >= _ROOM_FOR_NEWS
+            else ""
+        )
         values["instructions"] = tags + (f"\nYour standing instructions:\n{own}\n" if own else "")
     values["catch_up"] = catch_up.fit(room(), where)
     if profile.plain_addresses:

@@ -60,6 +60,7 @@ class ConversationState:
     question: LooseEnd | None = None  # to the owner, who has said nothing since
     unanswered: list[LooseEnd] = field(default_factory=list)  # the same, of dialogs that timed out
     refused: Event | None = None  # the latest action, if it was refused and nothing has been said since
+    began_with: str = ""  # the start of the message that began the latest turn
     turn_keys: list[str] = field(default_factory=list)  # of the sent messages that the present turn is for
     replies: dict[str, str] = field(default_factory=dict)  # by such a key, until an action follows
     timers_set: list[str] = field(default_factory=list)  # in this shift, whether or not they still stand

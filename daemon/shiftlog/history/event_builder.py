@@ -170,6 +170,8 @@ class EventBuilder:
             return
         if sent and sent.handle.startswith(MessageKind.TRY_AGAIN):
             self._go_on_with_the_turn()
+        if by is not Speaker.SHIFTLOG or text.startswith(("[shiftlog:pickup]", "[shiftlog:handover]")):
+            conversation.began_with = text[:1000]
         unanswered = [key for key in conversation.turn_keys if key not in conversation.replies]
         is_followed = sent is not None and by is not Speaker.SHIFTLOG
         conversation.turn_keys = [*unanswered, *([sent.handle] if sent and is_followed else [])][
@@ -186,6 +188,7 @@ class EventBuilder:
         if by is Speaker.OWNER:
             conversation.question, conversation.unanswered = None, []
         self._add(Event(at, Kind.MESSAGE, by, text, sender=sender if by in _NAMED else ""))
+        self.events[-1].is_typed_by_owner = by is Speaker.OWNER and sent is None
 
     def reply(self, event: Event) -> None:
         conversation = self.conversation

@@ -20,7 +20,7 @@ from shiftlog.history.gaps import TurnWatch
 from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
 from shiftlog.journal.usage import ConversationCost, Spent
-from shiftlog.messages import sent_log
+from shiftlog.messages import owners_words, sent_log
 from shiftlog.messages.sender import Speaker
 from shiftlog.system import cancelling
 from shiftlog.text.formatting import ends
@@ -80,6 +80,8 @@ class ShiftStore:
             progress.size, progress.unwritten = self._append(progress), []
         if events:
             progress.unwritten = self._prepare(events)
+        for event in (event for event in events if event.is_typed_by_owner):
+            owners_words.add(self._home.owners_words(self._agent), event.text, event.at)
         self._journal_progress(usage, costs)
         if progress.unwritten:
             progress.size, progress.unwritten = self._append(progress), []

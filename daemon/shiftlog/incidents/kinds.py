@@ -29,6 +29,8 @@ class IncidentKind(StrEnum):
     HISTORY_INCOMPLETE = "history-incomplete"
     TIMER_LOST = "timer-lost"
     QUESTION = "question"
+    AGENDA_LONG = "agenda-long"
+    AGENDA_UNREADABLE = "agenda-unreadable"
     JOB_MISSED = "job-missed"
     OVER_BUDGET = "over-budget"
     TOO_MANY_WAKES = "too-many-wakes"

@@ -43,6 +43,8 @@ class Scope(NamedTuple):
         for agent, notes in self.notes.items():
             archived = _markdown_in(str(notes.with_name(f"{notes.stem}-archive")))
             live = [f"{notes}/{file.name}" for file in days.listed(notes)] if notes.is_dir() else [str(notes)]
+            owners = (agent, None) if agent == self.agents[0] else (agent,)  # orders to all are found once
+            live += [str(self.home.owners_entries(name)) for name in owners]
             files += _present(agent, [*live, *archived, *_markdown_in(str(self.home.history(agent)))])
         return files
 

@@ -4,8 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from math import inf
 from typing import NamedTuple, TypedDict, TypeVar
 
+from shiftlog.agenda.agenda import Agenda
+from shiftlog.agenda.items import Item, Kind
 from shiftlog.catchup.own_work import OwnWork
 from shiftlog.catchup.parts import Part, PartFailedError
 from shiftlog.catchup.repository import Commit
@@ -16,11 +19,13 @@ from shiftlog.history.store import Progress
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal import codec
 from shiftlog.journal.store import Journal
+from shiftlog.journal.usage import Spent
 from shiftlog.masking.masker import mask
 from shiftlog.report import audit, committed, schema, usage, written
 from shiftlog.report.status import incident_json
 from shiftlog.times import local_time
 
+OVERDUE_AFTER = 86400
 T = TypeVar("T")
 
 
@@ -45,6 +50,8 @@ class AgentsDay(TypedDict):
     next: str | None
     asked: str | None  # in a reply, which no alert tells of
     jobs: list[schema.Job]
+    todos: list[dict[str, object]]  # that are open and have a time, soonest first
+    overdue: list[dict[str, object]]  # by a day or more
     usage: schema.Usage
     missing: list[str]  # what could not be read
 
@@ -55,7 +62,9 @@ class Digest(TypedDict):
     waiting: list[schema.Incident]
     cleared: list[schema.Incident]
     agents: list[AgentsDay]
+    orders: list[dict[str, object]]  # that were given or have ended
     restarts: dict[str, int]
+    usage: schema.Usage
 
 
 class _Work(NamedTuple):
@@ -63,15 +72,21 @@ class _Work(NamedTuple):
     commits: list[Commit]
     own: set[str]  # of those
     missing: list[str]
+    items: list[Item]
 
 
-def gather(config: Config, journal: Journal, status: schema.Status, since: float, now: float) -> Digest:
-    tz, spent = config.zone, defaultdict(list)
+def gather(
+    config: Config, journal: Journal, status: schema.Status, since: float, now: float, until: float = inf
+) -> Digest:
+    """The digest of the agents in `status`. What waits is always as of `now`."""
+    tz, spent = config.zone, defaultdict[str, list[Spent]](list)
     for name, row in journal.usage.since(since):
-        spent[name].append(row)
+        spent[name] += [row] if row.at < until else []
     listed = [agent for agent in status["agents"] if agent["name"] in config.agents]
     done = {
-        agent["name"]: _work_of(config, settings.as_running(config, journal, agent["name"]), since, now)
+        agent["name"]: _work_of(
+            config, settings.as_running(config, journal, agent["name"]), since, now, until
+        )
         for agent in listed
     }
     claimed = {sha for one in done.values() for sha in one.own}
@@ -93,7 +108,11 @@ def gather(config: Config, journal: Journal, status: schema.Status, since: float
                 for sha, at, author, subject, _ in one.commits
                 if sha in one.own or sha not in claimed
             ],
-            next=_next_step(journal, agent["name"]),
+            next=_next_step(journal, agent["name"], one.entries),
+            todos=[item.as_json(tz) for item in _todos(one.items)],
+            overdue=[
+                item.as_json(tz) for item in _todos(one.items) if (item.due or now) < now - OVERDUE_AFTER
+            ],
             asked=_asked_in_a_reply(journal, agent["name"], since),
             jobs=agent.get("jobs", []),
             usage=usage.total(spent[agent["name"]], config.prices),
@@ -101,7 +120,21 @@ def gather(config: Config, journal: Journal, status: schema.Status, since: float
         )
         for agent, one in zip(listed, done.values(), strict=True)
     ]
-    over = [item for item in journal.incidents.closed_since(since) if item.kind is not IncidentKind.DIGEST]
+    closed = journal.incidents.closed_since(since)
+    names = [agent["name"] for agent in listed]
+    only = names[0] if len(names) < len(config.agents) and names else None
+    over = [
+        item
+        for item in closed
+        if item.kind is not IncidentKind.DIGEST and item.since < until and only in (None, item.agent)
+    ]
+    orders = {
+        item.id: item.as_json(tz)
+        for one in done.values()
+        for item in one.items
+        if item.kind is Kind.ORDER and any(since <= (at or 0.0) < until for at in (item.since, item.ended_at))
+    }
+    handovers = [row for row in journal.handovers(only, since) if row.handover.begun_at < until]
     return Digest(
         since=local_time.iso(since, tz),
         at=local_time.iso(now, tz),
@@ -113,11 +146,14 @@ def gather(config: Config, journal: Journal, status: schema.Status, since: float
             for item in over
         ],
         agents=agents,
-        restarts=audit.summary(journal.handovers(None, since)) | {"missed": len(journal.missed(None, since))},
+        orders=list(orders.values()),
+        restarts=audit.summary(handovers)
+        | {"missed": sum(at < until for _, at, _ in journal.missed(only, since))},
+        usage=usage.total([row for name in names for row in spent[name]], config.prices),
     )
 
 
-def _work_of(config: Config, agent: Agent, since: float, now: float) -> _Work:
+def _work_of(config: Config, agent: Agent, since: float, now: float, until: float) -> _Work:
     """An agent's entries and commits. A source that fails is named, so it does not look like no work."""
     missing = []
 
@@ -131,17 +167,26 @@ def _work_of(config: Config, agent: Agent, since: float, now: float) -> _Work:
     entries = read("notes", partial(written.entries, agent.notes, config.zone, since, now))
     commits = read("commits", partial(committed.commits, agent, since))
     events = read("history", partial(folder.since, config.home.history(agent.name), since)) if commits else []
+    items = read("agenda", partial(Agenda(config.home, agent.name, agent.notes, config.zone).items, now))
+    entries, commits = [one for one in entries if one.at < until], [one for one in commits if one.at < until]
     own = OwnWork(agent, events)
-    return _Work(entries, commits, {commit.sha for commit in commits if own.made(commit)}, missing)
+    return _Work(entries, commits, {commit.sha for commit in commits if own.made(commit)}, missing, items)
 
 
-def _next_step(journal: Journal, name: str) -> str | None:
-    """The agent's next step: what follows "Next:" in its latest receipt, or else the whole receipt."""
-    receipts = [row.handover.found for row in journal.latest_handovers(name, 3) if row.handover.found]
-    if not receipts:
-        return None
-    step = re.search(r"(?i)\bnext(?: steps?)?\s*:\s*(.+)", receipts[-1])
-    return step[1] if step else receipts[-1]
+def _todos(items: list[Item]) -> list[Item]:
+    return sorted((item for item in items if item.is_open and item.due), key=lambda item: item.due or 0.0)
+
+
+def _next_step(journal: Journal, name: str, entries: list[written.Written]) -> str | None:
+    """What follows "Next:" in the newest entry or receipt that has it; or else the last receipt."""
+    rows = [row.handover for row in journal.latest_handovers(name, 3)]
+    receipts = [(row.receipt_at or 0.0, row.found) for row in rows if row.found]
+    for _, text in sorted([*receipts, *((entry.at + 1, entry.text) for entry in entries)], reverse=True):
+        if step := re.search(
+            r"(?i)\bnext(?: steps?)?\W{0,2}:[*_\s]*(.+?)(?:\s+Waiting on:.*)?$", text, re.MULTILINE
+        ):
+            return step[1]
+    return receipts[-1][1] if receipts else None
 
 
 def _asked_in_a_reply(journal: Journal, name: str, since: float) -> str | None:

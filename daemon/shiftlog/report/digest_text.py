@@ -1,12 +1,12 @@
-"""The digest in words. The command, the daily alert and the report each lay out the same parts."""
+"""The digest in full. `digest --full` and the report lay out the same parts."""
 
 from collections import Counter
 from datetime import datetime
 from typing import NamedTuple
 
-from shiftlog.report import audit_text, jobs, layout, schema, status_text, usage_text
+from shiftlog.report import audit_text, jobs, layout, schema, short_digest, status_text, usage_text
 from shiftlog.report.digest import AgentsDay, Digest
-from shiftlog.text.formatting import count, one_line, printable
+from shiftlog.text.formatting import count, one_line
 
 COMMITS_SHOWN = 20  # for each agent
 
@@ -31,9 +31,11 @@ def parts(digest: Digest) -> list[Part]:
         Item("-", status_text.headline(item)) for item in digest["waiting"] if not item["needs_a_person"]
     ]
     today = datetime.fromisoformat(digest["at"] or "")
+    orders = [Item("-", short_digest.order_in_words(order)) for order in digest["orders"]]
     return [
         Part("Needs a person" if needs else "Nothing needs a person.", needs + others),
         *(Part(agent["name"], _day(agent, today)) for agent in digest["agents"]),
+        *([Part("Orders", orders)] if orders else []),
         *([Part("Over and done with", _cleared(digest["cleared"], today))] if digest["cleared"] else []),
         Part(" ".join(audit_text.sentences(digest["restarts"], digest["restarts"]["missed"])), []),
     ]
@@ -52,12 +54,6 @@ def for_a_terminal(digest: Digest) -> list[str]:
     return lines[1:]
 
 
-def for_an_alert(digest: Digest) -> str:
-    """The digest as the text of an alert. Lines are not wrapped, since the phone does that."""
-    blocks = ([title, *(f"{label} {text}" for label, text in items)] for title, items in parts(digest))
-    return printable("\n\n".join("\n".join(lines) for lines in blocks))
-
-
 def _day(agent: AgentsDay, today: datetime) -> list[Item]:
     items = [Item(_when(entry["at"], today), entry["text"]) for entry in agent["entries"]]
     commits = agent["commits"]
@@ -68,8 +64,12 @@ def _day(agent: AgentsDay, today: datetime) -> list[Item]:
     for commit in commits[-COMMITS_SHOWN:]:
         author = "" if commit["own"] else f" (by {one_line(commit['author'], 60)})"
         items.append(Item("Commit", f"{commit['sha'][:7]} {one_line(commit['subject'], 200)}{author}"))
-    items += [Item("Job", jobs.in_words(job)) for job in agent["jobs"]]
+    items += [Item("Job", jobs.in_words(job, 2000)) for job in agent["jobs"]]
     items += [Item("Its last reply asks:", one_line(agent["asked"], 600))] if agent["asked"] else []
+    items += [
+        Item("Overdue:" if todo in agent["overdue"] else "Todo:", str(todo["text"]))
+        for todo in agent["todos"]
+    ]
     items += [Item("Next:", agent["next"])] if agent["next"] else []
     return [*items, Item("Cost:", f"{usage_text.in_words(agent['usage'])}.")]
 

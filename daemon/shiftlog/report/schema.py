@@ -111,6 +111,7 @@ class Agent(TypedDict):
     state: str
     activity: str
     doing: str
+    working_on: str | None  # in the words of the message that began its turn
     detail: str | None
     pid: int | None
     shift: int

@@ -17,6 +17,7 @@ from shiftlog.journal import codec, slots
 from shiftlog.journal.inbox import Waiting
 from shiftlog.journal.jobs import LastSlot
 from shiftlog.journal.store import AgentRow, HandoverRow, Journal
+from shiftlog.messages import wording
 from shiftlog.notes import days, hold
 from shiftlog.notes.reading import cutoff
 from shiftlog.platform import host
@@ -199,12 +200,16 @@ class _Inspection:
             handover = audit.handover_json(
                 HandoverRow(name, latest, self.journal.facts(name, latest.number)), tz
             )
+        is_at_work = activity in (Activity.BUSY, Activity.BLOCKED)
         tokens, window = (self.row.context_tokens, self.row.context_window) if pid else (None, None)
         return schema.Agent(
             name=name,
             state=state.public,
             activity=activity,
             doing=_doing(state, activity, condition, is_watched, {item.kind for item in self.incidents}),
+            working_on=(wording.gist(self.journal.shifts.began_with(name), 300) or None)
+            if is_at_work
+            else None,
             detail=state.detail,
             pid=pid,
             shift=state.shift,

@@ -2,30 +2,23 @@
 
 from datetime import datetime
 
+from shiftlog.messages import wording
 from shiftlog.report import audit_text, jobs, layout, schema, usage_text
 from shiftlog.text.formatting import one_line, printable
 from shiftlog.times import durations
 
 _HEADING = ["AGENT", "DOING", "ENTRY", "LAST RESTART", "RECEIPT", "NEXT", "CTX", "MEM"]
+_LABELS = {"LAST RESTART": "Restart", "CTX": "Context", "MEM": "Memory"}
+_NEARLY_FULL = 0.8
 
 
 def render(status: schema.Status, *, in_full: bool) -> list[str]:
-    daemon = status["daemon"]
-    lines = (
-        [*layout.paragraph(f"The daemon is running (pid {daemon['pid']})."), ""]
-        if daemon["answering"]
-        else []
-    )
+    lines = []
     now = datetime.fromisoformat(status["at"] or "")
     unreadable = {item["agent"] for item in status["incidents"] if item["kind"] == "notes-unreadable"}
     if status["agents"]:
         rows = [_row(agent, now, agent["name"] in unreadable) for agent in status["agents"]]
-        is_for_a_table = layout.width() == layout.FULL_WIDTH or layout.fits([_HEADING, *rows])
-        lines += (
-            layout.table([_HEADING, *rows])
-            if is_for_a_table
-            else [line for row in rows for line in _card(row)]
-        )
+        lines += _table(rows, status["agents"], in_full=in_full)
     else:
         lines += layout.paragraph("There are no agents yet. Add one: shiftlog add NAME --cwd FOLDER")
     below = []
@@ -39,6 +32,26 @@ def render(status: schema.Status, *, in_full: bool) -> list[str]:
     lines += ["", *below] if below else []
     for agent in status["agents"] if in_full else ():
         lines += _details(agent, status["incidents"], now)
+    return lines
+
+
+def _table(rows: list[list[str]], agents: list[schema.Agent], *, in_full: bool) -> list[str]:
+    """The agents' rows, each above what it is working on. Machinery has a column only where it is wrong."""
+    is_hidden = {
+        "RECEIPT": all(row[_HEADING.index("RECEIPT")] in ("verified", "-") for row in rows),
+        "CTX": all((agent["context_fill"] or 0.0) < _NEARLY_FULL for agent in agents),
+        "MEM": True,
+    }
+    shown = [place for place, name in enumerate(_HEADING) if in_full or not is_hidden.get(name)]
+    table = [[row[place] for place in shown] for row in (_HEADING, *rows)]
+    if layout.width() == layout.FULL_WIDTH or layout.fits(table):
+        heading, *aligned = layout.table(table)
+        lines, cards = [heading], [[line] for line in aligned]
+    else:
+        lines, cards = [], [_card(dict(zip(table[0], row, strict=True))) for row in table[1:]]
+    for card, agent in zip(cards, agents, strict=True):
+        work = one_line(agent.get("working_on") or "", 300 if in_full else layout.width() - 4)
+        lines += [*card, *layout.paragraph(work, "  > ")]
     return lines
 
 
@@ -101,23 +114,16 @@ def _row(agent: schema.Agent, now: datetime, notes_are_unreadable: bool) -> list
     ]
 
 
-def _card(row: list[str]) -> list[str]:
+def _card(row: dict[str, str]) -> list[str]:
     """One row of the table as labelled lines, for a terminal that is too narrow for the table."""
-    name, doing, entry, restart, receipt, coming, context, memory = row
-    facts = {
-        "Entry": entry,
-        "Restart": restart,
-        "Receipt": receipt,
-        "Next": coming,
-        "Context": context,
-        "Memory": memory,
-    }
+    name, doing = row.pop("AGENT"), row.pop("DOING")
     lines = (
         [f"{name}  {doing}"]
         if len(name + doing) + 2 <= layout.width()
         else layout.paragraph(f"{name} {doing}")
     )
-    for label, value in facts.items():
+    for heading, value in row.items():
+        label = _LABELS.get(heading, heading.capitalize())
         lines += layout.paragraph(value, f"  {label:<9}") if value != "-" else []
     return lines
 
@@ -129,19 +135,10 @@ def _screen(text: str) -> list[str]:
 
 
 def _gist(message: schema.Message) -> str:
-    """A message on one short line, without the words that shiftlog puts around it."""
-    text = message["text"]
-    if message["kind"] == "answer":
-        text = "Your answer: " + text.partition("\nTheir answer: ")[2]
-    elif message["kind"] in ("post", "wake"):
-        text = f"From {message['sender']}: " + " ".join(
-            line[2:] for line in text.split("\n") if line.startswith("> ")
-        )
-    elif message.get("by") in ("agent", "unknown"):
-        text = f"From {message['sender'] if message['by'] == 'agent' else 'an unknown sender'}: {text}"
-    elif message["kind"] == "job":
-        text = "The job " + text.partition(" job ")[2]
-    return one_line(text[:1000], 100)
+    """A waiting message on one short line, with its sender unless that is the owner or shiftlog."""
+    name = {"agent": message["sender"], "board": message["sender"], "unknown": "an unknown sender"}
+    sender = name.get(message.get("by", ""))
+    return (f"From {sender}: " if sender else "") + wording.gist(message["text"], 100)
 
 
 def _age(then: str | None, now: datetime) -> str:

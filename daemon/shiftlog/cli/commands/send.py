@@ -9,6 +9,7 @@ import os
 from contextlib import suppress
 from functools import partial
 
+from shiftlog.agenda import of_config
 from shiftlog.cli import arguments, output, sending, start_stop, times
 from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
@@ -55,6 +56,8 @@ def run(args: Arguments) -> None:
     agent, sender = config.agent(args.name), args.caller.as_sender(config.owner_name)
     if args.expires and not args.queue:
         args.parser.error("--expires needs --queue")
+    if not args.caller.agent:
+        of_config.record_owners_words(config, agent.name, text, args.clock.wall())
     if args.queue:
         _queue(config, agent.name, sender, text, args)
         return

@@ -1,12 +1,14 @@
-"""Reads the board into the inboxes, and applies the limits on wakes and tokens."""
+"""Reads the board and the agendas into the inboxes, and applies the limits on wakes and tokens."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 
 from shiftlog.config.schema import Config
 from shiftlog.journal.store import Journal
 from shiftlog.supervisor.checks import board_watch, budgets
+from shiftlog.supervisor.checks.agenda_watch import AgendaWatch
 from shiftlog.supervisor.timed.scheduler import Scheduler
 from shiftlog.system.threads import Lane, in_thread
 from shiftlog.times.clock import Clock
@@ -18,6 +20,7 @@ class InboxChecks:
     def __init__(
         self,
         config: Callable[[], Config],
+        notes: Callable[[], Mapping[str, Path]],
         journal: Journal,
         scheduler: Scheduler,
         clock: Clock,
@@ -28,6 +31,7 @@ class InboxChecks:
         self._config, self._journal, self._scheduler, self._notify = config, journal, scheduler, notify
         self._clock = clock
         self._board, self._board_lane = board_watch.BoardWatch(journal), Lane()
+        self._agendas, self._notes = AgendaWatch(journal), notes
         self._board_has_news = False
         self._counting = asyncio.Lock()
 
@@ -52,8 +56,14 @@ class InboxChecks:
                 await self.check_budgets()
             self._board_has_news = False
             async with self.reading:
-                look = partial(self._board.look, self._config(), self._clock.wall())
+                look = partial(self._look, self._config(), self._notes(), self._clock.wall())
                 for name in await self._board_lane.run(look, BOARD_LIMIT):
                     self._notify(name)
+            if (moment := self._agendas.next_moment) < self._clock.wall() + board_watch.LOOK_EVERY:
+                self._scheduler.at(moment, "read the agendas", self._read_board)
             if not self._board_has_news:
                 return
+
+    def _look(self, config: Config, notes: Mapping[str, Path], now: float) -> set[str | None]:
+        changed = self._board.look(config, now)
+        return changed | self._agendas.look(config, notes, changed, now)

@@ -3,11 +3,11 @@
 from shiftlog.config.schema import Config
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.store import Journal
-from shiftlog.report import digest, digest_text
+from shiftlog.report import digest, short_digest
 from shiftlog.report.schema import Status
 from shiftlog.supervisor.timed.slot_tracker import DueSlots
 
-DIGEST_LIMIT = 50_000  # characters
+LINE_LIMIT = 200  # characters. The phone wraps them
 
 
 def send(config: Config, journal: Journal, status: Status, due: DueSlots, now: float) -> None:
@@ -16,9 +16,7 @@ def send(config: Config, journal: Journal, status: Status, due: DueSlots, now: f
     It covers a day, or the time since the last one if that is longer. This blocks.
     """
     gathered = digest.gather(config, journal, status, min(due.previous or now, now - 86400), now)
-    text = digest_text.for_an_alert(gathered)
-    if len(text) > DIGEST_LIMIT:
-        text = f"{text[:DIGEST_LIMIT]}\n\nThat is as much as an alert takes. `shiftlog digest` has the rest."
+    text = "\n".join(short_digest.lines(gathered, LINE_LIMIT))
     with journal.db.transaction():
         if due.claim():
             journal.incidents.open(None, IncidentKind.DIGEST, text, now)

@@ -5,6 +5,7 @@ from functools import partial
 from math import inf
 from pathlib import Path
 
+from shiftlog.agenda import questions
 from shiftlog.history import folder, loose_ends
 from shiftlog.history.recorder import Recorder, Summary
 from shiftlog.history.store import Ended
@@ -199,6 +200,9 @@ class HistoryFollower:
             journal.add_facts(self._shift.name, number, **facts)
 
         recorder.claim(keep)
+        with suppress(OSError):  # the seed then has the dialog as it was
+            left = journal.facts(self._shift.name, number).get("ended_with_it", [])
+            questions.add_open_dialogs(self._shift.agenda(), left, self._shift.clock.wall())
 
 
 def has_unwritten_work(worked_at: float | None, notes: NotesReading | None) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from shiftlog.agenda.agenda import Agenda
 from shiftlog.config.schema import Agent, Config
 from shiftlog.harness import settings
 from shiftlog.harness.settings import ShiftSetup
@@ -57,6 +58,9 @@ class Shift:
         """The agent as this shift's chat knows it."""
         setup = self.setup()
         return setup.settings.applied_to(self.configured) if setup else self.configured
+
+    def agenda(self) -> Agenda:
+        return Agenda(self.config.home, self.name, self.agent().notes, self.config.zone)
 
     def for_history(self, text: str) -> str:
         """What the history may keep of a message."""
