@@ -59,6 +59,10 @@ class Home:
     def hook_mail(self, agent: str) -> str:
         return str(self.private(agent) / "hook-mail")
 
+    def requests(self, agent: str) -> Path:
+        """The folder in which a chat's hooks wait for the owner's decisions."""
+        return self.private(agent) / "requests"
+
     def sent_log(self, agent: str) -> Path:
         return self.private(agent) / "sent.jsonl"
 

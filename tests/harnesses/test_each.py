@@ -57,7 +57,7 @@ def test_a_permission_prompt_is_never_approved(office, model, running, harness):
     office.run("send", "dray", "RISK<touch approved>")
     dray.wait(activity="busy")
     model.answering.set()
-    assert QUESTIONS[harness] in until(lambda: office.alerts("blocked"))[0]["message"]
+    assert "touch approved" in until(lambda: office.alerts("blocked"))[0]["message"]
     assert QUESTIONS[harness] in dray.wait(activity="blocked")["question"]
     assert "asking a question" in office.run("send", "dray", "yes 1", code=1).stderr
     office.stop()  # put a reminder in its inbox now, while the prompt is up

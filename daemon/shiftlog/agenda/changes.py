@@ -137,15 +137,19 @@ def unknown(name: str) -> ShiftlogError:
     return ShiftlogError(f'there is no item "{one_line(name, 40)}". `shiftlog agenda` lists the ids.')
 
 
-def _checked(new: NewItem, now: float) -> NewItem:
-    text, choices = mask(printable(new.text)).strip(), [mask(one_line(choice)) for choice in new.choices]
-    if not text:
-        raise UsageError(f"there is no {new.kind}. Give its text.")
+def check_length(text: str) -> None:
     if len(text) > TEXT_LIMIT:
         raise UsageError(
             f"the text takes at most {TEXT_LIMIT:,} characters, as it is in every seed and may be read on a "
             "phone. Nothing was written. Put the detail in a file, and name that."
         )
+
+
+def _checked(new: NewItem, now: float) -> NewItem:
+    text, choices = mask(printable(new.text)).strip(), [mask(one_line(choice)) for choice in new.choices]
+    if not text:
+        raise UsageError(f"there is no {new.kind}. Give its text.")
+    check_length(text)
     if len(choices) > CHOICES_LIMIT or not all(0 < len(choice) <= CHOICE_LIMIT for choice in choices):
         raise UsageError(f"give at most {CHOICES_LIMIT} choices, each of 1 to {CHOICE_LIMIT} characters.")
     if any(moment is not None and moment < now - 1 for moment in (new.until, new.due)):

@@ -6,6 +6,7 @@ The agenda says what is open. The incident, whose topic is the question's id, is
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from hashlib import sha256
 
 from shiftlog import bundled
@@ -17,6 +18,7 @@ from shiftlog.agenda.records import Record
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
 from shiftlog.incidents.kinds import IncidentKind
+from shiftlog.incidents.request import questions_in
 from shiftlog.journal.store import EndedWithIt, Journal
 from shiftlog.messages.message import MessageKind
 from shiftlog.messages.sender import Sender, Speaker
@@ -105,15 +107,11 @@ def add_open_dialogs(agenda: Agenda, left: Sequence[EndedWithIt], now: float) ->
 
 
 def in_dialog(end: EndedWithIt) -> Iterator[tuple[str, list[str]]]:
-    """The questions and choices of a dialog. Every harness gives them in much the same JSON."""
-    try:
-        text = end["text"][end["text"].index("[") :] if end["kind"] == "question" else ""
-        asked = json.JSONDecoder().raw_decode(text)[0]
-        yield from [
-            (str(one["question"]), [str(o["label"]) for o in one.get("options") or ()]) for one in asked
-        ]
-    except (ValueError, TypeError, LookupError, AttributeError):
-        return
+    """The questions and choices of a loose end that is a dialog."""
+    text = end["text"]
+    if end["kind"] == "question" and "[" in text:
+        with suppress(ValueError):
+            yield from questions_in(json.JSONDecoder().raw_decode(text, text.index("["))[0])
 
 
 def _add(agenda: Agenda, items: list[Item], text: str, choices: Sequence[str], at: float, salt: str) -> str:

@@ -9,13 +9,15 @@ from typing import NamedTuple
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON
-from shiftlog.incidents.incident import Incident
+from shiftlog.incidents.incident import TRAITS, Incident
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.incidents import Alert
 from shiftlog.masking.masker import mask
 from shiftlog.system import programs
+from shiftlog.text.formatting import one_line
 from shiftlog.times import local_time
 
+SHORT = 200  # characters that are left of an alert which a channel has refused
 _UNKNOWN_URL = 2  # the exit code of apprise_main
 
 
@@ -56,10 +58,14 @@ def of(config: Config) -> list[Channel]:
     return list(merged.values())
 
 
-def send(config: Config, channel: Channel, alert: Alert) -> None:
+def send(config: Config, channel: Channel, alert: Alert, *, is_short: bool = False) -> None:
     """Send an alert by one channel. Raises ShiftlogError if the channel did not take it."""
     incident, is_all_clear = alert.incident, alert.all_clear is not None
     message = mask(alert.all_clear or incident.message)
+    if is_short:
+        message = (
+            f"{one_line(message, SHORT)} (Cut short. See `shiftlog status`, or `shiftlog digest --full`.)"
+        )
     if channel.command:
         body = {
             "id": incident.id,
@@ -69,6 +75,7 @@ def send(config: Config, channel: Channel, alert: Alert) -> None:
             "message": message,
             "at": local_time.iso(alert.at, config.zone),
             "clears": incident.kind if is_all_clear else None,
+            "request": None if is_short or is_all_clear else incident.request_json,
         }
         if code := _run(config, channel.command, body).code:
             raise ShiftlogError(f"it exited with code {code}")
@@ -76,7 +83,7 @@ def send(config: Config, channel: Channel, alert: Alert) -> None:
     about = " ".join(filter(None, [incident.agent, incident.kind, "cleared" if is_all_clear else ""]))
     if incident.kind is IncidentKind.QUESTION:
         about = f"{incident.agent} asks"
-    is_news = incident.kind in (IncidentKind.DIGEST, IncidentKind.TEST, IncidentKind.QUESTION)
+    is_news = incident.kind is IncidentKind.QUESTION or TRAITS[incident.kind].is_news
     order = {
         "url": channel.url,
         "title": f"shiftlog on {os.uname().nodename}: {about}",

@@ -1,11 +1,14 @@
 """Sends the incidents' alerts to each channel, in order. Nothing else waits for a channel.
 
-In quiet hours a notice is held back, so that it does not stand in the way of an urgent alert.
+In quiet hours a notice is held back, so that it does not stand in the way of an urgent alert. A channel that
+is down keeps its alerts for as long as it takes. One that it refuses is shortened, and is given up once a
+later one has gone through.
 """
 
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import structlog
@@ -14,14 +17,14 @@ from shiftlog.alerts import channels
 from shiftlog.alerts.channels import Channel
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.incidents.incident import TRAITS
+from shiftlog.incidents.kinds import Severity
 from shiftlog.journal.incidents import Alert
 from shiftlog.journal.store import Journal
 from shiftlog.system.threads import in_thread, is_set_within
 from shiftlog.times.clock import Clock
 
 RETRY_PAUSES = (2.0, 10.0, 30.0, 120.0, 600.0)  # the last repeats
-GIVE_UP_AFTER = 86400.0  # so that one alert which a channel will never take cannot hold up the rest for ever
 FAILING_AFTER = 3  # tries
 STOP_PATIENCE = 5.0  # for an alert that is on its way. A service manager kills a daemon that lingers
 
@@ -89,6 +92,7 @@ class _ChannelLine:
         self.channel, self._turn = channel, turn
         self._config, self._journal, self._changed = config, journal, changed
         self._stopping = asyncio.Event()
+        self._sent_early = 0  # the turn of an alert that went ahead of one that was refused
         self.task = asyncio.create_task(self._run())
 
     async def stop(self) -> None:
@@ -144,7 +148,7 @@ class _ChannelLine:
         if not self.channel.takes(incident):
             return False
         if alert.all_clear is None:
-            return not (is_held and alert.is_over) or incident.kind is IncidentKind.DIGEST
+            return not (is_held and alert.is_over) or TRAITS[incident.kind].is_news
         if (all_clears := self._config().alerts.all_clears) == "urgent":
             was_sent = is_held is False or alert.opening_turn < 0
             return was_sent and incident.severity is Severity.URGENT
@@ -161,25 +165,55 @@ class _ChannelLine:
 
         Returns whether it must wait out quiet hours, or None if it was given up.
         """
-        tries, began = 0, self._clock.awake()
-        while alert.incident.severity is Severity.URGENT or not self._is_quiet():
-            try:
-                await in_thread(partial(channels.send, self._config(), self.channel, alert))
-            except ShiftlogError as error:
-                tries += 1
-                log.warning(
-                    "an alert was not delivered", channel=self.channel.name, why=str(error), tries=tries
-                )
-                if tries >= FAILING_AFTER:
-                    self.failure = f"Alerts are not getting through by {self.channel.name}: {error}."
-                    self._changed()
-                if self._clock.awake() - began > GIVE_UP_AFTER:
-                    return None
-                if await is_set_within(self._stopping, RETRY_PAUSES[min(tries, len(RETRY_PAUSES)) - 1]):
-                    raise asyncio.CancelledError from None  # the next daemon tries again
-            else:
-                if self.failure:
-                    self.failure = None
-                    self._changed()
+        tries, tried_ahead = 0, 0
+        while self._may_go(alert):
+            tries += 1
+            if alert.turn == self._sent_early != 0 or not (
+                why := await self._try(alert, may_shorten=tries > 1)
+            ):
+                self._set_failure(None)
                 return False
+            log.warning("an alert was not delivered", channel=self.channel.name, why=why, tries=tries)
+            if self._sent_early > alert.turn and tries > 1:  # so the channel works
+                log.warning("an alert was given up", channel=self.channel.name, id=alert.incident.id)
+                return None
+            if tries >= FAILING_AFTER:
+                self._set_failure(f"Alerts are not getting through by {self.channel.name}: {why}.")
+            until = self._clock.awake() + RETRY_PAUSES[min(tries, len(RETRY_PAUSES)) - 1]
+            while (left := until - self._clock.awake()) > 0:
+                later = await in_thread(partial(self._after, alert, tried_ahead)) if tries > 1 else None
+                if later and not await self._try(later, may_shorten=False):
+                    self._sent_early = later.turn
+                    break
+                tried_ahead = later.turn if later else tried_ahead
+                if await is_set_within(self._stopping, min(left, RETRY_PAUSES[0])):
+                    raise asyncio.CancelledError  # the next daemon tries again
         return True
+
+    async def _try(self, alert: Alert, *, may_shorten: bool) -> str | None:
+        """Send an alert once, and return why that failed, if it did."""
+        send = partial(channels.send, self._config(), self.channel, alert)
+        try:
+            await in_thread(send)
+        except ShiftlogError as error:
+            if may_shorten and len(alert.all_clear or alert.incident.message) > channels.SHORT:
+                with suppress(ShiftlogError):
+                    await in_thread(partial(send, is_short=True))
+                    return None
+            return str(error)
+        return None
+
+    def _after(self, alert: Alert, tried: int) -> Alert | None:
+        """The next alert of another incident that could go now, and has not been tried ahead of its turn."""
+        later = self._journal.incidents.next_alert(max(alert.turn, tried, self._turn))
+        while later and not (later.all_clear is None and self._is_wanted(later) and self._may_go(later)):
+            later = self._journal.incidents.next_alert(later.turn)
+        return later
+
+    def _may_go(self, alert: Alert) -> bool:
+        return alert.incident.severity is Severity.URGENT or not self._is_quiet()
+
+    def _set_failure(self, failure: str | None) -> None:
+        if failure != self.failure:
+            self.failure = failure
+            self._changed()

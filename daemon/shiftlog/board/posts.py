@@ -16,6 +16,7 @@ class Purpose(StrEnum):
 
     QUESTION = "question"
     WAKE = "wake"
+    FYI = "fyi"  # for the owner, and needs no answer
 
 
 class Post(NamedTuple):
@@ -48,7 +49,8 @@ def read_posts(path: Path, tz: tzinfo, owner: str) -> list[Post]:
 def parse(text: str, written_by: float, file_name: str, tz: tzinfo, owner: str) -> list[Post]:
     purposes = "|".join(Purpose)
     address = re.compile(
-        rf"To ([\w.-]{{1,40}}|(?i:{re.escape(owner)})|.{{1,60}}?(?= \(question\)))(?: \(({purposes})\))?: "
+        rf"To ([\w.-]{{1,40}}|(?i:{re.escape(owner)})|.{{1,60}}?(?= \((?:question|fyi)\)))"
+        rf"(?: \(({purposes})\))?: "
     )
     posts = []
     for entry in reader.parse(text, tz, written_by, file_name).entries:

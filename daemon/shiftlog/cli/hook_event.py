@@ -7,20 +7,25 @@ from contextlib import suppress
 from shiftlog.harness import hooks
 from shiftlog.home import Home
 from shiftlog.messages import hook_mail
+from shiftlog.times.clock import Clock
 
 REFUSED = 2  # the exit code that tells a harness not to go ahead
 
 
-def handle(agent: str | None, now: float, *, notebook_only: bool) -> int:
+def handle(agent: str | None, now: float, flags: list[str]) -> int:
     """Deal with the event, and return the exit code. `agent` is the one whose chat this is, if any."""
     try:
         event = json.loads(sys.stdin.buffer.read())
         name = event["hook_event_name"]
     except Exception:
         return 0
+    if name == "PermissionRequest":
+        with suppress(Exception):
+            _wait_for_the_owner(agent, event, hides_dialog="--hides-dialog" in flags)
+        return 0
     added: list[str | None] = []
     try:
-        objection = _for_the_daemon(agent, event, now, added) if agent and not notebook_only else None
+        objection = _for_the_daemon(agent, event, now, added) if agent and "--book" not in flags else None
     except Exception:
         objection = None
     if objection:
@@ -43,6 +48,21 @@ def _for_the_daemon(agent: str, event: hooks.Event, now: float, added: list[str 
     finally:
         hooks.record(str(home.events_file(agent)), event, now, put_off=objection is not None)
     return objection
+
+
+def _wait_for_the_owner(agent: str | None, event: hooks.Event, *, hides_dialog: bool) -> None:
+    from shiftlog.harness import requests
+    from shiftlog.terminal.client import HolderClient
+
+    home = Home.find()
+    hides_dialog |= "agent_id" in event  # as Claude Code does for a subagent in the background
+    holder = HolderClient(home, agent or "")
+    if agent and (
+        decision := requests.wait(home.requests(agent), event, holder, Clock(), hides_dialog=hides_dialog)
+    ):
+        print(
+            json.dumps({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}})
+        )
 
 
 def _with_agenda(text: str, now: float) -> str:

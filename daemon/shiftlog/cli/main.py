@@ -34,10 +34,10 @@ def _run(words: list[str]) -> int:
         "SHIFTLOG_HOME"
     ):  # a chat's, even if it has cleared its variables
         os.environ["SHIFTLOG_HOME"] = os.environ.get("SHIFTLOG_HOME") or home
-    if words in (["hook"], ["hook", "--book"]) and not sys.stdin.isatty():
+    if words in (["hook"], ["hook", "--book"], ["hook", "--hides-dialog"]) and not sys.stdin.isatty():
         from shiftlog.cli.hook_event import handle
 
-        return handle(caller.current().agent, Clock().wall(), notebook_only="--book" in words)
+        return handle(caller.current().agent, Clock().wall(), words[1:])
     from shiftlog.cli.dispatch import dispatch
 
     return dispatch(words)

@@ -28,6 +28,7 @@ class Job:
     expires: float | None = key(
         values.or_off(values.timeout), "off", "A slot that no chat has taken after this long is an incident."
     )
+    notify: bool = key(values.flag, False, "Send you its reply, as an alert.")
 
 
 def read(value: Any) -> tuple[Job, ...]:

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog.config.schema import Config
-from shiftlog.harness import box, settings, signs
+from shiftlog.harness import box, requests, settings, signs
 from shiftlog.harness.hook_log import HookLog
 from shiftlog.harness.settings import ShiftSetup
 from shiftlog.harness.signs import Showing
 from shiftlog.home import Home
+from shiftlog.incidents.request import Request
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.store import Journal
 from shiftlog.masking import masker
@@ -28,6 +29,7 @@ OUTPUT_MEANS_BUSY = 2.0  # seconds, for a harness with no signs of its own
 REPLY_TIME = 10.0  # how long such a chat may go on talking after its last entry, and still be at rest
 TURN_DELAY = 1.5  # from taking a message to showing its turn
 DEAF_AFTER = 3.0  # a chat that leaves input unread for this long is not at its prompt, whatever it shows
+DIALOG_DELAY = 10.0  # from the start of a hook to its dialog, on a busy machine
 HUNG_AFTER = 30.0  # the same for a turn with no output, in a harness that animates
 _AT_PROMPT = (Activity.IDLE, Activity.LIMITED, *REFUSED)
 
@@ -45,6 +47,7 @@ class ChatSnapshot(ChatView):
     own_status: dict[str, Any]  # the content of the profile's `status_file`
     scrolled: tuple[str, ...]  # the latest lines that left the top of the screen
     lines_scrolled: int  # in all
+    request: Request | None = None  # that a hook is waiting to have decided
 
     @property
     def screen(self) -> str:
@@ -69,11 +72,13 @@ class Chat:
         self.ready = self.settings.ready or self.profile.ready
         self._address = self.holder.address
         self.sent_log = home.sent_log(agent)
+        self.requests = home.requests(agent)
         self._screen = Screen(ROWS, COLUMNS)
         self._seen = 0
         self._output = b""  # that the latest look has read
         self._read_at = 0.0
         self._was_busy = False
+        self._asked = ""  # the latest request whose dialog was seen
 
     def connect(self) -> Connection:
         return self.holder.connect()
@@ -107,6 +112,8 @@ class Chat:
         activity = Activity(sign.activity) if sign else self._plain_activity(status, entry_box)
         if self._has_hung(status, activity):
             activity, sign = Activity.UNKNOWN, None
+        if request := self._request(activity, status):
+            activity, sign = Activity.BLOCKED, None
         self._was_busy |= activity is Activity.BUSY
         listens = activity in _AT_PROMPT or (activity is Activity.BUSY and self.profile.types_when_busy)
         # Where there are permission prompts, the letters of an unbracketed message could answer one.
@@ -138,6 +145,7 @@ class Chat:
             own_status=own_status,
             scrolled=tuple(self._screen.scrolled),
             lines_scrolled=self._screen.lines_scrolled,
+            request=request,
         )
 
     def look_once(self) -> ChatSnapshot:
@@ -175,6 +183,25 @@ class Chat:
         self._screen.feed(output)
         self._seen, self._output = status.end, self._output + output
         return status, header["gap"]
+
+    def _request(self, activity: Activity, status: HolderStatus) -> Request | None:
+        """The request that the chat waits on. A hook whose dialog has gone is let go.
+
+        Claude Code leaves a hook running when a person approves, and names no call to it. So of the hooks
+        whose dialogs show, only the newest counts, and only while a dialog is up.
+        """
+        hooks, live = requests.waiting(self.requests), None
+        shown = [hook for hook in hooks if not hook.hides_dialog]
+        for hook in shown:
+            is_new = abs(self._read_at - hook.at) < DIALOG_DELAY
+            has_gone = activity is not Activity.BLOCKED and (not is_new or hook.request.id == self._asked)
+            if hook is not shown[-1] or has_gone:
+                with suppress(OSError):
+                    requests.void(self.requests, hook.request)
+            elif activity is Activity.BLOCKED:
+                live, self._asked = hook.request, hook.request.id
+        hidden = (hook.request for hook in hooks if hook.hides_dialog)
+        return (live or next(hidden, None)) if status.exit is None else None
 
     def _own_status(self, pid: int) -> dict[str, Any]:
         if self.settings.status_file:

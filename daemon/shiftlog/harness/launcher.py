@@ -204,6 +204,7 @@ class Launcher:
             "archive": str(archive.folder(agent.notes)),
             "board": self.env["SHIFTLOG_BOARD"],
             "hook": shlex.join([str(home.bin / "shiftlog"), "hook"]),
+            "hiding_hook": shlex.join([str(home.bin / "shiftlog"), "hook", "--hides-dialog"]),
         }
         values |= self.sandbox_folders() | {
             "path": self.env["PATH"],
@@ -227,6 +228,7 @@ class Launcher:
             stale(agent.name).unlink(missing_ok=True)
         if self.profile.transcript_format and not self.seed_is_typed:  # it will look like a person's words
             sent_log.add(home.sent_log(agent.name), "seed", SHIFTLOG, masked := mask(seed), masked, now)
+        shutil.rmtree(home.requests(agent.name), ignore_errors=True)
         hook_mail.empty(mail := home.hook_mail(agent.name))
         if events := self.profile.events.after_compaction:
             pointer = self.profile.message("compacted", notes=days.in_words(agent.notes))

@@ -116,6 +116,11 @@ def _fate(opened: OpenCall, *, is_waiting: bool) -> tuple[LooseEndKind, ActionOu
     return LooseEndKind.ACTION, ActionOutcome.UNKNOWN, "The chat ended before it did."
 
 
+def waiting_at(calls: list[OpenCall], dialog: str | None) -> Event | None:
+    opened = None if dialog is None else _waiting_call(calls, dialog)
+    return opened.event if opened else None
+
+
 def _waiting_call(calls: list[OpenCall], dialog: str) -> OpenCall | None:
     """The call that waits at `dialog`, and so has not run.
 

@@ -49,6 +49,7 @@ class Summary(NamedTuple):
     window: int | None = None
     timers_set: tuple[str, ...] = ()
     replies: Mapping[str, str] = {}
+    waiting_call: Event | None = None
     was_interrupted: bool = False
     is_behind: bool = False
     is_seeking: bool = False  # its transcript has not been found yet
@@ -102,6 +103,9 @@ class Recorder:
             context=conversation.context,
             window=conversation.window,
             timers_set=tuple(conversation.timers_set),
+            waiting_call=loose_ends.waiting_at(
+                conversation.calls, self._at_dialog.foot if self._at_dialog else None
+            ),
             replies=dict(conversation.replies),
             was_interrupted=bool(conversation.refused)
             or any(one.event.outcome for one in conversation.calls),
@@ -255,6 +259,8 @@ class Recorder:
         for at, key, by, typed, name, text in sent:
             if typed is None:
                 conversation.sent = [item for item in conversation.sent if item.handle != key]
+            elif key.startswith(sent_log.BY_HOOK):
+                builder.message(at, builder.clean(typed), Speaker(by), LooseEnd(LooseEndKind.QUEUED, typed))
             elif key != progress.sent_key:
                 words, around = builder.clean(text or typed), builder.clean(typed) if text else ""
                 item = LooseEnd(LooseEndKind.QUEUED, words, Speaker(by), key, at, name, around)

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.incidents.request import Request
 from shiftlog.masking.masker import mask
 from shiftlog.platform import host
 
@@ -14,6 +15,7 @@ class Traits(NamedTuple):
     advice: str = ""  # {name} is the agent's, and {id} the incident's
     fails_check: bool = True  # `status --check` exits 1 while it is open
     dismissible: bool = False  # it tells of something that is over, so the owner may close it
+    is_news: bool = False  # it is only an alert, and is over as soon as it is raised
     all_clear: str | None = None  # for a kind that a check finds, and closes when it no longer does
 
 
@@ -232,8 +234,12 @@ TRAITS = {
         fails_check=False,
         all_clear="Alerts get through again.",
     ),
-    _K.DIGEST: Traits(_NOTICE, "The daily summary. It is only an alert.", fails_check=False),
-    _K.TEST: Traits(_NOTICE, "`doctor`'s test. It is only an alert.", fails_check=False),
+    _K.FYI: Traits(_NOTICE, "An agent's `post --fyi`. It is only an alert.", fails_check=False, is_news=True),
+    _K.JOB_DONE: Traits(
+        _NOTICE, "The reply to a job with `notify`. It is only an alert.", fails_check=False, is_news=True
+    ),
+    _K.DIGEST: Traits(_NOTICE, "The daily summary. It is only an alert.", fails_check=False, is_news=True),
+    _K.TEST: Traits(_NOTICE, "`doctor`'s test. It is only an alert.", fails_check=False, is_news=True),
 }
 
 
@@ -246,12 +252,19 @@ class Incident(NamedTuple):
     severity: Severity
     since: float
     text: str  # one line on what happened, and perhaps a screen below it
+    request: Request | None = None
+
+    @property
+    def request_json(self) -> dict[str, object] | None:
+        return {"tool": self.request.tool, "input": self.request.input} if self.request else None
 
     @property
     def message(self) -> str:
         """What happened and what to do, on one line, then any screen."""
         what, newline, below = self.text.partition("\n")
         advice = TRAITS[self.kind].advice.format(name=self.agent, id=self.id)
+        if self.request:  # all that is asked comes before how to answer it
+            return f"{self.text}\n{self.request.advice(self.agent, self.id)}"
         return f"{what} {advice}".rstrip() + newline + below
 
 

@@ -1,14 +1,17 @@
 """The one list of incidents. Alerts are its openings and closings, each numbered with a turn."""
 
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from shiftlog.incidents.incident import TRAITS, Incident, Problem
 from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.incidents.request import Request
+from shiftlog.journal import codec
 from shiftlog.journal.database import Database
 from shiftlog.masking.masker import mask
 
-_COLUMNS = "id, agent, kind, severity, opened_at, text"
+_COLUMNS = "id, agent, kind, severity, opened_at, text, request"
 
 
 class Alert(NamedTuple):
@@ -74,6 +77,7 @@ class Incidents:
         alert: bool = True,
         severity: Severity | None = None,
         topic: str | None = None,
+        request: Request | None = None,
     ) -> None:
         """Open an incident. One of this kind that has had no alert yet is brought up to date instead.
 
@@ -90,11 +94,28 @@ class Incidents:
             if alert and turn is None:
                 turn = self._next_turn()
             self._db.write(
-                "INSERT INTO incidents (id, agent, kind, topic, opened_at, severity, text, alert_turn)"
-                " VALUES (?, ?, ?, ?, ?, ?6, ?7, ?8)"
-                " ON CONFLICT (id) DO UPDATE SET severity = ?6, text = ?7, alert_turn = ?8",
-                *(number, agent, kind, topic, at, severity, text, turn),
+                "INSERT INTO incidents (id, agent, kind, topic, opened_at,"
+                " severity, text, alert_turn, request)"
+                " VALUES (?, ?, ?, ?, ?, ?6, ?7, ?8, ?9)"
+                " ON CONFLICT (id) DO UPDATE SET severity = ?6, text = ?7, alert_turn = ?8, request = ?9",
+                *(
+                    number,
+                    agent,
+                    kind,
+                    topic,
+                    at,
+                    severity,
+                    text,
+                    turn,
+                    request and codec.dump(_brief(request)),
+                ),
             )
+
+    def tell(self, agent: str | None, kind: IncidentKind, text: str, at: float) -> None:
+        """Raise an alert about something that needs no answer, and so is over at once."""
+        with self._db.transaction():
+            self.open(agent, kind, text, at)
+            self.close(agent, kind, None, at)
 
     def reconcile(
         self,
@@ -140,7 +161,7 @@ class Incidents:
             self._db.write(
                 "INSERT INTO incidents (agent, kind, severity, opened_at, text, alert_turn) "
                 "VALUES (?, ?, ?, ?, ?, ?)",
-                *(*incident[1:], -self._next_turn()),  # a turn that every channel is past
+                *(*incident[1:6], -self._next_turn()),  # a turn that every channel is past
             )
 
     def close(
@@ -197,5 +218,13 @@ class Incidents:
         return int(rows[0][0])
 
 
-def _incident(number: int, agent: str | None, kind: str, severity: str, since: float, text: str) -> Incident:
-    return Incident(number, agent, IncidentKind(kind), Severity(severity), since, text)
+def _brief(request: Request) -> Request:
+    """A request without an input that is too long to show, such as a whole file."""
+    return request if request.is_whole or request.questions else replace(request, input=request.shown)
+
+
+def _incident(
+    number: int, agent: str | None, kind: str, severity: str, since: float, text: str, request: str | None
+) -> Incident:
+    asked = codec.load(Request, request) if request else None
+    return Incident(number, agent, IncidentKind(kind), Severity(severity), since, text, asked)

@@ -36,11 +36,17 @@ class Jobs:
         )
         return LastSlot(*rows[0]) if rows else LastSlot()
 
-    def save(self, agent: str, name: str, slot: LastSlot) -> None:
+    def save(self, agent: str, name: str, slot: LastSlot, *, notify: bool) -> None:
         self._db.write(
-            "INSERT OR REPLACE INTO jobs (agent, name, last_result, detail, message) VALUES (?, ?, ?, ?, ?)",
-            *(agent, name, slot.result, slot.detail and mask(slot.detail), slot.message),
+            "INSERT OR REPLACE INTO jobs (agent, name, last_result, detail, message, notify)"
+            " VALUES (?, ?, ?, ?, ?, ?)",
+            *(agent, name, slot.result, slot.detail and mask(slot.detail), slot.message, notify),
         )
+
+    def to_notify(self, message: int) -> str | None:
+        """The name of the job whose message this is, if the owner wants its reply."""
+        rows = self._db.read("SELECT name FROM jobs WHERE message = ? AND notify", message)
+        return rows[0][0] if rows else None
 
     def forget(self, agent: str, name: str) -> None:
         self._db.write("DELETE FROM jobs WHERE agent = ? AND name = ?", agent, name)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict, Unpack, assert_never
 
 from shiftlog import bundled
+from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal import codec
 from shiftlog.journal.channels import Channels
 from shiftlog.journal.coverage import Coverage
@@ -19,6 +20,7 @@ from shiftlog.journal.shifts import Shifts
 from shiftlog.journal.slots import Slots
 from shiftlog.journal.usage import UsageLog
 from shiftlog.masking.masker import mask
+from shiftlog.messages.message import TurnResult
 from shiftlog.messages.sender import SHIFTLOG
 from shiftlog.shift import effects
 from shiftlog.shift.model import Handover
@@ -155,8 +157,10 @@ class Journal:
                 self.inbox.end_posts(agent, self.coverage.posts_in_previous_seed(agent), at)
             case effects.ShiftEnded():
                 self.shifts.end(agent)
-            case effects.OpenIncident(kind, text, alert, severity, topic):
-                self.incidents.open(agent, kind, text, at, alert=alert, severity=severity, topic=topic)
+            case effects.OpenIncident(kind, text, alert, severity, topic, request):
+                self.incidents.open(
+                    agent, kind, text, at, alert=alert, severity=severity, topic=topic, request=request
+                )
             case effects.CloseIncident(kind, all_clear, topic):
                 self.incidents.close(agent, kind, all_clear, at, topic)
             case effects.AddMessage(message_kind):
@@ -167,6 +171,9 @@ class Journal:
                 self.inbox.take_back(number)
             case effects.SetTurn(number, result, reply):
                 self.inbox.set_turn(number, result, reply)
+                if result is TurnResult.DONE and (job := self.jobs.to_notify(number)):
+                    text = f'The job "{job}" is done' + (f":\n{reply}" if reply else ", with no reply.")
+                    self.incidents.tell(agent, IncidentKind.JOB_DONE, text, at)
             case effects.RepeatJob(number):
                 self.inbox.repeat(number, f"\n\n{bundled.message('tried-before')}")
             case _:

@@ -13,6 +13,8 @@ from typing import NamedTuple
 
 from shiftlog.messages.sender import Sender, Speaker
 
+BY_HOOK = "by-hook-"  # begins the key of words that a hook gave the chat, which no transcript marks
+
 
 class Sent(NamedTuple):
     """One line of the file."""

@@ -126,7 +126,9 @@ def gather(
     over = [
         item
         for item in closed
-        if item.kind is not IncidentKind.DIGEST and item.since < until and only in (None, item.agent)
+        if item.kind not in (IncidentKind.DIGEST, IncidentKind.JOB_DONE)
+        and item.since < until
+        and only in (None, item.agent)
     ]
     orders = {
         item.id: item.as_json(tz)

@@ -21,6 +21,7 @@ class Incident(TypedDict):
     since: str | None
     message: str
     needs_a_person: bool
+    request: dict[str, object] | None  # its `tool` and `input`
 
 
 class Message(TypedDict):

@@ -120,6 +120,7 @@ def incident_json(incident: Incident, tz: tzinfo) -> schema.Incident:
         since=local_time.iso(incident.since, tz),
         message=incident.message,
         needs_a_person=_needs_a_person(incident),
+        request=incident.request_json,
     )
 
 

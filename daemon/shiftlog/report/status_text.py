@@ -56,7 +56,9 @@ def _table(rows: list[list[str]], agents: list[schema.Agent], *, in_full: bool) 
 
 
 def headline(incident: schema.Incident) -> str:
-    return (f"{incident['agent']}: " if incident["agent"] else "") + incident["message"].partition("\n")[0]
+    first, *rest = incident["message"].split("\n")
+    advice = f" ({rest[-1]})" if incident.get("request") and rest else ""
+    return (f"{incident['agent']}: " if incident["agent"] else "") + first + advice
 
 
 def _details(agent: schema.Agent, incidents: list[schema.Incident], now: datetime) -> list[str]:
@@ -65,7 +67,9 @@ def _details(agent: schema.Agent, incidents: list[schema.Incident], now: datetim
         item["message"].partition("\nIts screen:\n")[2] for item in incidents if item["kind"] != "blocked"
     )
     screen = agent["last_screen"] or next(filter(None, below_messages), None)
-    for title, text in (("It is asking:", agent["question"]), ("Its screen at the time:", screen)):
+    asked = (item["message"].split("\n")[1:-1] for item in incidents if item.get("request"))
+    question = "\n".join(next(asked, [])) or agent["question"]
+    for title, text in (("It is asking:", question), ("Its screen at the time:", screen)):
         lines += ["", title, *_screen(text)] if text else []
     if agent["inbox"]:
         lines += [

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.incidents.request import Request
 from shiftlog.messages.drafts import DraftPolicy
 from shiftlog.messages.message import DeliveryResult, Message, MessageKind, Route, TurnResult
 from shiftlog.shift.model import Handover
@@ -99,6 +100,7 @@ class OpenIncident:
     alert: bool = True
     severity: Severity | None = None  # if not the kind's own
     topic: str | None = None
+    request: Request | None = None
 
 
 @dataclass(frozen=True)

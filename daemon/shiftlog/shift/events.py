@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from shiftlog.incidents.request import Request
 from shiftlog.messages.message import Message
 from shiftlog.messages.verdict import Verdict
 from shiftlog.shift.model import Reason
@@ -106,6 +107,7 @@ class ChatMemory:
     timers_unset: tuple[str, ...] = ()  # of the last chat's
     replies: Mapping[str, str] = field(default_factory=dict)  # by message's key, if no action has followed
     is_from_screen: bool = False  # with no transcript, a reply is whatever the screen has shown so far
+    waiting_call: Request | None = None  # its one open call, which a dialog would be about
     was_interrupted: bool = False  # its latest action was stopped or refused, and nothing has followed
     gap: str | None = None  # what its history lacks
     has_whole_turn: bool = False  # one that it showed has been found in its history
@@ -168,6 +170,7 @@ class Seen(OfShift):
     new_credentials: bool = False  # a new chat would get others than this one has
     bad_wrapper: str | None = None  # what our arguments did not reach; empty if they did; None if unknown
     verdicts: Mapping[int, Verdict] = field(default_factory=dict)  # by id, for the messages in the inbox
+    request: Request | None = None  # that the chat waits on, if a hook has told of it
     obstacle: str = ""  # why the latest message that was tried has not been delivered
 
 

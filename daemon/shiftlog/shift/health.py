@@ -18,6 +18,8 @@ STEADY = 0.9
 WORKING_TIME = 60.0  # a turn that has run for this long was not refused
 FAILING_PATIENCE = 600.0  # turns that have failed for this long need a person, whatever has been tried
 CURE_LASTS = 3600.0  # a chat that fails sooner than this after a cure was not cured
+DIALOG_LINES = 8  # at the foot of the screen, for a dialog that nothing else tells of
+_WAITING = "The chat is waiting for a person."
 RETRY_PAUSES = (2.0, 30.0, 120.0, 300.0, 900.0)  # before each try after a failed turn; the last repeats
 
 
@@ -42,13 +44,23 @@ def watch(step: Transition, seen: Seen) -> Reason | None:
 
 
 def _watch_for_dialog(step: Transition, seen: Seen) -> None:
+    """Keep an incident open for a dialog. Each request has its own, so that an id names just one."""
+    if seen.pid is None:  # a look that failed does not show that the dialog has gone
+        return
+    chat, hook = step.state.chat, seen.request.id if seen.request else ""
     if seen.activity is not Activity.BLOCKED:
-        if seen.pid is not None:  # a look that failed does not show that the dialog has gone
-            step.clear("The question has been answered.", IncidentKind.BLOCKED)
-    elif step.steady_for >= STEADY and not _was_attended(seen, step.limits.quiet_for):
-        step.alert(IncidentKind.BLOCKED, with_screen("The chat is waiting for a person.", seen.foot))
+        step.clear("The question has been answered.", IncidentKind.BLOCKED)
+    elif hook != chat.request:
+        step.clear(None, IncidentKind.BLOCKED)
+    chat.request, request = hook, seen.request or seen.memory.waiting_call
+    if seen.activity is not Activity.BLOCKED:
+        return
+    text = f"{request.lead}\n{request.shown}" if request else _WAITING
+    if (hook or step.steady_for >= STEADY) and not _was_attended(seen, step.limits.quiet_for):
+        dialog = "\n".join((seen.foot or "").split("\n")[-DIALOG_LINES:])
+        step.alert(IncidentKind.BLOCKED, text if request else with_screen(text, dialog), request)
     else:
-        step.open_quietly(IncidentKind.BLOCKED, "The chat is waiting for a person.")
+        step.open_quietly(IncidentKind.BLOCKED, text, request=request)
 
 
 def _watch_for_silence(step: Transition, seen: Seen) -> None:

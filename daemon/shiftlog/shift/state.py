@@ -57,6 +57,7 @@ class ChatState:
     activity_since: float = 0.0
     outage: bool = False  # it is failing through a fault of the service, which no new chat would cure
     question: str | None = None  # the foot of the screen while it is blocked
+    request: str = ""  # the id of the hook that its `blocked` incident is for
     exit: str | None = None  # how it ended
     has_worked: bool = False  # one of its turns has gone through
     retries: Retries | None = None

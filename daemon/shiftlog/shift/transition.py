@@ -3,6 +3,7 @@
 from copy import deepcopy
 
 from shiftlog.incidents.kinds import IncidentKind, Severity
+from shiftlog.incidents.request import Request
 from shiftlog.messages.message import DeliveryResult, Message, MessageKind
 from shiftlog.messages.sender import SHIFTLOG
 from shiftlog.shift import effects
@@ -106,17 +107,19 @@ class Transition:
 
     # Incidents
 
-    def alert(self, kind: IncidentKind, text: str) -> None:
+    def alert(self, kind: IncidentKind, text: str, request: Request | None = None) -> None:
         """Open an incident and raise its alert, unless that has been done."""
         if not self.state.incidents.get(kind):
             self.state.incidents[kind] = True
-            self.do(effects.OpenIncident(kind, text))
+            self.do(effects.OpenIncident(kind, text, request=request))
 
-    def open_quietly(self, kind: IncidentKind, text: str, severity: Severity | None = None) -> None:
+    def open_quietly(
+        self, kind: IncidentKind, text: str, severity: Severity | None = None, request: Request | None = None
+    ) -> None:
         """Open an incident that `status` shows, but that is not worth an alert, or not yet."""
         if kind not in self.state.incidents:
             self.state.incidents[kind] = False
-            self.do(effects.OpenIncident(kind, text, alert=False, severity=severity))
+            self.do(effects.OpenIncident(kind, text, alert=False, severity=severity, request=request))
 
     def clear(self, all_clear: str | None, *kinds: IncidentKind) -> None:
         """Close whichever of these incidents are open.

@@ -10,7 +10,7 @@ COMMANDS = {
         "order": "Give a standing order",
         "todo": "Add something to do, and perhaps a time to wake the agent for it",
         "done": "End an item on the agenda",
-        "answer": "Answer an agent's question",
+        "answer": "Answer an agent's question, or allow or deny its request",
         "attach": "Sit at a chat",
         "send": "Type one message into a chat, or queue it",
         "recall": "Search notes, the board and every shift's history",

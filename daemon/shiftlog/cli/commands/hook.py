@@ -13,6 +13,9 @@ MORE_HELP = (
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--book", action="store_true", help="only bring up notebook records")
+    parser.add_argument(
+        "--hides-dialog", action="store_true", help="for a harness that shows no prompt while its hook waits"
+    )
 
 
 def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespace:

@@ -4,6 +4,7 @@ import argparse
 import re
 import sys
 
+from shiftlog.agenda.changes import check_length
 from shiftlog.board.posts import Purpose, addressed
 from shiftlog.cli import arguments, output, own_files
 from shiftlog.cli.arguments import Arguments
@@ -19,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_json(parser)
     parser.add_argument("--to", metavar="NAME", help="an agent, or the owner")
     parser.add_argument("--wake", action="store_true", help="start a turn for it, if that agent is idle")
+    parser.add_argument("--fyi", action="store_true", help="with --to owner: it needs no answer")
     arguments.add_text(parser)
     arguments.add_own_agent(parser)
 
@@ -31,11 +33,17 @@ def run(args: Arguments) -> None:
     to = None if args.to is None else people.known_as(args.to)
     if args.to is not None and not (to or re.fullmatch(r"[\w.-]{1,40}", args.to)):
         raise UsageError(f'"{args.to}" is not a name. --to takes one agent or person.')
-    if to == people.owner and people.known_as(args.caller.agent or args.agent or "") in people.agents:
+    if args.fyi and (to != people.owner or args.wake):
+        args.parser.error("--fyi goes with --to owner alone")
+    if args.fyi:
+        check_length(text.strip())
+    elif to == people.owner and people.known_as(args.caller.agent or args.agent or "") in people.agents:
         ask.ask(args, text)
         return
     if args.to and text.strip():
-        text = addressed(text.strip(), to or args.to, Purpose.WAKE if args.wake else None)
+        text = addressed(
+            text.strip(), to or args.to, Purpose.WAKE if args.wake else Purpose.FYI if args.fyi else None
+        )
     path, zone = own_files.board()
     writer.add_entry(path, args.caller.agent or args.agent or people.owner, text, args.clock.wall(), zone)
     output.print_either(args, {"posted": str(path)}, f"Posted to {path}")

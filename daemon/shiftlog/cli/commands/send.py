@@ -10,12 +10,12 @@ from contextlib import suppress
 from functools import partial
 
 from shiftlog.agenda import of_config
-from shiftlog.cli import arguments, output, sending, start_stop, times
+from shiftlog.cli import arguments, output, replies, sending, start_stop, times
 from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
 from shiftlog.config.schema import Agent, Config
 from shiftlog.control import client
-from shiftlog.errors import ShiftlogError, UsageError
+from shiftlog.errors import DaemonDownError, ShiftlogError, UsageError
 from shiftlog.harness.chat import live_chat
 from shiftlog.journal.database import JournalError
 from shiftlog.journal.opening import open_for_command
@@ -30,6 +30,7 @@ from shiftlog.shift.model import PAUSED, Phase
 from shiftlog.shift.state import State
 from shiftlog.system import locks
 from shiftlog.terminal.activity import Activity
+from shiftlog.text.formatting import printable
 from shiftlog.times.clock import Clock
 
 MORE_HELP = (
@@ -47,6 +48,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     arguments.add_text(parser)
     parser.add_argument("--queue", action="store_true", help="put it in the inbox, and return at once")
     parser.add_argument(
+        "--wait", action="store_true", help="queue it, and print the reply that ends its turn"
+    )
+    parser.add_argument(
         "--expires", metavar="DURATION", help="with --queue: give up after this long, such as 4h"
     )
 
@@ -54,11 +58,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: Arguments) -> None:
     config, text = load(), sending.read_message(args.text)
     agent, sender = config.agent(args.name), args.caller.as_sender(config.owner_name)
-    if args.expires and not args.queue:
+    if args.expires and not (args.queue or args.wait):
         args.parser.error("--expires needs --queue")
+    if args.wait and args.caller.agent == agent.name:
+        raise UsageError("a chat cannot wait for its own reply.")
+    if args.wait and locks.claimant(config.home.daemon_lock) is None:
+        raise DaemonDownError
     if not args.caller.agent:
         of_config.record_owners_words(config, agent.name, text, args.clock.wall())
-    if args.queue:
+    if args.queue or args.wait:
         _queue(config, agent.name, sender, text, args)
         return
     if not _type_now(config, agent, sender, text, args.clock):
@@ -75,6 +83,12 @@ def _queue(config: Config, name: str, sender: Sender, text: str, args: Arguments
             name, MessageKind.SEND, sender, now, text=text, expires_at=lasts and now + lasts
         )
         is_wanted = journal.agent(name).state.orders.wanted
+        if args.wait:
+            client.notify(config.home, name)
+            reply = replies.wait_for(journal, name, number, args.clock)
+            value = {"agent": name, "delivered": True, "id": number, "reply": reply}
+            output.print_either(args, value, printable(reply or f"{name} ended its turn with no reply."))
+            return
     line = f"Queued for {name}, as message {number}."
     line += sending.tell_daemon(config.home, name, is_wanted=is_wanted)
     output.print_either(args, {"agent": name, "delivered": False, "queued": True, "id": number}, line)

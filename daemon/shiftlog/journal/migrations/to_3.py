@@ -16,6 +16,8 @@ TABLES = """
     ALTER TABLE inbox ADD COLUMN reply TEXT;
     ALTER TABLE jobs ADD COLUMN detail TEXT;
     ALTER TABLE jobs ADD COLUMN message INTEGER;
+    ALTER TABLE jobs ADD COLUMN notify INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE incidents ADD COLUMN request TEXT;
     UPDATE jobs SET last_result = 'done' WHERE last_result = 'delivered';
     UPDATE jobs SET message = (
         SELECT max(id) FROM inbox

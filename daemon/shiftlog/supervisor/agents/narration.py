@@ -51,7 +51,7 @@ def tell(agent: str, old: State, new: State, event: events.Event, writes: Sequen
         say.info(_ENTERED[new.phase], **({"pid": new.chat.pid} if new.phase is Phase.STARTING else {}))
     for write in writes:
         if isinstance(write, effects.OpenIncident):
-            first_line = write.text.partition("\n")[0]  # the others are a screen, which stays out of the log
+            first_line = write.text.partition("\n")[0]  # the others, such as a screen, stay out of the log
             was_quiet = write.alert and old.incidents.get(write.kind) is False
             say.warning(first_line + (" An alert is now due." if was_quiet else ""), alert=write.kind.value)
         elif isinstance(write, effects.CloseIncident) and write.all_clear:

@@ -74,11 +74,18 @@ class BoardWatch:
                 if post.to is None or post.item or post.at < earliest:
                     continue
                 to = post.to.casefold()
-                if post.purpose is Purpose.QUESTION or (to in owners_names and to not in agents):
+                is_in_doubt = in_doubt_until is not None and not in_doubt_until < post.at <= now + LOOK_EVERY
+                if post.purpose is Purpose.FYI:
+                    if (teller := agents.get((post.author or "").casefold())) and not is_in_doubt:
+                        self._journal.incidents.tell(
+                            teller.name, IncidentKind.FYI, ends(post.text, POST_LIMIT), now
+                        )
+                        changed.add(teller.name)
+                elif post.purpose is Purpose.QUESTION or (to in owners_names and to not in agents):
                     if asker := agents.get((post.author or "").casefold()):
                         self._open_question(asker.name, mask(post.text), min(post.at, now))
                         changed.add(asker.name)
-                elif in_doubt_until is not None and not in_doubt_until < post.at <= now + LOOK_EVERY:
+                elif is_in_doubt:
                     continue  # it may have come before a restore, or before the journal was replaced
                 elif (agent := agents.get(to)) and not post.is_by(agent.name):
                     if agent.name not in in_seeds:

@@ -19,5 +19,4 @@ def send(config: Config, journal: Journal, status: Status, due: DueSlots, now: f
     text = "\n".join(short_digest.lines(gathered, LINE_LIMIT))
     with journal.db.transaction():
         if due.claim():
-            journal.incidents.open(None, IncidentKind.DIGEST, text, now)
-            journal.incidents.close(None, IncidentKind.DIGEST, None, now)
+            journal.incidents.tell(None, IncidentKind.DIGEST, text, now)

@@ -50,7 +50,7 @@ def serve(config: Config, journal: Journal, agent: Agent, job: Job, due: DueSlot
         elif last.result == JobResult.FAILED:
             journal.incidents.close(agent.name, IncidentKind.JOB_MISSED, None, now, job.name)
         if number or last.result not in _UNDER_WAY:  # an earlier slot's work is still to be heard of
-            journal.jobs.save(agent.name, job.name, LastSlot(result, why, number))
+            journal.jobs.save(agent.name, job.name, LastSlot(result, why, number), notify=job.notify)
 
 
 def forget_unlisted(config: Config, journal: Journal, now: float) -> None:

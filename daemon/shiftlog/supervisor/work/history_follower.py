@@ -1,14 +1,18 @@
 """Keeps a shift's history up to date, and hands what a conversation left to the handover that follows it."""
 
+import json
 from contextlib import suppress
 from functools import partial
 from math import inf
 from pathlib import Path
 
 from shiftlog.agenda import questions
+from shiftlog.harness.transcripts.facts import Role
 from shiftlog.history import folder, loose_ends
+from shiftlog.history.events import Event
 from shiftlog.history.recorder import Recorder, Summary
 from shiftlog.history.store import Ended
+from shiftlog.incidents.request import Request
 from shiftlog.journal.store import EndedConversation, HandoverFacts
 from shiftlog.messages import hook_mail
 from shiftlog.shift.events import ChatMemory, NotesReading
@@ -103,6 +107,7 @@ class HistoryFollower:
             is_pointed_by_hook=bool(profile.events.after_compaction) and hooks.prompted_at is not None,
             timers_unset=self._timers_unset(state, summary),
             replies=summary.replies,
+            waiting_call=_as_request(summary.waiting_call) if summary.waiting_call else None,
             is_from_screen=not summary.understood,
             was_interrupted=summary.was_interrupted,
             gap=summary.gap,
@@ -203,6 +208,13 @@ class HistoryFollower:
         with suppress(OSError):  # the seed then has the dialog as it was
             left = journal.facts(self._shift.name, number).get("ended_with_it", [])
             questions.add_open_dialogs(self._shift.agenda(), left, self._shift.clock.wall())
+
+
+def _as_request(call: Event) -> Request:
+    with suppress(ValueError):
+        if call.role is Role.ASK:
+            return Request.of(call.tool, json.loads(call.text))
+    return Request.of(call.tool, call.text)
 
 
 def has_unwritten_work(worked_at: float | None, notes: NotesReading | None) -> bool:

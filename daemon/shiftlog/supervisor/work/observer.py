@@ -162,6 +162,7 @@ class Observer:
             hooked=snapshot.prompted_at is not None,
             new_credentials=activity in REFUSED and chat.settings.has_new_credentials(agent),
             bad_wrapper=self._find_bad_wrapper(state, chat, snapshot),
+            request=snapshot.request,
             held_until=held.until if held else None,
             verdicts=self._verdicts(state, snapshot) if state.inbox else {},
         )
