@@ -1,5 +1,6 @@
 """Prompts, question dialogs and plans, answered through the real harnesses' hooks."""
 
+import re
 import time
 
 import pytest
@@ -63,7 +64,8 @@ def test_a_request_is_decided_from_afar(office, model, hire, harness):
         seat.types("\r")
         until(lambda: seat.read() and dray.incidents().get("blocked", {}).get("id", 0) > third)
         office.run("answer", third, "--allow", code=1)
-        assert dray.status()["activity"] == "blocked" and ran.read_text() == "once\n" * 2
+        until(lambda: seat.read() and dray.status()["activity"] == "blocked" and ran.stat().st_size > 5)
+        assert ran.read_text() == "once\n" * 2
 
 
 def test_claudes_question_and_plan_are_answered_from_afar(office, model, hire):
@@ -73,18 +75,23 @@ def test_claudes_question_and_plan_are_answered_from_afar(office, model, hire):
     options = [{"label": label, "description": label} for label in ("Teal", "Red")]
     question = {"question": "Which colour?", "header": "Colour", "options": options, "multiSelect": False}
     ask = ("call", ("AskUserQuestion", {"questions": [question]}))
-    plan = [("call", ("EnterPlanMode", {})), ("call", ("ExitPlanMode", {"plan": "Paint it"}))]
-    model.script["Choose"] = [ask, *plan, ("say", "Chosen.")]
+    model.script["Choose"] = [ask, ("call", ("EnterPlanMode", {})), ("say", "Planning.")]
     dray.queue("Choose")
     office.run("answer", first := waiting(dray), "2")
-    office.run("answer", waiting(dray, first), "--allow")
+    until(lambda: "Planning." in dray.screen())
+    plan_file = re.search(r"/[\w/.-]+/plans/[\w-]+\.md", model.heard())[0]
+    model.script["Show the plan"] = [("write", plan_file), ("call", ("ExitPlanMode", {})), ("say", "Chosen.")]
+    dray.queue("Show the plan")
+    second = waiting(dray, first)
+    assert "plan: draft" in dray.incidents()["blocked"]["message"]
+    office.run("answer", second, "--allow")
     until(lambda: "Chosen." in dray.screen())
     assert "| Red" in office.run("history", "dray").stdout
 
     model.script["Once more"] = [ask, ("say", "Chosen.")]
     dray.configure(flush_timeout="2s", recover_notes=False)
     dray.queue("Once more")
-    waiting(dray, first + 1)
+    waiting(dray, second)
     dray.hand_over()
     assert [(item["text"], item["choices"]) for item in office.json("agenda")["items"]] == [
         ("Which colour?", ["Teal", "Red"])
