@@ -34,10 +34,9 @@ def decide(
         raise ShiftlogError(
             "that request is no longer waiting, so nothing was decided. See `shiftlog status`."
         )
-    if text:
-        of_config.record_owners_words(config, name, text, clock.wall())
-    if text and not decision.is_allowed and config.agent(name).history:
-        owner, words = Sender(Speaker.OWNER, config.owner_name), mask(text)
+    if (words := mask("\n".join(decision.answers or [text]))) and config.agent(name).history:
+        of_config.record_owners_words(config, name, words, clock.wall())
+        owner = Sender(Speaker.OWNER, config.owner_name)
         sent_log.add(chat.sent_log, sent_log.BY_HOOK + request.id, owner, words, words, clock.wall())
     return "answered" if decision.answers else "allowed" if decision.is_allowed else "denied"
 
