@@ -15,7 +15,7 @@ CHECKOUT = Path(__file__).parents[2]
 
 def test_from_nothing_to_a_running_agent(office):
     shutil.rmtree(office.home)
-    assert "shiftlog init" in office.run("status", code=2).stderr
+    assert "shiftlog add" in office.run("status", code=2).stderr
     office.run("init")
     assert office.home.stat().st_mode & 0o777 == 0o700
     office.start()

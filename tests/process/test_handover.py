@@ -285,5 +285,4 @@ def test_a_person_answers_a_start_up_dialog(office):
         seat.types("\x1d")
         assert seat.exit_code() == 0
     assert dray.heard("answer") == ["n"] and len(dray.seeds()) == 1
-    told = [line for line in office.run("logs").stdout.splitlines() if "waiting for a person" in line]
-    assert ["An alert is now due" in line for line in told] == [False, True]
+    assert office.run("logs").stdout.count("waiting for a person") == 1

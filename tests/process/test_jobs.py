@@ -152,3 +152,20 @@ def test_past_its_daily_tokens_an_agent_gets_no_job_and_no_wake(office):
     office.sql("UPDATE usage SET at = at - 86400")  # tomorrow comes
     dray.wait(inbox=[])
     assert given(dray) == ["Do inbox."] and dray.is_green()
+
+
+def test_jobs_are_added_run_and_removed_by_command(office):
+    dray = office.running(habits={"raw": True, "replies": "No mail."})
+    before = (office.home / "shiftlog.toml").read_bytes()
+    line = "0 8 * * 1-5 /usr/bin/check-mail"
+    assert "first five fields" in office.run("job", "add", "m", "--at", line, "--say", "Look", code=2).stderr
+    assert (office.home / "shiftlog.toml").read_bytes() == before
+    office.run("job", "add", "mail", "--at", "0 0 1 1 *", "--say", "Look", "--notify")
+    assert office.json("schedule")["jobs"][0]["name"] == "mail"
+    office.run("job", "run", "mail")
+    until(lambda: office.alerts("job-done"))
+    assert [(one["outcome"], one["reply"]) for one in office.json("job", "list")["jobs"]] == [
+        ("done", "No mail.")
+    ]
+    office.run("job", "remove", "mail")
+    assert dray.status()["jobs"] == [] and "no job" in office.run("job", "run", "mail", code=1).stderr

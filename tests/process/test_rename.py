@@ -52,15 +52,14 @@ def test_a_renamed_agent_keeps_all_that_it_knows(office):
     assert ivy.status()["jobs"][0]["next_at"] and ivy.heard("duplicate") == []
 
 
-def test_it_says_where_the_old_name_is_left(office, book):
+def test_its_tasks_and_instructions_get_the_new_name(office, book):
     office.hire()
     instructions = office.home / "agents/dray/instructions.md"
     instructions.write_text("You are Dray. Mind the ivy-clad shop.")
     ours, done, _ = (book.add("task", owner, "--owner", owner) for owner in ("dray", "dray", "mole"))
     book.run("close", done, "--reason", "Done", by="dray")
-    *said, command = office.run("rename", "dray", "ivy").stdout.splitlines()
-    assert "instructions still say dray" in said[1] and "tasks of dray's" in said[2] and len(said) == 3
-    book.run(*command.split()[2:])
+    assert "is now ivy's" in office.run("rename", "dray", "ivy").stdout
+    assert (office.home / "agents/ivy/instructions.md").read_text() == "You are ivy. Mind the ivy-clad shop."
     assert book("show", ours)["owner"] == "ivy"
     assert "instructions" not in office.run("rename", "ivy", "fern").stdout
 

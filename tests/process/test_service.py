@@ -1,5 +1,6 @@
 """Service files, the service managers behind their seam, and doctor."""
 
+import json
 import os
 import plistlib
 import shutil
@@ -10,13 +11,15 @@ import time
 from dataclasses import replace
 
 import pexpect
+import psutil
 import pytest
 
 from shiftlog.config.load import load
 from shiftlog.errors import ShiftlogError
+from shiftlog.harness.launcher import Launcher
 from shiftlog.home import Home
 from shiftlog.platform import linux, macos
-from shiftlog.service import doctor, installing, managers
+from shiftlog.service import doctor, installing, keychain, managers, variables
 from shiftlog.service.system import Answer, System
 from support.office import SHIFTLOG, until
 
@@ -83,6 +86,7 @@ def fake_system(office, platform, answers):
 
 
 def test_install_with_systemd(office, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(office.env))
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     system, calls = fake_system(office, linux, {"loginctl": (0, "Linger=no")})
     said = installing.install(Home(office.home), system)
@@ -96,6 +100,7 @@ def test_install_with_systemd(office, monkeypatch):
 
 
 def test_install_with_launchd(office, monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(office.env))
     system, calls = fake_system(office, macos, {"print": (113, "")})
     with monkeypatch.context() as patch, pytest.raises(ShiftlogError, match="daemon does not answer"):
         patch.setattr(managers, "ANSWER_WAIT", 0.3)
@@ -215,3 +220,35 @@ def test_logs_shows_what_a_daemon_printed_under_launchd(office):
     assert "PermissionError: pyvenv.cfg" in office.run("logs").stdout
     office.running()
     assert all(words in office.run("logs").stdout for words in ("PermissionError", "daemon started"))
+
+
+def test_the_installers_proxy_and_keys_reach_the_chats_and_not_the_unit(office):
+    dray, home = office.hire(), Home(office.home)
+    home.make()
+    shell = {
+        "https_proxy": "http://pat:opensesame@proxy:3128",
+        "CLAUDE_CODE_USE_BEDROCK": "1",
+        "EDITOR": "vi",
+    }
+    assert "CLAUDE_CODE_USE_BEDROCK, https_proxy" in variables.save(home, shell)[0]
+    text = office.run("service", "print", "launchd", env=shell).stdout
+    office.env |= plistlib.loads(text.encode())["EnvironmentVariables"]
+    office.start()
+    given = psutil.Process(dray.settled()["pid"]).environ()
+    assert [given.get(name) for name in shell] == [shell["https_proxy"], "1", None]
+    assert "opensesame" not in text and variables.path(home).stat().st_mode & 0o077 == 0
+    assert "no longer get CLAUDE_CODE_USE_BEDROCK, https_proxy" in variables.save(home, {})[0]
+
+
+@pytest.mark.parametrize(
+    ("age", "renewal", "result"),
+    [(-60, "", "ok"), (60, "r", "ok"), (60, "", "failed"), (9e5, "r", "warning")],
+)
+def test_doctor_notices_an_expired_login_in_the_keychain(office, monkeypatch, age, renewal, result):
+    monkeypatch.setattr(os, "environ", office.env)
+    office.hire(harness="claude")
+    config = load(Home(office.home))
+    login = {"accessToken": "opensesame", "refreshToken": renewal, "expiresAt": (1e9 - age) * 1000}
+    system = System(macos, lambda *_: Answer(0, json.dumps({"claudeAiOauth": login})))
+    (finding,) = keychain.check(Launcher(config, config.agent("dray"), 0), system, 1e9)
+    assert finding.result == result and "opensesame" not in str(finding)

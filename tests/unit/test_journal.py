@@ -1,5 +1,8 @@
 """The journal's tables."""
 
+import pytest
+
+from shiftlog.errors import ShiftlogError
 from shiftlog.journal import retention
 from shiftlog.journal.coverage import Covered
 from shiftlog.journal.store import Journal
@@ -21,3 +24,9 @@ def test_the_journal_is_pruned(tmp_path):
         assert journal.kept_text("dray", 100, "seed") is None and journal.kept_text("dray", 101, "seed")
         assert journal.db.read("SELECT count(*) FROM tips") == [(101,)]
         assert journal.coverage.tips_before("dray", 5) == {"repo": ["kept"]}
+
+
+def test_an_old_sqlite_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    with pytest.raises(ShiftlogError, match=r"needs 3\.35"):
+        Journal(tmp_path / "journal.db", owner="pat")

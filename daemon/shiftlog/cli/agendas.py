@@ -12,7 +12,7 @@ from shiftlog.agenda.proof import Proof
 from shiftlog.cli import output, own_files
 from shiftlog.cli.arguments import Arguments
 from shiftlog.control import client
-from shiftlog.errors import ShiftlogError, UsageError
+from shiftlog.errors import ShiftlogError
 from shiftlog.history import live
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
@@ -31,13 +31,9 @@ def chosen(named: str | None, item: str | None = None, now: float = 0.0) -> Agen
     """The agenda of the chat, or of the agent named; or else the one that has `item`, or the only one."""
     caller.current().require_self(named, "see and change only its own agenda")
     if not (named or caller.current().agent):
-        config = own_files.config()
         if item:
-            return of_config.with_item(config, item, now)[0]
-        if len(config.agents) != 1:
-            names = ", ".join(config.agents) or "none yet"
-            raise UsageError(f"which agent? Add --agent NAME. The agents are: {names}.")
-        (named,) = config.agents
+            return of_config.with_item(own_files.config(), item, now)[0]
+        named = own_files.only_agent()
     return Agenda(Home.find(), *own_files.notes_of(named))
 
 

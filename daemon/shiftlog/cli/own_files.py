@@ -41,6 +41,13 @@ def notes_of(named: str | None) -> AgentNotes:
     return AgentNotes(agent.name, agent.notes, loaded.zone)
 
 
+def only_agent() -> str:
+    """The agent that is meant when none is named."""
+    if len(names := list(config().agents)) != 1:
+        raise UsageError(f"which agent? Add --agent NAME. The agents are: {', '.join(names) or 'none yet'}.")
+    return names[0]
+
+
 def author() -> str:
     """The name under which the caller writes in an agent's notes."""
     return caller.current().agent or people().owner + marks.OWNER

@@ -26,7 +26,7 @@ def load(home: Home | None = None, *, needs_profiles: bool = True) -> Config:
     """The config of `home`, or else of $SHIFTLOG_HOME. A backup must work while a profile is missing."""
     home = home or Home.find()
     if not os.path.lexists(home.config):
-        raise UsageError(f"{home.config} does not exist. Make it with `shiftlog init`.")
+        raise UsageError(f"{home.config} does not exist. Begin with `shiftlog add NAME --cwd FOLDER`.")
     fingerprint = files.fingerprint(home.config)
     config = parse(read_text(home.config), home, fingerprint, needs_profiles=needs_profiles)
     secrets.learn(config)

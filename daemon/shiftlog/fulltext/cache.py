@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Callable
 from typing import TypeVar
 
+from shiftlog.system.sqlite import require_recent
+
 T = TypeVar("T")
 
 
@@ -33,6 +35,7 @@ def _use(path: str, schema: str, version: int, work: Callable[[sqlite3.Connectio
 
 
 def connect(path: str, schema: str, version: int) -> sqlite3.Connection:
+    require_recent()
     db = sqlite3.connect(path, timeout=60, isolation_level=None)
     db.row_factory = sqlite3.Row
     try:

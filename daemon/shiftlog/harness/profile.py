@@ -147,6 +147,9 @@ class Profile:
     )
     logged_out: str | None = key(v.pattern, None, "Found in that report when it is logged out.")
     logged_in: str | None = key(v.pattern, None, "Found in that report when it is logged in.")
+    keychain_item: str | None = key(
+        v.word, None, "On a Mac, the Keychain item of a Claude Code login. `doctor` reads when it expires."
+    )
     credential_file: tuple[str, ...] = key(
         v.listed(v.word), [], "The file that it writes at a login. It is never opened; only its time is read."
     )

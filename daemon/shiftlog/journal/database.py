@@ -13,6 +13,7 @@ from typing import Any
 
 from shiftlog.errors import ShiftlogError
 from shiftlog.journal.migrations import MIGRATIONS, VERSION
+from shiftlog.system.sqlite import require_recent
 
 LOCK_WAIT = 5.0
 
@@ -158,6 +159,7 @@ class Database:
 
 def _connect(path: Path | str) -> sqlite3.Connection:
     """A connection. An empty path is a private, temporary database."""
+    require_recent()
     connection = sqlite3.connect(path, timeout=LOCK_WAIT, isolation_level=None, check_same_thread=False)
     # NORMAL survives any crash of ours. A power cut can lose the last moments, and ends the chats too.
     connection.execute("PRAGMA synchronous = NORMAL")

@@ -34,6 +34,11 @@ def is_shutting_down(run: Callable[..., tuple[int, str]]) -> bool:
     return run("systemctl", "is-system-running")[1] == "stopping"
 
 
+def keychain_item(run: Callable[..., tuple[int, str]], item: str, user: str) -> str | None:
+    """The content of an item in the login keychain. Linux has none."""
+    return None
+
+
 def settings(run: Callable[..., tuple[int, str]], user: str) -> list[tuple[str, bool, str, str, str]]:
     """The machine's own settings that bear on running unattended.
 

@@ -46,6 +46,11 @@ def is_shutting_down(run: Callable[..., tuple[int, str]]) -> bool:
     return False
 
 
+def keychain_item(run: Callable[..., tuple[int, str]], item: str, user: str) -> str | None:
+    code, text = run("/usr/bin/security", "find-generic-password", "-s", item, "-a", user, "-w")
+    return None if code else text
+
+
 def settings(run: Callable[..., tuple[int, str]], user: str) -> list[tuple[str, bool, str, str, str]]:
     import re
 

@@ -136,7 +136,9 @@ def gather(
         for item in one.items
         if item.kind is Kind.ORDER and any(since <= (at or 0.0) < until for at in (item.since, item.ended_at))
     }
-    handovers = [row for row in journal.handovers(only, since) if row.handover.begun_at < until]
+    handovers = [
+        row for row in journal.handovers(None, since) if row.agent in names and row.handover.begun_at < until
+    ]
     return Digest(
         since=local_time.iso(since, tz),
         at=local_time.iso(now, tz),
@@ -150,7 +152,7 @@ def gather(
         agents=agents,
         orders=list(orders.values()),
         restarts=audit.summary(handovers)
-        | {"missed": sum(at < until for _, at, _ in journal.missed(only, since))},
+        | {"missed": sum(name in names and at < until for name, at, _ in journal.missed(None, since))},
         usage=usage.total([row for name in names for row in spent[name]], config.prices),
     )
 

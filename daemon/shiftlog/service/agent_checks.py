@@ -14,12 +14,14 @@ from shiftlog.errors import ShiftlogError, cause
 from shiftlog.harness import preflight, profile
 from shiftlog.harness.launcher import Launcher
 from shiftlog.notes.reading import json_lines
+from shiftlog.service import keychain
 from shiftlog.service.findings import Finding, advise, attempt
+from shiftlog.service.system import System
 from shiftlog.terminal import HOLDER_MODULE
 from shiftlog.terminal.processes import UNREADABLE
 
 
-def examine(config: Config, agent: Agent) -> Iterator[Finding]:
+def examine(config: Config, agent: Agent, system: System, now: float) -> Iterator[Finding]:
     """Run each check in turn. Those that depend on one that failed are left out."""
     where = f"under [agents.{agent.name}] in {config.home.config}"
     try:
@@ -45,6 +47,7 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
     yield program._replace(message=program.message or launcher.program())
     if program.result == "ok":
         yield from _check_login_and_trust(launcher)
+        yield from keychain.check(launcher, system, now)
     if warning := profile.never_new(agent, config.home):
         yield Finding("command", "warning", warning, f"Take it out of `command` {where}")
     for repository in agent.catch_up_folders:

@@ -37,7 +37,9 @@ def examine(
         *(advise(*setting) for setting in system.host.settings(system.run, system.user)),
     ]
     for agent in config.agents.values():
-        findings += [finding._replace(agent=agent.name) for finding in agent_checks.examine(config, agent)]
+        findings += [
+            finding._replace(agent=agent.name) for finding in agent_checks.examine(config, agent, system, now)
+        ]
     return findings
 
 

@@ -1,7 +1,6 @@
 """Installing, restarting and removing the service."""
 
 import os
-import re
 import subprocess
 import time
 from collections.abc import Callable
@@ -14,7 +13,7 @@ from shiftlog.config.load import load
 from shiftlog.control import client
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON, Home
-from shiftlog.service import managers, units
+from shiftlog.service import managers, units, variables
 from shiftlog.service.system import System
 from shiftlog.system import locks
 
@@ -26,26 +25,19 @@ def text_of(kind: str | None, home: Home, system: System) -> str:
 
 def install(home: Home, system: System) -> list[str]:
     """Install and start the service. Returns the lines to show the person."""
-    config, manager = load(home), managers.for_system(home, system)
+    load(home)
+    manager = managers.for_system(home, system)
     if (pid := locks.claimant(home.daemon_lock)) is not None and not manager.is_loaded():
         raise ShiftlogError(
             f"a daemon is already running by hand (pid {pid}). End it first; the chats will live on."
         )
     home.make()
-    manager.install(units.environment(home, os.environ))
-    messages = [f"Installed and started {manager.file}"]
+    env, carried = units.environment(home, os.environ), variables.save(home, os.environ)
+    manager.install(env)
+    messages = [f"Installed and started {manager.file}", *carried]
     if isinstance(manager, managers.Systemd) and not manager.lingers():
         messages.append(
             f"So that it starts at boot and outlives your logout, run: loginctl enable-linger {system.user}"
-        )
-    api_keys = [
-        name
-        for name in os.environ
-        if re.fullmatch(r"(ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI)\w*_(KEY|TOKEN)", name)
-    ]
-    if api_keys and any(not agent.env_file for agent in config.agents.values()):
-        messages.append(
-            f"The service does not get {', '.join(api_keys)}. If a chat needs it, put it in an `env_file`."
         )
     return [*messages, "Now check it: shiftlog doctor"]
 

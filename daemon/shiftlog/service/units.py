@@ -9,9 +9,10 @@ from pathlib import Path
 from shiftlog import bundled
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON, Home
+from shiftlog.service import variables
 
 COMMAND = (*PYTHON, "-m", "shiftlog", "run", "--quiet")
-# Settings that say where things are. Nothing else is copied from the installer's environment.
+# Settings that say where things are. variables.py carries others, outside the unit.
 _COPIED_VARIABLES = ("LANG", "TZ", "SHELL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
 _USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 
@@ -28,7 +29,7 @@ def environment(home: Home, inherited: Mapping[str, str]) -> dict[str, str]:
     folders = dict.fromkeys([*inherited.get("PATH", "").split(os.pathsep), *_USUAL_PATH])
     path = os.pathsep.join(folder for folder in folders if os.path.isabs(folder) and folder != str(home.bin))
     copied = {name: inherited[name] for name in _COPIED_VARIABLES if inherited.get(name)}
-    env = {"PATH": path, "SHIFTLOG_HOME": str(home.root), **copied}
+    env = {"PATH": path, "SHIFTLOG_HOME": str(home.root), variables.FILE: str(variables.path(home)), **copied}
     for name, value in env.items():
         if not value.isprintable():
             raise ShiftlogError(f"{name} holds a character that cannot go in a service file.")

@@ -14,6 +14,7 @@ from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
 from shiftlog.journal.opening import open_or_replace
 from shiftlog.platform import host
+from shiftlog.service import variables
 from shiftlog.supervisor import renaming
 from shiftlog.supervisor.checks.installation import Installation
 from shiftlog.supervisor.config_file import ConfigFile
@@ -27,6 +28,7 @@ WIND_DOWN = 0.5  # for cancelled work to end the programs that it runs
 
 def run(clock: Clock, *, quiet: bool) -> int:
     home = Home.find()
+    variables.take_up()
     logs.cap(home.launchd_log)
     config_file, installation = ConfigFile(home), Installation()
     config = config_file.read()  # a mistake in it is told before anything is made

@@ -6,6 +6,7 @@ step can be repeated, so the next daemon finishes one that was cut off.
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -89,8 +90,17 @@ def finish(home: Home, journal: Journal) -> None:
             journal.add_flag(
                 new, "remark", f"You were called {old} until now. Entries and posts by {old} are yours."
             )
+    _rename_in_instructions(home.agent_folder(new) / "instructions.md", old, new)
     files.write(home.config, new_config)
     _record(home).unlink()
+
+
+def _rename_in_instructions(path: Path, old: str, new: str) -> None:
+    """Change the name where the agent's own instructions call it so. Elsewhere it may be a plain word."""
+    lead = r"\b(?:you are|you're|your name is|instructions for) (?:called )?[*_`]*|^#+ "
+    called = rf"(?im)({lead}){re.escape(old)}(?![\w-])"
+    if path.is_file():
+        files.write(path, re.sub(called.encode(), rb"\g<1>" + new.encode(), path.read_bytes()))
 
 
 def _record(home: Home) -> Path:

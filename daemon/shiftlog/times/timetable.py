@@ -8,6 +8,7 @@ from cronsim import CronSim, CronSimError
 
 from shiftlog.times import when
 
+_DAYS = "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 _SHORTHANDS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -34,7 +35,17 @@ def read(value: Any) -> tuple[Rule, ...]:
 def _rule(written: str) -> Rule:
     if (daily := when.time_of_day(written)) is not None:
         return f"{daily.second} {daily.minute} {daily.hour} * * *"
+    if on_days := re.fullmatch(
+        rf"(?:every )?(weekday|weekend|{_DAYS}(?:[-,]{_DAYS})*)s?,? (?:at )?(.+)", written.lower()
+    ):
+        days = {"weekday": "mon-fri", "weekend": "sat,sun"}.get(on_days[1]) or re.sub(
+            r"(\w{3})\w*", r"\1", on_days[1]
+        )
+        if (at := when.time_of_day(on_days[2])) is not None:
+            return _rule(f"{at.minute} {at.hour} * * {days}")
     fields = _SHORTHANDS.get(written.lower(), written.lower()).split()
+    if len(fields) > 5 and re.fullmatch(r"[\d*][\d*/,-]*", fields[0]):
+        raise ValueError(f'give only the first five fields of a cron line: "{" ".join(fields[:5])}".')
     if len(fields) != 5:
         raise ValueError(f'"{written}" is not a time such as "06:00", a cron line of five fields, or "off".')
     fields[4] = re.sub(r"(?<!sun)(?<!0)-(sun|0)\b", "-7", fields[4])  # in "fri-sun", Sunday is 7

@@ -18,6 +18,7 @@ COMMANDS = {
     "Setting up": {
         "demo": "Watch a day's handovers, with scripted chats",
         "add": "Add an agent",
+        "job": "Give an agent work on a timetable",
         "service": "Install the daemon as a background service",
         "doctor": "Check that all will work unattended",
     },

@@ -1,18 +1,19 @@
 """`rename`."""
 
 import argparse
+import io
 import re
-import shlex
 import sqlite3
-from contextlib import suppress
+from contextlib import chdir, redirect_stdout, suppress
 
 from shiftlog.catchup import notebook
 from shiftlog.cli import arguments, output, start_stop
 from shiftlog.cli.arguments import Arguments
+from shiftlog.cli.dispatch import dispatch
 from shiftlog.config.load import load
 from shiftlog.config.schema import Agent
 from shiftlog.control import api, client
-from shiftlog.errors import DaemonDownError, ShiftlogError
+from shiftlog.errors import DaemonDownError, ShiftlogError, cause
 from shiftlog.home import Home
 from shiftlog.journal.opening import open_for_command
 from shiftlog.supervisor import renaming
@@ -49,23 +50,28 @@ def run(args: Arguments) -> None:
     agent = load().agents[new]
     lines = [
         f"Renamed {old} to {new}. Its notes are in {agent.notes}",
-        *_still_called(old, agent, home, args.clock.wall()),
+        *_pass_on(old, agent, home, args.clock.wall()),
     ]
     if orders.wanted and locks.claimant(home.daemon_lock) is not None:
         lines.append(f"Its new chat is starting. Talk to it: shiftlog attach {new}")
     output.print_either(args, {"old": old, "new": new}, *lines)
 
 
-def _still_called(old: str, agent: Agent, home: Home, now: float) -> list[str]:
-    """Lines that say where the old name remains: in instructions and tasks, which are not ours to change."""
+def _pass_on(old: str, agent: Agent, home: Home, now: float) -> list[str]:
+    """Give the agent its open tasks under its new name. Returns lines on that, and on what is left to do."""
     lines = []
     with suppress(OSError):
         if re.search(rf"(?i)(?<![\w-]){re.escape(old)}(?![\w-])", decode(agent.instructions.read_bytes())):
-            lines.append(f"Its instructions still say {old}. They are in {agent.instructions}")
+            lines.append(f"Its instructions still have the word {old}. They are in {agent.instructions}")
+    tasks = []
     with suppress(OSError, ShiftlogError, sqlite3.Error):
-        if tasks := notebook.open_tasks_of(old, home, agent.cwd, now):
-            lines.append(f"The notebook still has tasks of {old}'s. To pass them on, run in {agent.cwd}:")
-            lines += [
-                f"  shiftlog book edit {shlex.quote(one_line(task))} --owner {agent.name}" for task in tasks
-            ]
+        tasks = notebook.open_tasks_of(old, home, agent.cwd, now)
+    for task in tasks:
+        try:
+            with chdir(agent.cwd), redirect_stdout(io.StringIO()):
+                dispatch(["book", "edit", "--owner", agent.name, "--", task])
+        except (OSError, ShiftlogError) as error:
+            lines.append(f"The task {one_line(task)} is still {old}'s: {cause(error)}")
+        else:
+            lines.append(f"The task {one_line(task)} is now {agent.name}'s.")
     return lines

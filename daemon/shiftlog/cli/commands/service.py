@@ -8,7 +8,7 @@ from shiftlog.cli.arguments import Arguments
 from shiftlog.cli.dispatch import dispatch
 from shiftlog.config.load import load
 from shiftlog.home import Home
-from shiftlog.service import doctor, installing
+from shiftlog.service import doctor, installing, variables
 from shiftlog.service.system import System
 
 MORE_HELP = "Chats outlive a restart of the service."
@@ -17,7 +17,7 @@ parse = argparse.ArgumentParser.parse_args
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     verbs = parser.add_subparsers(dest="verb", required=True)
-    verbs.add_parser("install", help="install and start it; again after a change of PATH")
+    verbs.add_parser("install", help="install and start it; again after a change of PATH, proxy or keys")
     verbs.add_parser("restart", help="restart the daemon and no chat, as after an upgrade")
     choice = verbs.add_parser("uninstall", help="stop and remove it").add_mutually_exclusive_group()
     choice.add_argument(
@@ -51,6 +51,7 @@ def _uninstall(args: Arguments, home: Home, system: System) -> int:
             return code
         living = []
     manager.uninstall()
+    variables.path(home).unlink(missing_ok=True)
     print(f"Removed {manager.file}")
     if living:
         print(f"Still running, unwatched: {', '.join(living)}. To end them: shiftlog stop --all --now")

@@ -36,21 +36,29 @@ def serve(config: Config, journal: Journal, agent: Agent, job: Job, due: DueSlot
     with journal.db.transaction():
         if not due.claim():
             return
-        last, number = journal.jobs.get(agent.name, job.name), None
         if result is JobResult.WAITING:
-            _withdraw(journal, agent.name, last, now)
-            text = bundled.message("job", name=job.name, at=layout.minute(slot, config.zone), say=job.say)
-            sender, expires_at = Sender(Speaker.JOB, job.name), job.expires and slot + job.expires
-            number = journal.inbox.add(
-                agent.name, MessageKind.JOB, sender, now, text=text, expires_at=expires_at, topic=job.name
-            )
-        elif result is JobResult.FAILED:
+            give(config, journal, agent.name, job, slot, now)
+            return
+        last = journal.jobs.get(agent.name, job.name)
+        if result is JobResult.FAILED:
             text = f'The job "{job.name}" was not given, since its `only_if` went wrong: {why}.'
             journal.incidents.open(agent.name, IncidentKind.JOB_MISSED, text, now, topic=job.name)
         elif last.result == JobResult.FAILED:
             journal.incidents.close(agent.name, IncidentKind.JOB_MISSED, None, now, job.name)
-        if number or last.result not in _UNDER_WAY:  # an earlier slot's work is still to be heard of
-            journal.jobs.save(agent.name, job.name, LastSlot(result, why, number), notify=job.notify)
+        if last.result not in _UNDER_WAY:  # or an earlier slot's work is still to be heard of
+            journal.jobs.save(agent.name, job.name, LastSlot(result, why), notify=job.notify)
+
+
+def give(config: Config, journal: Journal, agent: str, job: Job, slot: float, now: float) -> int:
+    """Queue a job in place of any slot of it that still waits, and return the message's id."""
+    _withdraw(journal, agent, journal.jobs.get(agent, job.name), now)
+    text = bundled.message("job", name=job.name, at=layout.minute(slot, config.zone), say=job.say)
+    sender, expires_at = Sender(Speaker.JOB, job.name), job.expires and slot + job.expires
+    number = journal.inbox.add(
+        agent, MessageKind.JOB, sender, now, text=text, expires_at=expires_at, topic=job.name
+    )
+    journal.jobs.save(agent, job.name, LastSlot(JobResult.WAITING, None, number), notify=job.notify)
+    return number
 
 
 def forget_unlisted(config: Config, journal: Journal, now: float) -> None:
