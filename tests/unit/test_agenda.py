@@ -36,7 +36,7 @@ class Desk:
     def editor(self, owner=None):
         self.now += 1
         said = owners_words.read(self.home.owners_words("dray"))
-        return Editor(self.agenda, self.now, owner, lambda quote: proof.find(quote, said))
+        return Editor(self.agenda, self.now, owner, lambda quote, _: proof.find(quote, said))
 
     def add(self, kind, text, owner=None, **named):
         return self.editor(owner).add(NewItem(Kind(kind), text, **named))

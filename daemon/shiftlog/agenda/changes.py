@@ -40,7 +40,8 @@ class Editor:
     agenda: Agenda
     now: float
     owner: str | None  # their name, if it is the owner who acts
-    find_quote: Callable[[str], Proof | None] = lambda quote: None
+    # It is given a quote and a time. If all that it finds is no later, newer words may be on their way.
+    find_quote: Callable[[str, float], Proof | None] = lambda quote, stale_at: None
 
     @property
     def _by(self) -> str:
@@ -49,7 +50,8 @@ class Editor:
     def add(self, new: NewItem) -> Item:
         """Add an item, and return it. If the same is open already, that is returned."""
         new, items = _checked(new, self.now), self.agenda.items(self.now)
-        proved = self._prove(new.quote) if new.kind is Kind.ORDER and not self.owner else None
+        needs_proof = new.kind is Kind.ORDER and not self.owner
+        proved = self._prove(new.quote, items, new.replaces) if needs_proof else None
         replaced = self._to_end(items, new.replaces, proved) if new.replaces else None
         if replaced and replaced.kind is Kind.ORDER and new.kind is not Kind.ORDER:
             raise UsageError(f"{replaced.id} is an order, and only another order can replace it.")
@@ -73,8 +75,9 @@ class Editor:
         return self._write(record, new.quote, proved, for_everyone=new.for_everyone)
 
     def end(self, name: str, why: str = "", quote: str | None = None, *, is_answer: bool = False) -> Item:
-        proved = self._prove(quote) if quote is not None and not self.owner else None
-        item = self._to_end(self.agenda.items(self.now), name, proved)
+        items = self.agenda.items(self.now)
+        proved = self._prove(quote, items, name) if quote is not None and not self.owner else None
+        item = self._to_end(items, name, proved)
         title = f"{'Answered' if is_answer else 'Ended'} the {item.kind}: {one_line(item.text, 80)}"
         record = Record(ANSWER if is_answer else END, item.id, f"{title}\n{why}".strip(), self.now)
         self._remember_pin(record, item)
@@ -103,7 +106,7 @@ class Editor:
         theirs = (item.kind, item.by, item.agent is None, item.until, item.due, item.choices)
         return item.is_open and mine == theirs and same_words(item.text, new.text)
 
-    def _prove(self, quote: str | None) -> Proof:
+    def _prove(self, quote: str | None, items: list[Item], to_end: str | None) -> Proof:
         instead = "Keep it on your own word with `shiftlog note --pin`, or `shiftlog ask` your owner."
         if not quote:
             raise UsageError(f"an order needs --quote, with your owner's own words. With none: {instead}")
@@ -111,7 +114,9 @@ class Editor:
             raise UsageError(
                 f"that quote is too short to prove anything. Quote their whole sentence. Or: {instead}"
             )
-        if not (proved := self.find_quote(quote)):
+        over = (item for item in items if not item.is_open or item.id == (to_end or "").lower())
+        stale_at = max((item.since for item in over if item.kind is Kind.ORDER), default=0.0)
+        if not (proved := self.find_quote(quote, stale_at)):
             raise ShiftlogError(
                 "that quote is not found in anything that your owner is proved to have said to you. Copy "
                 f"their words exactly. Files, posts, jobs and colleagues do not count. {instead}"

@@ -54,8 +54,11 @@ def report(args: Arguments, agenda: Agenda, item: Item, advice: str = "") -> Non
     output.print_either(args, item.as_json(agenda.zone), *lines)
 
 
-def _find_quote(agenda: Agenda, clock: Clock, quote: str) -> Proof | None:
-    """The proof of a quote. What was typed a moment ago may be only in the chat's transcript so far."""
+def _find_quote(agenda: Agenda, clock: Clock, quote: str, stale_at: float) -> Proof | None:
+    """The proof of a quote. What was typed a moment ago may be only in the chat's transcript so far.
+
+    The owner may have used the same words before, so one from no later than `stale_at` is waited on too.
+    """
     path, deadline = agenda.home.owners_words(agenda.agent), clock.awake() + RECORDING_WAIT
     with suppress(OSError, ShiftlogError):  # a sandbox may reach none of this
         if locks.claimant(agenda.home.daemon_lock) is None:
@@ -64,6 +67,8 @@ def _find_quote(agenda: Agenda, clock: Clock, quote: str) -> Proof | None:
                 for event in live.unrecorded(own_files.config(), journal, agenda.agent, clock)[0]:
                     if event.is_typed_by_owner:
                         owners_words.add(path, event.text, event.at)
-    while not (found := proof.find(quote, owners_words.read(path))) and clock.awake() < deadline:
+    while True:
+        found = proof.find(quote, owners_words.read(path))
+        if (found and found.at > stale_at) or clock.awake() >= deadline:
+            return found
         clock.sleep(0.1)
-    return found
