@@ -1,6 +1,7 @@
 """An agent whose chat is a real harness."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from shiftlog.config.load import load
@@ -37,6 +38,18 @@ class RealAgent(Agent):
         self.type(text, chat)
         until(lambda: sum(answered is moves for answered in script.answered) > before, text)
         until(lambda: chat.look_once().activity == "idle", f"the end of the turn for {text}")
+
+    def refuse(self):
+        """Press Esc at a permission prompt. A fresh one ignores keys, and a quick second Esc opens a menu."""
+        chat = self.chat()
+
+        def has_gone():
+            with chat.holder.connect() as connection:
+                connection.send("keys", b"\x1b")
+            with suppress(AssertionError):
+                return until(lambda: chat.look_once().activity != "blocked", patience=3)
+
+        until(has_gone, "the prompt to go")
 
     def clear(self, harness):
         if harness != "codex":

@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from shiftlog import bundled
+from shiftlog.harness import profile
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
 from shiftlog.messages.message import MessageKind
@@ -204,27 +205,58 @@ def test_after_sigkill_the_seed_names_the_file_being_edited(office, model, runni
 def test_each_form_in_the_standing_instructions_runs_with_no_prompt(office, model, running, harness):
     dray = running()
     office.run("book", "init", cwd=dray.repo.path)
-    dray.converse("Please ask me before any refund over 200")
-    standing = (bundled.folder("agents") / "messages/standing.md").read_text()
-    forms = [form.replace("\n", " ") for form in re.findall(r"`(shiftlog [^`]+)`", standing)]
-    forms += ["shiftlog --help", "shiftlog todo --help", "shiftlog book --help"]
-    forms = [form.replace("COMMAND", "order").replace("NAME", "owner") for form in forms]
-    forms.remove("shiftlog pickup")  # which it has run, with its code
-    model.script["Try them all"] = [*(("run", form) for form in forms), ("say", "All run.")]
-    office.run("send", "dray", "Try them all")
-    until(lambda: dray.status()["activity"] == "blocked" or "All run." in dray.screen(), patience=300)
-    assert dray.status()["activity"] != "blocked"
-    assert {item["kind"] for item in office.json("agenda")["items"]} == {"order", "pin", "todo", "question"}
 
-    question = office.json("agenda")["items"][-1]["id"]
-    for command in (f"answer {question} yes", "stop dray", "pair --off"):
-        dray.settled()
-        model.script[prompt := f"Now try {command}"] = [("run", f"shiftlog {command}"), ("say", "Tried.")]
-        office.run("send", "dray", prompt)
-        if harness != "codex":  # whose sandbox runs it with no way to the daemon or the home
-            dray.wait(activity="blocked")
-            with dray.chat().holder.connect() as connection:
-                until(lambda: connection.send("keys", b"\x1b") or dray.status()["activity"] != "blocked")
-        else:
-            until(lambda prompt=prompt: model.script[prompt] in model.script.answered)
-    assert dray.settled() and office.json("agenda")["items"][-1]["id"] == question
+    def is_prompted(*commands, saying="Go on"):
+        """Have the chat run these in one turn. A prompt is refused."""
+        prompt = f"{saying} ({len(model.script)})"
+        moves = model.script[prompt] = [*(("run", command) for command in commands), ("say", "Tried.")]
+        chat = dray.chat()
+        until(lambda: (seen := chat.look_once()).can_type and seen.activity == "idle")
+        dray.type(prompt)
+        until(lambda: moves in model.script.answered or chat.look_once().activity == "blocked", patience=300)
+        if moves not in model.script.answered:
+            print(dray.screen())
+            dray.refuse()
+        return moves not in model.script.answered
+
+    def open_items():
+        return {item["kind"]: item["id"] for item in office.json("agenda")["items"]}
+
+    standing = profile.load(bundled.folder("agents") / f"profiles/{harness}.toml").message(
+        "standing", agent="dray", owner="Tester", notes=str(dray.notes)
+    )
+    forms = re.findall(r"`(shiftlog [^`]+)`", standing) + re.findall(
+        r"(?ms)^shiftlog note .*?(?=\n\n)", standing
+    )
+    forms = [form.replace("COMMAND", "order").replace("NAME", "kim") for form in forms]
+    forms.remove("shiftlog pickup")  # which it has run, with its code
+    replace_order, end_order, end_todo = (form for form in forms if " ID " in form)
+    forms = [form for form in forms if " ID " not in form]
+    forms += ["shiftlog --help", "shiftlog book --help", "shiftlog book add --help"]
+    assert not is_prompted(*forms, saying="Please ask me before any refund over 200")
+    first = open_items()
+    assert first.keys() == {"order", "pin", "todo", "question"}
+    assert "where things stand\nDone: ..." in dray.notes.read_text()
+    assert "kim" in office.run("board").stdout
+    assert "Title" in office.run("book", "list", cwd=dray.repo.path).stdout
+    assert all(f"usage: shiftlog {words}" in model.heard() for words in ("COMMAND", "order", "book add"))
+
+    changes = replace_order.replace("ID", first["order"]), end_todo.replace("ID", first["todo"])
+    assert not is_prompted(*changes, saying="Change it, in their words")
+    order = open_items()["order"]
+    assert order != first["order"]
+    # The same words as before, so the proof must wait for the newer message to be recorded.
+    assert not is_prompted(end_order.replace("ID", order), saying="End it, in their words")
+    left = open_items()
+    assert left.keys() == {"pin", "question"}
+
+    pid = dray.status()["pid"]
+    for command in (f"answer {left['question']} yes", "stop dray", "stop dray --now", "pair --off"):
+        # Codex asks nothing, but its sandbox has no way to the daemon or the home.
+        assert is_prompted(f"shiftlog {command}") == (harness != "codex"), command
+    # Codex goes on with its turn while a slow command still runs.
+    until(lambda: not any("shiftlog stop dray" in command for command in office.commands()))
+    status = dray.settled()
+    assert (status["pid"], status["inbox"], dray.handovers(), open_items()) == (pid, [], [], left)
+    if harness == "codex":
+        assert "only the owner can answer" in model.heard()
