@@ -100,11 +100,16 @@ def anthropic(body, number, tokens, script):
         "call": value,
         "mail": ("mcp__mail__send_email", value),
     }
-    if kind == "say":
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": value}
+    return anthropic_events(body, number, tokens, value if kind == "say" else tools[kind])
+
+
+def anthropic_events(body, number, tokens, reply):
+    """The stream for a reply, which is text, or a tool's name and its input."""
+    if is_text := isinstance(reply, str):
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply}
     else:
-        block = {"type": "tool_use", "id": f"toolu_{number}", "name": tools[kind][0], "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(tools[kind][1])}
+        block = {"type": "tool_use", "id": f"toolu_{number}", "name": reply[0], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply[1])}
     usage = {"input_tokens": tokens, "output_tokens": 1}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": body["model"]}
     return [
@@ -114,7 +119,7 @@ def anthropic(body, number, tokens, script):
         {"type": "content_block_stop", "index": 0},
         {
             "type": "message_delta",
-            "delta": {"stop_reason": "end_turn" if kind == "say" else "tool_use"},
+            "delta": {"stop_reason": "end_turn" if is_text else "tool_use"},
             "usage": {"output_tokens": 10},
         },
         {"type": "message_stop"},
