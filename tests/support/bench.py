@@ -9,7 +9,7 @@ from shiftlog.messages.sender import Sender, Speaker
 from shiftlog.shift import effects as fx
 from shiftlog.shift import events as e
 from shiftlog.shift.machine import advance
-from shiftlog.shift.model import Phase
+from shiftlog.shift.model import Handover, Phase, Reason
 from shiftlog.shift.state import State
 from shiftlog.terminal.activity import Activity
 from shiftlog.times.clock import Now
@@ -115,6 +115,8 @@ def bench_in(phase):
         bench.effects.clear()
         return bench
     bench = Bench()
+    if phase is Phase.ADOPTING:  # as `add --adopt` leaves it
+        bench.state = State(departure=Handover(1, Reason.ADOPTED, bench.now.wall))
     path = [
         lambda: bench.send(e.Resumed()),
         lambda: bench.of_shift(e.Prepared),

@@ -1,6 +1,6 @@
 """The real daemon, which sends itself SIGKILL at the Nth step after a restart order, or after it starts.
 
-usage: doomed_daemon.py before|after|key|inbox N [at-once] run
+usage: doomed_daemon.py before|after|key|inbox|append N [at-once] run
 """
 
 import os
@@ -9,6 +9,7 @@ import sys
 from types import SimpleNamespace
 
 from shiftlog.cli.main import main
+from shiftlog.history import appending
 from shiftlog.journal.inbox import Inbox
 from shiftlog.journal.store import Journal
 from shiftlog.messages.typist import Typist
@@ -37,16 +38,17 @@ def doomed_write(self, *arguments):
     count("key")
 
 
-def doomed(change):
+def doomed(change, moment="inbox"):
     def doomed_change(self, *arguments, **named):
-        count("inbox")
+        count(moment)
         answer = change(self, *arguments, **named)
-        count("inbox")
+        count(moment)
         return answer
 
     return doomed_change
 
 
 Inbox.add, Inbox.hand_over, Inbox.end = doomed(Inbox.add), doomed(Inbox.hand_over), doomed(Inbox.end)
+appending.add = doomed(appending.add, "append")
 Journal.save, Typist.wrote = doomed_save, doomed_write
 sys.exit(main(["run"]))

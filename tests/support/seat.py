@@ -9,9 +9,11 @@ from support.office import SHIFTLOG, until
 
 
 class Seat:
-    def __init__(self, office, *arguments, size=(30, 100), command="attach"):
-        words = [*SHIFTLOG[1:], command, *arguments]
-        self.process = pexpect.spawn(SHIFTLOG[0], words, env=office.env, dimensions=size)
+    def __init__(
+        self, office, *arguments, size=(30, 100), command="attach", program=None, env=None, cwd=None
+    ):
+        first, *words = program or [*SHIFTLOG, command, *arguments]
+        self.process = pexpect.spawn(first, words, env=office.env | (env or {}), cwd=cwd, dimensions=size)
         self.output = b""
         self.screen = Screen(*size)
 

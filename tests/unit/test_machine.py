@@ -55,38 +55,42 @@ EVENTS = {
     "Seen cleared": Bench.clear,
     "Recovered": lambda b: b.of_shift(e.Recovered, True),
     "Reseeded": lambda b: b.of_shift(e.Reseeded, True),
+    "StillAdopting": lambda b: b.of_shift(e.StillAdopting, "it lives"),
+    "Adopted": lambda b: b.of_shift(e.Adopted),
 }
 # The phase after each event, by its first four letters. A dot is no change.
 EXPECTED = """
-                stop prep laun star runn wait queu chec aski clos kill swee back fail rese reco
-Start           prep .    .    .    .    .    .    .    .    .    .    .    prep prep .    .
-Restart         prep .    .    .    queu queu .    .    .    .    .    .    prep prep .    .
-Stop            .    swee kill .    queu queu .    .    .    .    .    .    stop stop .    .
-Stop now        .    swee kill clos clos clos clos clos clos .    .    .    stop stop clos stop
-Removed         .    swee kill .    queu queu .    .    .    .    .    .    stop stop .    .
-PutBack         .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Due             .    .    .    .    wait .    .    .    .    .    .    .    .    .    .    .
-HandoverNeeded  .    .    .    .    wait .    .    .    .    .    .    .    .    .    .    .
-Admitted        .    .    .    .    .    .    chec .    .    .    .    .    .    .    .    .
-Resumed         prep .    prep .    .    .    .    .    .    .    .    .    .    .    .    .
-Resumed reboot  prep swee swee swee swee swee swee swee swee swee swee .    swee swee swee swee
-Stalled         .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Vanished        .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
-InboxChanged    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Tick            .    swee swee .    .    queu chec runn clos kill swee .    prep prep clos prep
-NotesInUse      .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Prepared        .    laun .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Launched        .    .    star .    .    .    .    .    .    .    .    .    .    .    .    .
-LaunchFailed    .    swee swee .    .    .    .    .    .    .    .    .    .    .    .    .
-Seen            .    .    .    runn .    queu .    .    .    .    .    .    .    .    .    .
-Delivered       .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Checked         .    .    .    .    .    .    .    aski .    .    .    .    .    .    .    .
-Rechecked       .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
-Exited          .    .    .    swee swee swee swee swee swee swee swee .    .    .    swee .
-Swept           .    .    .    .    .    .    .    .    .    .    .    prep .    .    .    .
-Seen cleared    .    .    .    rese rese rese rese rese clos .    .    .    .    .    .    .
-Recovered       .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    prep
-Reseeded        .    .    .    .    .    .    .    .    .    .    .    .    .    .    star .
+                stop prep laun star runn wait queu chec aski clos kill swee back fail rese reco adop
+Start           prep .    .    .    .    .    .    .    .    .    .    .    prep prep .    .    .
+Restart         prep .    .    .    queu queu .    .    .    .    .    .    prep prep .    .    .
+Stop            .    swee kill .    queu queu .    .    .    .    .    .    stop stop .    .    stop
+Stop now        .    swee kill clos clos clos clos clos clos .    .    .    stop stop clos stop stop
+Removed         .    swee kill .    queu queu .    .    .    .    .    .    stop stop .    .    stop
+PutBack         .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Due             .    .    .    .    wait .    .    .    .    .    .    .    .    .    .    .    .
+HandoverNeeded  .    .    .    .    wait .    .    .    .    .    .    .    .    .    .    .    .
+Admitted        .    .    .    .    .    .    chec .    .    .    .    .    .    .    .    .    .
+Resumed         prep .    prep .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Resumed reboot  prep swee swee swee swee swee swee swee swee swee swee .    swee swee swee swee .
+Stalled         .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Vanished        .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+InboxChanged    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Tick            .    swee swee .    .    queu chec runn clos kill swee .    prep prep clos prep .
+NotesInUse      .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Prepared        .    laun .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Launched        .    .    star .    .    .    .    .    .    .    .    .    .    .    .    .    .
+LaunchFailed    .    swee swee .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Seen            .    .    .    runn .    queu .    .    .    .    .    .    .    .    .    .    .
+Delivered       .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Checked         .    .    .    .    .    .    .    aski .    .    .    .    .    .    .    .    .
+Rechecked       .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Exited          .    .    .    swee swee swee swee swee swee swee swee .    .    .    swee .    .
+Swept           .    .    .    .    .    .    .    .    .    .    .    prep .    .    .    .    .
+Seen cleared    .    .    .    rese rese rese rese rese clos .    .    .    .    .    .    .    .
+Recovered       .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    prep .
+Reseeded        .    .    .    .    .    .    .    .    .    .    .    .    .    .    star .    .
+StillAdopting   .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .
+Adopted         .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    .    prep
 """
 
 
@@ -95,6 +99,12 @@ def test_each_event_has_at_most_one_rule_in_each_phase():
     assert len(pairs) == len(set(pairs))
     assert {event for event, _ in pairs} == set(get_args(e.Event))
     assert {name.split()[0] for name in EVENTS} == {event.__name__ for event, _ in pairs}
+
+
+def edges_of(move, phase):
+    bench = bench_in(phase)
+    move(bench)
+    return bench.edges
 
 
 def test_every_declared_transition_can_happen():
@@ -123,7 +133,11 @@ def test_every_declared_transition_can_happen():
         stopped = bench_in(Phase.RECOVERING)
         for event in (e.Removed(), e.Stop(now=True), order):
             stopped.send(event)
-        bench.edges |= stopped.edges
+        adopting = bench_in(Phase.ADOPTING)
+        for event in (e.Stop(), e.Start(), e.Removed(), order, e.Adopted(0, None, True)):
+            adopting.send(event)
+        bench.edges |= stopped.edges | adopting.edges
+    bench.edges |= {edge for move in moves for edge in edges_of(move, Phase.ADOPTING)}
     for phase in list(Phase) * 2000:
         bench.state, bench.now = starts[phase].state, starts[phase].now
         for move in dice.choices(moves, k=dice.randint(1, 4)):
@@ -152,6 +166,18 @@ def test_a_deadline_belongs_to_one_shift(phase):
     for stale in (e.Tick(before.shift - 1), e.Exited(before.shift - 1, "died", True)):
         assert bench.send(stale) == []
         assert bench.state == before
+
+
+def test_no_chat_starts_before_the_old_one_is_adopted_however_long_that_takes():
+    bench = bench_in(Phase.ADOPTING)
+    for move in ("StillAdopting", "Tick", "Resumed reboot", "Stop", "Start", "Restart", "Tick", "Tick"):
+        EVENTS[move](bench)
+    assert (bench.state.phase, bench.state.shift) == (Phase.ADOPTING, 0)
+    assert bench.alerts() == [("cannot-start", False), ("cannot-start", True), ("cannot-start", False)]
+    bench.of_shift(e.Adopted, NOTHING, True)
+    bench.of_shift(e.Recovered, True)
+    bench.launch()
+    assert (bench.state.shift, bench.state.arrival.recovery, bench.state.incidents) == (1, "recovered", {})
 
 
 def test_sleep_does_not_use_up_the_time_for_notes():

@@ -324,6 +324,10 @@ def _account(dated: DatedNotes, last: Handover | None, since: float, now: float,
         entry = f"Your last entry is from {local_time.stamp(since, tz)}, {durations.spell(now - since)} ago."
     if last is None or last.reason is Reason.FIRST or last.stopped_at is None:
         return entry
+    if last.reason is Reason.ADOPTED:
+        return (
+            f"You take over from a chat that shiftlog did not start, which counts as the last shift. {entry}"
+        )
     if last.reason is Reason.CLEAR:
         how = "was cleared"
     elif last.stop is Ending.CRASHED:

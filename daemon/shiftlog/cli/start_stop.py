@@ -132,7 +132,7 @@ def _outcomes(
 def describe_step(state: State) -> str | None:
     if state.phase is Phase.QUEUED and not state.due.new_version:
         return "waiting its turn"
-    if state.detail and state.phase in (Phase.QUEUED, Phase.ASKING, Phase.PREPARING):
+    if state.detail and state.phase in (Phase.QUEUED, Phase.ASKING, Phase.ADOPTING, Phase.PREPARING):
         return state.detail
     if state.phase is Phase.ASKING:
         unasked = state.has_waiting(MessageKind.REQUEST)

@@ -134,6 +134,11 @@ class Profile:
         v.listed(v.text), [], "Stands for {servers_off}, once for each server's {name}."
     )
     resumes: tuple[str, ...] = key(v.listed(v.word), [], "Arguments with which it goes on with an old chat.")
+    shared_server: str | None = key(
+        v.pattern,
+        None,
+        "Found in the command line of a process of its own that outlives the chats it serves.",
+    )
     compact: str | None = key(v.text, None, "The command with which a person compacts a chat.")
     clear_keeps_background: bool = key(v.flag, False, "Timers and background jobs outlive /clear.")
     hooks_tell_of_clear: bool = key(

@@ -34,6 +34,7 @@ class FollowedFile:
     at: float = 0.0  # of its latest row that had a time
     copied_until: float = 0.0  # rows no later than this are copies from the file before it
     memory: dict[str, str] = field(default_factory=dict)
+    broken_rows: int = 0  # that were too long, or not JSON
 
 
 @dataclass
@@ -106,6 +107,7 @@ class Following:
         transcript = (self.current or "") if file.in_subagent else file.path
         for line in _whole_rows(file, room):
             row, stamp = _parsed(line)
+            file.broken_rows += not row and not line.isspace()
             if stamp:  # rows are a little out of order, and the file is right
                 file.at = max(file.at, min(stamp, now))
             facts = list(_sound_facts(reader, row, file.memory)) if row else []

@@ -118,7 +118,7 @@ class ShiftStore:
         content = appending.read(self._path(self.progress))
         size, texts = len(content), []
         for event in events:
-            if kept := _within_limits(event, size):
+            if kept := within_limits(event, size):
                 texts.append(markdown.render(kept, self._tz))
                 size += len(texts[-1].encode())
         return appending.numbered(texts, content)
@@ -157,7 +157,8 @@ class ShiftStore:
         return progress
 
 
-def _within_limits(event: Event, size: int) -> Event | None:
+def within_limits(event: Event, size: int) -> Event | None:
+    """What a file that has reached `size` keeps of an event."""
     is_routine = event.kind is Kind.ACTION and event.outcome is ActionOutcome.DONE
     is_owners = event.by is Speaker.OWNER
     if (size > SHIFT_LIMIT and not is_owners) or (

@@ -41,7 +41,7 @@ def outcome(handover: Handover) -> str:
     stop, notes = handover["stop"], handover["notes"]
     if stop is None or notes is None or handover["stopped_at"] is None:
         return "under way"
-    how = "cleared" if handover["reason"] == "clear" else stop
+    how = {"clear": "cleared", "adopted": "adopted"}.get(handover["reason"], stop)
     if handover["recovered"]:
         return f"{how}, recovered"
     return "crashed" if stop == "crashed" else f"{how}, {_NOTES[notes]}"

@@ -283,7 +283,7 @@ class _Inspection:
         gap = 0.0 if state.off_duty_since is None else self.now.awake - state.off_duty_since
         if state.phase is Phase.RECOVERING:
             doing = "the last chat's notes are being recovered"
-        elif state.phase is Phase.PREPARING and state.detail:
+        elif state.phase in (Phase.ADOPTING, Phase.PREPARING) and state.detail:
             doing = state.detail
         else:
             doing = f"it is {state.phase}"
@@ -320,6 +320,8 @@ class _Inspection:
         name, state, tz, remarks = self.agent.name, self.row.state, self.config.zone, []
         if state.phase in (Phase.WAITING, Phase.QUEUED, Phase.ASKING) and state.detail:
             remarks.append(f"{name}'s handover is deferred: {state.detail}.")
+        if state.phase is Phase.ADOPTING and state.detail:
+            remarks.append(f"{name}'s first chat is waiting: {state.detail}.")
         if state.phase is Phase.RECOVERING:
             remarks.append(
                 f"A copy of {name}'s last chat is being asked for the notes that it did not write."

@@ -1,22 +1,16 @@
 """`doctor`'s checks of one agent."""
 
-import os
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
-
-import psutil
 
 from shiftlog.catchup.repository import NotARepositoryError, Repository
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import preflight, profile
+from shiftlog.harness import outsiders, preflight, profile
 from shiftlog.harness.launcher import Launcher
 from shiftlog.notes.reading import json_lines
 from shiftlog.service.findings import Finding, advise, attempt
-from shiftlog.terminal import HOLDER_MODULE
-from shiftlog.terminal.processes import UNREADABLE
 
 
 def examine(config: Config, agent: Agent) -> Iterator[Finding]:
@@ -49,7 +43,7 @@ def examine(config: Config, agent: Agent) -> Iterator[Finding]:
         yield Finding("command", "warning", warning, f"Take it out of `command` {where}")
     for repository in agent.catch_up_folders:
         yield _check_git(repository)
-    others = ", ".join(map(str, _unsupervised_chats(launcher)))
+    others = ", ".join(map(str, outsiders.in_folder(launcher)))
     yield advise(
         "other chats",
         not others,
@@ -100,31 +94,3 @@ def _check_git(folder: Path) -> Finding:
             fix = f"If you trust its owner: git config --global --add safe.directory {folder}"
         return Finding("git", "failed", str(error), fix)
     return Finding("git", "ok", f"{folder} can be read.")
-
-
-def _unsupervised_chats(launcher: Launcher) -> list[int]:
-    """The pids of processes that run the agent's program in its folder, and are under no holder."""
-    name, cwd = Path(launcher.command[0]).name, os.path.realpath(launcher.agent.cwd)
-    script = []
-    if not launcher.profile.command:
-        # A generic command may be an interpreter, and then its script tells it from others.
-        script = [word for word in launcher.command[1:] if not word.startswith(("-", "{"))][:1]
-    pids = []
-    for process in psutil.process_iter():
-        with suppress(*UNREADABLE):
-            words = process.cmdline()
-            same_program = _plain(name) in map(_plain, words[:2]) and set(script) <= set(words)
-            if same_program and process.cwd() == cwd and not any(map(_is_holder, process.parents())):
-                pids.append(process.pid)
-    return pids
-
-
-def _plain(program: str) -> str:
-    """A program's name without case or version: on a Mac, `python3` shows in `ps` as `Python`."""
-    return Path(program).name.lower().rstrip("0123456789.")
-
-
-def _is_holder(process: psutil.Process) -> bool:
-    with suppress(*UNREADABLE):
-        return HOLDER_MODULE in process.cmdline()
-    return False

@@ -13,6 +13,7 @@ from shiftlog.times import durations
 
 PREPARE_LIMIT = 600.0
 LAUNCH_LIMIT = 150.0
+ADOPTION_PATIENCE = 300.0  # then the owner is told, and the wait goes on
 SEED_LIMIT = 60.0
 RECOVERY_MARGIN = 0.5  # so that the work can say why it failed
 RECHECK_PAUSES = (2.0, 60.0)  # the first, and the longest
@@ -103,8 +104,12 @@ def note_crash(step: Transition, handover: Handover) -> None:
 
 
 def begin_shift(step: Transition, _: Tick | None = None) -> None:
-    """Begin to prepare a new shift (step 6), unless the last chat's notes must be recovered first."""
+    """Begin to prepare a new shift (step 6), unless the last chat must be adopted or recovered first."""
     state = step.state
+    if state.is_to_adopt:
+        state.boot, state.off_duty_since = step.now.boot, step.now.awake
+        step.enter(Phase.ADOPTING, ADOPTION_PATIENCE)
+        return
     if _recovery_is_due(step):
         _recover(step)
         return

@@ -12,6 +12,11 @@ from shiftlog.shift.model import Handover
 
 
 @dataclass(frozen=True)
+class Adopt:
+    """Read a chat that shiftlog did not start into the history."""
+
+
+@dataclass(frozen=True)
 class Prepare:
     """Freeze the settings, mark the notes and compose the seed. Answers Prepared, or why not."""
 
@@ -144,7 +149,7 @@ class RepeatJob:
     id: int
 
 
-PhaseWork = Prepare | Launch | Check | Close | Sweep | Recover | Reseed
+PhaseWork = Adopt | Prepare | Launch | Check | Close | Sweep | Recover | Reseed
 Work = PhaseWork | Look | Deliver | Recheck
 Write = (
     SaveHandover

@@ -224,6 +224,17 @@ class Swept(OfShift):
 
 
 @dataclass(frozen=True)
+class StillAdopting(OfShift):
+    why: str
+
+
+@dataclass(frozen=True)
+class Adopted(OfShift):
+    notes: NotesReading | None = None
+    is_recoverable: bool = False  # a copy of the old chat could be asked for notes
+
+
+@dataclass(frozen=True)
 class Recovered(OfShift):
     has_notes: bool
 
@@ -260,6 +271,8 @@ Event = (
     | Rechecked
     | Exited
     | Swept
+    | StillAdopting
+    | Adopted
     | Recovered
     | Reseeded
 )

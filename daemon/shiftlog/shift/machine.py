@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.messages.message import MessageKind
-from shiftlog.shift import arrival, departure, due, forgetting, health, inbox, orders, turns
+from shiftlog.shift import adopting, arrival, departure, due, forgetting, health, inbox, orders, turns
 from shiftlog.shift import events as e
 from shiftlog.shift.effects import Effect, Recheck
 from shiftlog.shift.model import (
@@ -163,34 +163,37 @@ _LEAVING = (*ENDING, P.SWEEPING)
 
 RULES = (
     # Orders
-    Rule(e.Start, (P.STOPPED,), orders.start, _BEGINNING),
+    Rule(e.Start, (P.STOPPED,), orders.start, (P.ADOPTING, *_BEGINNING)),
     Rule(e.Start, PAUSED, orders.start, (P.PREPARING,)),
     Rule(e.Start, _all_but(*BETWEEN_SHIFTS), orders.start),
-    Rule(e.Restart, (P.STOPPED,), orders.start, _BEGINNING),
+    Rule(e.Restart, (P.STOPPED,), orders.start, (P.ADOPTING, *_BEGINNING)),
     Rule(e.Restart, PAUSED, orders.start, (P.PREPARING,)),
     Rule(e.Restart, _AT_WORK, orders.restart, (P.QUEUED,)),
     Rule(e.Restart, (P.STARTING, P.RESEEDING, P.QUEUED, P.CHECKING), orders.restart),
     Rule(e.Restart, _all_but(*BETWEEN_SHIFTS, *ON_DUTY), orders.start),
-    Rule(e.Stop, (*BETWEEN_SHIFTS, P.RECOVERING), orders.stop, (P.STOPPED,)),
+    Rule(e.Stop, (*BETWEEN_SHIFTS, P.ADOPTING, P.RECOVERING), orders.stop, (P.STOPPED,)),
     Rule(e.Stop, (P.PREPARING,), orders.stop, (P.SWEEPING,)),
     Rule(e.Stop, (P.LAUNCHING,), orders.stop, (P.KILLING,)),
     Rule(e.Stop, _AT_WORK, orders.stop, (P.QUEUED, P.CLOSING)),
     Rule(e.Stop, (P.STARTING, P.RESEEDING, P.QUEUED, P.CHECKING, P.ASKING), orders.stop, (P.CLOSING,)),
     Rule(e.Stop, _LEAVING, orders.stop),
-    Rule(e.Removed, BETWEEN_SHIFTS, orders.removed, (P.STOPPED,)),
+    Rule(e.Removed, (*BETWEEN_SHIFTS, P.ADOPTING), orders.removed, (P.STOPPED,)),
     Rule(e.Removed, (P.PREPARING,), orders.removed, (P.SWEEPING,)),
     Rule(e.Removed, (P.LAUNCHING,), orders.removed, (P.KILLING,)),
     Rule(e.Removed, _AT_WORK, orders.removed, (P.QUEUED,)),
-    Rule(e.Removed, _all_but(*BETWEEN_SHIFTS, *BEFORE_CHAT, *_AT_WORK), orders.removed),
-    Rule(e.PutBack, (P.STOPPED,), orders.put_back, _BEGINNING),
+    Rule(e.Removed, _all_but(*BETWEEN_SHIFTS, P.ADOPTING, *BEFORE_CHAT, *_AT_WORK), orders.removed),
+    Rule(e.PutBack, (P.STOPPED,), orders.put_back, (P.ADOPTING, *_BEGINNING)),
     Rule(e.PutBack, _all_but(*BETWEEN_SHIFTS), orders.put_back),
     # The daemon itself
-    Rule(e.Resumed, (P.STOPPED,), orders.resumed, (P.PREPARING, P.RUNNING)),
+    Rule(e.Resumed, (P.STOPPED,), orders.resumed, (P.ADOPTING, P.PREPARING, P.RUNNING)),
+    Rule(e.Resumed, (P.ADOPTING,), orders.resumed),
     Rule(e.Resumed, (P.LAUNCHING,), orders.resumed, (P.PREPARING, P.SWEEPING)),
-    Rule(e.Resumed, _all_but(P.STOPPED, P.LAUNCHING), orders.resumed, (P.SWEEPING,)),
+    Rule(e.Resumed, _all_but(P.STOPPED, P.ADOPTING, P.LAUNCHING), orders.resumed, (P.SWEEPING,)),
     Rule(e.Stalled, Phase, orders.stalled),
     Rule(e.InboxChanged, Phase, inbox.inbox_changed),
     # The start of a shift
+    Rule(e.StillAdopting, (P.ADOPTING,), adopting.wait),
+    Rule(e.Adopted, (P.ADOPTING,), adopting.adopted, _BEGINNING),
     Rule(e.NotesInUse, (P.PREPARING,), arrival.wait_for_notes_file),
     Rule(e.Prepared, (P.PREPARING,), arrival.prepared, (P.LAUNCHING,)),
     Rule(e.Launched, (P.LAUNCHING,), arrival.launched, (P.STARTING,)),
@@ -217,6 +220,7 @@ RULES = (
     Rule(e.Swept, (P.SWEEPING,), departure.swept, (*_BEGINNING, *BETWEEN_SHIFTS)),
     Rule(e.Recovered, (P.RECOVERING,), arrival.recovered, (P.PREPARING, P.STOPPED)),
     # Deadlines
+    Rule(e.Tick, (P.ADOPTING,), _at_deadline(adopting.is_late)),
     Rule(e.Tick, BEFORE_CHAT, _at_deadline(_launch_timed_out), (P.SWEEPING,)),
     Rule(e.Tick, (P.STARTING,), _at_deadline(_start_timed_out), (P.CLOSING,)),
     Rule(e.Tick, (P.RUNNING,), _at_deadline(None)),

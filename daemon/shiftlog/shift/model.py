@@ -7,6 +7,7 @@ from typing import Protocol
 
 class Phase(StrEnum):
     STOPPED = "stopped"
+    ADOPTING = "adopting"  # a chat that shiftlog did not start is read into the history, once it has ended
     PREPARING = "preparing"  # freezing the settings, marking the notes, composing the seed
     LAUNCHING = "launching"  # starting the holder and the chat
     STARTING = "starting"  # the chat lives, and the seed's turn has not begun
@@ -35,6 +36,7 @@ BETWEEN_SHIFTS = (Phase.STOPPED, *PAUSED)
 
 class Reason(StrEnum):
     FIRST = "first"  # an agent's very first start: it has a receipt, but is no handover
+    ADOPTED = "adopted"  # from a chat that shiftlog did not start
     SCHEDULE = "schedule"
     MANUAL = "manual"
     STOP = "stop"

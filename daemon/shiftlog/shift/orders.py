@@ -29,7 +29,7 @@ def restart(step: Transition, _: Restart) -> None:
 def stop(step: Transition, order: Stop) -> None:
     state = step.state
     state.orders.wanted, state.orders.resume_at = False, order.until
-    if state.phase in BETWEEN_SHIFTS:
+    if state.phase in (*BETWEEN_SHIFTS, Phase.ADOPTING):
         arrival.stay_stopped(step)
     elif state.phase is Phase.PREPARING:
         departure.sweep(step, None)
@@ -69,12 +69,14 @@ def _hand_over(step: Transition, reason: Reason) -> None:
 def resumed(step: Transition, event: Resumed) -> None:
     state = step.state
     if state.phase is Phase.STOPPED:
-        if event.living is not None:  # the journal was lost, and the chat was not
+        if event.living is not None and not state.is_to_adopt:  # the journal was lost, and the chat was not
             state.shift, state.boot, state.orders.wanted = event.living, step.now.boot, True
             state.chat = ChatState(step.now.wall, step.now.awake, activity_since=step.now.awake)
             step.enter(Phase.RUNNING, None)
         elif state.orders.wanted:
             arrival.begin_shift(step)
+    elif state.phase is Phase.ADOPTING:  # it has had no process, so a reboot leaves nothing to sweep
+        arrival.begin_shift(step)
     elif state.boot != step.now.boot:
         _after_reboot(step)
     elif state.phase is Phase.LAUNCHING:  # the seed may be stale by now

@@ -146,6 +146,11 @@ class State:
         return any(message.kind in kinds for message in self.inbox)
 
     @property
+    def is_to_adopt(self) -> bool:
+        """Whether `add --adopt` has begun a handover from a chat that has not been read yet."""
+        return self.departure is not None and self.departure.reason is Reason.ADOPTED
+
+    @property
     def next_tick(self) -> float | None:
         timers = self.timers
         times = (timers.deadline, timers.ask_again, timers.receipt, timers.recheck)
@@ -161,7 +166,7 @@ class State:
     @property
     def public(self) -> str:
         """The state as `status` names it."""
-        if self.phase in (*BEFORE_CHAT, Phase.STARTING):
+        if self.phase in (Phase.ADOPTING, *BEFORE_CHAT, Phase.STARTING):
             return "starting"
         if self.phase in (Phase.RUNNING, *BETWEEN_SHIFTS):
             return self.phase.value

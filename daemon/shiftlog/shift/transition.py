@@ -13,6 +13,7 @@ from shiftlog.times.clock import Now
 
 # What entering a phase sets going. A new daemon simply does it again.
 WORK: dict[Phase, effects.Work] = {
+    Phase.ADOPTING: effects.Adopt(),
     Phase.PREPARING: effects.Prepare(),
     Phase.LAUNCHING: effects.Launch(),
     Phase.STARTING: effects.Look(),

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from shiftlog import bundled
+from shiftlog.adoption import request
 from shiftlog.cli import output
 from shiftlog.cli.arguments import Arguments
 from shiftlog.config import edit, load
@@ -26,7 +27,8 @@ from shiftlog.service import doctor
 from shiftlog.service.system import System
 from shiftlog.system import files, locks
 from shiftlog.text.decoding import decode
-from shiftlog.text.formatting import count, size
+from shiftlog.text.formatting import count, one_line, size
+from shiftlog.times import local_time
 
 MORE_HELP = "After --, the program and its arguments, if not the harness's usual ones."
 
@@ -43,6 +45,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--instructions", metavar="FILE", help="standing instructions of your own")
     parser.add_argument(
+        "--adopt",
+        nargs="?",
+        default=False,
+        metavar="SESSION",
+        help="take over from an ended chat: an id, its start or a path (default: the newest in --cwd)",
+    )
+    parser.add_argument(
         "--dry-run", action="store_true", help="show how the notes would be read; change nothing"
     )
 
@@ -54,10 +63,17 @@ def parse(parser: argparse.ArgumentParser, words: list[str]) -> argparse.Namespa
 
 def run(args: Arguments) -> None:
     home, keys = Home.find(), _keys(args)
+    adoption, about_adoption = None, []
+    if args.adopt is not False:
+        args.caller.require_owner("adopt a chat")  # its transcript becomes proof of the owner's words
+        _, config = _with_agent(home, args.name, keys)
+        adoption = request.plan(config, config.agents[args.name], args.adopt)
+        about_adoption = _describe(adoption, config)
     if args.dry_run:
-        output.print_lines(_preview(home, args.name, keys, args.clock.wall()))
+        preview = _preview(home, args.name, keys, args.clock.wall())
+        output.print_lines([*(["It would adopt this:", *about_adoption, ""] if adoption else []), *preview])
         return
-    config = _save(home, args.name, keys)
+    config = _save(home, args.name, keys, adoption, args.clock.wall())
     agent = config.agents[args.name]
     print(f"Added {agent.name} ({agent.harness}) to {home.config}")
     print(f"  works in      {agent.cwd}\n  notes         {agent.notes}\n  instructions  {agent.instructions}")
@@ -78,6 +94,8 @@ def run(args: Arguments) -> None:
         print(warning, file=sys.stderr)
     if "instructions" not in keys:
         print("Write in that last file who it is and what it should do. Each new chat gets it.")
+    if adoption:
+        output.print_lines(["As it starts, it adopts this:", *about_adoption])
     try:
         client.order(home, api.Order("start", [agent.name]))
         print(f"The daemon is starting it. Next: shiftlog attach {agent.name}")
@@ -103,7 +121,20 @@ def _keys(args: Arguments) -> dict[str, Any]:
     return {name: value for name, value in keys.items() if value}
 
 
-def _save(home: Home, name: str, keys: dict[str, Any]) -> Config:
+def _describe(adoption: request.Plan, config: Config) -> list[str]:
+    found = adoption.found
+    notes = "a copy of it writes them" if adoption.asks_a_copy else "none, as no copy of it can be asked"
+    return [
+        f"  conversation  {one_line(found.session)}",
+        f"  transcript    {found.transcript}",
+        f"  began with    {one_line(adoption.first_message, 60)}",
+        f"  last active   {local_time.stamp(found.origin.last_at, config.zone)}",
+        f"  first notes   {notes}",
+        *([f"No chat starts while {adoption.waits_for}."] if adoption.waits_for else []),
+    ]
+
+
+def _save(home: Home, name: str, keys: dict[str, Any], adoption: request.Plan | None, now: float) -> Config:
     """Write the agent into the config, with a file for its instructions and a folder for its notes."""
     edit.create(home)
     with locks.on_folder(home.root):
@@ -115,6 +146,8 @@ def _save(home: Home, name: str, keys: dict[str, Any]) -> Config:
         (agent.notes if keys.get("notes", "").endswith("/") else agent.notes.parent).mkdir(
             parents=True, exist_ok=True
         )
+        if adoption:
+            request.record(config, name, adoption, now)
         files.write(home.config, raw)
     return config
 

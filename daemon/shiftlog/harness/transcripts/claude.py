@@ -31,7 +31,7 @@ def read(row: Row, memory: Memory) -> Iterator[Fact]:
     kind, attachment = row.get("type"), row.get("attachment")
     if kind == "user" and _MARKS_OF_ORIGIN & row.keys():
         memory["origins"] = "marked"
-    if row.get("forkedFrom"):  # /branch has copied it
+    if row.get("forkedFrom") and f.WITH_COPIED_ROWS not in memory:  # /branch has copied it
         return
     if "companions" not in memory and isinstance(row.get("sessionId"), str) and row.get("timestamp"):
         memory["companions"] = "named"
@@ -217,6 +217,21 @@ def _unwrapped(text: str) -> str:
 
 def session(transcript: str) -> str:
     return Path(transcript).stem
+
+
+def origin(transcript: str, cwd: str) -> f.Origin:
+    """A chat may change its folder. Its transcript is then kept under the name of the new one."""
+    is_kept_here = Path(transcript).parent.name == re.sub(r"[^A-Za-z0-9]", "-", cwd)
+    is_claudes = False
+    for row in f.opening_rows(transcript):
+        is_claudes |= "type" in row and bool({"sessionId", "leafUuid", "messageId"} & row.keys())
+        if is_claudes and isinstance(folder := row.get("cwd"), str):
+            is_namesake = re.sub(r"[^A-Za-z0-9]", "-", folder) == Path(transcript).parent.name
+            folder = cwd if is_kept_here and not is_namesake else folder
+            return f.Origin(folder, f.last_time(transcript), "a subagent" if row.get("isSidechain") else "")
+    if not is_claudes:
+        raise ValueError("no row is Claude Code's")
+    return f.Origin("", f.last_time(transcript))
 
 
 def was_typed(transcript: str, text: str, since: float) -> bool:

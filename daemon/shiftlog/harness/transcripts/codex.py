@@ -2,9 +2,11 @@
 
 import glob
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import psutil
@@ -239,6 +241,23 @@ def _usage(request: str, model: str, tokens: Row) -> Usage:
 def session(transcript: str) -> str:
     """The thread's id. After a rewind, the name of its rollout ends in "_" and another id."""
     return Path(transcript).stem.partition("_")[0][-_ID_LENGTH:]
+
+
+def origin(transcript: str, cwd: str) -> f.Origin:
+    """A rewind or a fork begins a rollout that only points to the one before. The ids grow with time."""
+    own, first = Path(transcript), next(f.opening_rows(transcript), {})
+    meta, previous = first["payload"], ""
+    if base := meta.get("history_base"):
+        thread = session(transcript) if "_" in own.stem else base["thread_id"]
+        pattern = f"{glob.escape(str(own.parent))}/../../../*/*/*/rollout-*{glob.escape(thread)}*.jsonl"
+        by_id = {Path(path).stem[-_ID_LENGTH:]: os.path.normpath(path) for path in glob.glob(pattern)}
+        earlier = [path for name, path in sorted(by_id.items()) if name < own.stem[-_ID_LENGTH:]]
+        previous = earlier[-1] if earlier else str(own.with_name(f"rollout-{thread}.jsonl"))
+    is_subagent = meta.get("parent_thread_id") or "subagent" in str(meta.get("source"))
+    began_at = datetime.fromisoformat(first["timestamp"]).timestamp()
+    return f.Origin(
+        str(meta["cwd"]), f.last_time(transcript), "a subagent" if is_subagent else "", previous, began_at
+    )
 
 
 def was_typed(transcript: str, text: str, since: float) -> bool:

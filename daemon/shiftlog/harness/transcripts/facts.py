@@ -1,8 +1,11 @@
 """What a row of a transcript can say, whichever harness wrote it."""
 
 import json
+import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
@@ -10,6 +13,9 @@ from shiftlog.messages.sender import Speaker
 
 Row = dict[str, Any]
 Memory = dict[str, str]  # what a reader keeps from one row of a file for the next
+
+WITH_COPIED_ROWS = "with copied rows"  # in a Memory: the file that this one copies from has not been read
+_OPENING_SIZE, _ENDING_SIZE = 30_000_000, 200_000  # bytes in which to look for a transcript's origin
 
 
 class ActionOutcome(StrEnum):
@@ -211,6 +217,17 @@ class LiveChat(NamedTuple):
     last_row_at: float  # in the transcript
 
 
+class Origin(NamedTuple):
+    """Where a transcript comes from. This is for adopting a chat that shiftlog did not start."""
+
+    folder: str  # in which the chat worked. Empty if that is not known
+    last_at: float
+    belongs_to: str = ""  # "a subagent" or "a copy", if it is not a conversation of its own
+    previous: str = ""  # the transcript that it goes on from, if it has no copy of those rows
+    began_at: float = 0.0  # when it left that one
+    has_typed_log: bool = True  # if not, `was_typed` can only guess
+
+
 class Reader(Protocol):
     def read(self, row: Row, memory: Memory) -> Iterator[Fact]:
         """The facts in one row.
@@ -227,6 +244,12 @@ class Reader(Protocol):
 
     def session(self, transcript: str) -> str:
         """The id by which the harness opens a conversation again."""
+
+    def origin(self, transcript: str, cwd: str) -> Origin:
+        """Where a transcript comes from, by its two ends. Raises if it is not this harness's.
+
+        `cwd` is the folder in question, for a harness that keeps only a digest of it.
+        """
 
     def has_left(self, transcript: str, chat: LiveChat) -> bool:
         """Whether the chat has gone on to another conversation, as after /clear."""
@@ -246,6 +269,24 @@ def last_row_with(transcript: str, key: str) -> Row:
             if mark in line and line.endswith(b"\n"):  # in a message, its quotes would be escaped
                 last = line
     return dict(json.loads(last))
+
+
+def opening_rows(transcript: str) -> Iterator[Row]:
+    """The first rows of a transcript, less any that cannot be read."""
+    with open(transcript, "rb") as file:
+        while file.tell() < _OPENING_SIZE and (line := file.readline(_OPENING_SIZE)):
+            with suppress(ValueError, TypeError):
+                yield {**json.loads(line)}
+
+
+def last_time(transcript: str) -> float:
+    """The time of the last row that has one. The file's own may be later: a harness touches old ones."""
+    with open(transcript, "rb") as file:
+        file.seek(max(0, file.seek(0, 2) - _ENDING_SIZE))
+        for line in reversed(file.readlines()):
+            with suppress(ValueError, LookupError, TypeError):
+                return datetime.fromisoformat(json.loads(line)["timestamp"]).timestamp()
+    return os.path.getmtime(transcript)
 
 
 def has_key(value: Any, *keys: str) -> bool:

@@ -2,9 +2,12 @@
 
 import glob
 import json
+import os
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
 from shiftlog.harness.transcripts import facts as f
@@ -112,6 +115,19 @@ def _result(call: Row) -> Iterator[Fact]:
 def session(transcript: str) -> str:
     with open(transcript, "rb") as file:
         return str(json.loads(file.readline())["sessionId"])
+
+
+def origin(transcript: str, cwd: str) -> f.Origin:
+    first, *others = islice(f.opening_rows(transcript), 2)
+    named = Path(transcript).parent.with_name(".project_root")
+    if first["projectHash"] == sha256(os.fsencode(cwd)).hexdigest():
+        folder = cwd
+    else:
+        folder = os.fsdecode(named.read_bytes()).strip() if named.exists() else ""
+    is_copy = any(str(row.get("id")).startswith("import-") for row in others)
+    belongs_to = "a subagent" if first.get("kind") == "subagent" else "a copy" if is_copy else ""
+    has_log = named.with_name("logs.json").exists()
+    return f.Origin(folder, f.last_time(transcript), belongs_to, has_typed_log=has_log)
 
 
 def was_typed(transcript: str, text: str, since: float) -> bool:

@@ -13,6 +13,7 @@ log = structlog.get_logger("shiftlog")
 
 _ENTERED = {
     Phase.STOPPED: "stopped",
+    Phase.ADOPTING: "adopting the old chat",
     Phase.STARTING: "new chat started",
     Phase.WAITING: "handover due; waiting for a quiet moment",
     Phase.ASKING: "asking for notes",
@@ -33,7 +34,7 @@ def tell(agent: str, old: State, new: State, event: events.Event, writes: Sequen
             say.info("sent", message=kinds[write.id], id=write.id)
     if isinstance(event, events.Exited):
         say.info(f"the chat {event.how}")
-    if isinstance(event, events.NotesInUse) and new.detail != old.detail:
+    if isinstance(event, events.NotesInUse | events.StillAdopting) and new.detail != old.detail:
         say.info(new.detail)
     if old.chat.seed_owed and not new.chat.seed_owed:
         say.info("seed delivered")

@@ -19,7 +19,7 @@ from shiftlog.shift.state import State
 from shiftlog.supervisor.agents import narration
 from shiftlog.supervisor.agents.watcher import Watcher
 from shiftlog.supervisor.checks.faults import Faults
-from shiftlog.supervisor.work import recovery
+from shiftlog.supervisor.work import adopter, recovery
 from shiftlog.supervisor.work.crew import Crew
 from shiftlog.supervisor.work.shift import Services, Shift
 from shiftlog.system.threads import in_thread, is_set_within
@@ -36,6 +36,7 @@ def _work_for(effect: effects.PhaseWork, crew: Crew) -> tuple[str, Work]:
     """What a piece of work is called when it fails, and what does it."""
     starter, closer = crew.starter, crew.closer
     work: dict[effects.PhaseWork, tuple[str, Work]] = {
+        effects.Adopt(): ("adopt the old chat", partial(adopter.adopt, crew.shift, crew.notes)),
         effects.Prepare(): ("prepare a new chat", starter.prepare),
         effects.Launch(): ("start a new chat", starter.launch),
         effects.Check(): ("check that a new chat could start", closer.check),

@@ -6,6 +6,7 @@ from functools import partial
 
 import structlog
 
+from shiftlog.adoption import request
 from shiftlog.agenda import of_config
 from shiftlog.alerts import channels
 from shiftlog.config.schema import Config
@@ -103,6 +104,9 @@ class Upkeep:
 
     def _prune_words(self, name: str, before: float) -> None:
         """The owner's words go with the history, unless an order or its ending stands on them."""
+        first = folder.shift_files(self._config.home.history(name))[:1]
+        if first and first[0].shift == request.SHIFT and first[0].path.stat().st_mtime >= before:
+            return  # an adopted chat's words are older than its history
         items = of_config.of(self._config, name).items(self._clock.wall())
         cited = {proof.at for item in items for proof in (item.proof, item.ending_proof) if proof}
         owners_words.prune(

@@ -228,6 +228,8 @@ class NotesTracker:
 def _outcome(handover: Handover) -> str:
     if handover.reason is Reason.FIRST:
         return "Handover: first start"
+    if handover.reason is Reason.ADOPTED:
+        return "Handover: first start, from an adopted chat"
     notes = {NotesOutcome.WRITTEN: "notes written", NotesOutcome.NOT_NEEDED: "no notes needed"}
     how = "cleared" if handover.reason is Reason.CLEAR else handover.stop
     return f"Handover: {how}, {notes.get(handover.notes or NotesOutcome.NONE, 'no notes written')}"

@@ -15,7 +15,7 @@ from shiftlog.journal.usage import OF_A_COPY
 from shiftlog.masking.masker import mask
 from shiftlog.notes.writing import writer
 from shiftlog.shift.events import Recovered
-from shiftlog.shift.model import Handover
+from shiftlog.shift.model import Handover, Reason
 from shiftlog.shift.state import State
 from shiftlog.supervisor.work.shift import Shift
 from shiftlog.system import cancelling
@@ -65,7 +65,9 @@ def _ask(shift: Shift, handover: Handover) -> str:
     path, transcript_format = facts.get("transcript", [None, None])
     conversation = copies.Conversation(path or "", transcript_format, facts.get("model", ""))
     since = "You wrote no entry."
-    if handover.last_note_at:
+    if handover.reason is Reason.ADOPTED:  # whatever notes there are, this chat may not have kept them
+        since = "Take it that you wrote no entry, and cover the whole conversation."
+    elif handover.last_note_at:
         ago = durations.spell(max(0.0, (handover.stopped_at or 0.0) - handover.last_note_at))
         since = (
             f"Your last entry was at {local_time.stamp(handover.last_note_at, shift.config.zone)}, {ago} "
