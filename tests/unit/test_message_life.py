@@ -144,6 +144,7 @@ class World:
         shift = SimpleNamespace(
             name=self.name, journal=self.journal, clock=self.clock, config=self, for_history=str
         )
+        shift.agenda = lambda: SimpleNamespace(open_items=lambda now: [])
         return Courier(shift, SimpleNamespace(get=lambda: chat, lane=SimpleNamespace(run=run)), None)
 
 

@@ -9,10 +9,13 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from shiftlog.agenda.agenda import Agenda
+from shiftlog.agenda.changes import Editor
+from shiftlog.home import Home
 from shiftlog.notes import file, marks
 from shiftlog.notes.reading import reader
 from shiftlog.notes.safekeeping import versions
-from shiftlog.notes.writing import archive, pins, writer
+from shiftlog.notes.writing import archive, writer
 from shiftlog.text.formatting import printable
 from shiftlog.times.clock import Clock
 from support.awkward import awkward
@@ -133,5 +136,6 @@ def test_an_edit_is_not_a_loss_and_snapshots_are_capped(tmp_path, monkeypatch):
 def test_the_last_entry_of_a_file_can_be_unpinned(tmp_path, line_end, last_line_is_ended):
     path, heading = tmp_path / "notes.md", f"## 2026-10-05 15:40:12 +01:00 [dray] Never on Sundays{line_end}"
     path.write_bytes((heading + marks.PIN + line_end * last_line_is_ended).encode())
-    assert pins.unpin(path, "sundays", UTC) == "Never on Sundays"
-    assert path.read_bytes() == heading.encode()
+    agenda = Agenda(Home(tmp_path), "dray", path, UTC)
+    Editor(agenda, 2e9, "pat").end(agenda.open_items(2e9)[0].id)
+    assert path.read_bytes().startswith(f"{heading}(ended) ".encode()) and agenda.open_items(2e9) == []

@@ -82,6 +82,8 @@ def _connect(home: Home, patience: float) -> Connection:
     while locks.claimant(home.daemon_lock) is not None:
         try:
             return Connection(home.daemon_socket(), _CHECK_EVERY)
+        except PermissionError:
+            raise NoAnswerError("the daemon cannot be reached from here, as in a chat's sandbox.") from None
         except OSError:
             if time.monotonic() > deadline:
                 raise NoAnswerError("the daemon is running but does not listen. Restart it.") from None
