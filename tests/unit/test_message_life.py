@@ -139,7 +139,7 @@ class World:
         chat = self.chats[-1]
         chat.settings = SimpleNamespace(notes=Path("notes.md"))
         chat.profile = SimpleNamespace(
-            message=lambda kind, **_: f"[shiftlog:{kind.name}]", reads_by_command=False
+            message=lambda kind, **_: f"[shiftlog:{kind.name}]", reads_by_command=False, plain_addresses=False
         )
         shift = SimpleNamespace(
             name=self.name, journal=self.journal, clock=self.clock, config=self, for_history=str

@@ -306,8 +306,8 @@ def _assemble(sources: SeedSources, account: str, brief: str, catch_up: CatchUp)
         values["instructions"] = tags + (f"\nYour standing instructions:\n{own}\n" if own else "")
     values["catch_up"] = catch_up.fit(room(), where)
     if profile.plain_addresses:
-        values["catch_up"] = with_plain_addresses(values["catch_up"])
-    shown = values["catch_up"]
+        values |= {part: with_plain_addresses(values[part]) for part in ("agenda", "catch_up")}
+    shown = values["agenda"] + values["catch_up"]
     values["history"] = account + legend + owners * ("\n| " in shown) + at_signs * ("\\@" in shown)
     if room() < 0 or (has_news and not values["catch_up"]):  # long paths in a small budget
         values |= {"history": "", "brief": "", "catch_up": bundled.message("seed-no-room", where=where)}

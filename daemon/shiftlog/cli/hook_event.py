@@ -70,8 +70,10 @@ def _with_agenda(text: str, now: float) -> str:
         return text
     from shiftlog.agenda import wording
     from shiftlog.cli.agendas import chosen
+    from shiftlog.text.quoting import with_plain_addresses
 
-    return (text.removesuffix(hook_mail.AGENDA) + wording.for_a_chat(chosen(None), "agenda", now)).strip()
+    agenda = with_plain_addresses(wording.for_a_chat(chosen(None), "agenda", now))
+    return (text.removesuffix(hook_mail.AGENDA) + agenda).strip()
 
 
 def _from_the_notebook(event: hooks.Event, agent: str | None, now: float) -> str | None:

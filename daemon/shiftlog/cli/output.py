@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 from shiftlog.cli.arguments import Arguments
 from shiftlog.masking.masker import mask
+from shiftlog.text.quoting import with_plain_addresses
 
 _BAD = (
     r"^!|(?<=  )(?:failed|failing|blocked|logged-out|out-of-credit|unresponsive|suspended|missing|gone)\b"
@@ -33,7 +34,7 @@ def _masked(value: object) -> object:
 
 
 def print_lines(lines: Iterable[str]) -> None:
-    print(mask("\n".join(lines)), flush=True)
+    print(with_plain_addresses(mask("\n".join(lines))), flush=True)  # no harness attaches files in output
 
 
 def print_either(args: Arguments, value: object, *lines: str) -> None:

@@ -10,6 +10,7 @@ from shiftlog.agenda import wording
 from shiftlog.harness.chat import Chat
 from shiftlog.messages import deliver, hook_mail, steps
 from shiftlog.messages.message import Message, MessageKind, Route
+from shiftlog.messages.sender import Speaker
 from shiftlog.messages.verdict import Verdict
 from shiftlog.notes import days
 from shiftlog.shift.effects import Deliver
@@ -20,6 +21,7 @@ from shiftlog.supervisor.work.busy_timer import BusyTimer
 from shiftlog.supervisor.work.shift import Shift
 from shiftlog.supervisor.work.shift_chat import ShiftChat
 from shiftlog.system import files
+from shiftlog.text.quoting import with_plain_addresses
 
 PATIENCE = 12.0  # for one try. The next look tries again
 DELIVERY_LIMIT = 3 * PATIENCE
@@ -97,6 +99,15 @@ class Courier:
 
     def _text(self, state: State, message: Message) -> str:
         """The message's text. It is empty if the message has been withdrawn since it was chosen."""
+        text = self._as_stored(state, message)
+        is_quoted_by_us = message.sender.by is not Speaker.OWNER
+        return (
+            with_plain_addresses(text)
+            if is_quoted_by_us and self._live_chat().profile.plain_addresses
+            else text
+        )
+
+    def _as_stored(self, state: State, message: Message) -> str:
         shift, chat = self._shift, self._live_chat()
         seed_file = shift.config.home.seed_file(shift.name)
         if not message.kind.is_own or message.kind is MessageKind.AGENDA:
