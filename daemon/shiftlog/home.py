@@ -24,6 +24,7 @@ class Home:
         self.log = self.state / "logs" / "shiftlog.log"
         self.launchd_log = self.log.with_name("launchd.log")  # what the daemon printed as it failed
         self.bin = self.state / "bin"
+        self.pairing = self.state / "phone.json"  # it has the bot's token
         self.last_backup = self.state / "last-backup"  # empty: its time is what counts
         self.recall_index = self.state / "cache" / "recall.db"
 

@@ -34,6 +34,7 @@ TABLE = [
     ("withdraw spare {owners_message}", OWNER, 0),
     ("answer {question} 'The answer'", OWNER, 0),
     ("dismiss {other_question}", OWNER, 0),
+    ("pair --off", OWNER, 0),
     ("attach dray", OWNER, 2),  # for want of a terminal
     ("history dray", DRAY_AND_OWNER, 0),
     ("recall --agent dray note", DRAY_AND_OWNER, 0),

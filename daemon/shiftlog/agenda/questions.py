@@ -82,20 +82,43 @@ def find(config: Config, journal: Journal, name: str, now: float) -> tuple[Agend
     return agenda, item
 
 
-def answer(config: Config, journal: Journal, question: Item, text: str, now: float) -> int:
-    """Answer a question, by a choice's number too. Returns the id of the message that tells its agent."""
+def chosen(question: Item, text: str) -> str:
+    """An answer in words: a number picks that choice."""
+    numbered = {str(number): choice for number, choice in enumerate(question.choices, 1)}
+    return text if text in question.choices else numbered.get(text, text)
+
+
+def answer(
+    config: Config,
+    journal: Journal,
+    question: Item,
+    text: str,
+    now: float,
+    *,
+    written_at: float | None = None,
+    topic: str = "",
+) -> int:
+    """Answer a question. Returns the id of the message that tells its agent.
+
+    For one that has ended, this finishes an answer that was cut short.
+    """
     agenda, owner = of_config.of(config, question.agent or ""), config.owner_name
-    if text not in question.choices:
-        text = {str(number): choice for number, choice in enumerate(question.choices, 1)}.get(text, text)
+    text, written_at = chosen(question, text), written_at or now
     asked_at = when.in_words(question.since, agenda.zone)
     message = bundled.message("answer", asked_at=asked_at, question=quote(question.text), answer=text)
     with journal.db.transaction():
         number = journal.inbox.add(
-            agenda.agent, MessageKind.ANSWER, Sender(Speaker.OWNER, owner), now, text=message
+            agenda.agent,
+            MessageKind.ANSWER,
+            Sender(Speaker.OWNER, owner),
+            written_at,
+            text=message,
+            topic=topic,
         )
-        journal.incidents.close(agenda.agent, IncidentKind.QUESTION, None, now, question.id)
-        Editor(agenda, now, owner).end(question.id, text, is_answer=True)
-    of_config.record_owners_words(config, agenda.agent, text, now)
+        journal.incidents.close(agenda.agent, IncidentKind.QUESTION, None, written_at, question.id)
+        if question.is_open:
+            Editor(agenda, now, owner).end(question.id, text, is_answer=True)
+    of_config.record_owners_words(config, agenda.agent, text, written_at)
     return number
 
 

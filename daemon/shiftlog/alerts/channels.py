@@ -2,10 +2,13 @@
 
 import json
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from hashlib import sha256
 from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote, urlencode
 
+from shiftlog.config.pairing import Pairing
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
 from shiftlog.home import PYTHON
@@ -26,8 +29,28 @@ class Channel(NamedTuple):
     command: tuple[str, ...] | None = None
     url: str | None = None
     kinds: tuple[str, ...] | None = None  # or severities
+    post: Callable[[Alert], None] | None = None  # for the phone
+    pairing: Pairing | None = None  # of the phone, whose chat a URL may name too
+
+    def url_for(self, incident: Incident) -> str | None:
+        """The URL without the chat that the phone tells already. None if it names no other."""
+        pairing = self.pairing
+        if not (self.url and pairing and pairing.is_complete) or incident.kind is IncidentKind.PHONE_FAILING:
+            return self.url
+        found = re.fullmatch(r"(tgram://(?:bot)?(\d+)(?::|%3A)[^/?]+)([^?]*)\??(.*)", self.url, re.IGNORECASE)
+        if not found or pairing.service != "telegram" or found[2] != pairing.token.partition(":")[0]:
+            return self.url
+        options = parse_qsl(found[4])
+        named = " ".join([unquote(found[3]), *(value for name, value in options if name == "to")])
+        others = [chat for chat in re.findall(r"[^\s/,]+", named) if chat != pairing.chat]
+        rest = urlencode([(name, value) for name, value in options if name != "to"])
+        return f"{found[1]}/{'/'.join(others)}?{rest}" if others else None
 
     def takes(self, incident: Incident) -> bool:
+        if self.post:
+            return incident.kind is not IncidentKind.PHONE_FAILING
+        if self.url and not self.url_for(incident):
+            return False
         return self.kinds is None or incident.kind in self.kinds or incident.severity in self.kinds
 
     @property
@@ -39,8 +62,8 @@ class Channel(NamedTuple):
         return sha256(ascii((self.command, self.url)).encode()).hexdigest()[:16]
 
 
-def of(config: Config) -> list[Channel]:
-    """The config's channels. One that is listed twice takes the kinds of alert of both listings."""
+def of(config: Config, phone: Channel | None = None) -> list[Channel]:
+    """The config's channels, and the phone. One that is listed twice takes the kinds of both listings."""
     alerts, merged = config.alerts, dict[str, Channel]()
     listed = [
         *([Channel("command", alerts.command)] if alerts.command else []),
@@ -55,11 +78,24 @@ def of(config: Config) -> list[Channel]:
         merged[channel.key] = first._replace(
             kinds=first.kinds and channel.kinds and first.kinds + channel.kinds
         )
+    if phone:
+        return [*(channel._replace(pairing=phone.pairing) for channel in merged.values()), phone]
     return list(merged.values())
+
+
+def about(alert: Alert) -> str:
+    """A few words that say what an alert is about."""
+    incident = alert.incident
+    if incident.kind is IncidentKind.QUESTION:
+        return f"{incident.agent} asks"
+    return " ".join(filter(None, [incident.agent, incident.kind, "cleared" if alert.all_clear else ""]))
 
 
 def send(config: Config, channel: Channel, alert: Alert, *, is_short: bool = False) -> None:
     """Send an alert by one channel. Raises ShiftlogError if the channel did not take it."""
+    if channel.post:
+        channel.post(alert)
+        return
     incident, is_all_clear = alert.incident, alert.all_clear is not None
     message = mask(alert.all_clear or incident.message)
     if is_short:
@@ -80,13 +116,10 @@ def send(config: Config, channel: Channel, alert: Alert, *, is_short: bool = Fal
         if code := _run(config, channel.command, body).code:
             raise ShiftlogError(f"it exited with code {code}")
         return
-    about = " ".join(filter(None, [incident.agent, incident.kind, "cleared" if is_all_clear else ""]))
-    if incident.kind is IncidentKind.QUESTION:
-        about = f"{incident.agent} asks"
     is_news = incident.kind is IncidentKind.QUESTION or TRAITS[incident.kind].is_news
     order = {
-        "url": channel.url,
-        "title": f"shiftlog on {os.uname().nodename}: {about}",
+        "url": channel.url_for(incident) or channel.url,
+        "title": f"shiftlog on {os.uname().nodename}: {about(alert)}",
         "body": message,
         "type": "success" if is_all_clear else "info" if is_news else "warning",
     }

@@ -41,9 +41,9 @@ class AlertDispatcher:
         self._changed = changed
         self._lines: dict[str, _ChannelLine] = {}
 
-    async def set_channels(self) -> None:
-        """Start and stop sending to match the config."""
-        wanted = {channel.key: channel for channel in channels.of(self._config())}
+    async def set_channels(self, phone: Channel | None) -> None:
+        """Start and stop sending to match the config and the phone."""
+        wanted = {channel.key: channel for channel in channels.of(self._config(), phone)}
         try:
             turns = await in_thread(partial(self._journal.channels.keep_only, list(wanted)))
         except ShiftlogError:  # the journal cannot be written, which is itself worth an alert

@@ -24,6 +24,7 @@ class Collector:
         self._home, self._writer, self._manifest = config.home, writer, writer.manifest
         self._met: set[Path] = set()
         self._state = Path(os.path.realpath(config.home.state))
+        self._pairing = Path(os.path.realpath(config.home.pairing))
         self._env_files: set[tuple[int, int]] = set()
         for path in filter(None, (agent.env_file for agent in config.agents.values())):
             self.not_held[path] = "an env_file"
@@ -94,8 +95,9 @@ class Collector:
         self._met.add(path)
         try:
             status = path.stat()
-            is_unmasked = Path(os.path.realpath(path)).is_relative_to(self._state / "unmasked")
-            if is_unmasked or (status.st_dev, status.st_ino) in self._env_files:
+            real = Path(os.path.realpath(path))
+            is_secret = real.is_relative_to(self._state / "unmasked") or real == self._pairing
+            if is_secret or (status.st_dev, status.st_ino) in self._env_files:
                 self.not_held.setdefault(path, "holds secrets")
                 return
             if not stat.S_ISREG(status.st_mode):

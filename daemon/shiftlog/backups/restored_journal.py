@@ -19,6 +19,7 @@ from shiftlog.times import local_time
 from shiftlog.times.slots import Cursor
 
 _MAY_BE_MISSING = "Later work may be missing, so check before you repeat an act."
+_NOT_PAIRED = "The phone is not paired with this home. Once the old one has stopped, run `shiftlog pair`."
 _MAY_HAVE_COME = "was waiting at the backup, and may have reached the old home's chat since"
 
 
@@ -46,7 +47,13 @@ def _fit(config: Config, made_at: float, moved: Callable[[Path], Path], now: flo
             for name in {*journal.agents(), *config.agents}:
                 journal.add_flag(name, "remark", remark)
             journal.posts_seen.doubt_until(now)
-            return [*_hand_back_messages(config, journal, now), *_skip_past_slots(config, journal, now)]
+            said = [_NOT_PAIRED] if journal.phone.listening() else []
+            journal.phone.forget()
+            return [
+                *_hand_back_messages(config, journal, now),
+                *_skip_past_slots(config, journal, now),
+                *said,
+            ]
 
 
 def _hand_back_messages(config: Config, journal: Journal, now: float) -> list[str]:

@@ -1,4 +1,4 @@
-"""The secrets that the config names: in `env`, in each `env_file`, and the alert URLs."""
+"""The secrets of a config: in `env`, in each `env_file`, the alert URLs and the phone's token."""
 
 import re
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from shiftlog.config import pairing
 from shiftlog.config.keys import read_text
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError, UsageError
@@ -23,6 +24,8 @@ def learn(config: Config) -> None:
     masker.learn(filter(None, (*alerts.urls, *(one.url for one in alerts.channels), alerts.heartbeat_url)))
     for agent in config.agents.values():
         _learn_values(agent.env)
+    with suppress(ShiftlogError):  # the daemon and `doctor` report it
+        pairing.read(config.home)
     learn_again(config)
 
 

@@ -34,6 +34,10 @@ class Notify(NamedTuple):
     agent: str | None
 
 
+class FollowPairing(NamedTuple):
+    """`pair` has changed the pairing."""
+
+
 class Rename(NamedTuple):
     old: str
     new: str
@@ -43,12 +47,13 @@ class Doctor(NamedTuple):
     test_alert: bool
 
 
-Request = GetStatus | Order | Reload | Notify | Rename | Doctor
+Request = GetStatus | Order | Reload | Notify | FollowPairing | Rename | Doctor
 _REQUESTS: dict[str, type[Request]] = {
     "get-status": GetStatus,
     "order": Order,
     "reload": Reload,
     "notify": Notify,
+    "follow-pairing": FollowPairing,
     "rename": Rename,
     "doctor": Doctor,
 }

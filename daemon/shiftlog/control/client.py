@@ -56,6 +56,12 @@ def notify(home: Home, agent: str | None) -> bool:
     return False
 
 
+def follow_pairing(home: Home) -> None:
+    """Have the daemon act on a new pairing now. If it does not hear, it finds out later."""
+    with suppress(ShiftlogError):
+        _ask(home, api.FollowPairing(), 15.0)
+
+
 def _ask(home: Home, request: api.Request, timeout: float) -> Any:
     deadline = time.monotonic() + timeout
     with _connect(home, min(timeout, START_UP_WAIT)) as connection:

@@ -234,6 +234,12 @@ TRAITS = {
         fails_check=False,
         all_clear="Alerts get through again.",
     ),
+    _K.PHONE_FAILING: Traits(
+        _NOTICE,
+        "The paired phone's service is away or refuses the bot. Only the other channels are told.",
+        "Its messages wait. `shiftlog doctor` tests it, and `shiftlog pair --off` unpairs it.",
+        all_clear="The phone works again, or has been unpaired.",
+    ),
     _K.FYI: Traits(_NOTICE, "An agent's `post --fyi`. It is only an alert.", fails_check=False, is_news=True),
     _K.JOB_DONE: Traits(
         _NOTICE, "The reply to a job with `notify`. It is only an alert.", fails_check=False, is_news=True

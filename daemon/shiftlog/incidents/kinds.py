@@ -50,6 +50,7 @@ class IncidentKind(StrEnum):
     BACKUP_FAILED = "backup-failed"
     JOURNAL_DAMAGED = "journal-damaged"
     ALERTS_FAILING = "alerts-failing"
+    PHONE_FAILING = "phone-failing"
     FYI = "fyi"
     JOB_DONE = "job-done"
     DIGEST = "digest"

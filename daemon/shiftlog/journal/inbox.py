@@ -132,6 +132,9 @@ class Inbox:
             return (self._unmasked / key).read_text(encoding="utf-8") if masked else ""
         return str(masked)
 
+    def queued_at(self, number: int) -> float:
+        return float(self._db.read("SELECT queued_at FROM inbox WHERE id = ?", number)[0][0])
+
     def drop_unmasked(self) -> None:
         """Remove the files of the texts that are no longer needed."""
         if paths := list(self._unmasked.glob("*")):

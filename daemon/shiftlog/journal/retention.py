@@ -9,6 +9,7 @@ from shiftlog.times.clock import Now
 TEXTS_KEPT = 200  # handovers of each agent that keep their seed and screen
 TIPS_KEPT = 100
 ENDED_MESSAGES_KEPT = 7 * 86400
+PHONE_KEPT = 30 * 86400
 CLOCK_SLACK = 3600
 CATCHING_UP = 4  # times the speed of awake time, since a machine may sleep for most of the day
 
@@ -42,6 +43,11 @@ def prune(db: Database, before: float, now: float) -> None:
     db.write(
         "DELETE FROM inbox WHERE ended_at < ? AND coalesce(turn, '') NOT IN ('running', 'refused')",
         max(before, now - ENDED_MESSAGES_KEPT),
+    )
+    db.write("DELETE FROM phone_taken WHERE begun_at < ?", now - PHONE_KEPT)
+    db.write(
+        "DELETE FROM phone_cards WHERE NOT is_open AND made_at < iif(is_due, ?1, max(?1, ?2))",
+        *(before, now - PHONE_KEPT),
     )
     for agent, newest in db.read("SELECT agent, max(number) FROM handovers GROUP BY agent"):
         with db.transaction():

@@ -26,6 +26,9 @@ _IF_LOST = {
     "slots": "A job or restart that was due may be skipped.",
     "agents": "Agents that were stopped may start.",
     "jobs": "",
+    "phone_line": "",  # the phone tells of this itself
+    "phone_taken": "",
+    "phone_cards": "",
 }
 _WAIT_FOR_THE_OWNER = (IncidentKind.QUESTION, IncidentKind.UNDELIVERED, IncidentKind.JOB_MISSED)
 _FIRST_WITH_AN_INBOX = 2  # of the journal's versions
@@ -43,6 +46,8 @@ def rebuild(config: Config, damaged: Path, new: Path, now: float) -> str:
         _keep_messages(config, journal, now)
         if "inbox" in lost:  # or a job would be shown as waiting
             journal.db.write("DELETE FROM jobs")
+        if lost & {"phone_taken", "phone_cards"}:
+            journal.db.write("DELETE FROM phone_line")
         if lost & {"posts_seen", "incidents"}:
             lost.add("posts_seen")
             journal.db.write("DELETE FROM posts_seen")

@@ -15,6 +15,7 @@ from shiftlog.journal.database import DamagedJournalError, Database
 from shiftlog.journal.inbox import Inbox
 from shiftlog.journal.incidents import Incidents
 from shiftlog.journal.jobs import Jobs
+from shiftlog.journal.phone import PhoneRecords
 from shiftlog.journal.posts import PostsSeen
 from shiftlog.journal.shifts import Shifts
 from shiftlog.journal.slots import Slots
@@ -94,6 +95,7 @@ class Journal:
         self.channels = Channels(self.db)
         self.inbox = Inbox(self.db)
         self.jobs = Jobs(self.db)
+        self.phone = PhoneRecords(self.db)
         self.posts_seen = PostsSeen(self.db)
         self.shifts = Shifts(self.db)
         self.usage = UsageLog(self.db)

@@ -44,6 +44,7 @@ TIMED = (MessageKind.JOB, MessageKind.TODO)
 WAIT_FOR_REST = (MessageKind.ANSWER, MessageKind.SEND, MessageKind.WAKE, *TIMED)
 # The turn of each of these is followed to its end.
 FOLLOWED = (*SENT, MessageKind.ANSWER, *TIMED)
+FROM_PHONE = "phone"  # the topic of a `send` or an answer, until the phone has had its reply
 
 
 class Route(StrEnum):
@@ -79,4 +80,4 @@ class Message(NamedTuple):
     excerpt: str = ""
     expires_at: float | None = None
     handed_over: Route | None = None  # how it was given to this chat, which may not have taken it yet
-    topic: str = ""  # a job's name, a todo's id, or a post's key
+    topic: str = ""  # a job's name, a todo's id, a post's key, or FROM_PHONE

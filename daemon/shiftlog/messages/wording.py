@@ -4,12 +4,15 @@ A model takes unmarked text for its owner's, so only theirs is.
 """
 
 import re
+from datetime import tzinfo
 
 from shiftlog import bundled
 from shiftlog.messages.sender import Sender, Speaker
 from shiftlog.text.formatting import one_line
 from shiftlog.text.quoting import defuse, quote
+from shiftlog.times import when
 
+LATE = 30 * 60
 NOT_KEPT = "(not kept)"
 TAG = re.compile(r"^\[shiftlog:\w+\]", re.MULTILINE)  # it begins each message that is not the owner's `send`
 
@@ -21,6 +24,13 @@ def for_the_chat(sender: Sender, text: str) -> str:
     if sender.by in (Speaker.UNKNOWN, Speaker.HARNESS):
         return bundled.message("unknown-sender", text=quote(text))
     return text
+
+
+def with_its_age(text: str, written_at: float, now: float, tz: tzinfo) -> str:
+    """A message from the phone. One that has waited says so, in words that are the same at each try."""
+    if now - written_at < LATE:
+        return text
+    return f"{text}\n\n{bundled.message('late', written_at=when.in_words(written_at, tz))}"
 
 
 def only_the_tag(text: str) -> str:

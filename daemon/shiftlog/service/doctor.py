@@ -7,12 +7,15 @@ from pathlib import Path
 
 from shiftlog import bundled
 from shiftlog.alerts import channels
+from shiftlog.config import pairing as pairings
 from shiftlog.config.load import load
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
 from shiftlog.incidents.incident import unrecorded
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.incidents import Alert
+from shiftlog.journal.store import Journal
+from shiftlog.phone import calls
 from shiftlog.service import agent_checks, managers
 from shiftlog.service.findings import Finding, advise, attempt
 from shiftlog.service.system import System
@@ -67,12 +70,12 @@ def _service(config: Config, system: System) -> Iterator[Finding]:
 
 def _alerts(config: Config, test_alert: bool, now: float) -> Iterator[Finding]:
     where = f"under [alerts] in {config.home.config}"
-    if not (all_channels := channels.of(config)):
+    if not (all_channels := channels.of(config)) and not config.home.pairing.exists():
         yield Finding(
             "alerts",
             "warning",
             "No channel is set, so nobody will hear of trouble.",
-            f"Set `command` or `urls` {where}",
+            f"Run `shiftlog pair`, or set `command` or `urls` {where}",
         )
     text = "A test from `shiftlog doctor`. Alerts reach you here."
     alert = Alert(unrecorded(None, IncidentKind.TEST, now, text), now)
@@ -82,6 +85,7 @@ def _alerts(config: Config, test_alert: bool, now: float) -> Iterator[Finding]:
             yield attempt(f"alert {channel.name}", send, "It took a test message.", f"Correct it {where}")
         else:
             yield Finding(f"alert {channel.name}", "ok", "It is set. No test message was sent.")
+    yield from _phone(config, alert if test_alert else None, now)
     if config.alerts.heartbeat_url:
         yield attempt(
             "heartbeat",
@@ -89,6 +93,31 @@ def _alerts(config: Config, test_alert: bool, now: float) -> Iterator[Finding]:
             "The URL answers.",
             f"Correct `heartbeat_url` {where}",
         )
+
+
+def _phone(config: Config, test: Alert | None, now: float) -> Iterator[Finding]:
+    fix = "Mend that, or run `shiftlog pair` again."
+    try:
+        if not (pairing := pairings.read(config.home)):
+            return
+        if not pairing.is_complete:
+            if not pairing.takes_code(now):
+                raise ShiftlogError("the code was not sent in time.")
+            yield Finding("phone", "warning", "The code has not been sent.", "Send it from the phone.")
+            return
+        calls.call(pairing, lambda service: service.check())
+        if test:
+            calls.send_alert(pairing, test)
+        with Journal(config.home.journal) as journal:  # only listening shows a second program on the bot
+            failing = [one for one in journal.incidents.all_open() if one.kind is IncidentKind.PHONE_FAILING]
+    except ShiftlogError as error:
+        yield Finding("phone", "failed", f"It does not work: {error}", fix)
+        return
+    if failing:
+        yield Finding("phone", "failed", failing[0].text, fix)
+    else:
+        tested = "It took a test message." if test else "No test message was sent."
+        yield Finding("phone", "ok", f"It is paired, through {pairing.bot}. {tested}")
 
 
 def _backup(config: Config, now: float) -> Finding:

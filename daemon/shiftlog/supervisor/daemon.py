@@ -31,6 +31,7 @@ from shiftlog.supervisor.checks.inbox_checks import InboxChecks
 from shiftlog.supervisor.checks.installation import RESTART_ME, Installation
 from shiftlog.supervisor.checks.own_incidents import OwnIncidents
 from shiftlog.supervisor.config_file import ConfigFile
+from shiftlog.supervisor.phone_keeper import PhoneKeeper
 from shiftlog.supervisor.timed import slot_tracker
 from shiftlog.supervisor.timed.scheduler import Scheduler
 from shiftlog.supervisor.timed.timetables import Timetables
@@ -68,6 +69,7 @@ class Daemon:
             Services(journal, clock, installation, self._changed), config, self._board_changed
         )
         self._alerts = AlertDispatcher(lambda: self._agents.config, journal, clock, self._changed)
+        self._phone = PhoneKeeper(lambda: self._agents.config, journal, clock, self._notify, self._changed)
         self._own_incidents = OwnIncidents(journal, self._alerts)
         self._scheduler = Scheduler(self._faults)
         self._inbox_checks = InboxChecks(
@@ -94,7 +96,8 @@ class Daemon:
         log.info("daemon started", version=__version__, pid=os.getpid(), agents=len(config.agents))
         async with self._reloading:
             self._loop.add_signal_handler(signal.SIGHUP, lambda: self._spawn(self._reload_on_signal))
-            await self._alerts.set_channels()
+            await self._phone.follow()
+            await self._alerts.set_channels(self._phone.channel)
             await self._agents.take_on()
         self._spawn(partial(self._on_news, self._news[0], "let a handover begin", self._agents.review))
         self._spawn(partial(self._on_news, self._news[1], "list its own problems", self._review_problems))
@@ -107,7 +110,7 @@ class Daemon:
         self._agents.stop()
         for task in self._tasks:  # or they would act on the stopped agents while we wait for the alerts
             task.cancel()
-        await self._alerts.stop()
+        await asyncio.gather(self._alerts.stop(), self._phone.stop())
         log.info("daemon stopped; the chats keep running")
         return code
 
@@ -127,6 +130,7 @@ class Daemon:
         every(process_monitor.ROUND_EVERY, "check the chats' processes", monitor.go_round)
         every(SELF_CHECK_EVERY, "check itself", self._check_self)
         every(60, "watch the notes", self._agents.watch_files)
+        every(SELF_CHECK_EVERY, "follow the pairing", self._follow_pairing)
         self._inbox_checks.start()
         self._upkeep.plan(self._agents.config)
 
@@ -137,6 +141,10 @@ class Daemon:
         with suppress(RuntimeError):  # the daemon has stopped
             for news in self._news:
                 self._loop.call_soon_threadsafe(news.set)
+
+    def _notify(self, agent: str | None) -> None:
+        self._agents.notify(agent)
+        self._board_changed()  # or an agenda
 
     def _board_changed(self) -> None:
         self._inbox_checks.board_changed()
@@ -163,10 +171,19 @@ class Daemon:
             problems.append(Problem(None, IncidentKind.DAEMON_STUCK, text))
         if failures := self._alerts.failures():
             problems.append(Problem(None, IncidentKind.ALERTS_FAILING, " ".join(failures), alert=False))
+        if failure := self._phone.failure():
+            problems.append(Problem(None, IncidentKind.PHONE_FAILING, failure))
+        self._phone.look_for_news()
         try:
             await self._own_incidents.update(problems, self._clock.wall())
         finally:
             self._alerts.look_for_news()
+
+    async def _follow_pairing(self) -> None:
+        if await self._phone.follow():
+            async with self._reloading:
+                await self._alerts.set_channels(self._phone.channel)
+            self._changed()
 
     async def _check_self(self) -> None:
         problems = await in_thread(self._examine_self)
@@ -207,8 +224,10 @@ class Daemon:
             case api.Reload():
                 return await self._reload()
             case api.Notify(agent):
-                self._agents.notify(agent)
-                self._board_changed()  # or an agenda
+                self._notify(agent)
+                return {}
+            case api.FollowPairing():
+                await self._follow_pairing()
                 return {}
             case api.Rename(old, new):
                 return await self._rename(old, new)
@@ -246,7 +265,7 @@ class Daemon:
     async def _reload(self) -> api.Changes:
         async with self._reloading:
             changes = await self._agents.apply(await in_thread(partial(self._config_file.read, afresh=True)))
-            await self._alerts.set_channels()
+            await self._alerts.set_channels(self._phone.channel)
         self._upkeep.plan(self._agents.config)
         self._bad_config = None
         self._changed()

@@ -19,6 +19,7 @@ COMMANDS = {
         "demo": "Watch a day's handovers, with scripted chats",
         "add": "Add an agent",
         "service": "Install the daemon as a background service",
+        "pair": "Pair a phone, through Telegram or Matrix",
         "doctor": "Check that all will work unattended",
     },
     "Running agents": {

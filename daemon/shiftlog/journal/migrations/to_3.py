@@ -1,4 +1,4 @@
-"""Version 3: each message's kind of sender and its turn, and one table for all slots."""
+"""Version 3: each message's kind of sender and its turn, one table for all slots, and the phone."""
 
 import sqlite3
 
@@ -40,6 +40,32 @@ TABLES = """
     ALTER TABLE jobs DROP COLUMN timetable;
     ALTER TABLE jobs DROP COLUMN next_slot;
     ALTER TABLE jobs DROP COLUMN last_slot;
+
+    CREATE TABLE phone_line (           -- one row at the most
+        pairing TEXT NOT NULL,
+        cursor TEXT NOT NULL,
+        heard_at REAL NOT NULL,
+        since REAL NOT NULL
+    );
+    CREATE TABLE phone_taken (id TEXT PRIMARY KEY, begun_at REAL NOT NULL, is_done INTEGER NOT NULL);
+    CREATE TABLE phone_cards (
+        id INTEGER PRIMARY KEY,
+        token TEXT NOT NULL UNIQUE,
+        key TEXT NOT NULL,
+        part INTEGER NOT NULL,
+        agent TEXT,
+        card TEXT NOT NULL,
+        made_at REAL NOT NULL,
+        can_wait INTEGER NOT NULL,      -- through quiet hours
+        is_open INTEGER NOT NULL,       -- its question or request has not been seen to end
+        is_due INTEGER NOT NULL DEFAULT 1,
+        ref TEXT,
+        ending TEXT,
+        UNIQUE (key, part)
+    );
+    CREATE INDEX due_cards ON phone_cards (id) WHERE is_due;
+    CREATE INDEX open_cards ON phone_cards (id) WHERE is_open;
+    CREATE INDEX messages_from_phone ON inbox (id) WHERE topic = 'phone';
 
     UPDATE incidents SET topic = text WHERE kind = 'rule-changed';
     UPDATE incidents SET topic = NULL WHERE kind IN ('over-budget', 'too-many-wakes', 'backup-failed');

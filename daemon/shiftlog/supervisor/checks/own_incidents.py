@@ -22,6 +22,7 @@ KINDS = (
     IncidentKind.DAEMON_STUCK,
     IncidentKind.BAD_CONFIG,
     IncidentKind.ALERTS_FAILING,
+    IncidentKind.PHONE_FAILING,
     IncidentKind.OUTDATED,
 )
 

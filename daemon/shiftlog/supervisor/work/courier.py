@@ -9,8 +9,9 @@ from shiftlog import bundled
 from shiftlog.agenda import wording
 from shiftlog.harness.chat import Chat
 from shiftlog.messages import deliver, hook_mail, steps
-from shiftlog.messages.message import Message, MessageKind, Route
+from shiftlog.messages.message import FROM_PHONE, Message, MessageKind, Route
 from shiftlog.messages.verdict import Verdict
+from shiftlog.messages.wording import with_its_age
 from shiftlog.notes import days
 from shiftlog.shift.effects import Deliver
 from shiftlog.shift.events import Delivered
@@ -100,7 +101,11 @@ class Courier:
         shift, chat = self._shift, self._live_chat()
         seed_file = shift.config.home.seed_file(shift.name)
         if not message.kind.is_own or message.kind is MessageKind.AGENDA:
-            return shift.journal.inbox.text(message.id or 0)
+            text = shift.journal.inbox.text(message.id or 0)
+            if text and message.topic == FROM_PHONE and message.kind is not MessageKind.JOB:
+                written_at = shift.journal.inbox.queued_at(message.id or 0)
+                return with_its_age(text, written_at, shift.clock.wall(), shift.config.zone)
+            return text
         if message.kind is MessageKind.SEED:
             return seed_file.read_text(encoding="utf-8")
         if message.kind is MessageKind.COMPACT:
