@@ -5,8 +5,8 @@ import re
 import shlex
 import subprocess
 import sys
+import tarfile
 import threading
-import zipfile
 from contextlib import closing, suppress
 from itertools import count, groupby
 from pathlib import Path
@@ -54,9 +54,9 @@ def gets(phone, words, buttons=0, times=1):
         return every[times - 1 :] and every[-1]
 
     try:
-        return until(found, words, 40)
+        return until(found, words, 22)
     except AssertionError:
-        pytest.fail(f"no {words!r} in {phone.shown()}")
+        pytest.fail(f"no {words!r} after {[shown.text[:200] for shown in phone.shown()[-5:]]}")
 
 
 def pair(office, phone):
@@ -144,9 +144,9 @@ def test_the_office_is_run_from_a_phone(office, phone):
     phone.write("Dray: How is the build?")
     gets(phone, "dray:\nTap /restart, @room <b>now</b>. {secret-removed}")
     assert [record["shift"] for record in dray.records("message", "How is the build?")] == [2]
-    dray.habits(**CHATTY)
+    dray.habits(raw=True, replies="They pass.")
     phone.write("And the tests?", reply_to=reply)
-    gets(phone, "dray:\nAll green.", times=3)
+    gets(phone, "dray:\nThey pass.")
     assert dray.heard()[-1] == said(office, "dray")[-1] == "And the tests?"
     phone.write("ivy: When you are back")
     gets(phone, "It will wait until ivy is started.")
@@ -184,9 +184,9 @@ def test_the_office_is_run_from_a_phone(office, phone):
     assert not dray.heard(start="Hello") and len(said(office, "dray")) == heard
 
     # News, which is split to fit.
-    dray.run("post", "--to", "owner", "--fyi", "😀 " * 1500)
+    dray.run("post", "--to", "owner", "--fyi", "😀" * 1990)
     gets(phone, "(2/2)")
-    assert sum(shown.text.count("😀") for shown in phone.shown()) == 1500
+    assert sum(shown.text.count("😀") for shown in phone.shown()) == 1990
 
     # More than a Matrix sync gives at once, written while the daemon is dead.
     office.stop(9)
@@ -207,11 +207,11 @@ def test_the_office_is_run_from_a_phone(office, phone):
 def assert_token_is_only_in_its_file(office, token):
     secret, own = token[-20:], office.home / "state/phone.json"
     (office.home / "owner/link.md").symlink_to(own)
-    office.run("backup", "all.zip")
+    office.run("backup", "all.tar.gz")
     (office.home / "owner/link.md").unlink()
     files = {**every_file(office.home), "stderr": (office.root / "daemon.err").read_bytes()}
-    with zipfile.ZipFile(office.root / "all.zip") as backup:
-        files |= {name: backup.read(name) for name in backup.namelist()}
+    with tarfile.open(office.root / "all.tar.gz") as backup:
+        files |= {one.name: backup.extractfile(one).read() for one in backup if one.isfile()}
     assert [name for name, content in files.items() if secret.encode() in content] == [own]
     assert own.stat().st_mode & 0o777 == 0o600
     daemon = psutil.Process(office.daemon.pid)
@@ -222,7 +222,7 @@ def assert_token_is_only_in_its_file(office, token):
 
     restored = {"SHIFTLOG_HOME": str(office.root / "restored")}
     assert "The phone is not paired" in " ".join(
-        office.run("restore", "all.zip", env=restored).stdout.split()
+        office.run("restore", "all.tar.gz", env=restored).stdout.split()
     )
     assert "No phone was paired" in office.run("pair", "--off", env=restored).stdout
 

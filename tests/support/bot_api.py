@@ -42,7 +42,7 @@ class BotApi:
         self.sent, self.updates, self.acknowledged, self.faults = [], [], [], []
         self.update_ids, self._message_ids = count(500), count(1)
         self.changed = threading.Condition()
-        self._polls, self._allowance = 0, {}
+        self._polls, self._allowance, self.sent_at = 0, {}, {}
         api = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -88,6 +88,7 @@ class BotApi:
             case "sendMessage":
                 chat = self._count_message(int(given["chat_id"]))
                 self.sent.append(self._message(chat, BOT, **self._content(given)))
+                self.sent_at[self.sent[-1]["message_id"]] = time.time()
                 return self.sent[-1]
             case "editMessageText":
                 return self._edit(given)
@@ -198,6 +199,9 @@ class TelegramPhone:
                 self._keyboards.setdefault(message["message_id"], rows)
                 found.append(Shown(message["message_id"], message["text"], [row[0]["text"] for row in rows]))
             return found
+
+    def arrived_at(self, shown):
+        return self.api.sent_at[shown.ref]
 
     def _original(self, shown):
         return next(message for message in self.api.sent if message["message_id"] == shown.ref)

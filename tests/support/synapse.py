@@ -99,6 +99,9 @@ class MatrixPhone:
                 found[event["event_id"]] = Shown(event["event_id"], event["content"]["body"], [])
         return list(found.values())
 
+    def arrived_at(self, shown):
+        return self.in_room("GET", f"/event/{quote(shown.ref)}")["origin_server_ts"] / 1000
+
     def _post(self, content, kind="m.room.message"):
         return self.in_room("PUT", f"/send/{kind}/{os.urandom(8).hex()}", content)["event_id"]
 

@@ -73,7 +73,8 @@ def test_what_a_message_means(text, agents, action):
 
 
 @given(
-    st.sampled_from(["allow", "/allow", "/order x", "/restart", "dray: x", "/start CODE", "1"]) | st.text(),
+    st.sampled_from(["allow", "/allow", "/order x", "/restart", "dray: x", "/start CODE", "1"])
+    | st.text("/!:> \nallowdry"),
     st.sampled_from(Form),
     st.sampled_from([{"sender": "eve"}, {"chat": "8"}, {"is_private": False}, {"is_forwarded": True}]),
     st.sampled_from([None, asking(command="ls"), Earlier("dray", Card())]),
@@ -173,7 +174,7 @@ class Paper:
     keeps_messages, keeps_presses = 86400.0, 150.0
 
     def __init__(self, folder):
-        source = f'timezone = "UTC"\nowner = "pat"\n[agents.dray]\nharness = "generic"\ncwd = "{folder}"'
+        source = f'timezone = "UTC"\nowner = "pat"\n[agents.dray]\ncwd = "{folder}"'
         self.config, self.clock = parse(source, Home(folder)), Hands()
         pairings.replace(self.config.home, PAIRED)
         self.journal = Journal(self.config.home.journal, owner="pat")

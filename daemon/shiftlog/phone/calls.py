@@ -9,9 +9,10 @@ from shiftlog.config.pairing import Pairing
 from shiftlog.errors import ShiftlogError
 from shiftlog.journal.incidents import Alert
 from shiftlog.phone import cards
-from shiftlog.phone.service import Service, connect
+from shiftlog.phone.service import Service, ServiceError, connect
 
 T = TypeVar("T")
+THROTTLED_TRIES, LONGEST_WAIT = 10, 10.0  # a service that asks for a short pause has not failed
 
 
 def call(pairing: Pairing, work: Callable[[Service], Awaitable[T]]) -> T:
@@ -33,6 +34,13 @@ def send_alert(pairing: Pairing | None, alert: Alert) -> None:
 
     async def send(service: Service) -> None:
         for part in cards.parts(plain):
-            await service.send(pairing.chat, part, os.urandom(12).hex())
+            for tries_left in reversed(range(THROTTLED_TRIES)):
+                try:
+                    await service.send(pairing.chat, part, os.urandom(12).hex())
+                    break
+                except ServiceError as error:
+                    if not (tries_left and 0 < error.retry_after <= LONGEST_WAIT):
+                        raise
+                    await asyncio.sleep(error.retry_after)
 
     call(pairing, send)

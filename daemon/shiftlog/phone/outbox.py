@@ -25,6 +25,7 @@ from shiftlog.phone.cards import Asks, Card, Subject
 from shiftlog.text.formatting import one_line
 from shiftlog.times.clock import Clock
 
+_SILENT = "was delivered, and its turn ended with no reply."
 _NO_REPLY: dict[DeliveryResult | TurnResult | None, str] = {
     TurnResult.CUT_OFF: "was delivered, but its turn was cut off, and may be half done.",
     DeliveryResult.EXPIRED: "expired before a chat could take it.",
@@ -126,9 +127,7 @@ class Outbox:
         for message in self._journal.phone.awaited():
             outcome, (turn, reply) = inbox.outcome(message.agent, message.id), inbox.turn(message.id)
             if turn is TurnResult.DONE:
-                card = (
-                    Card(f"{message.agent}:", reply) if reply else _of(message, "was dealt with: no reply.")
-                )
+                card = Card(f"{message.agent}:", reply) if reply else _of(message, _SILENT)
             elif why := _NO_REPLY.get(turn) or _NO_REPLY.get(outcome):
                 card = _of(message, why)
             else:
