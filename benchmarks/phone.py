@@ -1,7 +1,8 @@
 """How long a message takes from a phone to an idle chat and back, and what a paired phone costs when idle.
 
-Three daemons run side by side, with no phone, with the stand-in for Telegram, and with a real Synapse. Each has
-two scripted agents: one whose transcript is read, and one with only a screen. Run `scripts/synapse` first.
+Three daemons run side by side, with no phone, with the stand-in for Telegram, and with a real Synapse.
+Each has two scripted agents: one whose transcript is read, and one with only a screen.
+Run `scripts/synapse` first.
 
 usage: .venv/bin/python benchmarks/phone.py
 """

@@ -54,7 +54,7 @@ def gets(phone, words, buttons=0, times=1):
         return every[times - 1 :] and every[-1]
 
     try:
-        return until(found, words, 22)
+        return until(found, words)
     except AssertionError:
         pytest.fail(f"no {words!r} after {[shown.text[:200] for shown in phone.shown()[-5:]]}")
 
@@ -215,7 +215,8 @@ def assert_token_is_only_in_its_file(office, token):
     assert [name for name, content in files.items() if secret.encode() in content] == [own]
     assert own.stat().st_mode & 0o777 == 0o600
     daemon = psutil.Process(office.daemon.pid)
-    assert len(ours := [daemon, *daemon.children(recursive=True), *office.processes()]) >= 3
+    ours = [daemon, *daemon.children(recursive=True), *office.processes()]
+    assert len(ours) >= 3
     for process in ours:
         with suppress(psutil.NoSuchProcess):
             assert secret not in str([process.cmdline(), process.environ()])
@@ -400,8 +401,8 @@ def test_a_daemon_killed_at_each_step_takes_and_sends_each_message_once(office, 
     assert not office.sql("SELECT 1 FROM phone_taken WHERE NOT is_done")
     wanted = ["Which bank?", "All green.", "Noted.", "make deploy", "has been answered", "handing over"]
     arrived = [next((words for words in wanted if words in one.text), one.text) for one in phone.shown()[1:]]
-    if isinstance(phone, TelegramPhone):  # it cannot tell a repeat, and each was killed once in mid-send
-        assert all(len(list(copies)) <= 2 for _, copies in groupby(arrived))
+    if isinstance(phone, TelegramPhone):  # it cannot tell a repeat, so each death in mid-send may make one
+        assert len(arrived) <= len(wanted) + steps.read_text().count("before sent")
         arrived = [words for words, _ in groupby(arrived)]
     assert arrived == wanted
     assert len(steps.read_text().splitlines()) >= 30

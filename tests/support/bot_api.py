@@ -163,7 +163,7 @@ class BotApi:
                 if all(message.get(name) == content.get(name) for name in ("text", "reply_markup")):
                     raise Refusal(400, "Bad Request: message is not modified")
                 message.pop("reply_markup", None)
-                message |= content
+                message.update(content)
                 return message
         raise Refusal(400, "Bad Request: message to edit not found")
 
