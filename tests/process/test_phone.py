@@ -399,10 +399,11 @@ def test_a_daemon_killed_at_each_step_takes_and_sends_each_message_once(office, 
     assert len(dray.heard(start="[shiftlog:answer]")) == len(dray.heard(start="First")) == 1
     assert decided(office) == [{"behavior": "allow"}] and len(dray.seeds()) == 2
     assert not office.sql("SELECT 1 FROM phone_taken WHERE NOT is_done")
+    deaths = len(steps.read_text().splitlines())
     wanted = ["Which bank?", "All green.", "Noted.", "make deploy", "has been answered", "handing over"]
     arrived = [next((words for words in wanted if words in one.text), one.text) for one in phone.shown()[1:]]
-    if isinstance(phone, TelegramPhone):  # it cannot tell a repeat, so each death in mid-send may make one
-        assert len(arrived) <= len(wanted) + steps.read_text().count("before sent")
+    if isinstance(phone, TelegramPhone):  # it cannot tell a repeat, and any death may come in mid-send
+        assert len(arrived) <= len(wanted) + deaths
         arrived = [words for words, _ in groupby(arrived)]
     assert arrived == wanted
-    assert len(steps.read_text().splitlines()) >= 30
+    assert deaths >= 30
