@@ -20,6 +20,7 @@ COMMANDS = {
         "add": "Add an agent",
         "job": "Give an agent work on a timetable",
         "service": "Install the daemon as a background service",
+        "pair": "Pair a phone, through Telegram or Matrix",
         "doctor": "Check that all will work unattended",
     },
     "Running agents": {
