@@ -99,4 +99,12 @@ def decide(folder: Path, request: Request, decision: Decision, clock: Clock, pat
     while path.exists() and path.with_suffix(".request").exists() and clock.awake() < deadline:
         clock.sleep(0.02)
     path.unlink(missing_ok=True)
-    return path.with_suffix(".taken").exists()
+    return taken(folder, request.id) is not None
+
+
+def taken(folder: Path, request_id: str) -> Decision | None:
+    """The decision that a request's hook has taken."""
+    try:
+        return Decision(*json.loads((folder / f"{request_id}.taken").read_bytes()))
+    except (OSError, ValueError):
+        return None

@@ -4,7 +4,6 @@ Each is queued under a key that names what it tells of, so work that is repeated
 All of it blocks.
 """
 
-import json
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -12,7 +11,7 @@ from shiftlog.agenda import of_config, questions
 from shiftlog.agenda.items import Item
 from shiftlog.config.schema import Config
 from shiftlog.errors import ShiftlogError
-from shiftlog.harness.requests import Decision
+from shiftlog.harness import requests
 from shiftlog.incidents.incident import Incident
 from shiftlog.incidents.kinds import Severity
 from shiftlog.journal import codec
@@ -100,10 +99,8 @@ class Outbox:
 
     def decision_on(self, agent: str, subject: Subject) -> str | None:
         """In words, the decision that a request's hook has taken, from a phone or a shell."""
-        try:
-            taken = self._config().home.requests(agent) / f"{subject.request}.taken"
-            decision = Decision(*json.loads(taken.read_bytes()))
-        except (OSError, ValueError):
+        decision = requests.taken(self._config().home.requests(agent), subject.request)
+        if decision is None:
             return None
         if decision.answers:
             return cards.ending(f"Answered: {'; '.join(decision.answers)}")
