@@ -1,4 +1,4 @@
-# Example alert rules for Prometheus. docs/fleets.md says how to get the metrics there.
+# Example alert rules for Prometheus. Set `metrics_file` to a file that node_exporter collects.
 groups:
   - name: shiftlog
     rules:

@@ -1,7 +1,16 @@
-"""The order in which the pieces of a shift get room in a seed. docs/catch-up.md states the same rules.
+"""The order in which the pieces of a shift get room in a seed.
 
 A piece is an event at some length, or one sentence of a reply. So a long item is cut before a short one is
-dropped. The rules go by structure, and know no language.
+dropped. The rules go by structure, and know no language. Room goes to:
+
+1. The owner's messages, newest first: the start of each, then the rest. Then the question that each answered.
+2. The last turn's last actions or replies; of a reply, the first and last sentences.
+3. The latest action or message of each kind, the rarest first. A kind is a command's first two words, a
+   tool or a sender. Failures are kinds of their own.
+4. The sentence before each short answer of the owner's.
+5. By turns, sentences of replies, by the share of their words that the rest of the shift lacks; and earlier
+   actions, each kind's second latest and then its third.
+6. More of each command, output and message.
 """
 
 import re

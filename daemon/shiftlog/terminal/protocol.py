@@ -1,7 +1,16 @@
 """The wire format of holders and of the daemon's control socket.
 
-A frame is one line of JSON; if it has "bytes", that many raw bytes follow. docs/architecture.md
-lists the requests. A holder outlives upgrades, so fields and requests may be added, never changed.
+A frame is one line of JSON; if it has "bytes", that many raw bytes follow. A holder outlives
+upgrades, so fields and requests may be added, never changed. A request's "op" is one of:
+
+status: pids, exit status, size, title, modes, viewers, and the times of the last output, input and key.
+read: the status, and output from byte `since`. With `gap`, some was dropped, and its modes come first.
+wait: answers when output passes `since`, or the chat ends.
+attach, keys, resize: streams output to a viewer; takes its keys and size.
+repaint: narrows the terminal by a column until the chat redraws.
+lease, write: one writer at a time. A write is done once for each `id`, and only if output ends at `seen`.
+keep: remembers a little text, such as a draft.
+signal, orphans, release: TERM or KILL to the chat; whether any process is left; exit once the chat has.
 
 Every holder has this in memory, so it does without `typing`, and without `socket`'s wrapper of `_socket`.
 """

@@ -1,4 +1,8 @@
-"""Importing agent-notebook: tasks/, decisions/, notes/ and questions/, and the same under archive/."""
+"""Importing agent-notebook: tasks/, decisions/, notes/ and questions/, and the same under archive/.
+
+Notes become findings, `from` is `part-of`, and a decision of `kind: rule` is pinned. A task with `hold` or
+`routed-to`, or in review, is on hold. A routed question is closed, and linked to where it went.
+"""
 
 import re
 from contextlib import suppress

@@ -1,4 +1,8 @@
-"""Importing project-ledger: one YAML file with a list of `entries`."""
+"""Importing project-ledger: one YAML file with a list of `entries`.
+
+Entries become findings, with `status` as their `stage`. One that is `accepted`, or has a `decision` or
+`alternatives`, is a decision. `rejected` is closed. Links into other files are kept in `links_elsewhere`.
+"""
 
 import re
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""Importing a Runbook: index.md (Global Rules), streams/, references/, archive/YYYY/ and templates.sh."""
+"""Importing a Runbook: index.md (Global Rules), streams/, references/, archive/YYYY/ and templates.sh.
+
+Streams become tasks with logs, references findings, and rules pinned decisions. A paused or blocked stream
+is on hold.
+"""
 
 import re
 from pathlib import Path

@@ -1,4 +1,8 @@
-"""Importing a Work Ledger: current/ (pages, claims.jsonl), sources/manifest.jsonl, dossiers/, artifacts/."""
+"""Importing a Work Ledger: current/ (pages, claims.jsonl), sources/manifest.jsonl, dossiers/, artifacts/.
+
+Claims become ordinary findings that keep their stance and earlier versions. Source files and artifacts stay
+where they are. Placeholders and templates are left out.
+"""
 
 import json
 import re
