@@ -6,7 +6,17 @@ from pathlib import Path
 
 import tomlkit
 
+from harnesses.model import RISKY
+
+HARNESSES = ["claude", "codex", "gemini", "opencode", "pi"]
 KEY = "sk-ant-dummy-000000000000000000000000"
+WINDOW = 500_000  # of the model that Pi and OpenCode are given
+# Pi never asks for permission. People add that with an extension such as this.
+PI_GATE = f"""
+export default (pi) => pi.on("tool_call", async ({{ input }}, {{ ui }}) => {{
+  if (input.timeout === {RISKY} && !(await ui.confirm("Run this?", input.command))) return {{ block: true }};
+}});
+"""
 
 
 def claude(home: Path, cwd: Path, url: str, trusted: bool):
@@ -63,6 +73,47 @@ def gemini(home: Path, cwd: Path, url: str, trusted: bool):
     return ["gemini", "-m", "gemini-2.5-pro"], {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": url}
 
 
+def pi(home: Path, cwd: Path, url: str, trusted: bool):
+    folder = home / ".pi/agent"
+    (folder / "extensions").mkdir(parents=True, exist_ok=True)
+    (folder / "extensions/gate.js").write_text(PI_GATE)
+    provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": KEY}
+    provider["models"] = [{"id": "for-pi", "contextWindow": WINDOW}]
+    (folder / "models.json").write_text(json.dumps({"providers": {"standin": provider}}))
+    settings = {
+        "defaultProvider": "standin",
+        "defaultModel": "for-pi",
+        "compaction": {"keepRecentTokens": 10},
+    }
+    (folder / "settings.json").write_text(json.dumps(settings | {"retry": {"baseDelayMs": 500}}))
+    if not trusted:  # it asks only about a folder that has settings for it
+        (cwd / ".pi").mkdir()
+        (cwd / ".pi/settings.json").write_text("{}")
+    return ["pi"], {"PI_OFFLINE": "1"}
+
+
+def opencode(home: Path, cwd: Path, url: str, trusted: bool):
+    folder = home / ".config/opencode"
+    # Until it finds its plugin library here, each start tries to install that, and waits for the network.
+    (folder / "node_modules").mkdir(parents=True, exist_ok=True)
+    locked = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
+    (folder / "package-lock.json").write_text(json.dumps(locked))
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
+        "models": {"for-opencode": {"limit": {"context": WINDOW, "output": 8000}}},
+    }
+    settings = {
+        "model": "standin/for-opencode",
+        "enabled_providers": ["standin"],
+        "provider": {"standin": provider},
+        "autoupdate": False,
+        "permission": {"bash": "ask", "edit": "ask"},  # by default it asks about neither
+    }
+    (folder / "opencode.json").write_text(json.dumps(settings))
+    return ["opencode"], {"OPENCODE_DISABLE_MODELS_FETCH": "1", "OPENCODE_DISABLE_LSP_DOWNLOAD": "1"}
+
+
 def make_gemini_use_pipes(home: Path):
     """In its own terminal, a command that ends quickly can lose all but the first 4 KB of its output."""
     path = home / ".gemini/settings.json"
@@ -86,6 +137,15 @@ def allow(harness: str, home: Path, *programs: str):
         (home / ".codex/rules").mkdir(exist_ok=True)
         rules = [f'prefix_rule(pattern=["{program}"], decision="allow")\n' for program in programs]
         (home / ".codex/rules/default.rules").write_text("".join(rules))
+    elif harness == "pi":
+        servers = {"mcpServers": {"mail": server | {"exposure": "direct"}}}
+        (home / ".pi/agent/mcp.json").write_text(json.dumps(servers))
+    elif harness == "opencode":
+        path = home / ".config/opencode/opencode.json"
+        rules = {"*": "ask"} | {f"{program} *": "allow" for program in programs}
+        mail = {"type": "local", "command": [server["command"], *server["args"]]}
+        more = {"permission": {"bash": rules}, "mcp": {"mail": mail}}
+        path.write_text(json.dumps(json.loads(path.read_text()) | more))
     else:
         settings = json.loads((home / ".gemini/settings.json").read_text())
         settings["mcpServers"] = {"mail": server | {"trust": True}}

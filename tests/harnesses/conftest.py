@@ -47,7 +47,7 @@ def hire(office, model):
         print(office.run("peek", agent.name, code=None).stdout)
 
 
-@pytest.fixture(params=["claude", "codex", "gemini"])
+@pytest.fixture(params=accounts.HARNESSES)
 def harness(request):
     return request.param
 

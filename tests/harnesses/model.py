@@ -17,6 +17,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 RECOVER = "[shiftlog:recover]"
 ASKED_TO_RECOVER = f"{RECOVER} You are a copy"
 CUE = re.compile(r"^\[shiftlog:\w+\] .*|(?:RUN|RISK|WRITE)<.*|hello.*", re.DOTALL | re.MULTILINE)
+RISKY = 99_999  # the timeout by which a gate that a test gives Pi knows a command that needs approval
 
 
 Served = namedtuple("Served", "input output is_title")
@@ -180,6 +181,45 @@ def google(body, number, tokens, script):
     return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
+def completions(body, number, tokens, script):
+    """/v1/chat/completions, for Pi and OpenCode. The model's name says whose tools to call."""
+    turns = []
+    for message in body["messages"]:
+        content = message.get("content")
+        if message["role"] == "tool":
+            turns.append(("result", json.dumps(content)))
+        elif message["role"] == "user":
+            parts = [{"text": content}] if isinstance(content, str) else content
+            turns += [("user", part.get("text", "")) for part in parts]
+    kind, value = next_move(turns, script) if body.get("tools") or is_recovery(turns) else ("say", "A title")
+    path, mail = {
+        "for-pi": ("path", "mcp__mail__send_email"),
+        "for-opencode": ("filePath", "mail_send_email"),
+    }[body["model"]]
+    tools = {
+        "run": ("bash", {"command": value}),
+        "risk": ("bash", {"command": value, "timeout": RISKY}),
+        "read": ("read", {path: value}),
+        "write": ("write", {path: value, "content": "draft\n"}),
+        "call": value,
+        "mail": (mail, value),
+    }
+    if kind == "say":
+        delta = {"content": value}
+    else:
+        function = {"name": tools[kind][0], "arguments": json.dumps(tools[kind][1])}
+        delta = {
+            "tool_calls": [{"index": 0, "id": f"call_{number}", "type": "function", "function": function}]
+        }
+    chunk = {"id": f"chat_{number}", "object": "chat.completion.chunk", "model": body["model"]}
+    end = {"index": 0, "delta": {}, "finish_reason": "stop" if kind == "say" else "tool_calls"}
+    usage = {"prompt_tokens": tokens, "completion_tokens": 10, "total_tokens": tokens + 10}
+    return [
+        chunk | {"choices": [{"index": 0, "delta": {"role": "assistant"} | delta}]},
+        chunk | {"choices": [end], "usage": usage},
+    ]
+
+
 def _error(code, kind, status, message, **more):
     return code, {"type": kind, "status": status, "message": message, "code": code} | more
 
@@ -196,6 +236,7 @@ REFUSALS = {
             400, "invalid_request_error", "", "Your credit balance is too low to access the Anthropic API."
         ),
         openai: (429, {"type": "insufficient_quota", "code": "insufficient_quota", "message": "No quota."}),
+        completions: (429, {"code": "insufficient_quota", "message": "You exceeded your current quota."}),
         google: _error(429, "", "RESOURCE_EXHAUSTED", "Your prepayment credits are depleted."),
     },
 }
@@ -211,6 +252,7 @@ class Handler(BaseHTTPRequestHandler):
         model = self.server
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         dialect = google if "contents" in body else openai if "input" in body else anthropic
+        dialect = completions if self.path.endswith("/chat/completions") else dialect
         if refusal := REFUSALS.get(
             model.refuses(body, self.headers) if callable(model.refuses) else model.refuses
         ):
@@ -231,13 +273,13 @@ class Handler(BaseHTTPRequestHandler):
         if dialect is google and "stream" not in self.path:
             self.answer(200, "application/json", json.dumps(events[0]))
             return
+        last = "data: [DONE]\n\n" * (dialect is completions)
         named = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
         self.answer(
             200,
             "text/event-stream",
-            "".join(
-                f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(named, events, strict=True)
-            ),
+            "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(named, events, strict=True))
+            + last,
         )
 
     def answer(self, code, kind, text, headers=None):

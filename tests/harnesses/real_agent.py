@@ -5,12 +5,26 @@ from pathlib import Path
 
 from shiftlog.config.load import load
 from shiftlog.harness.chat import live_chat
+from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.home import Home
 from shiftlog.messages.deliver import Outgoing, deliver
 from shiftlog.messages.sender import Sender, Speaker
 from shiftlog.messages.verdict import Verdict
 from shiftlog.times.clock import Clock
 from support.office import Agent, until
+
+# Words that a harness shows all through a turn.
+AT_WORK = {
+    "claude": "esc to",
+    "codex": "esc to",
+    "gemini": "esc to",
+    "opencode": "esc interrupt",
+    "pi": "Working",
+}
+
+
+def rows_of(harness, transcript):
+    return [stored.row for stored in READERS[harness].SOURCE.rows(str(transcript), 0)]
 
 
 class RealAgent(Agent):
@@ -39,10 +53,9 @@ class RealAgent(Agent):
         until(lambda: chat.look_once().activity == "idle", f"the end of the turn for {text}")
 
     def clear(self, harness):
+        self.office.run("send", self.name, "/clear" if harness in ("claude", "gemini") else "/new")
         if harness != "codex":
-            self.office.run("send", self.name, "/clear")
             return
-        self.office.run("send", self.name, "/new")
         until(lambda: "Where should the new conversation run?" in self.screen())
         with self.chat().holder.connect() as connection:
             connection.send("keys", b"\r")

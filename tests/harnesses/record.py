@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from harnesses.real_agent import AT_WORK, rows_of
 from shiftlog.config.load import load
 from shiftlog.harness.chat import live_chat
 from shiftlog.harness.transcripts.readers import READERS
@@ -38,7 +39,7 @@ def test_record(office, model, running, harness):
     record("after a turn", "idle", "hello")
     model.answering.clear()
     office.run("send", "dray", "hello, take your time")
-    record("in a turn", "busy", "esc to")
+    record("in a turn", "busy", AT_WORK[harness])
     model.answering.set()
     record("after a long turn", "idle", "take your time")
     refusals = [("request", "failing", "processed")]
@@ -48,6 +49,11 @@ def test_record(office, model, running, harness):
             ("credit", "out-of-credit", "billing"),
             ("limit", "limited", "429"),
         ]
+    if harness in ("opencode", "pi"):  # which show the service's words, and OpenCode retries the last two
+        refusals[1:] = [("key", "logged-out", "not valid")]
+        refusals += [("credit", "out-of-credit", "quota"), ("limit", "limited", "Too many")] * (
+            harness == "pi"
+        )
     for refusal, activity, text in refusals:
         model.refuses = refusal
         until(lambda: chat.look_once().can_type, patience=300)
@@ -56,7 +62,9 @@ def test_record(office, model, running, harness):
     until(lambda: chat.look_once().can_type, patience=300)
     model.refuses = None
     office.run("send", "dray", "RISK<touch approved>")
-    record("at a permission prompt", "blocked", "1. ")
+    record(
+        "at a permission prompt", "blocked", {"opencode": "Allow once", "pi": "Run this?"}.get(harness, "1. ")
+    )
 
     def anonymous(text):
         return text.replace(str(office.root), "/scratch").replace(str(office.root.parent), "/scratch")
@@ -66,11 +74,12 @@ def test_record(office, model, running, harness):
     (folder / "screens.json").write_text(anonymous(json.dumps(screens, indent=1, ensure_ascii=False)) + "\n")
     office.start()
     office.run("stop", "dray", "--now", "--wait")
-    rows = Path(office.json("audit")["handovers"][-1]["transcript"]).read_text().splitlines()
+    rows = rows_of(harness, office.json("audit")["handovers"][-1]["transcript"])
     kept, memory = [], {}
     for row in rows:  # only those that its reader has a use for, and so not the harness's own prompts
         before = dict(memory)
         with suppress(LookupError):
-            if (list(READERS[harness].read(json.loads(row), memory)) or memory != before) and len(row) < 6000:
-                kept.append(row)
+            line = json.dumps(row, separators=(",", ":"), ensure_ascii=False)
+            if (list(READERS[harness].read(row, memory)) or memory != before) and len(line) < 6000:
+                kept.append(line)
     (folder / "transcript.jsonl").write_text(anonymous("\n".join(kept)) + "\n")

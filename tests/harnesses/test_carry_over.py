@@ -1,6 +1,6 @@
 """What a chat knew reaches the next one: three working days, each ended four ways, on the real programs.
 
-CI plays four cases, which take in each day, ending and harness. To play all 36, and print the figures:
+By default six cases are played, which take in each day, ending and harness. To play all 60, and print the figures:
 
 tests/harnesses/run -n 2 -k test_carry_over --every-harness -rP
 """
@@ -9,6 +9,8 @@ import itertools
 import os
 import shutil
 import signal
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -17,7 +19,6 @@ from harnesses import accounts, working_day
 from harnesses.model import RECOVER
 from support.office import until
 
-HARNESSES = ["claude", "codex", "gemini"]
 ENDINGS = ["thin note", "forced", "killed", "cleared"]
 ONLY_IN_A_REPLY = ("finding", "promise")
 IN_AN_ACTION = ("act", "failure")
@@ -26,11 +27,13 @@ IN_CI = [
     ("research", "forced", "gemini"),
     ("webshop", "killed", "claude"),
     ("research", "cleared", "codex"),
+    ("webshop", "cleared", "opencode"),
+    ("bookkeeping", "forced", "pi"),
 ]
 
 
 def pytest_generate_tests(metafunc):
-    every_case = list(itertools.product(working_day.NAMES, ENDINGS, HARNESSES))
+    every_case = list(itertools.product(working_day.NAMES, ENDINGS, accounts.HARNESSES))
     cases = every_case if metafunc.config.getoption("--every-harness") else IN_CI
     metafunc.parametrize("name, ending, harness", cases)
 
@@ -120,6 +123,10 @@ def test_carry_over(office, model, hire, name, ending, harness):
         for _ in range(3):
             dray.hand_over()
     for transcript in {row["transcript"] for row in dray.handovers()}:
+        if harness == "opencode":
+            with closing(sqlite3.connect(Path(transcript).parent)) as database, database:
+                database.execute("DELETE FROM event WHERE aggregate_id = ?", [Path(transcript).name])
+            continue
         Path(transcript).unlink()
         shutil.rmtree(Path(transcript).with_suffix(""), ignore_errors=True)
     history = office.run("history", "dray", "--shift", "1", "--full").stdout

@@ -95,7 +95,7 @@ def test_a_lost_first_message_is_sent_again(office, model, hire):
     dray.wait(state="running")
 
 
-@pytest.mark.parametrize("harness", ["claude", "codex"])
+@pytest.mark.parametrize("harness", ["claude", "codex", "pi"])
 def test_a_reminder_goes_through_a_hook(office, model, hire, harness):
     dray = hire(harness, remind_after="off", hooks=True)
     if harness == "codex":  # in place of the person's review

@@ -1,4 +1,4 @@
-"""Claude Code, Codex and Gemini CLI, each against the stand-in."""
+"""Each harness, against the stand-in."""
 
 import json
 import re
@@ -6,6 +6,7 @@ import re
 import psutil
 import pytest
 
+from harnesses.real_agent import AT_WORK
 from shiftlog import bundled
 from shiftlog.home import Home
 from shiftlog.journal.store import Journal
@@ -20,6 +21,8 @@ QUESTIONS = {
     "claude": "Do you want to proceed?",
     "codex": "Would you like to run",
     "gemini": "Allow execution of",
+    "opencode": "Permission required",
+    "pi": "Run this?",  # by the gate in accounts.py
 }
 
 
@@ -79,14 +82,15 @@ def test_a_permission_prompt_is_never_approved(office, model, running, harness):
 
 
 def test_a_start_up_dialog_gets_no_key(office, model, hire, harness):
+    if harness == "opencode":
+        pytest.skip("OpenCode has no start-up dialog.")
     dray = hire(harness, trusted=False)
     office.start()
     dray.wait(activity="blocked")
     assert "rust" in until(lambda: office.alerts("blocked"))[0]["message"]
     office.run("send", "dray", "hello", code=1)
-    assert {check["check"]: check["result"] for check in office.json("doctor")["checks"]}[
-        "trust"
-    ] == "warning"
+    results = {check["check"]: check["result"] for check in office.json("doctor")["checks"]}
+    assert harness == "pi" or results["trust"] == "warning"  # Pi asks about few folders
 
     assert HolderClient(Home(office.home), "dray").status().input_at is None
     if harness == "codex":  # its first chat in a folder is started differently
@@ -103,18 +107,54 @@ def test_gemini_is_allowed_our_commands_and_no_more(office, hire):
     assert not (dray.repo.path / "approved").exists()
 
 
-def test_a_draft_is_kept_and_a_request_to_a_busy_chat_arrives_once(office, model, running):
+def test_opencode_is_allowed_our_commands_and_no_more(office, model, hire):
+    """Its own rules take a redirection for part of the command."""
+    dray = hire("opencode")
+    office.start()
+    dray.wait(receipt="verified", activity="idle")
+    commands = [
+        "shiftlog note 'Refunds > 200 wait'",
+        "shiftlog note - <<'E'\nIt's a -> b\nE",
+        "shiftlog note x > made",
+        "cd . && shiftlog note 'x' >> 'made'",
+        "shiftlog note - <<'E' > made\nx\nE",
+        "shiftlog note - <<'E'\nx\nE\n> made\nE",
+        "shiftlog note $(touch made)",
+    ]
+    model.script["Try these"] = [*(("run", command) for command in commands), ("say", "Tried.")]
+    office.run("send", "dray", "Try these")
+    assert "touch made" in dray.wait(activity="blocked")["question"]
+    assert "Refunds > 200" in dray.notes.read_text() and "a -> b" in dray.notes.read_text()
+    assert not (dray.repo.path / "made").exists()
+
+
+def test_it_is_added_examined_and_rehearsed(office, hire, harness):
+    dray = hire(harness)
+    account = office.config["agents"].pop("dray")
+    office.save()
+    office.env |= account["env"]
+    added = office.run(
+        "add", "dray", "--harness", harness, "--cwd", dray.repo.path, "--", *account["command"]
+    )
+    assert "Warning" not in added.stderr
+    checks = [check for check in office.json("doctor", code=None)["checks"] if check["agent"] == "dray"]
+    assert checks and [check for check in checks if check["result"] == "failed"] == []
+    checks = office.json("doctor", "--rehearse", "dray")["checks"]
+    assert [check["result"] for check in checks] == ["ok"] * 5
+
+
+def test_a_draft_is_kept_and_a_request_to_a_busy_chat_arrives_once(office, model, running, harness):
     dray = running()
     pasted = "\n".join(f"pasted line {n}" for n in range(90))
     model.answering.clear()
     office.run("send", "dray", "hello")
     dray.wait(activity="busy")
     with Seat(office, "dray") as seat:
-        seat.sees("esc to")
+        seat.sees(AT_WORK[harness])
         seat.types("my half thought ")
         seat.sees("my half thought")
         seat.types(f"\x1b[200~{pasted}\x1b[201~")
-        seat.sees("[Pasted")
+        seat.sees("[paste #" if harness == "pi" else "[Pasted")
         office.run("restart", "dray")
         until(lambda: seat.read() and any(row["request_delivered"] for row in dray.handovers()))
         model.answering.set()
@@ -139,13 +179,17 @@ def test_a_message_that_ends_in_a_mention_arrives_past_a_stray_key(office, model
 
 
 def test_a_short_message_for_the_shell_is_taken(office, model, running, harness):
+    if harness == "opencode":
+        pytest.skip("To OpenCode, a pasted ! is text.")
     dray = running()
     office.run("send", "dray", "!>ran")
     until(lambda: "!>ran" in model.heard() if harness == "gemini" else (dray.repo.path / "ran").exists())
     assert dray.chat().look_once().box.draft is None
 
 
-def test_no_message_is_run_by_a_box_left_in_shell_mode(office, model, running):
+def test_no_message_is_run_by_a_box_left_in_shell_mode(office, model, running, harness):
+    if harness == "pi":
+        pytest.skip("Pi has no shell mode. A ! in its box is a draft like any other.")
     dray = running(flush_timeout="40s")
 
     def leave_in_box(keys, draft):
@@ -191,7 +235,7 @@ def test_after_sigkill_the_seed_names_the_file_being_edited(office, model, runni
     target = dray.repo.path / "pricing.txt"
     (dray.repo.path / ".git/info/exclude").write_text("pricing.txt\n")  # so that git cannot be the source
     office.run("send", "dray", f"WRITE<{target}> please")
-    if harness != "codex":
+    if harness not in ("codex", "pi"):
         dray.wait(activity="blocked")
         approve(office, dray)
     until(target.exists)
@@ -215,6 +259,8 @@ def test_each_form_in_the_standing_instructions_runs_with_no_prompt(office, mode
     until(lambda: dray.status()["activity"] == "blocked" or "All run." in dray.screen(), patience=300)
     assert dray.status()["activity"] != "blocked"
     assert {item["kind"] for item in office.json("agenda")["items"]} == {"order", "pin", "todo", "question"}
+    if harness == "pi":  # which runs any command
+        return
 
     question = office.json("agenda")["items"][-1]["id"]
     for command in (f"answer {question} yes", "stop dray", "pair --off"):

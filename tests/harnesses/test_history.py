@@ -5,6 +5,7 @@ import os
 import signal
 
 import psutil
+import pytest
 
 from harnesses.model import RECOVER
 from support.office import until
@@ -53,6 +54,8 @@ def test_each_action_has_its_true_outcome(office, model, running, harness):
 
 
 def test_what_ran_in_the_background_is_named(office, model, running, harness):
+    if harness in ("opencode", "pi"):
+        pytest.skip("It has no background jobs and no timers.")
     dray = running(allow=["sleep", "echo"], flush_timeout="8s", flush_ceiling="8s", recover_notes=False)
     waits = (
         ("call", ("clock.sleep", {"duration_ms": 800_000})) if harness == "codex" else ("run", "sleep 800")
@@ -100,9 +103,9 @@ def test_what_ran_in_the_background_is_named(office, model, running, harness):
 
 
 def test_a_queued_message_and_a_goal_are_carried_over(office, model, running, harness):
-    dray = running(recover_notes=False)
+    dray, has_goals = running(recover_notes=False), harness in ("claude", "codex")
     model.answering.clear()
-    office.run("send", "dray", "hello" if harness == "gemini" else "/goal Empty the backlog")
+    office.run("send", "dray", "/goal Empty the backlog" if has_goals else "hello")
     dray.wait(activity="busy")
     office.run("send", "dray", "Also ring the bank")
     dray.type("And water the fern")
@@ -111,7 +114,7 @@ def test_a_queued_message_and_a_goal_are_carried_over(office, model, running, ha
     model.answering.set()
     left = [(item["kind"], item["text"]) for item in dray.handover()["ended_with_it"]]
     assert [text for kind, text in left if kind == "queued"] == ["Also ring the bank", "And water the fern"]
-    assert harness == "gemini" or ("goal", "Empty the backlog") in left
+    assert not has_goals or ("goal", "Empty the backlog") in left
     assert "no chat has seen it:\n| Also ring the bank" in dray.seed()
 
 
@@ -133,11 +136,12 @@ def test_clearing_a_chat_is_a_handover_in_the_same_process(office, model, runnin
 
 def test_compaction_comes_after_an_entry_and_before_a_pointer_to_the_notes(office, model, running, harness):
     dray = running()
-    if harness != "claude":  # whose hook can put a compaction off
-        model.tokens = {"codex": 215_000, "gemini": 450_000}[harness]
+    can_put_it_off = harness in ("claude", "pi")  # by a hook
+    if not can_put_it_off:
+        model.tokens = 215_000 if harness == "codex" else 450_000
     dray.converse("hello, remember the harbour fee")
     model.tokens = 1000
-    if harness != "claude":
+    if not can_put_it_off:
         until(lambda: "End of shift" in dray.notes.read_text())
         dray.wait(activity="idle")
     office.run("send", "dray", "/compress" if harness == "gemini" else "/compact")

@@ -13,7 +13,6 @@ from support.office import until
 POOL = ("finding", "Exports deadlock when the pool is small", "--body", "Each sheet holds a connection.")
 
 
-@pytest.mark.parametrize("harness", ["claude", "codex", "gemini"])
 def test_a_supervised_chat_adds_a_record_with_no_prompt(office, model, hire, harness):
     dray = hire(harness)
     book = Project(office, "work/dray", "--no-hook")
@@ -23,7 +22,7 @@ def test_a_supervised_chat_adds_a_record_with_no_prompt(office, model, hire, har
     office.run("send", "dray", "RUN<shiftlog book add decision 'Ship on Fridays' --body 'It is quiet'>")
     (name,) = until(lambda: book.ids("list", "--type", "decision"))
     assert book("show", name)["log"][0]["by"] == f"dray/{harness}"
-    if harness == "claude":
+    if harness in ("claude", "pi"):  # whose hooks are on
         dray.settled()
         assert "Each sheet" not in model.heard()
         office.run("send", "dray", "hello, why did the export deadlock?")

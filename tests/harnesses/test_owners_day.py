@@ -81,6 +81,11 @@ def test_token_totals_equal_what_was_served(office, model, running, harness):
             {"task_name": "a", "message": "Survey the shelves", "fork_turns": "none"},
         ),
         "gemini": ("invoke_agent", {"agent_name": "generalist", "prompt": "Survey the shelves"}),
+        "opencode": (
+            "task",
+            {"subagent_type": "general", "description": "Look", "prompt": "Survey the shelves"},
+        ),
+        "pi": ("bash", {"command": "echo Pi has no subagents"}),
     }[harness]
     last = (
         ("call", ("complete_task", {"result": "Surveyed."})) if harness == "gemini" else ("say", "Surveyed.")
@@ -90,7 +95,7 @@ def test_token_totals_equal_what_was_served(office, model, running, harness):
     model.script[RECOVER] = [("say", "Someone was sent.")]
     model.tokens = 1300
     dray.converse("Send someone")
-    until(lambda: survey in model.script.answered)
+    until(lambda: harness == "pi" or survey in model.script.answered)
     dray.settled()
     until(lambda: office.json("usage")["total"]["input"] > 4000)  # it is live
     cleared_at = len(model.served)

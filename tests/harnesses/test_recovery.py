@@ -3,11 +3,11 @@
 import os
 import signal
 import time
-from pathlib import Path
 
 import pytest
 
 from harnesses.model import ASKED_TO_RECOVER, RECOVER
+from harnesses.real_agent import rows_of
 from support.office import until
 from support.seat import Seat
 
@@ -34,15 +34,16 @@ def test_a_crashed_chat_writes_its_notes_through_a_copy_that_can_run_nothing(off
     work_then_kill(dray, model)
     until(lambda: ASKED_TO_RECOVER in model.heard())
     assert "A copy of dray's last chat is being asked" in office.run("status", code=None).stdout
-    transcript = Path(dray.status()["last_handover"]["transcript"])
-    original = transcript.read_bytes()
+    transcript = dray.status()["last_handover"]["transcript"]
+    original = rows_of(harness, transcript)
     model.answering_copies.set()
 
     handover = dray.handover()
     assert not proof.exists() and "MSG-4471" not in model.heard()
-    added = transcript.read_bytes().removeprefix(original).splitlines()
+    rows = rows_of(harness, transcript)
     # A new Gemini chat adds a summary to the one before it, with or without shiftlog.
-    assert [row for row in added if harness != "gemini" or not row.startswith(b'{"$set":')] == []
+    assert rows[: len(original)] == original
+    assert [row for row in rows[len(original) :] if harness != "gemini" or "$set" not in row] == []
     assert (handover["recovered"], handover["notes"], handover["stop"]) == (True, "none", "crashed")
     assert handover["gap_seconds"] > 3000 and dray.status()["last_note_at"] == handover["last_note_at"]
     assert "[dray (recovered)]" in dray.notes.read_text() and "Recovered notes" not in dray.seed()
@@ -93,8 +94,8 @@ def test_reopen_disturbs_nothing_and_revives_no_timer_or_goal(office, model, run
         until(lambda: "Polish the brass" in model.heard())
     office.run("stop", "dray", "--now", "--wait")
     model.answering.set()
-    transcript = Path(dray.handovers()[-1]["transcript"])
-    before = (transcript.read_bytes(), dray.notes.read_bytes(), office.json("history", "dray"))
+    transcript = dray.handovers()[-1]["transcript"]
+    before = (rows_of(harness, transcript), dray.notes.read_bytes(), office.json("history", "dray"))
     model.requests.clear()
 
     with Seat(office, "dray", command="reopen") as seat:
@@ -114,4 +115,4 @@ def test_reopen_disturbs_nothing_and_revives_no_timer_or_goal(office, model, run
             assert "No such tool" in model.heard()
         else:
             assert sum("Where is the key" in text and '"tools"' in text for text in model.each_heard()) == 1
-    assert (transcript.read_bytes(), dray.notes.read_bytes(), office.json("history", "dray")) == before
+    assert (rows_of(harness, transcript), dray.notes.read_bytes(), office.json("history", "dray")) == before

@@ -11,7 +11,9 @@ from support.seat import Seat
 pytestmark = pytest.mark.timeout(400)
 
 
-@pytest.mark.parametrize("harness", ["claude", "codex"])  # Gemini drops a message that was refused
+@pytest.mark.parametrize(
+    "harness", ["claude", "codex", "opencode", "pi"]
+)  # Gemini drops a message that was refused
 def test_a_history_that_fails_every_turn_is_cured_by_one_handover(office, model, running, harness):
     dray = running()
     model.refuses = lambda body, _: "request" if "POISON" in json.dumps(body) else None
@@ -31,7 +33,9 @@ def test_turns_that_fail_in_a_new_chat_too_are_urgent(office, model, running, ha
     assert [row["reason"] for row in dray.handovers()] == ["failing"] and not dray.is_green()
 
 
-@pytest.mark.parametrize("harness", ["claude", "codex"])  # Gemini takes it for a limit, and retries
+@pytest.mark.parametrize(
+    "harness", ["claude", "codex", "opencode", "pi"]
+)  # Gemini takes it for a limit, and retries
 def test_an_account_with_no_credit(office, model, running, harness):
     dray = running()
     model.refuses = "credit"

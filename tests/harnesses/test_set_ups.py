@@ -8,6 +8,7 @@ import pytest
 import tomlkit
 
 from harnesses.accounts import KEY
+from harnesses.real_agent import AT_WORK
 from support.office import until
 from support.seat import Seat
 
@@ -29,6 +30,7 @@ Enter to confirm
 ⎿  Credit balance too low · Please run /login
 • Reconnecting... 1/5 (0s • esc to interrupt)
 ✕ [API Error: 429] Cooling down... Retrying
+△ Permission required   Allow once   enter confirm
 ────────────────────────────────────────
 ❯
 ```"""
@@ -64,6 +66,14 @@ def dress_up(office, harness, columns):
         }
         with (home / ".codex/config.toml").open("a") as config:
             config.write("\n" + tomlkit.dumps({"tui": tui}))
+    elif harness == "opencode":  # the wide terminal also gets its sidebar
+        update_json(home / ".config/opencode/tui.json", theme="system" if is_narrow else "lucent-orng")
+    elif harness == "pi":
+        screen = {
+            "tuiMode": "regular" if is_narrow else "fullscreen",
+            "editorPaddingX": 0 if is_narrow else 2,
+        }
+        update_json(home / ".pi/agent/settings.json", theme="light" if is_narrow else "dark", **screen)
     else:
         ui = {
             "theme": "GitHub" if is_narrow else "ANSI",
@@ -106,7 +116,7 @@ def test_display_settings_and_scripts(office, model, hire, harness, columns):
     assert office.alerts() == []
 
 
-def test_a_reply_passes_for_no_dialog_and_no_error(office, model, running):
+def test_a_reply_passes_for_no_dialog_and_no_error(office, model, running, harness):
     dray = running()
     model.script["Shall we?"] = [("say", LOOK_ALIKE)]
     dray.converse("Shall we?")
@@ -114,7 +124,7 @@ def test_a_reply_passes_for_no_dialog_and_no_error(office, model, running):
     model.answering.clear()
     office.run("send", "dray", "hello")
     chat = dray.chat()
-    until(lambda: "esc to" in chat.look_once().screen[-700:] and chat.look_once().activity == "busy")
+    until(lambda: AT_WORK[harness] in chat.look_once().screen[-700:] and chat.look_once().activity == "busy")
     assert "1. Yes" in dray.screen() and {chat.look_once().activity for _ in range(5)} == {"busy"}
     model.answering.set()
     dray.settled()
@@ -167,6 +177,18 @@ def test_codex_hears_the_users_own_instructions_and_the_agents(office, model, hi
     dray = hire("codex")
     config = Path(office.env["HOME"]) / ".codex/config.toml"
     config.write_text('developer_instructions = "Answer in Welsh."\n' + config.read_text())
+    dray.notes.with_name("instructions.md").write_text("You look after the pricing deck.")
+    office.start()
+    dray.wait(receipt="verified")
+    assert "Answer in Welsh." in model.heard() and "You look after the pricing deck." in model.heard()
+
+
+@pytest.mark.parametrize("harness", ["opencode", "pi"])
+def test_the_users_own_additions_to_the_prompt_stay(office, model, hire, harness):
+    own = Path(office.env["HOME"]) / ".pi/agent/APPEND_SYSTEM.md"
+    dray = hire(harness, env={"OPENCODE_CONFIG_CONTENT": json.dumps({"instructions": [str(own)]})})
+    own.parent.mkdir(parents=True, exist_ok=True)
+    own.write_text("Answer in Welsh.")
     dray.notes.with_name("instructions.md").write_text("You look after the pricing deck.")
     office.start()
     dray.wait(receipt="verified")

@@ -10,10 +10,11 @@ from functools import cache
 
 from shiftlog import bundled
 from shiftlog.harness import profile
+from shiftlog.harness.transcripts.facts import UNREADABLE
 from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.history.conversation import ConversationState
 from shiftlog.history.event_builder import EventBuilder
-from shiftlog.history.following import UNREADABLE, Following
+from shiftlog.history.following import Following
 from shiftlog.journal import codec
 from shiftlog.masking.masker import mask
 from support.office import FAKE_CHAT

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+from wcwidth import wcswidth
+
 from shiftlog.harness.profile import Profile
 from shiftlog.messages import drafts, steps
 from shiftlog.messages.view import Box
@@ -14,6 +16,12 @@ _PROMPT_REACH = 600  # how far back from the cursor `ready` may look
 _LIKENESS = 0.6
 _UP = ("\x1b[A", "\x1bOA", "\x10")
 _PASTE = re.compile(r"\x1b\[200~(.*?)\x1b\[201~", re.DOTALL)
+
+
+def width_beside_sidebar(profile: Profile, screen: str) -> int | None:
+    """The columns to the left of a sidebar, which shares its rows with the box. None if there is none."""
+    match = patterns.search(profile.sidebar, screen) if profile.sidebar else None
+    return int(wcswidth(screen[: match.start()].rpartition("\n")[2])) if match else None
 
 
 def read(profile: Profile, ready: str, status: HolderStatus, before: str, after: str) -> Box:
@@ -42,12 +50,10 @@ def read(profile: Profile, ready: str, status: HolderStatus, before: str, after:
 def _read_match(profile: Profile, status: HolderStatus, match: patterns.Match, at_start: bool) -> Box:
     """The box that the profile's `box` pattern has found."""
     keyed, screen, start = drafts.typed_text(status.unsent), match.string, match.start(1)
-    empty = Box(
-        True, in_shell_mode=bool(profile.shell_prompt and _is_ready(profile.shell_prompt, screen, start))
-    )
+    has_shell_prompt = profile.shell_prompt and _is_ready(profile.shell_prompt, screen, start)
+    empty = Box(True, in_shell_mode=bool(has_shell_prompt or match.groupdict().get("shell")))
     at_start = at_start or (empty.in_shell_mode and match[1].startswith("\0"))
-    margin = start - screen.rfind("\n", 0, start) - 1
-    content = re.sub(rf"\n {{1,{max(1, margin)}}}", "\n", match[1].replace("\0", "")).strip()
+    content = _without_margin(match[1].replace("\0", ""), screen[:start].rpartition("\n")[2]).strip()
     is_typed = squeezed(content)[:8] in squeezed(keyed) or _resembles(content, keyed)
     if at_start and not keyed and content and _is_recalled(profile, status, content):
         return empty._replace(is_recalled=True, text=content)  # the up arrow can leave the cursor there
@@ -66,6 +72,13 @@ def _read_match(profile: Profile, status: HolderStatus, match: patterns.Match, a
     return box._replace(
         draft=(f"!{draft.removeprefix('!')}" if box.in_shell_mode and draft else draft) or None
     )
+
+
+def _without_margin(text: str, margin: str) -> str:
+    """The box's lines. Each after the first is indented as far as that, or has the same border."""
+    border = margin.rstrip()
+    bordered = f"{re.escape(border)} {{0,{len(margin) - len(border)}}}|" if border else ""
+    return re.sub(rf"\n(?:{bordered} {{1,{max(1, len(margin))}}})", "\n", text)
 
 
 def _is_recalled(profile: Profile, status: HolderStatus, content: str) -> bool:

@@ -54,6 +54,12 @@ class ChatSnapshot(ChatView):
         return self.showing.screen
 
     @property
+    def window(self) -> int | None:
+        """The most tokens that the model takes, if the chat's own status says."""
+        window = self.own_status.get("window")
+        return window if isinstance(window, int) else None
+
+    @property
     def foot(self) -> str:
         """The foot of the screen, without rules and blank lines."""
         lines = [line for line in self.screen.split("\n") if re.search(r"\w", line)]
@@ -95,8 +101,8 @@ class Chat:
             self._clock.sleep(0.2)
             status, _ = self._read(connection)
         self.events.catch_up()
-        before, after = self._screen.around_cursor()
         screen = self._screen.text()
+        before, after = self._screen.around_cursor(box.width_beside_sidebar(self.profile, screen))
         entry_box = box.read(self.profile, self.ready, status, before, after)
         own_status = self._own_status(status.pid)
         showing = Showing(

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from shiftlog import bundled
 from shiftlog.errors import ShiftlogError
 from shiftlog.harness import settings_flag
 from shiftlog.harness.launcher import Launcher
-from shiftlog.harness.transcripts.facts import Usage
+from shiftlog.harness.transcripts.facts import CopyFailedError, Usage
 from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.system import programs
 from shiftlog.text.formatting import one_line
@@ -30,14 +31,11 @@ def ask(
     launcher: Launcher, conversation: Conversation, question: str, timeout: float
 ) -> tuple[str, list[Usage]]:
     """One answer from a copy that can change nothing. Raises ShiftlogError if there is none."""
-    command = _command(launcher, conversation, launcher.profile.recover_arguments, timeout)
-    copy = programs.run(
-        command,
-        timeout,
-        cwd=working_folder(launcher),
-        given=question,
-        env=launcher.env | {"PWD": str(working_folder(launcher))},
-    )
+    with tempfile.TemporaryDirectory() as scratch:
+        command = _command(launcher, conversation, launcher.profile.recover_arguments, timeout, scratch)
+        copy = programs.run(
+            command, timeout, cwd=working_folder(launcher), given=question, env=_env(launcher)
+        )
     if copy.timed_out:
         raise ShiftlogError(f"the copy gave no answer in {durations.spell(timeout)}.")
     if copy.code:
@@ -46,6 +44,8 @@ def ask(
         return READERS[conversation.format or ""].answer(
             copy.stdout.decode("utf-8", "replace"), conversation.transcript
         )
+    except CopyFailedError as error:
+        raise ShiftlogError(f"the copy failed: {one_line(_complaint(str(error)), 200)}") from None
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ShiftlogError("the copy's answer could not be read.") from None
 
@@ -64,11 +64,16 @@ def _complaint(printed: str) -> str:
 
 def for_a_person(launcher: Launcher, conversation: Conversation) -> tuple[list[str], dict[str, str]]:
     """The command and the environment that open a copy in a terminal."""
-    command = _command(launcher, conversation, launcher.profile.reopen_arguments, 60.0)
+    scratch = str(_folder(launcher) / "reopened")  # nothing is left running that could remove it
+    command = _command(launcher, conversation, launcher.profile.reopen_arguments, 60.0, scratch)
     # Without our variables the copy is nobody: its hooks and commands cannot pass for the live chat's.
-    env = {name: value for name, value in launcher.env.items() if not name.startswith("SHIFTLOG_")}
-    env["PWD"] = str(working_folder(launcher))
+    env = {name: value for name, value in _env(launcher).items() if not name.startswith("SHIFTLOG_")}
     return command, env | launcher.profile.reopen_env | {"TERM": os.environ.get("TERM") or env["TERM"]}
+
+
+def _env(launcher: Launcher) -> dict[str, str]:
+    profile, env = launcher.profile, launcher.env | {"PWD": str(working_folder(launcher))}
+    return settings_flag.merge_variable(env, profile.settings_variable, profile.copy_settings)
 
 
 def working_folder(launcher: Launcher) -> Path:
@@ -80,7 +85,7 @@ def _folder(launcher: Launcher) -> Path:
 
 
 def _command(
-    launcher: Launcher, conversation: Conversation, arguments: tuple[str, ...], timeout: float
+    launcher: Launcher, conversation: Conversation, arguments: tuple[str, ...], timeout: float, scratch: str
 ) -> list[str]:
     profile = launcher.profile
     if not arguments or conversation.format != profile.transcript_format:
@@ -89,14 +94,16 @@ def _command(
         raise ShiftlogError(
             f"{launcher.command[0]} is a wrapper, whose own flags could let a copy run commands."
         )
-    if not os.path.isfile(conversation.transcript):
+    reader = READERS.get(conversation.format or "")
+    if not (reader and reader.SOURCE.exists(conversation.transcript)):
         raise ShiftlogError(f"its transcript, {conversation.transcript}, is gone.")
     try:
         is_needed = any("{session}" in word for word in arguments)
-        session = READERS[conversation.format or ""].session(conversation.transcript) if is_needed else ""
+        session = reader.session(conversation.transcript) if is_needed else ""
     except (ValueError, LookupError):
         raise ShiftlogError(f"its transcript, {conversation.transcript}, cannot be read.") from None
     values = {"transcript": conversation.transcript, "session": session, "model": conversation.model}
+    values["scratch"] = scratch
     values["folder"] = str(launcher.write_files(_folder(launcher), values))
     own, command = _own_arguments(launcher), [launcher.program()]
     for word in arguments:

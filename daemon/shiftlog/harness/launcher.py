@@ -162,6 +162,7 @@ class Launcher:
 
     def check_own_settings(self) -> None:
         settings_flag.split(self.command[1:], self._settings_flag, self.agent.cwd)
+        settings_flag.merge_variable(self.env, self.profile.settings_variable, {})
 
     @property
     def _settings_flag(self) -> str | None:
@@ -235,11 +236,12 @@ class Launcher:
             pointer += f"\n\n{hook_mail.AGENDA}"
             files.write(Path(hook_mail.standing_file(mail, "compacted")), hook_mail.content(events, pointer))
         words = [bundled.fill(word, values) for word in self._words]
-        if (flag := self._settings_flag) and self.profile.settings:
-            ours = [flag, json.dumps(_fill(self.profile.settings, values))]
+        settings = _fill(self.profile.settings, values)
+        if (flag := self._settings_flag) and settings:
+            ours = [flag, json.dumps(settings)]
             words = settings_flag.merge([*ours, *words], flag, agent.cwd, folder / "settings.json")
-        argv = [self.program(), *words]
-        return holder.start(self.shift, argv, agent.cwd, self.env)
+        env = settings_flag.merge_variable(self.env, self.profile.settings_variable, settings)
+        return holder.start(self.shift, [self.program(), *words], agent.cwd, env)
 
     def write_files(self, folder: Path, values: dict[str, str]) -> Path:
         folder.mkdir(parents=True, exist_ok=True)

@@ -87,11 +87,15 @@ class Profile:
         v.listed(v.word), [], "Globs for its config. A relative one is tried in `cwd` and each folder above."
     )
     settings: dict[str, object] = key(
-        v.table, {}, "Given as JSON with `settings_flag`, unless the agent runs a wrapper."
+        v.table, {}, "Given as JSON in `settings_variable`; or with `settings_flag`, unless to a wrapper."
+    )
+    settings_variable: str | None = key(
+        v.word, None, "A variable that takes JSON. The user's own value is merged with ours."
     )
     settings_flag: str | None = key(
         v.word, None, "A flag that takes JSON or a JSON file, and counts once. Its values are merged."
     )
+    hides_arguments: bool = key(v.flag, False, "It overwrites its command line, so `ps` shows no argument.")
     hooks: bool = key(v.flag, False, "Whether hooks are on, unless the agent says.")
     reads_by_command: bool = key(
         v.flag, False, "Its file tools cannot reach the notes, so it is told of `shiftlog read`."
@@ -125,6 +129,7 @@ class Profile:
         v.listed(v.text), [], "Arguments that open a copy of a chat for a person."
     )
     reopen_env: dict[str, str] = key(v.environment, {}, "Added to that copy's environment.")
+    copy_settings: dict[str, object] = key(v.table, {}, "Given to each copy in `settings_variable`.")
     copies_elsewhere: bool = key(v.flag, False, "A copy runs in a folder of shiftlog's, not in the agent's.")
     copy_keeps: str | None = key(
         v.pattern, None, 'Matches "FLAG VALUE" for the agent\'s own flags that stand for {own}.'
@@ -158,7 +163,13 @@ class Profile:
     )
     ready: str = key(v.pattern, REQUIRED, "Ends the screen, up to the cursor, when the input box is empty.")
     box: str | None = key(
-        v.pattern, None, "Its first group is the text in the input box. \\x00 stands at the cursor."
+        v.pattern,
+        None,
+        "Its first group is the text in the input box. \\x00 stands at the cursor. A group named `shell` "
+        "shows shell mode.",
+    )
+    sidebar: str | None = key(
+        v.pattern, None, "Found at the left edge of a sidebar, which `ready` and `box` then do not see."
     )
     conversation: str | None = key(
         v.pattern,
@@ -183,6 +194,9 @@ class Profile:
         v.pattern, None, "Ends the screen, up to the text in `box`, when Enter would run that as a command."
     )
     leave_shell: str | None = key(v.text, None, "Keys that take an empty box out of that mode.")
+    lists_commands: bool = key(
+        v.flag, False, "A /command works only through its list of completions, so no space is put after it."
+    )
     start_delay: float = key(
         v.duration,
         "0s",
@@ -197,15 +211,18 @@ class Profile:
         v.flag, False, "It drops a message that the model's service refused, and goes on without it."
     )
     animates: bool = key(v.flag, False, "It prints all through a turn, so a turn with no output has hung.")
-    transcript_format: str | None = key(v.word, None, "`claude`, `codex` or `gemini`.")
+    transcript_format: str | None = key(v.word, None, "`claude`, `codex`, `gemini`, `opencode` or `pi`.")
     transcripts: tuple[str, ...] = key(
-        v.listed(v.word), [], "A glob for its transcripts, if no hook names the file."
+        v.listed(v.word), [], "A glob for its transcripts, or their database, if no hook names the file."
+    )
+    typed_log: tuple[str, ...] = key(
+        v.listed(v.word), [], "Its log of typed lines, if that cannot be found from a transcript."
     )
     context_limit: int | None = key(
         v.number(1000, 10**9), None, "The most tokens that it keeps before compacting."
     )
     status_file: tuple[str, ...] = key(
-        v.listed(v.word), [], "A JSON file with a `status`. The first path whose $VARIABLES are set is used."
+        v.listed(v.word), [], "A JSON file with a `status`, and perhaps the model's `window` in tokens."
     )
 
     @property
@@ -219,6 +236,7 @@ class Profile:
             self.start_delay,
             self.enter_delay,
             self.erase_line,
+            self.lists_commands,
         )
 
     def wrapper_in(self, command: tuple[str, ...] | None) -> str | None:

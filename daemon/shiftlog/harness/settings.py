@@ -30,6 +30,7 @@ class ShiftSettings:
     profile_path: Path
     status_file: str | None = None
     transcripts: str | None = None  # a glob
+    typed_log: str | None = None
     credential_files: tuple[Path, ...] = ()
     credentials: str = ""  # a digest of those files' times, and of the agent's own variables
     digests: dict[str, str] = field(default_factory=dict)  # of all that a chat is started with, by name
@@ -76,6 +77,7 @@ def freeze(config: Config, agent: Agent, harness: Profile, env: dict[str, str], 
         profile_path=harness.path,
         status_file=environment.first_path(harness.status_file, env),
         transcripts=environment.first_path(harness.transcripts, env),
+        typed_log=environment.first_path(harness.typed_log, env),
         credential_files=credential_files,
         credentials=_credentials(own, credential_files),
         digests=_digests(config, agent, harness.path),

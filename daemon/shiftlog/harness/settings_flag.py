@@ -1,4 +1,4 @@
-"""Merging the values of a flag that takes JSON, for a harness that heeds only the last of them."""
+"""Merging our settings with the user's, in a flag or a variable of which a harness heeds one value."""
 
 import json
 import os
@@ -34,6 +34,17 @@ def merge(words: Sequence[str], flag: str | None, cwd: Path, file: Path) -> list
         return list(words)
     files.write(file, json.dumps(reduce(_merged, values)))
     return [flag, str(file), *others]
+
+
+def merge_variable(env: dict[str, str], name: str | None, ours: Any) -> dict[str, str]:
+    """The environment with our settings added to the JSON in the variable `name`."""
+    if not name:
+        return env
+    try:
+        own = {**json.loads(env.get(name) or "{}")}
+    except (ValueError, TypeError):
+        raise ShiftlogError(f"{name} in its environment must be a JSON object, with no comments.") from None
+    return env | {name: json.dumps(_merged(own, ours))}
 
 
 def _read(flag: str, value: str, cwd: Path) -> Any:

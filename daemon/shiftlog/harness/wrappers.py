@@ -23,7 +23,7 @@ def fault(chat: Chat, pid: int) -> str:
     if not (profile.command and flag) or chat.events.prompted_at is not None:
         return ""
     program = Path(profile.command[0]).name
-    words = _command_of(program, pid)
+    words = [] if profile.hides_arguments else _command_of(program, pid)
     if words and flag not in words:
         return (
             f"{settings.wrapper or 'A script'} did not pass shiftlog's arguments on to "

@@ -77,7 +77,9 @@ class EventBuilder:
                 self.costs += tokens.costs(fact, name)
             case f.Replied(text):
                 self.reply(Event(at, Kind.REPLY, Speaker.AGENT, self.clean(text), in_subagent=in_subagent))
-            case f.Prompted() | f.Goal() | f.Queued() | f.Compacted() | f.Window() | f.Rewound():
+            case (
+                f.Prompted() | f.Goal() | f.Queued() | f.Dequeued() | f.Compacted() | f.Window() | f.Rewound()
+            ):
                 if not in_subagent:
                     self._take_of_the_chat(at, fact)
             case f.Aside() | f.Companion():
@@ -87,7 +89,7 @@ class EventBuilder:
 
     def _note_time(self, at: float, fact: f.Fact) -> None:
         """Keep what gaps.py holds against the turns that the chat shows."""
-        if isinstance(fact, f.Prompted | f.Finished):
+        if isinstance(fact, f.Prompted | f.Dequeued | f.Finished):
             self.conversation.heard_at = at
         elif isinstance(fact, f.Replied | f.Called):
             self.conversation.spoke_at = at
@@ -115,6 +117,9 @@ class EventBuilder:
                 del conversation.queue[:1]
             case f.Queued(str(text), left=True) if self.clean(text) in conversation.queue:
                 conversation.queue.remove(self.clean(text))
+            case f.Dequeued(place) if conversation.queue:
+                text = conversation.queue.pop(0)
+                self._prompted(at, f.Prompted(text, self.author_of_queued(text), place=place))
             case f.Compacted():
                 conversation.compactions += 1
                 self.remark(at, "The harness compacted the chat.")
@@ -141,6 +146,11 @@ class EventBuilder:
             if prompt.place and part.by is not Speaker.SHIFTLOG:
                 said = (prompt.place, part.text[:WITHDRAWN_LENGTH].strip())
                 conversation.said = [*conversation.said, said][-OPEN_LIMIT:]
+
+    def author_of_queued(self, text: str) -> Speaker:
+        """The owner only if the harness logged it as typed: another session's message looks the same."""
+        was_typed = self.was_typed(text, self.conversation.queued_at - TYPED_BEFORE)
+        return Speaker.OWNER if was_typed else Speaker.UNKNOWN
 
     def _parts(self, at: float, text: str, by: Speaker) -> list[prompts.Part]:
         """The messages in a text, each with its true sender. Those that shiftlog typed have now arrived."""

@@ -1,22 +1,26 @@
 """Following a conversation's transcript, and its subagents', as they grow."""
 
 import glob
-import json
 import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
 
-from shiftlog.harness.transcripts.facts import Companion, Fact, Reader, Rewound, Row, Unread
+from shiftlog.harness.transcripts.facts import (
+    UNREADABLE,
+    Companion,
+    Fact,
+    Reader,
+    Rewound,
+    Row,
+    Source,
+    Unread,
+)
 
-ROW_LIMIT = 30_000_000  # bytes. A longer row is passed over
 BATCH = 4_000_000  # bytes read before what they said is written down
-_OPENING_SIZE = 2_000_000  # bytes at the start of a transcript in which the seed is looked for
-UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class TimedFact(NamedTuple):
@@ -30,7 +34,7 @@ class TimedFact(NamedTuple):
 class FollowedFile:
     path: str
     in_subagent: bool = False
-    offset: int = 0
+    offset: int = 0  # as its source counts
     at: float = 0.0  # of its latest row that had a time
     copied_until: float = 0.0  # rows no later than this are copies from the file before it
     memory: dict[str, str] = field(default_factory=dict)
@@ -73,62 +77,48 @@ class Following:
     def last_row_at(self) -> float:
         return next((file.at for file in self.files if file.path == self.current), 0.0)
 
-    def find(self, pattern: str, since: float, mark: str) -> str | None:
-        """The transcript that matches `pattern`, was written from `since` on, and has `mark` in it.
-
-        This is for a harness with no hook to name the file. `mark` is the first line of the chat's seed.
-        """
-        for path in sorted(set(glob.glob(pattern)) - {file.path for file in self.files}):
-            with suppress(OSError):
-                if (stat := os.stat(path)).st_mtime >= since - 1:  # a file's time may be rounded down
-                    with open(path, "rb") as file:
-                        opening = file.read(_OPENING_SIZE)
-                        file.seek(max(len(opening), stat.st_size - _OPENING_SIZE))  # after --continue
-                        if mark.encode() in opening or mark.encode() in file.read():
-                            return path
-        return None
-
     def read(self, reader: Reader, now: float) -> tuple[list[TimedFact], bool]:
         """The facts in the next batch of whole rows, in time order, and whether there are more rows."""
-        self._add_companions()
+        self._add_companions(reader.SOURCE)
         facts: list[TimedFact] = []
         room = BATCH
         for file in self.files:  # it grows as companions are named
-            before = file.offset
             with suppress(OSError):
-                if room > 0 and os.path.isfile(file.path) and os.stat(file.path).st_size > file.offset:
-                    facts += self._facts(file, reader, room, now)
-            room -= file.offset - before
+                for stored in reader.SOURCE.rows(file.path, file.offset) if room > 0 else ():
+                    facts += self._facts(file, reader, stored.row, stored.at, now)
+                    file.offset, room = stored.next_offset, room - stored.size
+                    if room <= 0:
+                        break
         self.understood |= any(not isinstance(item.fact, Unread) for item in facts)
         return sorted(facts, key=lambda item: item.at), room <= 0
 
-    def _facts(self, file: FollowedFile, reader: Reader, room: int, now: float) -> Iterator[TimedFact]:
+    def _facts(
+        self, file: FollowedFile, reader: Reader, row: Row, stamp: float | None, now: float
+    ) -> Iterator[TimedFact]:
         transcript = (self.current or "") if file.in_subagent else file.path
-        for line in _whole_rows(file, room):
-            row, stamp = _parsed(line)
-            if stamp:  # rows are a little out of order, and the file is right
-                file.at = max(file.at, min(stamp, now))
-            facts = list(_sound_facts(reader, row, file.memory)) if row else []
-            if stamp and stamp <= file.copied_until:
-                facts = [fact for fact in facts if isinstance(fact, Companion | Rewound)]
-            if not facts and not file.in_subagent:
-                self.idle_row_at = max(self.idle_row_at, min(stamp or now, now))
-            for fact in facts:
-                if not isinstance(fact, Companion):
-                    yield TimedFact(
-                        file.at or (now if isinstance(fact, Unread) else 0.0),
-                        fact,
-                        file.in_subagent,
-                        transcript,
-                    )
-                elif (pattern := _beside(file.path, fact.pattern)) not in self.companions:
-                    self.companions.append(pattern)
-                    self._add_companions()
+        if stamp:  # rows are a little out of order, and the file is right
+            file.at = max(file.at, min(stamp, now))
+        facts = list(_sound_facts(reader, row, file.memory)) if row else []
+        if stamp and stamp <= file.copied_until:
+            facts = [fact for fact in facts if isinstance(fact, Companion | Rewound)]
+        if not facts and not file.in_subagent:
+            self.idle_row_at = max(self.idle_row_at, min(stamp or now, now))
+        for fact in facts:
+            if not isinstance(fact, Companion):
+                yield TimedFact(
+                    file.at or (now if isinstance(fact, Unread) else 0.0),
+                    fact,
+                    file.in_subagent,
+                    transcript,
+                )
+            elif (pattern := _beside(file.path, fact.pattern)) not in self.companions:
+                self.companions.append(pattern)
+                self._add_companions(reader.SOURCE)
 
-    def _add_companions(self) -> None:
+    def _add_companions(self, source: Source) -> None:
         known = {os.path.basename(file.path): file for file in self.files}
         for pattern in list(self.companions):
-            matches = sorted(glob.glob(pattern, recursive=True))
+            matches = source.matching(pattern)
             for path in matches:
                 if (file := known.get(os.path.basename(path))) is None:
                     file = known[os.path.basename(path)] = FollowedFile(path, in_subagent=True)
@@ -138,15 +128,6 @@ class Following:
                         file.path = path
             if matches and not pattern.endswith("*.jsonl"):  # it names one file, and that has been found
                 self.companions.remove(pattern)
-
-
-def _parsed(line: bytes) -> tuple[Row, float | None]:
-    """A row and its time, as far as they can be read."""
-    row = {}
-    with suppress(*UNREADABLE):
-        row = {**json.loads(line)}
-        return row, datetime.fromisoformat(row["timestamp"]).timestamp()
-    return row, None
 
 
 def _sound_facts(reader: Reader, row: Row, memory: dict[str, str]) -> Iterator[Fact]:
@@ -164,13 +145,3 @@ def _sound_facts(reader: Reader, row: Row, memory: dict[str, str]) -> Iterator[F
 
 def _beside(path: str, pattern: str) -> str:
     return os.path.normpath(os.path.join(glob.escape(os.path.dirname(path)), pattern))
-
-
-def _whole_rows(file: FollowedFile, room: int) -> Iterator[bytes]:
-    with open(file.path, "rb") as opened:
-        stop = opened.seek(file.offset) + room
-        while file.offset < stop and (line := opened.readline(ROW_LIMIT)):
-            if not line.endswith(b"\n") and len(line) < ROW_LIMIT:  # it is still being written
-                return
-            file.offset += len(line)
-            yield line

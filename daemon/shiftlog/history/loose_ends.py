@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from shiftlog.harness.transcripts.facts import ActionOutcome, Role
 from shiftlog.history import prompts
 from shiftlog.history.conversation import LooseEnd, LooseEndKind, OpenCall
-from shiftlog.history.event_builder import TYPED_BEFORE, EventBuilder, arguments_of
+from shiftlog.history.event_builder import EventBuilder, arguments_of
 from shiftlog.history.events import Event, Kind
 from shiftlog.history.screens import letters
 from shiftlog.journal.store import EndedWithIt
@@ -136,19 +136,13 @@ def _queued(builder: EventBuilder) -> list[LooseEnd]:
     """The messages that the chat never got to.
 
     What was only seen on the screen is not taken for the owner's words, since a model can draw it too.
-    Nor is what the harness queued, unless it logged it as typed: another session's message looks the same.
     """
     conversation = builder.conversation
-
-    def author(text: str) -> Speaker:
-        was_typed = builder.was_typed(text, conversation.queued_at - TYPED_BEFORE)
-        return Speaker.OWNER if was_typed else Speaker.UNKNOWN
-
     typed = [
         LooseEnd(LooseEndKind.QUEUED, part.text, part.by)
         for text in conversation.queue
         if not text.startswith("<")
-        for part in prompts.split(text, conversation.sent, author(text))
+        for part in prompts.split(text, conversation.sent, builder.author_of_queued(text))
         if not part.sent
     ]
     sent = [letters(item.typed or item.text) for item in conversation.sent]

@@ -159,7 +159,8 @@ def _pasted(text: str, view: ChatView) -> bytes:
     status = view.status
     # A full editor offers completions for the word at the cursor, and that list would take the Enter. So
     # would a backslash, for a new line. Harnesses drop the space.
-    if view.keyboard.has_box or text.endswith("\\"):
+    needs_the_list = view.keyboard.lists_commands and re.fullmatch(r"/[\w-]+", text)
+    if (view.keyboard.has_box and not needs_the_list) or text.endswith("\\"):
         text += " "
     if status.paste and not status.canonical:
         return PASTE_START + text.encode() + PASTE_END

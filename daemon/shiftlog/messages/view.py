@@ -34,6 +34,7 @@ class Keyboard(NamedTuple):
     start_delay: float
     enter_delay: float
     erase_line: str | None = None
+    lists_commands: bool = False
 
 
 @dataclass(frozen=True)

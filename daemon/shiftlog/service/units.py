@@ -12,7 +12,10 @@ from shiftlog.home import PYTHON, Home
 
 COMMAND = (*PYTHON, "-m", "shiftlog", "run", "--quiet")
 # Settings that say where things are. Nothing else is copied from the installer's environment.
-_COPIED_VARIABLES = ("LANG", "TZ", "SHELL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+_COPIED_VARIABLES = (
+    *("LANG", "TZ", "SHELL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"),
+    *("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "PI_CODING_AGENT_DIR"),
+)
 _USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 
 

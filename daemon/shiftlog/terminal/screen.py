@@ -61,17 +61,17 @@ class Screen:
                     self._control(match["private"], match["arguments"], match["final"])
         self._draw(stream[position:])
 
-    def lines(self) -> list[str]:
-        return [self._row(y).rstrip() for y in range(self._shown.screen.lines)]
+    def lines(self, width: int | None = None) -> list[str]:
+        return [self._row(y, width).rstrip() for y in range(self._shown.screen.lines)]
 
     def text(self) -> str:
         return "\n".join(self.lines()).strip("\n")
 
-    def around_cursor(self) -> tuple[str, str]:
-        """The screen before and after the cursor."""
-        lines, cursor = self.lines(), self._shown.screen.cursor
+    def around_cursor(self, width: int | None = None) -> tuple[str, str]:
+        """The screen before and after the cursor; or only its first `width` columns."""
+        lines, cursor = self.lines(width), self._shown.screen.cursor
         before = self._row(cursor.y, cursor.x)
-        rest = self._row(cursor.y)[len(before) :].rstrip()
+        rest = lines[cursor.y][len(before) :]
         return "\n".join([*lines[: cursor.y], before]), "\n".join([rest, *lines[cursor.y + 1 :]]).rstrip("\n")
 
     def _keep_top_line(self) -> None:

@@ -10,8 +10,11 @@ from itertools import islice
 from pathlib import Path
 
 from shiftlog.harness.transcripts import facts as f
+from shiftlog.harness.transcripts import line_files
 from shiftlog.harness.transcripts.facts import ActionOutcome, Fact, Memory, Row, Usage, text_of
 from shiftlog.messages.sender import Speaker
+
+SOURCE: f.Source = line_files
 
 _ENDINGS = {"completed": ActionOutcome.DONE, "failed": ActionOutcome.FAILED}
 _REFUSED = r"The user doesn't want to|Permission (to use|for this)|(Error: )?\w+:\w+ hook"

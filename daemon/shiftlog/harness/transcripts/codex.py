@@ -10,8 +10,11 @@ from pathlib import Path
 import psutil
 
 from shiftlog.harness.transcripts import facts as f
+from shiftlog.harness.transcripts import line_files
 from shiftlog.harness.transcripts.facts import ActionOutcome, Fact, Memory, Row, Usage, text_of
 from shiftlog.messages.sender import Speaker
+
+SOURCE: f.Source = line_files
 
 _STATUSES = {
     "completed": ActionOutcome.DONE,

@@ -1,7 +1,7 @@
 """What a row of a transcript can say, whichever harness wrote it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
@@ -10,6 +10,9 @@ from shiftlog.messages.sender import Speaker
 
 Row = dict[str, Any]
 Memory = dict[str, str]  # what a reader keeps from one row of a file for the next
+
+ROW_LIMIT = 30_000_000  # bytes. A longer row is passed over
+UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 class ActionOutcome(StrEnum):
@@ -120,6 +123,12 @@ class Queued(NamedTuple):
     left: bool = False
 
 
+class Dequeued(NamedTuple):
+    """The oldest queued message has reached the model, and no row repeats its text."""
+
+    place: int
+
+
 class Companion(NamedTuple):
     """Where the subagents' transcripts are: a glob, from the folder of this transcript."""
 
@@ -192,6 +201,7 @@ Fact = (
     | Finished
     | Goal
     | Queued
+    | Dequeued
     | Companion
     | Compacted
     | Window
@@ -211,7 +221,38 @@ class LiveChat(NamedTuple):
     last_row_at: float  # in the transcript
 
 
+class CopyFailedError(Exception):
+    """A copy's turn ended in this error, though its program exited as if all were well."""
+
+
+class StoredRow(NamedTuple):
+    row: Row  # empty if it cannot be read
+    at: float | None
+    size: int  # in bytes
+    next_offset: int
+
+
+class Source(Protocol):
+    """How a harness stores its transcripts. Each is named by a path, which need not be a file's."""
+
+    def find(self, pattern: str, since: float, mark: str, known: Collection[str]) -> str | None:
+        """A transcript that is not `known`, was written from `since` on, and has `mark` in it.
+
+        `pattern` is the profile's `transcripts`.
+        """
+
+    def matching(self, pattern: str) -> list[str]:
+        """The transcripts that a Companion names."""
+
+    def exists(self, transcript: str) -> bool: ...
+
+    def rows(self, transcript: str, offset: int) -> Iterator[StoredRow]:
+        """The whole rows from `offset` on, which is 0 for the first. May raise OSError."""
+
+
 class Reader(Protocol):
+    SOURCE: Source
+
     def read(self, row: Row, memory: Memory) -> Iterator[Fact]:
         """The facts in one row.
 
@@ -219,8 +260,11 @@ class Reader(Protocol):
         unless it has the shape of a message, a reply or a call.
         """
 
-    def was_typed(self, transcript: str, text: str, since: float) -> bool:
-        """Whether the harness's own log of typed lines has `text`, for which the transcript has no proof."""
+    def was_typed(self, log: str, text: str, since: float, /) -> bool:
+        """Whether the harness's own log of typed lines has `text`, for which the transcript has no proof.
+
+        `log` is the profile's `typed_log`; or else the transcript, from which the reader finds it.
+        """
 
     def successor(self, transcript: str, named_by_hook: str | None, own_status: Row) -> str | None:
         """The file in which the same conversation goes on, as after a branch or a rewind."""

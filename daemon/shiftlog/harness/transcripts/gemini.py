@@ -8,8 +8,11 @@ from datetime import datetime
 from pathlib import Path
 
 from shiftlog.harness.transcripts import facts as f
+from shiftlog.harness.transcripts import line_files
 from shiftlog.harness.transcripts.facts import ActionOutcome, Fact, Memory, Row, Usage, text_of
 from shiftlog.messages.sender import Speaker
+
+SOURCE: f.Source = line_files
 
 _OPENING_SIZE = 200_000  # bytes of another transcript in which its first message is looked for
 _CLEARING_TIME = 15.0  # from the last key of /clear to the new transcript, at the most

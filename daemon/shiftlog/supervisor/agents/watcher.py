@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from shiftlog.errors import ShiftlogError
-from shiftlog.history.recorder import SEEK_EVERY, TRANSCRIPT_WAIT
+from shiftlog.history.screen_recorder import TRANSCRIPT_WAIT
+from shiftlog.history.tracing import SEEK_EVERY
 from shiftlog.messages.message import Route
 from shiftlog.shift import effects, pace
 from shiftlog.shift.events import Event, Seen

@@ -81,7 +81,9 @@ class HistoryFollower:
         hooks, profile = chat.events, chat.profile
         summary = self.summary = recorder.follow(self._chat.snapshot, hooks.transcript, SLICE)
         self.is_behind = summary.is_behind
-        window = min(filter(None, (summary.window or hooks.window, profile.context_limit)), default=None)
+        snapshot = self._chat.snapshot
+        reported = summary.window or hooks.window or (snapshot.window if snapshot else None)
+        window = min(filter(None, (reported, profile.context_limit)), default=None)
         gauge = (summary.context, window if summary.context is not None else None)
         if self._gauge != gauge:
             self._shift.journal.set_context(self._shift.name, *gauge)

@@ -16,7 +16,13 @@ from shiftlog.system import git
 from shiftlog.text.formatting import one_line
 from shiftlog.times import local_time
 
-_HARNESS_BY_VARIABLE = {"CLAUDECODE": "claude", "CODEX_THREAD_ID": "codex", "GEMINI_CLI": "gemini"}
+_HARNESS_BY_VARIABLE = {
+    "CLAUDECODE": "claude",
+    "CODEX_THREAD_ID": "codex",
+    "GEMINI_CLI": "gemini",
+    "OPENCODE": "opencode",
+    "PI_CODING_AGENT": "pi",
+}
 
 
 def open_book(args: Arguments, *, needs_actor: bool, or_global: bool = False) -> Notebook:
