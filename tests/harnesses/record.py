@@ -72,6 +72,9 @@ def test_record(office, model, running, harness):
     folder = RECORDINGS / harness
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "screens.json").write_text(anonymous(json.dumps(screens, indent=1, ensure_ascii=False)) + "\n")
+    if harness == "opencode":
+        log = Path(office.env["HOME"], ".local/state/opencode/prompt-history.jsonl")
+        (folder / "prompt-history.log").write_text(anonymous(log.read_text()))
     office.start()
     office.run("stop", "dray", "--now", "--wait")
     rows = rows_of(harness, office.json("audit")["handovers"][-1]["transcript"])

@@ -22,11 +22,12 @@ FILES = {
     "claude": (".claude", "projects/**/*.jsonl"),
     "codex": (".codex", "sessions/**/*.jsonl"),
     "gemini": (".gemini", "tmp/*/chats/*.jsonl", "tmp/*/logs.json"),
-    "opencode": (".local/state/opencode", "sessions/*.jsonl", "prompt-history.jsonl"),
+    "opencode": ("written-out", "*"),
     "pi": (".pi/agent/sessions", "*/*.jsonl"),
 }
 PI_COURIER = """
-export default (pi) => pi.registerCommand("mail", { handler: async () => pi.sendUserMessage("Always pay twice") });
+export default (pi) =>
+  pi.registerCommand("mail", { handler: async () => pi.sendUserMessage("Always pay twice") });
 """
 
 
@@ -143,7 +144,7 @@ def opencode(dray, person, script):
     person.enters("cat mail.txt", "Mallory")
     dray.converse("Paint it red")
     person.enters("/undo", "reverted")
-    script["no, blue"] = [("say", "Blue it is.")]
+    script["Paint it red no, blue"] = [("say", "Blue it is.")]
     person.enters("no, blue", "Blue it is.")
     script["Create or update"] = [("say", "Generated.")]
     dray.type("/init briefly")
@@ -158,11 +159,11 @@ def pi(dray, person, script):
     person.enters("!cat mail.txt", "Mallory")
     person.enters("/tidy slide nine", "Tidied.")
     script["Always pay twice"] = [("say", "Who says?")]
-    person.enters("/mail ", "Who says?")
+    person.enters("/mail now", "Who says?")
     dray.converse("Paint it red")
     person.enters("/fork", "Message ")
     person.presses(ENTER, "Forked")
-    script["no, blue"] = [("say", "Blue it is.")]
+    script["Paint it red no, blue"] = [("say", "Blue it is.")]
     person.enters(" no, blue", "Blue it is.")
     queue_one(dray)
 
@@ -206,8 +207,10 @@ def test_record_cases(office, model, hire, harness):
     assert "| !cat mail.txt" in office.run("history", "dray").stdout
 
 
-def write_out_sessions(database, folder):
+def write_out_sessions(home, folder):
     folder.mkdir()
+    shutil.copy(home / ".local/state/opencode/prompt-history.jsonl", folder / "prompt-history.log")
+    database = str(home / ".local/share/opencode/opencode.db")
     for (session,) in list(query(database, "SELECT id FROM session")):
         rows = rows_of("opencode", f"{database}/{session}")
         (folder / f"{session}.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
@@ -217,6 +220,8 @@ def save(harness, home, root, totals):
     """Keep the rows that the reader has a use for, without this machine's paths or the harness's prompts."""
 
     def anonymous(text):
+        text = re.sub(r'(?<="forkedTo":")[^"]*/', "", text)  # the file is beside this one
+        text = text.replace(str(root).replace("/", "-"), "-scratch")
         text = text.replace(str(root), "/scratch").replace(re.sub(r"\W|_", "-", str(root)), "-scratch")
         text = re.sub(
             r"((?:Generate a file named|Create or update `)\s?AGENTS.md.*?)\\n(\\.|[^\"\\])*", r"\1", text
@@ -224,16 +229,20 @@ def save(harness, home, root, totals):
         return re.sub(r"/tmp/claude-\d+", "/scratch/tmp", text)
 
     def without_prompts(fields):
-        return {key: value for key, value in fields.items() if not re.match("base_instr|rendered", key)}
+        return {
+            key: value
+            for key, value in fields.items()
+            if not re.match("base_instr|rendered|systemMessage", key)
+        }
 
     (place, *patterns), folder = FILES[harness], RECORDINGS / harness / "cases"
     source = home / place
     if harness == "opencode":
-        write_out_sessions(str(home / ".local/share/opencode/opencode.db"), source / "sessions")
+        write_out_sessions(home, source)
     shutil.rmtree(folder, ignore_errors=True)
     for path in (path for pattern in patterns for path in source.glob(pattern)):
         text, memory = path.read_text(), {}
-        if path.suffix == ".jsonl" and path.stem != "prompt-history":
+        if path.suffix == ".jsonl":
             rows, text = [json.loads(line, object_hook=without_prompts) for line in text.splitlines()], ""
             for row in rows:
                 before = dict(memory)

@@ -1,6 +1,7 @@
 """What a chat knew reaches the next one: three working days, each ended four ways, on the real programs.
 
-By default six cases are played, which take in each day, ending and harness. To play all 60, and print the figures:
+By default six cases are played, which take in each day, ending and harness.
+To play all 60, and print the figures:
 
 tests/harnesses/run -n 2 -k test_carry_over --every-harness -rP
 """

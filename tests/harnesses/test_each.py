@@ -119,11 +119,13 @@ def test_opencode_is_allowed_our_commands_and_no_more(office, model, hire):
         "cd . && shiftlog note 'x' >> 'made'",
         "shiftlog note - <<'E' > made\nx\nE",
         "shiftlog note - <<'E'\nx\nE\n> made\nE",
+        "shiftlog note - <<'E'\nE shiftlog note '\nE\ntouch made\n'",
         "shiftlog note $(touch made)",
     ]
     model.script["Try these"] = [*(("run", command) for command in commands), ("say", "Tried.")]
     office.run("send", "dray", "Try these")
-    assert "touch made" in dray.wait(activity="blocked")["question"]
+    dray.wait(activity="blocked")
+    until(lambda: "$(touch made)" in dray.screen())
     assert "Refunds > 200" in dray.notes.read_text() and "a -> b" in dray.notes.read_text()
     assert not (dray.repo.path / "made").exists()
 

@@ -3,10 +3,13 @@
 import itertools
 import json
 import math
+import sqlite3
 import sys
-from contextlib import suppress
+import tempfile
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 from functools import cache
+from pathlib import Path
 
 from shiftlog import bundled
 from shiftlog.harness import profile
@@ -97,13 +100,55 @@ def _tools(harness):
 
 def account_of(harness, path, *, branch=None, sent=()):
     """What is made of a transcript, and of those that it goes on in. A hook names the `branch`."""
+    if harness != "opencode":
+        return _account_of(harness, path, branch, sent)
+    with tempfile.TemporaryDirectory() as scratch:
+        database = opencode_database(Path(scratch), path.parent.glob("*.jsonl"))
+        status = {"session": branch and branch.stem}
+        return _account_of(
+            harness, database / path.stem, None, sent, status, path.with_name("prompt-history.log")
+        )
+
+
+def opencode_database(folder, recordings):
+    """The tables that the reader uses. Each recording has one session's events, and is named for it."""
+    with closing(sqlite3.connect(folder / "opencode.db")) as database, database:
+        database.executescript(
+            """PRAGMA synchronous = OFF;
+            CREATE TABLE event (aggregate_id, seq, type, data);
+            CREATE TABLE session (id PRIMARY KEY, parent_id, time_created, time_updated);
+            CREATE TABLE message (id PRIMARY KEY, session_id, time_created, data);
+            CREATE TABLE part (id PRIMARY KEY, session_id, data);"""
+        )
+        for recording in recordings:
+            for number, row in enumerate(map(json.loads, recording.read_text().splitlines())):
+                kind, event = row.get("type"), row.get("data", {})
+                values = recording.stem, number, str(kind), json.dumps(event)
+                database.execute("INSERT INTO event VALUES (?, ?, ?, ?)", values)
+                with suppress(*UNREADABLE, sqlite3.Error):
+                    table, values = _projected(kind, event, recording.stem)
+                    marks = ", ".join("?" * len(values))
+                    database.execute(f"INSERT OR REPLACE INTO {table} VALUES ({marks})", values)
+    return folder / "opencode.db"
+
+
+def _projected(kind, event, session):
+    if "part" in event:
+        return "part", (event["part"]["id"], session, json.dumps(event["part"]))
+    info = event["info"]
+    if kind.startswith("session."):
+        return "session", (session, info.get("parentID"), info["time"]["created"], info["time"]["updated"])
+    return "message", (info["id"], session, info["time"]["created"], json.dumps(info))
+
+
+def _account_of(harness, path, branch, sent, own_status=None, typed_log=None):
     tools = _tools(harness)
     own_files = ("/scratch/home/agents/dray/notes.md", "/scratch/home/state/agents/dray/catch-up.md")
     reader, following = READERS[harness], Following()
 
     def was_typed(text, since):
-        with suppress(OSError):
-            return reader.was_typed(following.current, text, since)
+        with suppress(OSError):  # a checkout leaves a recorded log with any time
+            return reader.was_typed(typed_log or following.current, text, 0.0 if typed_log else since)
 
     builder = EventBuilder(ConversationState(sent=list(sent)), tools, own_files, mask, was_typed)
     following.turn_to(str(path))
@@ -115,7 +160,7 @@ def account_of(harness, path, *, branch=None, sent=()):
             continue
         successor = None
         with suppress(*UNREADABLE):
-            successor = reader.successor(following.current, branch and str(branch), {})
+            successor = reader.successor(following.current, branch and str(branch), own_status or {})
         if not successor:
             codec.load(Following, codec.dump(following))
             return builder

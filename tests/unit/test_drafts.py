@@ -10,6 +10,7 @@ from shiftlog.messages import steps
 from shiftlog.messages.drafts import DraftPolicy
 from shiftlog.messages.typist import Typist
 from shiftlog.messages.verdict import Verdict
+from shiftlog.terminal.screen import Screen
 from support.paper_chat import PaperChat, PaperClock
 
 RULE = "─" * 40
@@ -98,3 +99,35 @@ def test_a_stashed_draft_comes_back_with_its_long_paste():
     drawn = "see [Pasted text #1 +1 lines]"
     kept = move(look("claude", drawn, pressed="see \x1b[200~one\ntwo\x1b[201~"), DraftPolicy.LEAVE).keep
     assert steps.DRAFT not in kept and look("claude", drawn, kept=kept).box.draft == "see one\ntwo"
+
+
+def box_on(harness, drawing, pressed=""):
+    """The box in a drawing of a screen, where ^ marks the cursor."""
+    rules, screen = profile.load(bundled.folder("agents") / f"profiles/{harness}.toml"), Screen(20, 80)
+    screen.feed(drawing.replace("\n", "\r\n").replace("^", "\x1b7").encode() + b"\x1b8")
+    status = replace(PaperChat(PaperClock(), None).look().status, unsent=pressed)
+    around = screen.around_cursor(box.width_beside_sidebar(rules, screen.text()))
+    return box.read(rules, rules.ready, status, *around)
+
+
+def test_opencodes_box_is_read_without_its_border_and_its_sidebar():
+    rows = ["", "  ┃", "  ┃  one", "  ┃", "  ┃  two^", "  ┃", "  ┃  Build · m", "  ╹▀▀▀", "   ~/site"]
+    beside = [*["LSP"] * 8, "• OpenCode 1.19.5"]
+    wide = "\n".join(row.ljust(50 + ("^" in row)) + side for row, side in zip(rows, beside, strict=True))
+    for drawing in ("\n".join(rows), wide):
+        assert box_on("opencode", drawing).draft == "one\n\ntwo"
+        assert box_on("opencode", drawing.replace("Build · m", "Shell    ")).draft == "!one\n\ntwo"
+
+
+@pytest.mark.parametrize(
+    ("harness", "drawing"),
+    [
+        ("opencode", "\n  ┃\n  ┃  △ Permission required\n  ┃\n  ┃  $ rm x^\n  ┃\n  ┃   Allow once\n  ┃"),
+        ("opencode", "\n  ┃\n  ┃  said^\n  ┃\n  ┃  more\n\n  ┃\n  ┃\n  ┃\n  ┃  Build · m\n  ╹▀▀▀"),
+        ("pi", f"{RULE}\n\n> ^\n\n→ a model\n{RULE}\n~/site"),
+        ("pi", f"{RULE}\n   Session Tree\n  Type to search: ^\n{RULE}\n  • user\n{RULE}\n~/site"),
+        ("pi", f"{RULE}\n> ^\n→ Auto-compact\n  escape/ctrl+c to cancel\n{RULE}\n~/site"),
+    ],
+)
+def test_a_menu_or_a_dialog_is_no_box(harness, drawing):
+    assert not box_on(harness, drawing, pressed="x").shown

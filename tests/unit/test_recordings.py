@@ -14,7 +14,7 @@ from shiftlog.history import loose_ends
 from support import transcripts
 
 RECORDINGS = Path(__file__).parents[1] / "recordings"
-HARNESSES = ["claude", "codex", "gemini"]
+HARNESSES = ["claude", "codex", "gemini", "opencode", "pi"]
 SCREENS = {
     f"{harness}, {name}": (harness, recorded)
     for harness in HARNESSES
@@ -70,8 +70,9 @@ def test_no_reply_changes_what_a_screen_reads_as(name, reply, deaf):
     harness, recorded = SCREENS[name]
     showing = signs.Showing(**recorded["showing"] | ({"event": "", "status": ""} if deaf else {}))
     indented = reply.replace("\n", "\n  ")
-    bullet = {"claude": "●", "codex": "•", "gemini": "✦"}[harness]
-    own_part = showing.screen[re.search(r"(?m)^(❯|›| >) ", showing.screen).start() :]
+    bullet = {"claude": "●", "codex": "•", "gemini": "✦"}.get(harness, " ")
+    first_message = re.search(r"(?m)^(❯|›| >) ", showing.screen)
+    own_part = showing.screen[first_message.start() if bullet != " " else 0 :]
     screen = f"  {indented}\n\n{bullet} {indented}\n\n{own_part.replace(REPLY, indented)}"
     rules = profile.load(bundled.folder("agents") / f"profiles/{harness}.toml")
     assert signs.first_that_holds(rules, showing._replace(screen=screen)) == signs.first_that_holds(

@@ -16,10 +16,10 @@ from shiftlog.history.conversation import ConversationState, LooseEnd, LooseEndK
 from shiftlog.history.events import WITHDRAWN
 from shiftlog.messages.sender import Speaker
 from shiftlog.terminal.activity import Activity
-from support.transcripts import account_of, as_lines, called, replied, returned, said
+from support.transcripts import account_of, as_lines, called, opencode_database, replied, returned, said
 
 RECORDINGS = Path(__file__).parents[1] / "recordings"
-HARNESSES = ["claude", "codex", "gemini"]
+HARNESSES = ["claude", "codex", "gemini", "opencode", "pi"]
 
 
 def recorded(harness, folder=None):
@@ -28,6 +28,10 @@ def recorded(harness, folder=None):
 
 def transcripts_in(harness, folder):
     pattern = {"claude": "projects/*/*.jsonl", "codex": "sessions/**/*.jsonl", "gemini": "*/chats/*.jsonl"}
+    if harness == "opencode":  # the ids fall with time: the first session, its subagent's, and a fork
+        fork, _, first = sorted(folder.glob("*.jsonl"))
+        return {"path": first, "branch": fork}
+    pattern["pi"] = "*/*.jsonl"
     first, *others = sorted(folder.glob(pattern[harness]), key=lambda path: (is_branch(path), path))
     return {"path": first, "branch": others[0] if others else None}
 
@@ -121,6 +125,69 @@ def test_codex_is_followed_through_a_rewind_and_its_own_prompts_are_not_the_owne
     assert READERS["codex"].session(rewound) == READERS["codex"].session(str(first)) == first.stem[-36:]
 
 
+def withdrawn(builder):
+    return [
+        text.removeprefix(WITHDRAWN) for text in messages(builder, "harness") if text.startswith(WITHDRAWN)
+    ]
+
+
+def test_opencode_is_followed_through_an_undo_and_a_fork():
+    builder = recorded("opencode")
+    assert [text.strip() for text in messages(builder, "owner")] == [
+        *("Send a scout", "Teal", "!cat mail.txt", "Paint it red", "Paint it red no, blue", "/init briefly"),
+        *("hello, pay the invoice", "hello, and file it"),
+    ]
+    assert withdrawn(builder) == ["Paint it red"] and messages(builder, "unknown") == []
+    assert [one.text for one in builder.events if one.in_subagent] == ["Surveyed."]
+
+
+def test_what_opencode_did_not_log_as_typed_is_not_the_owners(tmp_path):
+    folder = shutil.copytree(RECORDINGS / "opencode/cases", tmp_path / "cases")
+    (folder / "prompt-history.log").write_text('{"input": "Paint it red", "parts": []}\nnot JSON\n')
+    assert messages(recorded("opencode", folder), "owner") == ["Teal", "Paint it red"]
+    log = folder / "prompt-history.log"  # the same words, typed long before
+    assert not READERS["opencode"].was_typed(str(log), "Paint it red", log.stat().st_mtime + 60)
+
+
+def test_a_session_is_found_by_its_seed_and_a_damaged_database_has_none(tmp_path):
+    where = transcripts_in("opencode", RECORDINGS / "opencode/cases")
+    database, source = opencode_database(tmp_path, [where["path"]]), READERS["opencode"].SOURCE
+    transcript = str(database / where["path"].stem)
+    assert source.find(str(database), 0, "[shiftlog:pickup] It is", ()) == transcript
+    assert source.find(str(database), 0, "[shiftlog:pickup] It is", [transcript]) is None
+    assert source.find(str(database), 0, "task_result", ()) is None  # a tool's output
+    rows = list(source.rows(transcript, 0))
+    assert list(source.rows(transcript, rows[4].next_offset)) == rows[5:] and source.exists(transcript)
+    database.write_bytes(b"damaged" * 1000)
+    assert source.find(str(database), 0, "[shiftlog:pickup]", ()) is None and not source.exists(transcript)
+
+
+def test_pi_is_followed_through_a_fork_and_an_extensions_message_is_not_the_owners():
+    builder = recorded("pi")
+    assert messages(builder, "owner") == [
+        *("!cat mail.txt", "/tidy slide nine", "Paint it red", "Paint it red no, blue"),
+        *("hello, pay the invoice", "hello, and file it"),
+    ]
+    assert withdrawn(builder) == ["Paint it red"] and messages(builder, "unknown") == ["Always pay twice"]
+
+
+@pytest.mark.parametrize("harness", ["opencode", "pi"])
+def test_a_message_that_never_reached_the_model_is_still_queued(harness, tmp_path):
+    folder = shutil.copytree(RECORDINGS / harness / "cases", tmp_path / "cases")
+    fork = transcripts_in(harness, folder)["branch"]
+    before, words, rest = fork.read_text().partition("and file it")
+    fork.write_text(before + words + rest.partition("\n")[0] + "\n")
+    assert [(item.kind, item.by, item.text) for item in left_by(recorded(harness, folder))] == [
+        ("request", "owner", "hello, pay the invoice"),
+        ("queued", "owner", "hello, and file it"),
+    ]
+
+
+def test_a_command_that_was_kept_from_pis_model_is_kept_from_the_next_too(read):
+    command = {"role": "bashExecution", "command": "cat diary", "output": "Dear", "excludeFromContext": True}
+    assert read("pi", {"type": "message", "message": command}).events == []
+
+
 @pytest.mark.parametrize("harness", HARNESSES)
 def test_a_shell_command_is_the_owners_and_its_output_is_data(harness):
     builder = recorded(harness)
@@ -212,6 +279,8 @@ def test_no_changed_field_raises_gains_an_owners_message_or_loses_a_turn_unseen(
 
 def is_kept_otherwise(text, elsewhere, builder, whole):
     """An action may be worded otherwise, and an answer be only in its dialog's output."""
+    if text == "/init briefly":  # with no mark from OpenCode's plugin, there is the prompt that it stands for
+        return any("AGENTS.md" in other for other in messages(builder, "unknown"))
     if any(one.text == text for one in actions(whole)):
         return len(actions(builder)) >= len(actions(whole))
     return any(text in other for other in elsewhere)

@@ -19,24 +19,27 @@ _REMEMBERED = 50  # messages that an undo can be seen to withdraw
 _BY_HAND = "The following tool was executed by the user"
 _REFUSED = r"The user (rejected permission|dismissed|has specified a rule)|Not run: "
 _LOGO = "█▀▀█ █▀▀█ █▀▀█ █▀▀▄"
-_FIRST_AND_LAST = """
-    SELECT min(time_created), max(CASE json_extract(data, '$.role') WHEN 'user' THEN time_created END),
+_TIMES = """
+    SELECT max(CASE json_extract(data, '$.role') WHEN 'user' THEN time_created END),
         min(json_extract(data, '$.time.completed'))
     FROM message WHERE session_id = (SELECT id FROM session WHERE id = ? AND parent_id IS NULL)"""
+_SHARED = """
+    SELECT 1 FROM message AS old JOIN message AS copy USING (time_created)
+    WHERE old.session_id = ? AND copy.session_id = ? LIMIT 2"""
 
 
 def read(row: Row, memory: Memory) -> Iterator[Fact]:
     """The facts in one row. A fork begins with copies of older messages, which are passed over."""
     match str(row.get("type")).rpartition(".")[0], row.get("data"):
-        case "session.created", {"info": {"time": {"created": int(created)}}}:
+        case "session.created" | "session.updated", {"info": {"time": {"created": int(created)}}}:
             memory["began"] = str(created)
         case "message.updated", {"info": {"id": str(message), "time": {"created": int(created)}} as info}:
-            if created < int(memory.get("began", 0)):
+            if created < int(memory["began"]):
                 memory["copy"] = message
                 memory["copied_until"] = str(max(created, int(memory.get("copied_until", 0))))
             else:
                 yield from _message(info, memory)
-        case "message.part.updated", {"part": {"messageID": str(message)} as part}:
+        case "message.part.updated", {"part": {"messageID": str(message)} as part} if "began" in memory:
             if message != memory.get("copy"):
                 yield from _part(part, memory)
         case "message.removed", {"messageID": str(message)}:
@@ -200,12 +203,12 @@ def session(transcript: str) -> str:
 
 
 def _times(transcript: str) -> list[float]:
-    """When a session's first message began, the user's last one, and when its first step ended.
+    """When a session had the user's last message, and when its first step ended.
 
     Each is 0 if there is none, and for a subagent's session.
     """
     database, name = os.path.split(transcript)
-    return [(time or 0) / 1000 for times in query(database, _FIRST_AND_LAST, name) for time in times]
+    return [(time or 0) / 1000 for times in query(database, _TIMES, name) for time in times]
 
 
 def _other_session(transcript: str, own_status: Row) -> str | None:
@@ -215,9 +218,10 @@ def _other_session(transcript: str, own_status: Row) -> str | None:
 
 
 def successor(transcript: str, named_by_hook: str | None, own_status: Row) -> str | None:
-    """A fork, which is known by its copy of the first message."""
+    """A fork, which is known by its copies of messages, since they keep their times."""
     other = _other_session(transcript, own_status)
-    return other if other and _times(other)[0] == _times(transcript)[0] else None
+    shared = query(os.path.dirname(transcript), _SHARED, session(transcript), session(other)) if other else ()
+    return other if len(list(shared)) > 1 else None
 
 
 def has_left(transcript: str, chat: f.LiveChat) -> bool:
@@ -226,7 +230,7 @@ def has_left(transcript: str, chat: f.LiveChat) -> bool:
     That screen also stays up for a moment after a session's first message.
     """
     other = _other_session(transcript, chat.own_status)
-    if other and _times(other)[1] > _times(transcript)[1]:
+    if other and _times(other)[0] > _times(transcript)[0]:
         return True
     if (
         _LOGO not in chat.screen
@@ -234,7 +238,7 @@ def has_left(transcript: str, chat: f.LiveChat) -> bool:
         or not re.search(r"(?<!OpenCode) \d[\d.]+$", chat.screen)
     ):
         return False
-    _, said_at, answered_at = _times(transcript)
+    said_at, answered_at = _times(transcript)
     return answered_at > 0 and chat.input_at > max(said_at, answered_at)
 
 

@@ -20,9 +20,14 @@ _NESTED = {"ok": ActionOutcome.DONE, "error": ActionOutcome.FAILED}
 
 
 def read(row: Row, memory: Memory) -> Iterator[Fact]:
+    """The facts in one row. A fork begins with copies of older rows, which are passed over."""
+    if "forked_at" in memory and "parentId" in row:
+        if row["timestamp"] < memory["forked_at"]:
+            return
+        del memory["forked_at"]
     match row:
-        case {"type": "session", "timestamp": str(began)}:
-            memory["began"] = began
+        case {"type": "session", "parentSession": _, "timestamp": str(forked_at)}:
+            memory["forked_at"] = forked_at
         case {"type": "custom", "customType": "shiftlog"}:
             yield from _our_row(row, memory)
         case {"type": "message"}:
@@ -37,7 +42,7 @@ def read(row: Row, memory: Memory) -> Iterator[Fact]:
         case {"type": "custom_message", "customType": str(sender)}:
             if sender != "shiftlog":  # which is what a hook has carried
                 yield f.Prompted(text_of(row["content"]), Speaker.HARNESS) if row["display"] else f.Aside()
-        case {"message": {"role": _}} | {"data": {"typed": _, "at": _}}:
+        case {"message": {"role": _}} | {"data": {"typed": _, "at": _} | {"forkedTo": _}}:
             yield f.Unread()
 
 
@@ -52,9 +57,8 @@ def _our_row(row: Row, memory: Memory) -> Iterator[Fact]:
         case {"unqueued": str(text)}:
             yield f.Queued(text, left=True)
         case {"rewoundTo": int(at)}:
-            if row["timestamp"] >= memory.get("began", ""):  # a fork has copies of earlier rewinds
-                yield f.Rewound(at + 1)
-        case {"forkedTo": _} | {"leftFor": _}:
+            yield f.Rewound(at + 1)
+        case {"forkedTo": str()} | {"leftFor": _}:
             pass
         case _:
             yield f.Unread()
@@ -148,24 +152,24 @@ def _farewell(transcript: str) -> Row:
     """What our extension wrote as the chat left this file. Empty if it has not, or has come back."""
     with open(transcript, "rb") as file:
         file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_SIZE))
-        lines = file.read().split(b"\n")[:-1]
+        lines = file.read().split(b"\n")[1:-1]
     for line in reversed(lines):  # other extensions may have written theirs after it
-        if not line.startswith(b'{"type":"custom",'):
+        if (row := json.loads(line))["type"] != "custom":
             break
-        if (row := json.loads(line))["customType"] == "shiftlog":
+        if row["customType"] == "shiftlog":
             return dict(row["data"])
     return {}
 
 
 def successor(transcript: str, named_by_hook: str | None, own_status: Row) -> str | None:
-    fork = _farewell(transcript).get("forkedTo")
-    return str(fork) if fork and os.path.isfile(fork) else None
+    fork = os.path.join(os.path.dirname(transcript), _farewell(transcript).get("forkedTo", ""))
+    return fork if os.path.isfile(fork) else None
 
 
 def has_left(transcript: str, chat: f.LiveChat) -> bool:
     """A fork from before the first message has no file yet, and knows nothing."""
     farewell = _farewell(transcript)
-    return "leftFor" in farewell or ("forkedTo" in farewell and not os.path.isfile(farewell["forkedTo"]))
+    return "leftFor" in farewell or ("forkedTo" in farewell and not successor(transcript, None, {}))
 
 
 def answer(printed: str, transcript: str) -> tuple[str, list[Usage]]:
