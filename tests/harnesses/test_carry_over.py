@@ -8,6 +8,7 @@ tests/harnesses/run -n 2 -k test_carry_over --every-harness -rP
 
 import itertools
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -18,7 +19,6 @@ import pytest
 
 from harnesses import accounts, working_day
 from harnesses.model import RECOVER
-from support.office import until
 
 ENDINGS = ["thin note", "forced", "killed", "cleared"]
 ONLY_IN_A_REPLY = ("finding", "promise")
@@ -143,4 +143,5 @@ def test_carry_over(office, model, hire, name, ending, harness):
         ("say", "Found."),
     ]
     dray.converse("Look it up")
-    until(lambda: holds(model.heard(), fact) and "Shift 1, " in model.heard())
+    # Of a long output, Pi and OpenCode give the model the end, and the others the start.
+    assert holds(model.heard(), fact) and re.search(r"Shift 1, |\\n[\d:]{8} agent: reply", model.heard())
