@@ -9,6 +9,7 @@ import pytest
 
 from harnesses import accounts
 from harnesses.model import ASKED_TO_RECOVER, RECOVER
+from shiftlog.harness.transcripts.readers import READERS
 from support.office import Agent, alive, until
 from support.seat import Seat
 
@@ -46,7 +47,8 @@ def test_a_persons_chat_is_refused_while_it_lives_and_adopted_once_it_has_ended(
 ):
     dray, command, seat = old_chat
     add = ["add", "dray", "--harness", harness, "--cwd", dray.repo.path, "--adopt", "--", *command]
-    seat.sees({"claude": "❯", "codex": "›", "gemini": "Type your message"}[harness])
+    prompts = {"claude": "❯", "codex": "›", "gemini": "Type your message"}
+    seat.sees((prompts | {"opencode": "Ask anything", "pi": "for-pi"})[harness])
     until(lambda: harness != "gemini" or "Ready" in seat.output.decode(errors="replace"))
     say(
         seat,
@@ -71,22 +73,27 @@ def test_a_persons_chat_is_refused_while_it_lives_and_adopted_once_it_has_ended(
         assert dray.status()["shift"] == 0
         end_what_it_started(office)
     transcript = Path(added.partition("  transcript    ")[2].partition("\n")[0])
-    original = transcript.read_bytes()
+
+    def rows():
+        return [stored.row for stored in READERS[harness].SOURCE.rows(str(transcript), 0)]
+
+    original = rows()
 
     handover = dray.handover()
     assert (handover["reason"], handover["recovered"], handover["missing"]) == ("adopted", True, [])
     assert "8812" in next(text for text in model.each_heard() if ASKED_TO_RECOVER in text)
     assert "Done: counted the crates." in dray.notes.read_text()
     seed = dray.seed()
-    assert "\n| Never ship on a Friday" in seed and "\n| Now bill the harbour office" in seed
+    mark = ">" if harness == "pi" else "|"  # without our extension, Pi keeps no proof of what was typed
+    assert f"\n{mark} Never ship on a Friday" in seed and f"\n{mark} Now bill the harbour office" in seed
     assert "has had no answer:\n> Shall I bill them in euros?" in seed
     for fact in ("8812", "crate-4471"):
         assert fact in dray.run("recall", fact).stdout.partition("\n")[2]
-    dray.run("order", "No shipping on Fridays", "--quote", "Never ship on a Friday")
-    assert "| Never ship on a Friday" in office.run("agenda", "dray").stdout
+    dray.run("order", "No shipping on Fridays", "--quote", "Never ship on a Friday", code=None)
+    assert ("| Never ship on a Friday" in office.run("agenda", "dray").stdout) == (harness != "pi")
     assert office.sql("SELECT count(*) FROM usage WHERE conversation = ?", transcript.stem) == [(0,)]
-    new_rows = transcript.read_bytes().removeprefix(original).splitlines()
+    assert original and rows()[: len(original)] == original
     # Any new Gemini chat adds a summary to the one before it.
-    assert [row for row in new_rows if harness != "gemini" or not row.startswith(b'{"$set":')] == []
+    assert [row for row in rows()[len(original) :] if "$set" not in row] == []
     assert dray.is_green()
     assert "adopted by dray" in office.run("add", "mole", *add[2:], code=2).stderr

@@ -11,9 +11,17 @@ from typing import NamedTuple
 from shiftlog.errors import UsageError, cause
 from shiftlog.harness import environment
 from shiftlog.harness.launcher import Launcher
-from shiftlog.harness.transcripts.facts import Called, Origin, Prompted, Reader, Replied
+from shiftlog.harness.transcripts.facts import (
+    UNREADABLE,
+    WITH_COPIED_ROWS,
+    Called,
+    Origin,
+    Prompted,
+    Reader,
+    Replied,
+)
 from shiftlog.harness.transcripts.readers import READERS
-from shiftlog.history.following import UNREADABLE, Following
+from shiftlog.history.following import Following
 from shiftlog.masking.masker import mask
 from shiftlog.text.formatting import one_line
 
@@ -81,6 +89,7 @@ class Finder:
         for path in parts(self._reader, found.transcript, self._cwd):
             following = Following()
             following.turn_to(path)
+            following.files[0].memory[WITH_COPIED_ROWS] = "yes"
             facts, has_more = following.read(self._reader, math.inf)
             said = [item.fact for item in facts if isinstance(item.fact, Prompted | Replied | Called)]
             if said or has_more or any(file.broken_rows for file in following.files):
@@ -90,7 +99,7 @@ class Finder:
 
     def _newest(self) -> Found:
         here, unreadable = list[Found](), dict[str, UsageError]()
-        for path in self._transcripts():
+        for path in (written_at := self._transcripts()):
             try:
                 found = self._open(path)
             except UsageError as error:
@@ -100,7 +109,7 @@ class Finder:
         here.sort(key=lambda one: one.origin.last_at, reverse=True)
         newest = next(filter(self._is_a_persons, here), None)
         for path, why in unreadable.items():
-            if os.path.getmtime(path) > (newest.origin.last_at if newest else 0.0):
+            if written_at[path] > (newest.origin.last_at if newest else 0.0):
                 other = f" To take the newest that can be read: --adopt {newest.session}" if newest else ""
                 raise UsageError(f"{why} It may be the newest conversation in {self._cwd}.{other}")
         if newest is None:
@@ -131,8 +140,11 @@ class Finder:
             )
         return by_id.get(wanted) or likely[-1]
 
-    def _transcripts(self) -> list[str]:
-        return [path for path in glob.glob(self._pattern) if os.path.isfile(path) and os.path.getsize(path)]
+    def _transcripts(self) -> dict[str, float]:
+        try:
+            return self._reader.SOURCE.listed(self._pattern)
+        except OSError as error:
+            raise UsageError(f"{self._harness}'s conversations cannot be listed. {cause(error)}.") from None
 
     def _has_id(self, path: str, start: str) -> bool:
         with suppress(OSError, *UNREADABLE):
@@ -140,7 +152,7 @@ class Finder:
         return start[:8] in os.path.basename(path)  # so that it is reported as unreadable
 
     def _open(self, path: str) -> Found:
-        if not os.path.isfile(path):
+        if not self._reader.SOURCE.exists(path):
             raise UsageError(f"{path} is not a file.")
         try:
             return Found(path, self._reader.session(path), self._reader.origin(path, self._cwd))

@@ -10,13 +10,13 @@ from contextlib import suppress
 from shiftlog.adoption import finding
 from shiftlog.adoption.request import SHIFT
 from shiftlog.config.schema import Agent, Config
-from shiftlog.harness import profile
-from shiftlog.harness.transcripts.facts import WITH_COPIED_ROWS
+from shiftlog.harness import environment
+from shiftlog.harness.launcher import Launcher
+from shiftlog.harness.transcripts.facts import UNREADABLE, WITH_COPIED_ROWS
 from shiftlog.harness.transcripts.readers import READERS
 from shiftlog.history import loose_ends
 from shiftlog.history.event_builder import EventBuilder
 from shiftlog.history.events import Event, Kind
-from shiftlog.history.following import UNREADABLE
 from shiftlog.history.store import Ended, ShiftStore, within_limits
 from shiftlog.journal.store import HandoverFacts, Journal
 from shiftlog.masking.masker import mask
@@ -40,7 +40,9 @@ class OldChat:
         self._reader, cwd = READERS[self._format or ""], os.path.realpath(agent.cwd)
         self._parts = finding.parts(self._reader, transcript or "", cwd)
         self._transcript = list(self._parts)[-1]
-        self._tools = profile.for_agent(agent, config.home).tools
+        launcher = Launcher(config, agent, SHIFT)
+        self._tools = launcher.profile.tools
+        self._typed_log = environment.first_path(launcher.profile.typed_log, launcher.env) or self._transcript
         self._store = ShiftStore(config, agent.name, SHIFT, handover.begun_at, journal)
         self.session, self._has_typed_log = os.path.basename(self._transcript), False
         with suppress(OSError, *UNREADABLE):  # `finish` reports it
@@ -136,7 +138,7 @@ class OldChat:
 
     def _was_typed(self, text: str, since: float) -> bool:
         with suppress(OSError, *UNREADABLE):
-            return self._has_typed_log and self._reader.was_typed(self._transcript, text, since)
+            return self._has_typed_log and self._reader.was_typed(self._typed_log, text, since)
         return False
 
 

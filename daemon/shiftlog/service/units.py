@@ -13,7 +13,10 @@ from shiftlog.service import variables
 
 COMMAND = (*PYTHON, "-m", "shiftlog", "run", "--quiet")
 # Settings that say where things are. variables.py carries others, outside the unit.
-_COPIED_VARIABLES = ("LANG", "TZ", "SHELL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+_COPIED_VARIABLES = (
+    *("LANG", "TZ", "SHELL", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"),
+    *("OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "PI_CODING_AGENT_DIR"),
+)
 _USUAL_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 
 
