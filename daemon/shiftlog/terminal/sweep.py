@@ -36,7 +36,7 @@ class ProcessRecord:
                 self.ended = stored["ended"]
 
     def add_ended(self, found: list[psutil.Process]) -> None:
-        names = (one_line(mask(processes.command_of(process)), 120) for process in found)
+        names = (one_line(mask(processes.command_of(process)), 1000) for process in found)
         self.ended = list(dict.fromkeys([*self.ended, *names]))[:NAMED_LIMIT]
         self.save()
 

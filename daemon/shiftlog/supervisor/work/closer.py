@@ -143,7 +143,7 @@ class Closer:
         if not host.ADOPTS_ORPHANS:
             await self._if_possible(in_thread(partial(self._name_strays, state), PATIENCE))
         patience = LAST_READING_PATIENCE if state.orders.wanted else PATIENCE
-        jobs = tuple(command for command in ended if not self._is_the_harness(command))
+        jobs = tuple(one_line(command, 120) for command in ended if not self._is_the_harness(command))
         notes, worked_at = await asyncio.gather(
             self._notes.read(state, patience), self._finish_history(state, jobs, patience)
         )
