@@ -14,9 +14,10 @@ from shiftlog.home import Home
 from shiftlog.journal.store import Journal
 from shiftlog.messages import owners_words
 from shiftlog.times.clock import Clock
-from support.transcripts import as_lines, replied, said
+from support.transcripts import as_lines, opencode_database, replied, said
 
 RECORDINGS = Path(__file__).parents[1] / "recordings"
+PLACES = {"gemini": ".gemini/tmp", "pi": ".pi/agent/sessions", "opencode": ".local/state/opencode"}
 THREAD = "01a2cb90-723f-7f32-8e60-791e368cfeac"
 
 
@@ -24,7 +25,7 @@ class Desk:
     """A home, and one harness's recorded conversations where that harness keeps them."""
 
     def __init__(self, root, harness):
-        self.cwd, self.files = root / "work", root / {"gemini": ".gemini/tmp"}.get(harness, f".{harness}")
+        self.cwd, self.files = root / "work", root / PLACES.get(harness, f".{harness}")
         self.cwd.mkdir()
         shutil.copytree(RECORDINGS / harness / "cases", self.files)
         for path in self.files.rglob("*.jsonl"):  # as if a person had begun them, here
@@ -32,6 +33,10 @@ class Desk:
             path.write_text(text.replace("[shiftlog:pickup]", "Hello.").replace("2026-12-31T", "2020-12-31T"))
         if harness == "gemini":
             (self.files / "dray/.project_root").write_text(str(self.cwd))
+        if harness == "opencode":
+            (self.files / "prompt-history.log").rename(self.files / "prompt-history.jsonl").touch()
+            (data := root / ".local/share/opencode").mkdir(parents=True)
+            opencode_database(data, self.files.glob("ses_*.jsonl"))
         self.home = Home(root / "home")
         self.home.make()
         self.config = load.parse(f'[agents.dray]\nharness = "{harness}"\ncwd = "{self.cwd}"', self.home)
@@ -59,7 +64,7 @@ class Desk:
 @pytest.fixture
 def desk(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path.resolve()))
-    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
         monkeypatch.delenv(name, raising=False)
     return lambda harness: Desk(tmp_path.resolve(), harness)
 
@@ -74,6 +79,23 @@ def test_a_branch_brings_what_was_said_before_it_once(desk):
         "Always pay twice" in [event.text for event in events] and "Always pay twice" not in claude.proved()
     )
     assert "history_missing" not in claude.facts
+
+
+@pytest.mark.parametrize("harness", ["opencode", "pi"])
+def test_a_fork_brings_what_was_said_and_done_before_it(desk, harness):
+    made = desk(harness)
+    events = made.adopt()
+    assert sum(event.text.startswith("Hello.") for event in events) == 1
+    assert any(event.kind == "action" and event.outcome == "done" for event in events)
+    assert {"opencode": "Noted.", "pi": "Tidied."}[harness] in [
+        event.text for event in events if event.kind == "reply"
+    ]
+    assert "hello, pay the invoice" in made.proved() and "history_missing" not in made.facts
+
+
+def test_an_opencode_subagent_is_refused(desk):
+    with pytest.raises(UsageError, match="is a subagent's"):
+        desk("opencode").plan("ses_d34544365")
 
 
 @pytest.mark.parametrize("wanted", [None, THREAD, THREAD[:13].upper(), "01a2", "the first file"])
@@ -129,10 +151,10 @@ def test_geminis_messages_are_the_owners_only_by_its_log(desk, has_log):
     assert ("Pay the invoice" in gemini.proved()) == has_log
 
 
-@pytest.mark.parametrize("harness", ["claude", "codex", "gemini"])
+@pytest.mark.parametrize("harness", ["claude", "codex", "gemini", "pi"])
 def test_another_harnesss_transcript_is_refused(desk, harness):
     made = desk(harness)
-    for other in {"claude", "codex", "gemini"} - {harness}:
+    for other in {"claude", "codex", "gemini", "pi"} - {harness}:
         with pytest.raises(UsageError, match="cannot be read as a transcript"):
             made.plan(max((RECORDINGS / other / "cases").rglob("*.jsonl")))
 
