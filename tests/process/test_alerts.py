@@ -90,9 +90,9 @@ def test_the_heartbeat_and_the_digest(office, inbox):
     office.make_due("", "digest")
     office.start()
     (digest,) = until(lambda: office.alerts("digest"))
-    assert digest["message"].startswith("Nothing needs a person.\n\ndray\n")
+    assert digest["message"].startswith("Nothing needs a person.\n\ndray: 2 entries, 0 commits\n")
     assert "notes of shift 1" in digest["message"]
-    assert digest["message"].endswith("1 restart: 1 wrote notes, 0 forced, 1 receipt verified.")
+    assert digest["message"].endswith("More: shiftlog digest --full")
 
 
 def test_reload_disturbs_only_what_changed(office):

@@ -208,7 +208,7 @@ def test_a_first_start_is_no_handover(office):
     old = office.running("old")
     assert old.wait(receipt="verified")["last_handover"] is None
     assert new.settled()["receipt"] == "not-needed"
-    assert "no notes yet" in new.seeds()[0] and not new.notes.exists()
+    assert "there are no notes to read" in new.seeds()[0] and not new.notes.exists()
     assert office.json("audit")["handovers"] == []
 
 

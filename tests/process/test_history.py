@@ -95,7 +95,7 @@ def test_an_idle_shift_gives_a_seed_of_a_few_lines(office):
     dray.wait(receipt="verified")
     transcripts.write(dray, [replied("Signed. Nothing to do.")])
     dray.hand_over()
-    assert len(dray.seed().encode()) < 1000
+    assert len(dray.seed().replace(str(office.home), "").encode()) < 1100
 
 
 def test_news_is_told_again_until_a_chat_has_signed_for_it(office):

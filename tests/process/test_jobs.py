@@ -61,7 +61,7 @@ def test_slots_wait_through_a_dialog_and_become_one_or_expire(office):
     for _ in range(2):
         bring_on(office, 2)
     until(lambda: results(dray) == {"inbox": "waiting", "late": "expired"})
-    assert [message["kind"] for message in dray.status()["inbox"]] == ["job"]
+    until(lambda: [message["sender"] for message in dray.status()["inbox"]] == ["inbox"])
     assert '"late" expired' in dray.incidents()["job-missed"]["message"]
     with Seat(office, "dray") as seat:
         seat.sees("[y/N]")

@@ -122,7 +122,7 @@ def test_quiet_hours_channels_and_all_clears(office):
     office.run("dismiss", office.alerts("question")[0]["id"])
     until(lambda: office.sql("SELECT 1 FROM channels, settings WHERE value + 0 = turn")[1:])
     assert [alert["kind"] for alert in office.alerts()] == ["stuck", "cleared", "question"]
-    assert len(json_lines(asked)) == 1 and "dray undelivered" in office.run("digest").stdout
+    assert len(json_lines(asked)) == 1 and "x undelivered" in office.run("digest").stdout
 
 
 def test_init_writes_the_quiet_settings(office):

@@ -16,11 +16,12 @@ from shiftlog.terminal import processes, sweep
 from shiftlog.terminal.client import HolderClient
 from support.office import alive, until
 
+pytestmark = pytest.mark.slow
+
 # Each way of slipping away. The number is how the test finds the process.
 ESCAPES = """
 import os, signal, sys, time
 
-pytestmark = pytest.mark.slow
 def leave(number, forks, setsid=False, env=os.environ):
     if os.fork() == 0:
         if setsid:

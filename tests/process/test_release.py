@@ -16,6 +16,7 @@ from support.book import Project
 from support.office import alive, until
 from support.transcripts import replied, said
 
+pytestmark = pytest.mark.slow
 COMMANDS_AND_KEYS = """
 import contextlib, io, json
 from shiftlog.book.records.sources import Boundaries
@@ -24,7 +25,6 @@ from shiftlog.cli.commands import book
 from shiftlog.config import alerts, extras, jobs, keys, prices, schema
 from shiftlog.harness import profile
 
-pytestmark = pytest.mark.slow
 names = [name for group in commands.COMMANDS.values() for name in group]
 names += [f"book {name}" for group in book.COMMANDS.values() for name in group]
 helps = {}

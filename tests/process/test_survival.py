@@ -208,7 +208,7 @@ def test_privacy(office):
     office.home.chmod(0o755)
     dray = office.running(env={"API_TOKEN": secret})
     dray.tell("sh echo $API_TOKEN; sh -c 'sleep 600; :' $API_TOKEN &")
-    assert secret in dray.screen()
+    assert "\n{secret-removed}\n" in dray.screen()  # so the chat had it
     dray.restart()
     assert "$API_TOKEN" in json.dumps(dray.handover()["ended_processes"])
     written = every_file(office.home / "state") | {"log": (office.root / "daemon.err").read_bytes()}

@@ -83,11 +83,8 @@ def _overview(path: Sequence[str], *, in_full: bool) -> str:
         if in_full or heading not in (*group.BRIEF, *group.UNLISTED):
             lines += ["", f"{heading}:", *(f"  {name:<11} {summary}" for name, summary in commands.items())]
         elif heading in group.BRIEF:
-            lines += [
-                "",
-                f"{heading}:",
-                *wrap(", ".join(commands), 78, initial_indent="  ", subsequent_indent="  "),
-            ]
+            lines += [""] * (heading == group.BRIEF[0])
+            lines += wrap(f"{heading}: {', '.join(commands)}", 78, subsequent_indent="  ")
     return "\n".join(
         lines if in_full else [*lines, "", f"`{_spelled(path)} --help --all` describes every command."]
     )

@@ -12,7 +12,7 @@ from shiftlog.phone import cards
 from shiftlog.phone.service import Service, ServiceError, connect
 
 T = TypeVar("T")
-THROTTLED_TRIES, LONGEST_WAIT = 10, 10.0  # a service that asks for a short pause has not failed
+THROTTLED_TRIES, LONGEST_WAIT = 30, 10.0  # a service that asks for a short pause has not failed
 
 
 def call(pairing: Pairing, work: Callable[[Service], Awaitable[T]]) -> T:
