@@ -88,6 +88,7 @@ def test_a_home_that_it_wrote_and_the_chats_that_it_runs(request, office, which)
     release = request.getfixturevalue(which)
     upgrade = release.take_over(office)
     old_profile = str(release.source / "agents/profiles/generic.toml")
+    office.config["defaults"]["max_memory"] = "4GB"  # or it is measured only once a minute
     calm = office.hire("calm", harness=old_profile, restart_at="0 0 1 1 *")
     forced = office.hire("forced", habits={"on_request": "ignore"}, flush_timeout="1s")
     stopped, midway = office.hire("stopped"), office.hire("midway", habits={"on_request": "work-then-write"})

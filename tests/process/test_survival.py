@@ -210,7 +210,7 @@ def test_privacy(office):
     dray.tell("sh echo $API_TOKEN; sh -c 'sleep 600; :' $API_TOKEN &")
     assert "\n{secret-removed}\n" in dray.screen()  # so the chat had it
     dray.restart()
-    assert "$API_TOKEN" in json.dumps(dray.handover()["ended_processes"])
+    assert ": {secret-removed}" in json.dumps(dray.handover()["ended_processes"])
     written = every_file(office.home / "state") | {"log": (office.root / "daemon.err").read_bytes()}
     assert [path for path, raw in written.items() if secret.encode() in raw] == []
     assert office.home.stat().st_mode & 0o777 == 0o700
