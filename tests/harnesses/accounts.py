@@ -83,6 +83,7 @@ def pi(home: Path, cwd: Path, url: str, trusted: bool):
     settings = {
         "defaultProvider": "standin",
         "defaultModel": "for-pi",
+        "defaultProjectTrust": "always" if trusted else "ask",
         "compaction": {"keepRecentTokens": 10},
     }
     (folder / "settings.json").write_text(json.dumps(settings | {"retry": {"baseDelayMs": 500}}))

@@ -6,6 +6,7 @@ import pytest
 from harnesses import accounts
 from harnesses.model import Model
 from harnesses.real_agent import RealAgent
+from support import office as office_support
 
 
 def pytest_addoption(parser):
@@ -15,6 +16,7 @@ def pytest_addoption(parser):
 def pytest_sessionstart(session):
     if "HOME" in os.environ:
         pytest.exit("Run these through tests/harnesses/run, which clears the environment.", 2)
+    office_support.PATIENCE *= 2  # on a busy machine, a harness can take half a minute to start
 
 
 @pytest.fixture

@@ -17,12 +17,12 @@ FAKE_CHAT = str(Path(__file__).with_name("fake_chat.py"))
 PATIENCE = 60
 
 
-def until(condition, what="", patience=PATIENCE):
+def until(condition, what="", patience=None):
     """The first truthy value of `condition`.
 
     One that runs a command is tried less often, so that waiting does not starve what is waited for.
     """
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + (patience or PATIENCE)
     while True:
         began = time.monotonic()
         if value := condition():

@@ -3,13 +3,14 @@
 import json
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from shiftlog import bundled
-from shiftlog.harness import profile, signs
+from shiftlog.harness import box, profile, signs
 from shiftlog.history import loose_ends
 from support import transcripts
 
@@ -91,3 +92,11 @@ def test_a_transcript_gives_the_messages_the_replies_each_outcome_and_the_contex
     assert [event.outcome for event in actions] == ["done", "failed", "done", "not-run"]
     assert actions[0].output == "fine" and "MSG-4471" in actions[2].output
     assert [item.kind for item in left] == ["request", "prompt"] and builder.conversation.context == 1010
+
+
+@pytest.mark.parametrize("mode", ["Shell", "Build · a model"])
+def test_opencodes_empty_box_shows_its_mode_though_no_key_of_a_persons_waits(mode):
+    opencode = profile.load(bundled.folder("agents") / "profiles/opencode.toml")
+    status = SimpleNamespace(unsent="", kept={}, written={})
+    seen = box.read(opencode, opencode.ready, status, "Done.\n  ┃\n  ┃  ", f"\n  ┃\n  ┃  {mode}\n  ╹▀▀▀\n")
+    assert seen.is_empty and seen.in_shell_mode == (mode == "Shell")

@@ -27,7 +27,8 @@ def width_beside_sidebar(profile: Profile, screen: str) -> int | None:
 def read(profile: Profile, ready: str, status: HolderStatus, before: str, after: str) -> Box:
     keyed = drafts.typed_text(status.unsent)
     at_start = _is_ready(ready, before, len(before))
-    if at_start and not (status.unsent if profile.box else keyed):
+    may_be_a_shell = "(?P<shell>" in (profile.box or "")  # whose prompt looks the same
+    if at_start and not may_be_a_shell and not (status.unsent if profile.box else keyed):
         return Box(True)  # anything right of the cursor is a placeholder
     if profile.box:
         boxes = patterns.find_all(f"(?s){profile.box}", f"{before}\0{after}")

@@ -173,8 +173,18 @@ def _text_digest(path: Path) -> str:
 
 
 def _credentials(variables: dict[str, str], credential_files: tuple[Path, ...]) -> str:
-    """A digest that changes with the credentials. Their files are never opened: a rewrite is sign enough."""
-    return _digest((sorted(variables.items()), [files.fingerprint(path) for path in credential_files]))
+    """A digest that changes with the credentials. Their files are never opened: a rewrite is sign enough.
+
+    A file that holds only "{}" is no login. A harness may write one as it starts.
+    """
+    marks = [files.fingerprint(path) if _holds_something(path) else "" for path in credential_files]
+    return _digest((sorted(variables.items()), marks))
+
+
+def _holds_something(path: Path) -> bool:
+    with suppress(OSError):
+        return path.stat().st_size > len("{}\n")
+    return False
 
 
 def _digest(value: object) -> str:
