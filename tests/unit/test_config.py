@@ -37,6 +37,7 @@ AGENT = '[agents.dray]\ncwd = "/work"\n'
         (AGENT + 'harness = "generic"', "agents.dray.command: a generic agent needs one"),
         (AGENT + 'timezone = "UTC"', "belongs at the top"),
         ('restart_at = "06:00"', "belongs under [defaults]"),
+        (AGENT + '[[agents.dray.jobs]]\ncommand = ["claude"]', "to just under [agents.dray]"),
         (AGENT + 'max_memory = "lots"', "not a size"),
         ('[alerts]\nheartbeat_url = "file:///etc"', "alerts.heartbeat_url: expected a URL"),
         ("[agents.dray]", "agents.dray.cwd: this key is missing"),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from shiftlog.incidents.request import Request
 from shiftlog.messages.message import DeliveryResult, Route
 from shiftlog.messages.message import MessageKind as Kind
 from shiftlog.messages.verdict import Verdict
@@ -158,3 +159,18 @@ def test_an_inbox_that_is_stuck_behind_an_idle_chat_is_an_incident():
         bench.wait(60)
     bench.see(verdicts={message.id: Verdict.DELIVERED})
     assert bench.alerts() == [("inbox-stuck", False), ("inbox-stuck", True)]
+
+
+def test_a_dialog_that_lingers_after_its_answer_is_not_alerted_again():
+    bench = bench_in(Phase.RUNNING)
+    asked = Request.of("Bash", {"command": "make"}, "hook")
+
+    def alerts(request):
+        seen = bench.of_shift(e.Seen, Activity.BLOCKED, SIGNED, pid=42, turn_begun=True, request=request)
+        return [one for one in seen if isinstance(one, fx.OpenIncident) and one.alert]
+
+    assert len(alerts(asked)) == 1
+    bench.wait(60)
+    assert alerts(None) == []
+    bench.wait(2)
+    assert len(alerts(None)) == 1  # it has stayed, so it is another dialog

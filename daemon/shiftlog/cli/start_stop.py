@@ -136,6 +136,10 @@ def describe_step(state: State) -> str | None:
         return state.detail
     if state.phase is Phase.ASKING:
         unasked = state.has_waiting(MessageKind.REQUEST)
+        if state.chat.activity is Activity.BLOCKED:
+            return (
+                "it is at a dialog. Answer that (see `shiftlog status`), or it is forced at `flush_timeout`"
+            )
         return "waiting for its prompt, to ask for notes" if unasked else "waiting for its notes"
     if state.phase in BEFORE_CHAT:
         return "starting a new chat"

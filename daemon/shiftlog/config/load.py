@@ -10,6 +10,7 @@ from shiftlog import bundled
 from shiftlog.config import secrets
 from shiftlog.config.alerts import Alerts
 from shiftlog.config.extras import Extra
+from shiftlog.config.jobs import Job
 from shiftlog.config.keys import keys_of, mistake, parse_toml, read_keys, read_table, read_text, with_defaults
 from shiftlog.config.prices import Price
 from shiftlog.config.schema import Agent, Config
@@ -157,6 +158,10 @@ def _refuse_misplaced(table: dict[str, Any], file: Path) -> None:
         for name, _ in keys_of(Config):
             if isinstance(section, dict) and name in section:
                 raise mistake(file, f"{where}.{name}", "this key belongs at the top, before any [table].")
+        jobs = section.get("jobs") if isinstance(section, dict) else None
+        for job in (job for job in (jobs if isinstance(jobs, list) else ()) if isinstance(job, dict)):
+            for name in job.keys() & dict(keys_of(Agent)).keys() - dict(keys_of(Job)).keys():
+                raise mistake(file, f"{where}.jobs.{name}", f"move this key up, to just under [{where}].")
 
 
 def _refuse_clashes(agents: dict[str, Agent], file: Path) -> None:

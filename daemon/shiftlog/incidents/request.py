@@ -48,7 +48,7 @@ class Request:
 
     def advice(self, agent: str | None, incident: int | None) -> str:
         if not self.id:
-            return f"Answer it with `shiftlog attach {agent}`."
+            return f"This dialog takes no answer from afar. Answer it with `shiftlog attach {agent}`."
         if self.questions:
             return f"To answer: `shiftlog answer {incident} TEXT`"
         deny = f"`shiftlog answer {incident} --deny REASON`"

@@ -15,6 +15,7 @@ OWN_HEADING = re.compile(rf"## {STAMP} \[(?P<author>[^\]\n]{{1,80}})\](?: |$)")
 HANDOVER = re.compile(rf"^## {STAMP} \[shiftlog\] .*Pick-up code: (\w{{{CODE_LENGTH}}})[ \t]*$", re.MULTILINE)
 RECEIPT = re.compile(r"[ \t>*_#+-]{0,12}picked up\b", re.IGNORECASE)
 RECOVERED = " (recovered)"  # ends the author of an entry that a copy of a chat wrote
+RECOVERED_TITLE = "Written afterwards by a copy of the chat, which could check nothing"
 OWNER = " (owner)"  # ends the author of an entry or a receipt that the owner added
 AGENDA = " (agenda)"  # ends the author of an entry that only changes the agenda
 PIN = "(pinned)"  # a line of an entry that is never archived

@@ -12,7 +12,7 @@ _NOTES = {"written": "notes", "none": "no notes", "not-needed": "idle"}
 
 _LEFT = {
     "question": "Its question, unanswered",
-    "request": "A request, cut off",
+    "request": "A message with no reply",
     "queued": "A message, still queued",
     "prompt": "An action that awaited approval, not-run",
     "action": "An action, outcome unknown",
@@ -62,7 +62,12 @@ def describe(handover: Handover) -> list[str]:
         add("Request", "Not delivered: the chat was never safely at its prompt.")
     if handover["stopped_at"]:
         gap = handover["gap_seconds"]
-        add("Gap", "No entry to go by" if gap is None else f"{durations.spell(gap)} after the last entry")
+        add(
+            "Gap",
+            "Not known, as there was no entry"
+            if gap is None
+            else f"{durations.spell(gap)} after the last entry",
+        )
     if handover["commits"] is not None:
         add("Found", _found(handover))
     for sentence in handover["missing"]:

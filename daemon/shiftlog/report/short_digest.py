@@ -6,6 +6,7 @@ from itertools import accumulate
 
 import wcwidth
 
+from shiftlog.notes.marks import RECOVERED_TITLE
 from shiftlog.report import jobs, schema, status_text, usage_text
 from shiftlog.report.digest import AgentsDay, Digest
 from shiftlog.text.formatting import count, one_line, printable
@@ -31,7 +32,7 @@ def lines(digest: Digest, width: int) -> list[str]:
         *(_day(agent, since) for agent in digest["agents"]),
         ["Orders", *_few([[order] for order in orders], ORDER_LINES, "agenda --ended")] if orders else [],
         [
-            *([f"Came and went: {', '.join(over)}."] if over else []),
+            *([f"Over by now: {', '.join(over)}."] if over else []),
             f"In all: {usage_text.in_words(digest['usage'])}.",
             "More: shiftlog digest --full",
         ],
@@ -77,7 +78,8 @@ def _day(agent: AgentsDay, since: datetime) -> list[str]:
     )
     if overdue := agent["overdue"]:
         ahead.append("Overdue" + f" ({len(overdue)})" * (len(overdue) > 1) + f": {overdue[0]['text']}")
-    did = [entry["text"] for entry in agent["entries"]] or [commit["subject"] for commit in agent["commits"]]
+    did = [entry["text"].replace(RECOVERED_TITLE, "(recovered)", 1) for entry in agent["entries"]]
+    did = did or [commit["subject"] for commit in agent["commits"]]
     results = list(_job_results(agent["jobs"], since))
     room = AGENT_LINES - 1 - len(ahead) - bool(did)
     if len(results) > room:

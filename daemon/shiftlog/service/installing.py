@@ -94,5 +94,7 @@ def installed(home: Home, system: System) -> managers.Systemd | managers.Launchd
     """The manager of this home's service. It is an error if none is installed."""
     manager = managers.for_system(home, system)
     if not manager.file.exists():
-        raise ShiftlogError(f"no service is installed: there is no {manager.file}")
+        pid = locks.claimant(home.daemon_lock)
+        advice = f". The daemon runs without one: `kill {pid}` ends it, and no chat." if pid else ""
+        raise ShiftlogError(f"no service is installed: there is no {manager.file}{advice}")
     return manager

@@ -292,7 +292,7 @@ def _report(step: Transition, handover: Handover) -> None:
         step.clear(f"The latest handover was clean, {how}.", *_OF_A_BAD_ENDING)
         return
     step.clear(None, *_OF_A_BAD_ENDING)
-    untyped = "" if handover.request_delivered else " The request could not be typed."
+    untyped = "" if handover.request_delivered else " It could not be asked for them."
     if handover.asked_at is None:  # a crash, or `stop --now`
         if handover.stop is Ending.CRASHED and IncidentKind.CRASHED not in step.state.incidents:
             arrival.note_crash(step, handover)

@@ -52,6 +52,7 @@ def _watch_for_dialog(step: Transition, seen: Seen) -> None:
         step.clear("The question has been answered.", IncidentKind.BLOCKED)
     elif hook != chat.request:
         step.clear(None, IncidentKind.BLOCKED)
+        chat.activity_since = step.now.awake  # a dialog stays on screen for a moment after its hook's answer
     chat.request, request = hook, seen.request or seen.memory.waiting_call
     if seen.activity is not Activity.BLOCKED:
         return

@@ -47,7 +47,9 @@ def _rule(written: str) -> Rule:
     if len(fields) > 5 and re.fullmatch(r"[\d*][\d*/,-]*", fields[0]):
         raise ValueError(f'give only the first five fields of a cron line: "{" ".join(fields[:5])}".')
     if len(fields) != 5:
-        raise ValueError(f'"{written}" is not a time such as "06:00", a cron line of five fields, or "off".')
+        raise ValueError(
+            f'"{written}" is not a time like "06:00" or "weekdays 8am", a cron line of five fields, or "off".'
+        )
     fields[4] = re.sub(r"(?<!sun)(?<!0)-(sun|0)\b", "-7", fields[4])  # in "fri-sun", Sunday is 7
     rule = " ".join(["0", *fields])
     try:

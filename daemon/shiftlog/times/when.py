@@ -42,9 +42,9 @@ def read(written: str, tz: tzinfo, now: float, *, ahead: bool, end_of_day: bool 
             moment = _on_the_calendar(text, tz, now, ahead=ahead, end_of_day=end_of_day)
             if datetime.fromtimestamp(moment, tz).year in _YEARS:
                 return moment
+    day = '"tomorrow 9:00", "next monday"' if ahead else "yesterday"
     raise ValueError(
-        f'"{written[:_TEXT_LIMIT]}" is not a time. '
-        'Write it like yesterday, tuesday, 6pm, "tomorrow 9:00", 3d or 2026-10-05.'
+        f'"{written[:_TEXT_LIMIT]}" is not a time. Write it like {day}, tuesday, 6pm, 3d or "5 oct".'
     )
 
 

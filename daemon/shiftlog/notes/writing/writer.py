@@ -24,9 +24,8 @@ def add_recovered_entry(path: Path, agent: str, text: str, ended_at: float, tz: 
 
     Safe to repeat, since the entry is stamped with the time of that end.
     """
-    title = "Written afterwards by a copy of the chat, which could check nothing"
     body = "\n".join(line for line in text.split("\n") if line.strip() != marks.PIN)
-    entry = entry_text(agent + marks.RECOVERED, f"{title}\n{body}", ended_at, tz)
+    entry = entry_text(agent + marks.RECOVERED, f"{marks.RECOVERED_TITLE}\n{body}", ended_at, tz)
     file.append(days.file_for(path, ended_at, tz), entry, unless_present=entry.partition("\n")[0])
 
 
