@@ -36,3 +36,10 @@ def test_the_screen_survives_what_pyte_does_not(stream, expected, step):
     for start in range(0, len(raw), step):
         screen.feed(raw[start : start + step])
     assert screen.text() == expected
+
+
+@pytest.mark.parametrize("emoji", ["👍🏽", "🇮🇳", "👩🏽\u200d🔧", "❤\ufe0f"])
+def test_an_emoji_takes_two_columns_so_a_padded_line_does_not_wrap(emoji):
+    screen = Screen(3, 10)
+    screen.feed(f"{emoji}{emoji}{' ' * 6}\r\nnext".encode())
+    assert screen.lines()[:2] == [emoji * 2, "next"]

@@ -27,6 +27,7 @@ SCROLLBACK = 300  # lines
 _HANDLED = dict.fromkeys("@ABCDEFGJKLMPXadeghl", 1) | dict.fromkeys("Hfr", 2)
 _ARGUMENT_LIMIT = 9999  # as in pyte; it also bounds the work of a repeat
 _JOINER, _AS_EMOJI = "\u200d", "\ufe0f"
+_TONED_OR_A_FLAG = re.compile("[\u2190-\U0001faff].*[\U0001f3fb-\U0001f3ff]|[\U0001f1e6-\U0001f1ff]{2}")
 _CELL_LIMIT = 32  # characters
 
 
@@ -149,9 +150,9 @@ class _PyteScreen(pyte.Screen):
     def _continues_emoji(self, character: str) -> bool:
         if character < "\u2190" or not self.cursor.x:
             return False
-        return self.buffer[self.cursor.y][self._last_cell()].data.endswith(_JOINER) and (
-            unicodedata.category(character) == "So"
-        )
+        cell = self.buffer[self.cursor.y][self._last_cell()].data
+        is_joined = cell.endswith(_JOINER) and unicodedata.category(character) == "So"
+        return is_joined or bool(_TONED_OR_A_FLAG.fullmatch(cell + character))
 
     def _add_to_last_cell(self, character: str) -> None:
         row, column = self.buffer[self.cursor.y], self._last_cell()
