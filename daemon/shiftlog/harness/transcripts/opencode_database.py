@@ -15,6 +15,7 @@ from typing import Any
 
 from shiftlog.harness.transcripts.facts import ROW_LIMIT, UNREADABLE, Row, StoredRow
 
+_EARLIEST = 1e9  # seconds. A smaller number is no time, and would make its row pass for an old copy
 _WITH_THE_MARK = """
     SELECT id FROM session WHERE time_updated >= ? AND parent_id IS NULL AND EXISTS (
         SELECT 1 FROM part WHERE session_id = session.id
@@ -76,5 +77,6 @@ def _parsed(kind: str, data: bytes) -> tuple[Row, float | None]:
     with suppress(*UNREADABLE):
         event = json.loads(data)
         row = {"type": kind, "data": event}
-        return row, (event["time"] if "time" in event else max(event["info"]["time"].values())) / 1000
+        at = (event["time"] if "time" in event else max(event["info"]["time"].values())) / 1000
+        return row, at if at > _EARLIEST else None
     return row, None

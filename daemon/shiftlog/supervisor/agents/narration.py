@@ -55,7 +55,8 @@ def tell(agent: str, old: State, new: State, event: events.Event, writes: Sequen
             first_line = write.text.partition("\n")[0]  # the others, such as a screen, stay out of the log
             was_quiet = write.alert and old.incidents.get(write.kind) is False
             say.warning(
-                f"Still so, and alerted: {first_line}" if was_quiet else first_line, alert=write.kind.value
+                "That has lasted, so the owner is alerted." if was_quiet else first_line,
+                alert=write.kind.value,
             )
         elif isinstance(write, effects.CloseIncident) and write.all_clear:
             say.info(write.all_clear, alert=write.kind.value)
