@@ -4,7 +4,8 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from shiftlog.cli.arguments import Arguments
 from shiftlog.masking.masker import mask
@@ -22,15 +23,15 @@ def as_json(value: object) -> str:
 
 
 def print_json(value: object) -> None:
-    print(as_json(_masked(value)))
+    print(as_json(_masked(value, cache(mask))))  # many values repeat
 
 
-def _masked(value: object) -> object:
+def _masked(value: object, masker: Callable[[str], str]) -> object:
     if isinstance(value, dict):
-        return {key: _masked(item) for key, item in value.items()}
+        return {key: _masked(item, masker) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(_masked, value))
-    return mask(value) if isinstance(value, str) else value
+        return [_masked(item, masker) for item in value]
+    return masker(value) if isinstance(value, str) else value
 
 
 def print_lines(lines: Iterable[str]) -> None:

@@ -23,6 +23,7 @@ _LIKELY = (
     r"|(?:ya29|SG|hvs)\.[\w-]{16,}+(?:\.[\w-]{16,}+)?|eyJ[\w-]{8,}+(?:\.[\w-]{8,}+)*+"
 )
 _TOKEN = rf"{_START}(?:(?P<sure>{_SURE})|{_LIKELY})"
+_SHORTEST_TOKEN = 19
 _NEXT_LINE = r"[ \t│┃]{0,200}+\n[ \t│┃>⎿└]{0,200}+([\w-]{4,}+)(?=[\s\"'│.,]|$)"
 _STAND_IN = "$<{*(%["  # how a value begins that only stands for a secret
 _IN_PLACE = (
@@ -39,11 +40,16 @@ _KEY_GAP = 200  # characters between a key's lines: a line number, a file's name
 
 
 def find(text: str) -> Iterator[Span]:
-    yield from _tokens(text)
-    yield from _labelled(text)
-    for pattern in _IN_PLACE:
+    """Most text has no secret, so a plain search comes before each slow pattern."""
+    lowered = text.lower()
+    if "eyJ" in text or max(map(len, text.split()), default=0) >= _SHORTEST_TOKEN:
+        yield from _tokens(text)
+    if any(label in lowered for label in ("pass", "secret", "token", "key")):
+        yield from _labelled(text)
+    for pattern in _IN_PLACE if "/" in text or "curl " in text else ():
         yield from (match.span(1) for match in re.finditer(pattern, text) if match[1][0] not in _STAND_IN)
-    yield from (match.span(1) for match in re.finditer(_AFTER_A_SCHEME, text) if not is_plain(match[1]))
+    if "earer " in text or "ion: " in text:
+        yield from (match.span(1) for match in re.finditer(_AFTER_A_SCHEME, text) if not is_plain(match[1]))
     if "PRIVATE KEY" in text:
         yield from _private_keys(text)
 
