@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -166,6 +167,11 @@ def _digests(config: Config, agent: Agent, profile_file: Path) -> dict[str, str]
 
 
 def _text_digest(path: Path) -> str:
+    return _digest_of_version(path, files.fingerprint(path))
+
+
+@lru_cache(maxsize=2000)  # each `status` asks for every agent's
+def _digest_of_version(path: Path, _fingerprint: str) -> str:
     text = ""
     with suppress(ShiftlogError):
         text = read_text(path) if path.is_file() else ""

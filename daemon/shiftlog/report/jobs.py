@@ -1,12 +1,15 @@
 """A job's outcome, as `status`, the digest and the metrics all give it."""
 
 from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING
 
-from shiftlog.journal.jobs import LastSlot
 from shiftlog.report import schema
 from shiftlog.text.formatting import one_line
 from shiftlog.times import local_time
-from shiftlog.times.slots import Cursor
+
+if TYPE_CHECKING:  # `status` starts more quickly without them
+    from shiftlog.journal.jobs import LastSlot
+    from shiftlog.times.slots import Cursor
 
 # For each result that the journal has: its outcome, and the words for it.
 _RESULTS = {
@@ -24,7 +27,7 @@ _RESULTS = {
 OUTCOMES = tuple(dict.fromkeys(outcome for outcome, _ in _RESULTS.values()))
 
 
-def as_json(name: str, cursor: Cursor, last: LastSlot, tz: tzinfo) -> schema.Job:
+def as_json(name: str, cursor: "Cursor", last: "LastSlot", tz: tzinfo) -> schema.Job:
     is_done = last.result == "done"
     return schema.Job(
         name=name,

@@ -9,7 +9,6 @@ from shiftlog.cli import arguments, output
 from shiftlog.cli.arguments import Arguments
 from shiftlog.control import overview
 from shiftlog.home import Home
-from shiftlog.report import status_text
 from shiftlog.report.schema import Status
 
 
@@ -36,6 +35,8 @@ def run(args: Arguments) -> int:
 
 
 def _lines(status: Status, args: Arguments) -> list[str]:
+    from shiftlog.report import status_text  # monitors ask for JSON, which needs none of it
+
     return output.coloured(status_text.render(status, in_full=bool(args.name)))
 
 

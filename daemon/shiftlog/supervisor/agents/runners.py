@@ -155,9 +155,8 @@ class Runners:
 
     def _file_changed(self, name: str) -> None:
         """Pass on news of a file, from the watcher's thread."""
-        if name == _BOARD:
-            self._loop.call_soon_threadsafe(self._board_changed)
-        elif runner := self.by_name.get(name):
+        self._loop.call_soon_threadsafe(self._board_changed)  # or an agenda, which is in the notes
+        if runner := self.by_name.get(name):
             self._loop.call_soon_threadsafe(runner.look_in, 0.01)
 
     async def _make_folders(self) -> None:

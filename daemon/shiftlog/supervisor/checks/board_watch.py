@@ -24,7 +24,7 @@ from shiftlog.system import files
 from shiftlog.text.formatting import count, ends, one_line
 from shiftlog.text.quoting import defuse, quote
 
-LOOK_EVERY = 5.0  # the file watcher is quicker, when it works
+LOOK_EVERY = 15.0  # the file watcher is quicker, when it works
 FIRST_LOOK_BACK = 86400  # with no record of the board, only posts this new are acted on
 WAITING_LIMIT = 20  # posts in one inbox. Any more come with its next seed
 POST_LIMIT = 8000  # characters. The board has the rest

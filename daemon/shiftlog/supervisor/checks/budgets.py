@@ -6,7 +6,7 @@ from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal.store import Journal
 from shiftlog.times import local_time
 
-LOOK_EVERY = 5.0
+LOOK_EVERY = 15.0  # and before a post or a todo wakes a chat
 
 
 def check(config: Config, journal: Journal, now: float) -> set[str | None]:
