@@ -187,6 +187,7 @@ def test_another_agents_chat_is_passed_over_or_refused(office):
     dray.handover()
 
 
+@pytest.mark.exhaustive
 def test_a_daemon_killed_while_adopting_loses_and_repeats_nothing(office):
     dray = to_be(office)
     turns = [

@@ -12,6 +12,7 @@ from support.office import alive, until
 from support.seat import Seat
 
 
+@pytest.mark.exhaustive
 def test_thirteen_chats(office):
     habits = ["exit"] * 3 + ["write"] * 7 + ["ignore"] * 3
     agents = [
