@@ -7,10 +7,11 @@ Only the command that was named is imported, so each pays for its own libraries 
 
 import argparse
 import keyword
+import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
-from textwrap import wrap
 from types import ModuleType
 
 from shiftlog import __version__
@@ -61,8 +62,13 @@ def summaries(path: Sequence[str]) -> dict[str, str]:
 def parser_for(path: Sequence[str]) -> argparse.ArgumentParser:
     command = module(path)
     description = f"{summaries(path[:-1])[path[-1]]}. {getattr(command, 'MORE_HELP', '')}"
+    # Unless it is given a width, argparse loads shutil and three compressors to find one.
+    width = (os.get_terminal_size(1).columns if os.isatty(1) else 0) or 80
+    layout = partial(argparse.HelpFormatter, width=width - 2)
     # No abbreviations: a flag added later would break a script that relied on one.
-    parser = argparse.ArgumentParser(_spelled(path), description=description, allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        _spelled(path), description=description, formatter_class=layout, allow_abbrev=False
+    )
     command.add_arguments(parser)
     return parser
 
@@ -76,6 +82,8 @@ def _overview(path: Sequence[str], *, in_full: bool) -> str:
 
     Unless `in_full`, a heading that is in BRIEF has only names, and one in UNLISTED is left out.
     """
+    from textwrap import wrap  # no command needs it
+
     group = module(path)
     usage = f"usage: {_spelled(path)} COMMAND [--help]" + ("" if path else " | shiftlog --version")
     lines = [usage, "", group.ABOUT]

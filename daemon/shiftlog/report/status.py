@@ -95,8 +95,11 @@ def gather(config: Config, journal: Journal, view: DaemonView, name: str | None,
             )
             for job in agent.jobs
         ]
+        restarts = cursors.get(slots.of_restarts(agent.name), Cursor())
         agents.append(
-            inspection.describe(inbox, own_jobs, usage.total(spent[agent.name], config.prices), is_watched)
+            inspection.describe(
+                inbox, own_jobs, restarts, usage.total(spent[agent.name], config.prices), is_watched
+            )
         )
         shown += own
     shown.sort(key=lambda incident: (incident.severity is not Severity.URGENT, not _needs_a_person(incident)))
@@ -186,7 +189,12 @@ class _Inspection:
     now: Now
 
     def describe(
-        self, waiting: list[Waiting], own_jobs: list[schema.Job], today: schema.Usage, is_watched: bool
+        self,
+        waiting: list[Waiting],
+        own_jobs: list[schema.Job],
+        restarts: Cursor,
+        today: schema.Usage,
+        is_watched: bool,
     ) -> schema.Agent:
         condition = self._check_chat()
         if warning := profile.never_new(self.agent, self.config.home):
@@ -215,9 +223,7 @@ class _Inspection:
             pid=pid,
             shift=state.shift,
             last_note_at=local_time.iso(last_note_at, tz),
-            next_restart_at=local_time.iso(
-                self.journal.slots.get(slots.of_restarts(name)).next_slot if state.orders.wanted else None, tz
-            ),
+            next_restart_at=local_time.iso(restarts.next_slot if state.orders.wanted else None, tz),
             receipt=state.arrival.receipt if state.arrival else None,
             receipt_at=local_time.iso(state.arrival.receipt_at if state.arrival else None, tz),
             last_handover=handover,

@@ -40,7 +40,7 @@ from shiftlog.supervisor.work.shift import Services
 from shiftlog.system.threads import in_thread
 from shiftlog.times.clock import Clock
 
-SELF_CHECK_EVERY = 5.0
+SELF_CHECK_EVERY = 10.0
 ORDER_PATIENCE = 15.0  # with a locked journal. The command that gave the order waits for longer.
 
 log = structlog.get_logger("shiftlog")
@@ -66,7 +66,7 @@ class Daemon:
         self._reloading = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
         self._agents = Runners(
-            Services(journal, clock, installation, self._changed), config, self._board_changed
+            Services(journal, clock, installation, self._changed), config, self._file_changed
         )
         self._alerts = AlertDispatcher(lambda: self._agents.config, journal, clock, self._changed)
         self._phone = PhoneKeeper(lambda: self._agents.config, journal, clock, self._notify, self._changed)
@@ -130,7 +130,6 @@ class Daemon:
         every(process_monitor.ROUND_EVERY, "check the chats' processes", monitor.go_round)
         every(SELF_CHECK_EVERY, "check itself", self._check_self)
         every(60, "watch the notes", self._agents.watch_files)
-        every(SELF_CHECK_EVERY, "follow the pairing", self._follow_pairing)
         self._inbox_checks.start()
         self._upkeep.plan(self._agents.config)
 
@@ -144,10 +143,10 @@ class Daemon:
 
     def _notify(self, agent: str | None) -> None:
         self._agents.notify(agent)
-        self._board_changed()  # or an agenda
+        self._inbox_checks.look_at([agent] if agent else self._agents.config.agents)
 
-    def _board_changed(self) -> None:
-        self._inbox_checks.board_changed()
+    def _file_changed(self, agent: str | None) -> None:
+        self._inbox_checks.look_at([agent] if agent else [])
 
     async def _on_news(self, news: asyncio.Event, doing: str, review: Callable[[], Awaitable[None]]) -> None:
         while await news.wait():
@@ -195,6 +194,7 @@ class Daemon:
         if self._bad_config and not await in_thread(self._config_file.mistake):
             self._bad_config = None
         self._changed()
+        await self._follow_pairing()
         await self._agents.look_for_mail()
 
     def _examine_self(self) -> list[Problem] | None:

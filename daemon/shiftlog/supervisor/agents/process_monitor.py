@@ -14,8 +14,10 @@ from shiftlog.terminal.client import HolderStatus
 from shiftlog.terminal.processes import ProcessTable
 from shiftlog.times.clock import Clock
 
-ROUND_EVERY = 5.0
-FULL_ROUND_EVERY = 60.0  # enough where holders adopt every orphan, unless memory is capped
+# Where holders adopt no orphans, only a round can tell whose a process was, so every round lists them all.
+ROUND_EVERY = 15.0 if host.ADOPTS_ORPHANS else 5.0
+FULL_ROUND_EVERY = 60.0  # while any chat prints
+QUIET_FULL_ROUND_EVERY = 300.0
 
 Chats = list[tuple[Runner, HolderStatus]]
 
@@ -26,7 +28,7 @@ class ProcessMonitor:
         self._runners = runners
         self._journal = journal
         self._last_full_round = float("-inf")
-        self._measured: set[tuple[str, int]] = set()
+        self._measured: dict[tuple[str, int], int] = {}  # how much each shift had printed by then
 
     async def go_round(self) -> None:
         chats = [
@@ -38,10 +40,11 @@ class ProcessMonitor:
             return
         for runner in await in_thread(partial(_not_running, chats)):
             runner.look_in(0)  # which wakes what is suspended. That makes no sound, so nothing else would.
-        shifts = {(runner.name, status.shift) for runner, status in chats}
+        shifts = {(runner.name, status.shift): status.end for runner, status in chats}
+        pause = QUIET_FULL_ROUND_EVERY if shifts == self._measured else FULL_ROUND_EVERY
         is_capped = any(runner.shift.configured.max_memory for runner, _ in chats)
-        is_time = self._clock.awake() - self._last_full_round >= FULL_ROUND_EVERY
-        if is_capped or is_time or not host.ADOPTS_ORPHANS or not shifts <= self._measured:
+        is_time = self._clock.awake() - self._last_full_round >= pause
+        if is_capped or is_time or not host.ADOPTS_ORPHANS or shifts.keys() - self._measured.keys():
             self._last_full_round, self._measured = self._clock.awake(), shifts
             for (runner, status), used in zip(
                 chats, await in_thread(partial(self._measure, chats)), strict=True

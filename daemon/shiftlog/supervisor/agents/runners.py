@@ -27,9 +27,12 @@ _BOARD = "the board"  # no agent can have this name
 
 
 class Runners:
-    def __init__(self, services: Services, config: Config, board_changed: Callable[[], None]) -> None:
+    def __init__(
+        self, services: Services, config: Config, file_changed: Callable[[str | None], None]
+    ) -> None:
+        """`file_changed` is told whose notes may have changed, or None for the board."""
         self.config = config
-        self._board_changed = board_changed
+        self._tell_of_file = file_changed
         self.by_name: dict[str, Runner] = {}
         self._services = services
         self._loop = asyncio.get_running_loop()
@@ -155,7 +158,7 @@ class Runners:
 
     def _file_changed(self, name: str) -> None:
         """Pass on news of a file, from the watcher's thread."""
-        self._loop.call_soon_threadsafe(self._board_changed)  # or an agenda, which is in the notes
+        self._loop.call_soon_threadsafe(self._tell_of_file, None if name == _BOARD else name)
         if runner := self.by_name.get(name):
             self._loop.call_soon_threadsafe(runner.look_in, 0.01)
 

@@ -4,7 +4,7 @@ A chat may change its agenda from a sandbox with no way to the daemon, so the da
 been done is journalled with the message that did it, so nothing comes twice.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +25,7 @@ from shiftlog.shift.model import BETWEEN_SHIFTS
 from shiftlog.supervisor.checks.board_watch import WAKES_COUNT_FOR
 from shiftlog.text.formatting import count
 
+LOOK_EVERY = 60.0  # at every agenda, for a change that no command and no file watcher told of
 _WAKES_RECHECK = 60.0  # while `max_wakes` holds a todo back
 
 
@@ -39,6 +40,11 @@ class AgendaWatch:
         self._journal = journal
         self._read: dict[str, _Read] = {}
         self._reported: list[Problem] | None = None
+        self._suspects: set[str] = set()
+
+    def suspect(self, agents: Iterable[str]) -> None:
+        """Have the next look see whether these agendas have changed. Any thread may call this."""
+        self._suspects.update(agents)
 
     @property
     def next_moment(self) -> float:
@@ -50,10 +56,17 @@ class AgendaWatch:
         """Act on each agenda that has changed or is in `asked`. Returns whom that concerned. This blocks."""
         changed, before, self._read = set[str | None](), self._read, {}
         for name, agent in config.agents.items():
+            last = before.get(name)
+            if last and (not last.fingerprint or now >= last.good_until or name in asked):
+                last = None
+            if last and name not in self._suspects:
+                self._read[name] = last
+                continue
+            self._suspects.discard(name)
             agenda = Agenda(config.home, name, notes.get(name, agent.notes), config.zone)
             try:
-                fingerprint, last = agenda.fingerprint(), before.get(name)
-                if last and last.fingerprint == fingerprint and now < last.good_until and name not in asked:
+                fingerprint = agenda.fingerprint()
+                if last and last.fingerprint == fingerprint:
                     self._read[name] = last
                     continue
                 items, has_news = questions.keep_in_step(agenda, self._journal, now)

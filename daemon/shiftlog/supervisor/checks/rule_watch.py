@@ -34,7 +34,9 @@ def check(config: Config, incidents: Incidents, now: float) -> bool:
 
 
 def _incident_texts(config: Config, now: float) -> set[str]:
-    places = (find_place(str(agent.cwd), str(config.home.root)) for agent in config.agents.values())
+    places = (
+        find_place(str(cwd), str(config.home.root)) for cwd in {agent.cwd for agent in config.agents.values()}
+    )
     texts = set()
     for place in {place.folder: place for place in places if place}.values():
         with closing(database.open_fresh(place, now)) as db:

@@ -18,7 +18,7 @@ from shiftlog.times.clock import Clock
 from shiftlog.times.slots import Cursor
 from shiftlog.times.timetable import Rule
 
-REVIEW_EVERY = 20.0  # to try again after a failure, and to notice that the clock was set back
+REVIEW_EVERY = 30.0  # to try again after a failure, and to notice that the clock was set back
 
 
 class DueSlots(NamedTuple):
