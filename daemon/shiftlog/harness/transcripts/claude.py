@@ -226,15 +226,17 @@ def origin(transcript: str, cwd: str) -> f.Origin:
     """A chat may change its folder. Its transcript is then kept under the name of the new one."""
     is_kept_here = Path(transcript).parent.name == re.sub(r"[^A-Za-z0-9]", "-", cwd)
     is_claudes = False
-    for row in f.opening_rows(transcript):
+    for row in line_files.opening_rows(transcript):
         is_claudes |= "type" in row and bool({"sessionId", "leafUuid", "messageId"} & row.keys())
         if is_claudes and isinstance(folder := row.get("cwd"), str):
             is_namesake = re.sub(r"[^A-Za-z0-9]", "-", folder) == Path(transcript).parent.name
             folder = cwd if is_kept_here and not is_namesake else folder
-            return f.Origin(folder, f.last_time(transcript), "a subagent" if row.get("isSidechain") else "")
+            return f.Origin(
+                folder, line_files.last_time(transcript), "a subagent" if row.get("isSidechain") else ""
+            )
     if not is_claudes:
         raise ValueError("no row is Claude Code's")
-    return f.Origin("", f.last_time(transcript))
+    return f.Origin("", line_files.last_time(transcript))
 
 
 def was_typed(transcript: str, text: str, since: float) -> bool:
@@ -245,9 +247,9 @@ def was_typed(transcript: str, text: str, since: float) -> bool:
     for line in lines:
         with suppress(ValueError, OSError):
             entry = json.loads(line)
-            if entry["timestamp"] / 1000 >= since and f.squeezed(_as_typed(entry, folder)) == f.squeezed(
-                text
-            ):
+            if entry["timestamp"] / 1000 >= since and f.without_spaces(
+                _as_typed(entry, folder)
+            ) == f.without_spaces(text):
                 return True
     return False
 
@@ -283,7 +285,7 @@ def has_left(transcript: str, chat: f.LiveChat) -> bool:
 
 def answer(printed: str, transcript: str) -> tuple[str, list[Usage]]:
     result = json.loads(printed)
-    carried = {usage.model: usage for usage in _by_model(f.last_row_with(transcript, "cost-state"))}
+    carried = {usage.model: usage for usage in _by_model(line_files.last_row_with(transcript, "cost-state"))}
     new = [usage for usage in _by_model(result) if usage != carried.get(usage.model)]
     usages = [usage.since(carried.get(usage.model, Usage())) for usage in new]
     return "" if result.get("is_error") else result.get("result", ""), usages

@@ -248,7 +248,7 @@ def session(transcript: str) -> str:
 
 def origin(transcript: str, cwd: str) -> f.Origin:
     """A rewind or a fork begins a rollout that only points to the one before. The ids grow with time."""
-    own, first = Path(transcript), next(f.opening_rows(transcript), {})
+    own, first = Path(transcript), next(line_files.opening_rows(transcript), {})
     meta, previous = first["payload"], ""
     if base := meta.get("history_base"):
         thread = session(transcript) if "_" in own.stem else base["thread_id"]
@@ -259,7 +259,11 @@ def origin(transcript: str, cwd: str) -> f.Origin:
     is_subagent = meta.get("parent_thread_id") or "subagent" in str(meta.get("source"))
     began_at = datetime.fromisoformat(first["timestamp"]).timestamp()
     return f.Origin(
-        str(meta["cwd"]), f.last_time(transcript), "a subagent" if is_subagent else "", previous, began_at
+        str(meta["cwd"]),
+        line_files.last_time(transcript),
+        "a subagent" if is_subagent else "",
+        previous,
+        began_at,
     )
 
 
@@ -312,7 +316,7 @@ def _is_subagent(sessions: Path, thread: str) -> bool:
 def answer(printed: str, transcript: str) -> tuple[str, list[Usage]]:
     rows = [json.loads(line) for line in printed.split("\n") if line.startswith("{")]
     replies = [row["item"]["text"] for row in rows if row.get("item", {}).get("type") == "agent_message"]
-    counted = f.last_row_with(transcript, "total_token_usage")
+    counted = line_files.last_row_with(transcript, "total_token_usage")
     carried = _usage("", "", counted["payload"]["info"]["total_token_usage"]) if counted else Usage()
     usages = [_usage("", "", row["usage"]).since(carried) for row in rows if row["type"] == "turn.completed"]
     return replies[-1] if replies and usages else "", usages

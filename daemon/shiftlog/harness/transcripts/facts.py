@@ -1,11 +1,7 @@
 """What a row of a transcript can say, whichever harness wrote it."""
 
-import json
-import os
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple, Protocol
 
@@ -17,7 +13,6 @@ Memory = dict[str, str]  # what a reader keeps from one row of a file for the ne
 ROW_LIMIT = 30_000_000  # bytes. A longer row is passed over
 UNREADABLE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 WITH_COPIED_ROWS = "with copied rows"  # in a Memory: the file that this one copies from has not been read
-_OPENING_SIZE, _ENDING_SIZE = 30_000_000, 200_000  # bytes in which to look for a transcript's origin
 
 
 class ActionOutcome(StrEnum):
@@ -307,40 +302,12 @@ class Reader(Protocol):
         """
 
 
-def last_row_with(transcript: str, key: str) -> Row:
-    """The last row that has `key` as a key or a value. Empty if there is none."""
-    mark, last = f'"{key}"'.encode(), b"{}"
-    with open(transcript, "rb") as file:
-        for line in file:
-            if mark in line and line.endswith(b"\n"):  # in a message, its quotes would be escaped
-                last = line
-    return dict(json.loads(last))
-
-
-def opening_rows(transcript: str) -> Iterator[Row]:
-    """The first rows of a transcript, less any that cannot be read."""
-    with open(transcript, "rb") as file:
-        while file.tell() < _OPENING_SIZE and (line := file.readline(_OPENING_SIZE)):
-            with suppress(ValueError, TypeError):
-                yield {**json.loads(line)}
-
-
-def last_time(transcript: str) -> float:
-    """The time of the last row that has one. The file's own may be later: a harness touches old ones."""
-    with open(transcript, "rb") as file:
-        file.seek(max(0, file.seek(0, 2) - _ENDING_SIZE))
-        for line in reversed(file.readlines()):
-            with suppress(ValueError, LookupError, TypeError):
-                return datetime.fromisoformat(json.loads(line)["timestamp"]).timestamp()
-    return os.path.getmtime(transcript)
-
-
 def has_key(value: Any, *keys: str) -> bool:
     """Whether one of `keys` is in a row, at any depth."""
     return isinstance(value, dict) and any(key in keys or has_key(value[key], *keys) for key in value)
 
 
-def squeezed(text: str) -> str:
+def without_spaces(text: str) -> str:
     return "".join(text.split())
 
 

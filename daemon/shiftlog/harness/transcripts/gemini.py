@@ -121,7 +121,7 @@ def session(transcript: str) -> str:
 
 
 def origin(transcript: str, cwd: str) -> f.Origin:
-    first, *others = islice(f.opening_rows(transcript), 2)
+    first, *others = islice(line_files.opening_rows(transcript), 2)
     named = Path(transcript).parent.with_name(".project_root")
     if first["projectHash"] == sha256(os.fsencode(cwd)).hexdigest():
         folder = cwd
@@ -130,7 +130,7 @@ def origin(transcript: str, cwd: str) -> f.Origin:
     is_copy = any(str(row.get("id")).startswith("import-") for row in others)
     belongs_to = "a subagent" if first.get("kind") == "subagent" else "a copy" if is_copy else ""
     has_log = named.with_name("logs.json").exists()
-    return f.Origin(folder, f.last_time(transcript), belongs_to, has_typed_log=has_log)
+    return f.Origin(folder, line_files.last_time(transcript), belongs_to, has_typed_log=has_log)
 
 
 def was_typed(transcript: str, text: str, since: float) -> bool:
@@ -138,9 +138,9 @@ def was_typed(transcript: str, text: str, since: float) -> bool:
     log = Path(transcript).parent.with_name("logs.json")
     if not log.exists():
         return True
-    wanted, logged = f.squeezed(text).lstrip("!"), log.read_bytes()
+    wanted, logged = f.without_spaces(text).lstrip("!"), log.read_bytes()
     try:
-        return any(f.squeezed(entry["message"]).lstrip("!") == wanted for entry in json.loads(logged))
+        return any(f.without_spaces(entry["message"]).lstrip("!") == wanted for entry in json.loads(logged))
     except ValueError:  # it is being written anew, with a further line
         return True
 
@@ -163,7 +163,11 @@ def has_left(transcript: str, chat: f.LiveChat) -> bool:
         began_at = datetime.fromisoformat(first["startTime"]).timestamp() if "startTime" in first else 0.0
         if chat.last_row_at <= began_at <= chat.input_at + _CLEARING_TIME:
             said = [text for row in rows if row.get("type") == "user" and (text := _typed(row))]
-            if f.squeezed(said[-1])[-40:] in f.squeezed(chat.screen) if said else "\n✦ " not in chat.screen:
+            if (
+                f.without_spaces(said[-1])[-40:] in f.without_spaces(chat.screen)
+                if said
+                else "\n✦ " not in chat.screen
+            ):
                 return True
     return False
 

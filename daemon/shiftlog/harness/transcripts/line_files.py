@@ -10,6 +10,7 @@ from datetime import datetime
 from shiftlog.harness.transcripts.facts import ROW_LIMIT, UNREADABLE, Row, StoredRow
 
 _OPENING_SIZE = 2_000_000  # bytes at the start of a transcript in which the seed is looked for
+_ENDING_SIZE = 200_000  # bytes at its end in which its last time is looked for
 
 
 def find(pattern: str, since: float, mark: str, known: Collection[str]) -> str | None:
@@ -48,6 +49,34 @@ def rows(transcript: str, offset: int) -> Iterator[StoredRow]:
             offset += len(line)
             if not line.isspace():
                 yield StoredRow(*_parsed(line), len(line), offset)
+
+
+def last_row_with(transcript: str, key: str) -> Row:
+    """The last row that has `key` as a key or a value. Empty if there is none."""
+    mark, last = f'"{key}"'.encode(), b"{}"
+    with open(transcript, "rb") as file:
+        for line in file:
+            if mark in line and line.endswith(b"\n"):  # in a message, its quotes would be escaped
+                last = line
+    return dict(json.loads(last))
+
+
+def opening_rows(transcript: str) -> Iterator[Row]:
+    """The first rows of a transcript, less any that cannot be read."""
+    with open(transcript, "rb") as file:
+        while file.tell() < ROW_LIMIT and (line := file.readline(ROW_LIMIT)):
+            with suppress(ValueError, TypeError):
+                yield {**json.loads(line)}
+
+
+def last_time(transcript: str) -> float:
+    """The time of the last row that has one. The file's own may be later: a harness touches old ones."""
+    with open(transcript, "rb") as file:
+        file.seek(max(0, file.seek(0, 2) - _ENDING_SIZE))
+        for line in reversed(file.readlines()):
+            with suppress(ValueError, LookupError, TypeError):
+                return datetime.fromisoformat(json.loads(line)["timestamp"]).timestamp()
+    return os.path.getmtime(transcript)
 
 
 def _parsed(line: bytes) -> tuple[Row, float | None]:

@@ -191,11 +191,11 @@ def was_typed(log: str, text: str, since: float) -> bool:
     """The log has the last 50 lines that were typed to any OpenCode, and no times but its own."""
     if os.stat(log).st_mtime < since:
         return False
-    wanted = f.squeezed(text)
+    wanted = f.without_spaces(text)
     with open(log, "rb") as file:
         for line in file:
             with suppress(*f.UNREADABLE):
-                if wanted in map(f.squeezed, (typed := _typed(json.loads(line)), mask(typed))):
+                if wanted in map(f.without_spaces, (typed := _typed(json.loads(line)), mask(typed))):
                     return True
     return False
 

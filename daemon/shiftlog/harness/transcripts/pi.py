@@ -138,10 +138,10 @@ def session(transcript: str) -> str:
 
 
 def origin(transcript: str, cwd: str) -> f.Origin:
-    first = next(f.opening_rows(transcript), {})
+    first = next(line_files.opening_rows(transcript), {})
     if first["type"] != "session":
         raise ValueError("it does not begin as Pi's do")
-    return f.Origin(str(first["cwd"]), f.last_time(transcript))
+    return f.Origin(str(first["cwd"]), line_files.last_time(transcript))
 
 
 def was_typed(log: str, text: str, since: float) -> bool:
@@ -149,7 +149,7 @@ def was_typed(log: str, text: str, since: float) -> bool:
     with open(log, "rb") as file:
         rows = [json.loads(line) for line in file if b'"data":{"queued":' in line and line.endswith(b"\n")]
     return any(
-        f.squeezed(text) == f.squeezed(mask(row["data"]["queued"]))
+        f.without_spaces(text) == f.without_spaces(mask(row["data"]["queued"]))
         and datetime.fromisoformat(row["timestamp"]).timestamp() >= since
         for row in rows
         if row.get("customType") == "shiftlog"

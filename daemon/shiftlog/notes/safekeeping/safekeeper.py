@@ -51,8 +51,6 @@ class Safekeeper:
 
         `read` has files that have just been read, so that every entry which was seen is also kept. `parsed`
         is the one notes file, already parsed, to save doing that again.
-
-        `parsed` is the one notes file as read, to save doing that again.
         """
         every, contents, fingerprints = self._every_file(), {}, {}
         for each in every:
