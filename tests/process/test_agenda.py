@@ -5,6 +5,8 @@ import os
 import signal
 import time
 
+import pytest
+
 from support import transcripts
 from support.office import every_file, until
 from support.transcripts import ran, replied, said
@@ -14,6 +16,7 @@ def open_items(office, *words):
     return [(item["kind"], item["text"]) for item in office.json("agenda", *words)["items"]]
 
 
+@pytest.mark.slow
 def test_every_seed_has_exactly_what_is_open_and_a_todo_fires_once(office):
     dray = transcripts.hire(office, habits={"raw": True})
     office.start()
@@ -101,6 +104,7 @@ def test_the_hook_gives_the_agenda_as_it_is_after_a_compaction(office):
     ].endswith("| No deploys")
 
 
+@pytest.mark.slow
 def test_the_digest_of_three_busy_agents_fits_in_40_lines_and_status_says_what_each_does(office):
     agents = [office.hire(name) for name in ("dray", "ivy", "mole")]
     for agent in agents:

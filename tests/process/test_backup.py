@@ -11,6 +11,8 @@ import pytest
 from support.archives import damage_journal, repacked
 from support.office import every_file, until
 
+pytestmark = pytest.mark.slow
+
 
 def move_to(office, name):
     """As on another machine."""

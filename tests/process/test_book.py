@@ -19,6 +19,8 @@ from support.awkward import awkward
 from support.book import Project
 from support.office import until
 
+pytestmark = pytest.mark.slow
+
 POOL = ("finding", "Exports deadlock when the connection pool is under 20", "--body", "Each sheet holds one.")
 
 

@@ -142,6 +142,7 @@ def test_boundaries_and_changed_sources(book, office):
     assert book.problems() == {(referred, "changed-source"), (copied, "changed-source")}
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "step", ["Notebook.change", "changes.close_replaced", "checkpoints.commit", "index.lock"]
 )
@@ -214,6 +215,7 @@ COMMANDS = [
 ]
 
 
+@pytest.mark.exhaustive
 @settings(max_examples=40)
 @example([("assess", "ann"), ("approve", "bob"), ("accept", "ann"), ("edit", "bob")])
 @example([("assess", "ann"), ("approve", "bob"), ("evidence", "cy"), ("accept", "ann"), ("approve", "cy")])

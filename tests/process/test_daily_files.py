@@ -11,6 +11,8 @@ from shiftlog.notes.reading import cutoff, receipts
 from shiftlog.notes.writing import writer
 from support.office import until
 
+pytestmark = pytest.mark.slow
+
 NOON = datetime(2026, 5, 4, 12, tzinfo=UTC).timestamp()
 
 

@@ -5,9 +5,12 @@ import subprocess
 from pathlib import Path
 
 import psutil
+import pytest
 
 import shiftlog
 from support.office import Repo, alive, until
+
+pytestmark = pytest.mark.slow
 
 
 def test_add_warns_of_a_harness_that_is_logged_out_and_ends_with_the_next_step(office):

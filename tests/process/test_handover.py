@@ -52,6 +52,7 @@ def test_the_schedule_restarts_a_chat(office):
     assert dray.status()["next_restart_at"][11:19] in slots
 
 
+@pytest.mark.slow
 def test_a_slow_agent_holds_up_no_other(office):
     slow = office.hire("slow", habits={"on_request": "work-then-write"})
     quick = office.running("quick")
@@ -63,6 +64,7 @@ def test_a_slow_agent_holds_up_no_other(office):
     assert slow.handover()["notes"] == "written"
 
 
+@pytest.mark.slow
 def test_a_visibly_working_chat_gets_past_the_timeout(office):
     dray = office.running(habits={"on_request": "work-then-write"}, flush_timeout="3s")
     office.run("restart", "dray")
@@ -123,6 +125,7 @@ def test_a_crashed_chat_is_replaced_and_seeded(office):
     assert "crashed (it was killed by SIGKILL)" in dray.seeds()[1]
 
 
+@pytest.mark.slow
 def test_an_idle_weekend_wakes_nobody(office):
     dray = office.running()
     dray.wait(receipt="verified")
@@ -140,6 +143,7 @@ def test_an_idle_weekend_wakes_nobody(office):
     assert dray.handover(3)["notes"] == "written"
 
 
+@pytest.mark.slow
 def test_a_tracked_notes_file_leaks_no_code(office):
     notes = office.root / "work" / "dray" / "NOTES.md"
     dray = office.running(notes=str(notes))
@@ -181,6 +185,7 @@ def test_a_seed_that_cannot_be_typed_raises_an_alert(office):
     assert dray.heard() == []
 
 
+@pytest.mark.slow
 def test_a_missing_receipt_alerts_and_a_late_one_counts(office):
     dray = office.running()
     office.stop()
@@ -213,6 +218,7 @@ def test_a_first_start_is_no_handover(office):
     assert office.json("audit")["handovers"] == []
 
 
+@pytest.mark.slow
 def test_stop_and_start_are_one_row(office):
     dray = office.running()
     pid = dray.status()["pid"]
@@ -237,6 +243,7 @@ def test_stop_now_works_with_the_daemon_down(office):
     assert dray.status()["state"] == "stopped"
 
 
+@pytest.mark.slow
 def test_an_old_deadline_does_not_kill_the_new_chat(office):
     dray = office.running(flush_timeout="3s")
     dray.restart()
@@ -273,6 +280,7 @@ def test_nothing_is_typed_into_a_dialog(office):
     assert dray.heard("answer") == []
 
 
+@pytest.mark.slow
 def test_a_person_answers_a_start_up_dialog(office):
     dray = office.hire(typed_seed=True, habits={"opens_with_dialog": True})
     office.start()

@@ -36,6 +36,7 @@ def texts(office, *flags, **named):
     ]
 
 
+@pytest.mark.exhaustive
 def test_a_killed_daemon_loses_no_event_and_repeats_none(office):
     dray = start(office)
     for number in range(6):

@@ -131,6 +131,7 @@ def test_what_is_suspended_is_woken(office, victim):
     assert dray.settled()["pid"] == chat.pid and office.alerts() == []
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("how", ["shows no prompt", "shows a prompt and reads nothing"])
 def test_a_chat_that_does_not_respond(office, how):
     dray = office.running(habits={"deaf_after": "nap"})

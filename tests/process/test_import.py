@@ -7,6 +7,8 @@ import pytest
 
 from support.office import every_file
 
+pytestmark = pytest.mark.slow
+
 AGENT_NOTEBOOK = {
     ".agent-notebook/tasks/ship.md": (
         "---\nid: task.ship\ntype: task\nstate: active\ntitle: Ship: ALPHA #12\ncreated: 2026-09-01\n"

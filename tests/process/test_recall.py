@@ -135,6 +135,7 @@ def test_with_no_place_for_an_index_it_still_searches(office):
     assert recall(office, "alpha") == ["alpha"]
 
 
+@pytest.mark.slow
 def test_a_pinned_entry_stays_until_it_is_unpinned(office):
     dray = office.hire(notes_budget=600)
     office.run("note", "--agent", "dray", "--pin", "Never email Acme\nby order of the owner")

@@ -8,6 +8,8 @@ from shiftlog.config import edit
 from shiftlog.text.decoding import decode
 from support.office import until
 
+pytestmark = pytest.mark.slow
+
 WRITTEN = """# Our office
 [agents.dray]  # the first
 cwd = "/"

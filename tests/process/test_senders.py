@@ -14,6 +14,7 @@ def said_by(office, text):
     return [(event["by"], event.get("sender")) for event in events if text in event.get("text", "")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fate", [["remove", "ivy"], ["rename", "ivy", "fern"]])
 def test_a_waiting_message_stays_its_senders(office, fate):
     ivy = office.hire("ivy")
@@ -40,6 +41,7 @@ def test_the_owners_entry_is_not_the_agents_notes(office):
     assert "Work that dray never wrote down" in dray.seed() and dray.status()["last_note_at"] == before
 
 
+@pytest.mark.slow
 def test_withdraw_all_takes_only_what_the_caller_queued(office):
     ivy, dray = office.hire("ivy"), office.hire(jobs=[{"name": "mail", "at": "0 0 1 1 *", "say": "Check it"}])
     office.start()

@@ -23,6 +23,8 @@ from shiftlog.service import doctor, installing, keychain, managers, variables
 from shiftlog.service.system import Answer, System
 from support.office import SHIFTLOG, until
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = {"PATH": '/opt/my tools/50%/$bin/"q"&<x>:relative:/usr/bin', "ANTHROPIC_API_KEY": "sk-very-secret"}
 
 

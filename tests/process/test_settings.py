@@ -7,6 +7,7 @@ from support.office import alive, until
 pytestmark = pytest.mark.slow
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize("new_file", ["is missing", "is a copy", "was moved there", "has other notes"])
 def test_notes_that_are_changed_under_a_live_chat(office, new_file):
     dray = office.running()

@@ -98,6 +98,7 @@ def own_python(office):
     return place
 
 
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "what", ["library removed", "python removed", "upgraded", "upgraded under a service"]
 )

@@ -398,6 +398,7 @@ ROUNDS = st.tuples(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.lists(ROUNDS, min_size=1, max_size=6))
 @example([([("missing", "disk")], True, 1, False)] * 9)

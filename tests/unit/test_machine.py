@@ -107,6 +107,7 @@ def edges_of(move, phase):
     return bench.edges
 
 
+@pytest.mark.slow
 def test_every_declared_transition_can_happen():
     """`advance` refuses any that is not declared.
 
