@@ -92,7 +92,7 @@ def test_usage_by_day_with_money_that_is_known_or_not(office):
     used = office.json("usage")
     assert [day["cost"] for day in used["days"]] == [None, 0.5, 1.5, 4.8]
     assert (used["total"]["cost"], used["total"]["known_cost"], used["handovers"]["cost"]) == (None, 6.8, 0.3)
-    assert "$6.80 and some of unknown cost" in office.run("usage", "dray").stdout
+    assert "$6.80 for those that have a price" in office.run("usage", "dray").stdout
     assert [row["cost"] for row in csv.DictReader(io.StringIO(office.run("usage", "--csv").stdout))][:2] == [
         "",
         "0.5",

@@ -18,9 +18,10 @@ import tomlkit
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from shiftlog.backups import backup, backup_file, backup_names, record
+from shiftlog.backups import backup, backup_file, backup_names, disks, record
 from shiftlog.backups.restore import restore
 from shiftlog.config.load import load
+from shiftlog.errors import ShiftlogError
 from shiftlog.home import Home
 from shiftlog.incidents.kinds import IncidentKind
 from shiftlog.journal import database, opening, slots
@@ -582,3 +583,19 @@ def test_a_record_that_cannot_be_read_stops_no_backup(site):
     (site.home.state / "backups.json").write_text("{broken")
     site.spoil("missing", "disk/notes.md")
     assert site.back_up().kept and record.load(site.home).expected
+
+
+def test_no_backup_goes_to_the_mount_point_of_a_disk_that_is_away(tmp_path, monkeypatch):
+    site = Site(tmp_path.resolve(), monkeypatch)
+    mounted = {Path("/"), site.target.parent}
+    monkeypatch.setattr(os.path, "ismount", lambda path: Path(path) in mounted)
+    site.back_up()
+    disks.check_present(site.home, site.target, accept_missing=False)
+
+    mounted.remove(site.target.parent)
+    disks.check_present(site.home, site.root / "elsewhere.tar.gz", accept_missing=False)
+    with pytest.raises(ShiftlogError, match="is not mounted"):
+        disks.check_present(site.home, site.target.parent / "daily", accept_missing=False)
+
+    disks.check_present(site.home, site.target, accept_missing=True)
+    assert record.load(site.home).disks == []

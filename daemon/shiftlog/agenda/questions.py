@@ -54,8 +54,8 @@ def keep_in_step(agenda: Agenda, journal: Journal, now: float) -> tuple[list[Ite
             has_changed = True
         is_asked = item.is_open and item.kind is Kind.QUESTION
         if is_asked and not incidents.has_had(agenda.agent, IncidentKind.QUESTION, item.id):
-            choices = "".join(f" {number}) {choice}" for number, choice in enumerate(item.choices, 1))
-            text = one_line(item.text + choices)
+            choices = "; ".join(f"{number}) {choice}" for number, choice in enumerate(item.choices, 1))
+            text = one_line(f"{item.text} {choices.rstrip('.')}." if choices else item.text)
             incidents.open(agenda.agent, IncidentKind.QUESTION, text, min(item.since, now), topic=item.id)
             has_changed = True
     return items, has_changed

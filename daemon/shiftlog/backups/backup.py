@@ -12,7 +12,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from shiftlog.backups import backup_file, backup_names, expected, journal_copy, record
+from shiftlog.backups import backup_file, backup_names, disks, expected, journal_copy, record
 from shiftlog.backups.backup_file import EARLIER, Manifest
 from shiftlog.backups.collector import Collector
 from shiftlog.book.place import find_place
@@ -63,7 +63,7 @@ def make(config: Config, target: Path, now: float, *, accept_missing: bool = Fal
         raise
     made = making.result(path, kept)
     with suppress(OSError):  # the home's disk may be full or read-only
-        making.remember(path.name if is_dated else None)
+        making.remember(path.name if is_dated else None, disks.mount_point(path))
         if made.is_as_asked:
             config.home.last_backup.touch()
     return made
@@ -159,7 +159,7 @@ class _Making:
         not_held = [f"{each} ({why})" for each, why in self._collector.not_held.items()]
         return Made(path, len(manifest.digests), [*manifest.gaps.values()], not_held, kept, self._has_missing)
 
-    def remember(self, dated_name: str | None) -> None:
+    def remember(self, dated_name: str | None, disk: str) -> None:
         """Save what the next backup should hold: all that this one does, and all that it lacks."""
         kept, root = self._record, self._home.root
         lacking = {expected.from_home(root, path) for path in self._gone - self._accepted}
@@ -172,6 +172,7 @@ class _Making:
         }
         if dated_name:
             kept.made = [*(name for name in kept.made if name != dated_name), dated_name][-_NAMES_REMEMBERED:]
+        kept.disks = sorted({*kept.disks, disk})
         record.save(self._home, kept)
 
 

@@ -18,15 +18,10 @@ _FILE, _MARK = "backups.json", "backup-name"
 class Record:
     version: int = VERSION
     expected: list[str] = field(default_factory=list)  # paths, from the home: see expected.py
-    accepted: list[str] = field(
-        default_factory=list
-    )  # likewise: gone, and the owner has said that it was meant
-    outside: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # files outside the home: an agent, and its key
-    made: list[str] = field(
-        default_factory=list
-    )  # dated names, in the order of making, whatever the clock said
+    accepted: list[str] = field(default_factory=list)  # likewise: gone, and the owner has said it was meant
+    outside: dict[str, list[str]] = field(default_factory=dict)  # files outside the home: an agent, its key
+    made: list[str] = field(default_factory=list)  # dated names, in the order of making, whatever the clock
+    disks: list[str] = field(default_factory=list)  # the mount points that backups have gone to
     restored_from: float | None = None  # when the backup was made that this home came out of
     unmarked_until: float = 0.0  # when this home last made a backup with no mark in it, as 0.2 did
 

@@ -26,7 +26,7 @@ def in_words(usage: schema.Usage) -> str:
         return "no tokens counted"
     cost = "cost unknown" if usage["known_cost"] is None else dollars(usage["known_cost"])
     is_partly_known = usage["cost"] is None and usage["known_cost"] is not None
-    return f"{brief(tokens(usage))} tokens, {cost}" + " and some of unknown cost" * is_partly_known
+    return f"{brief(tokens(usage))} tokens, {cost}" + " for those that have a price" * is_partly_known
 
 
 def render(days: Sequence[schema.UsageOfADay], in_all: schema.Usage, handovers: schema.Usage) -> list[str]:

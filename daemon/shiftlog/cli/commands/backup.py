@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from shiftlog.backups import backup
+from shiftlog.backups import backup, disks
 from shiftlog.cli import arguments, output
 from shiftlog.cli.arguments import Arguments
 from shiftlog.config.load import load
@@ -25,14 +25,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--accept-missing",
         action="store_true",
-        help="take the files that are gone as deleted on purpose, in later backups too",
+        help="take the files or the disk that are gone as removed on purpose, in later backups too",
     )
 
 
 def run(args: Arguments) -> int:
     target = Path(args.file).expanduser().absolute()
-    (target if args.file.endswith("/") else target.parent).mkdir(parents=True, exist_ok=True)
     config = load(needs_profiles=False)
+    disks.check_present(config.home, target, accept_missing=args.accept_missing)
+    (target if args.file.endswith("/") else target.parent).mkdir(parents=True, exist_ok=True)
     made = backup.make(config, target, args.clock.wall(), accept_missing=args.accept_missing)
     size = made.path.stat().st_size
     value = {"path": str(made.path), "files": made.files, "bytes": size, "left_out": made.left_out}
