@@ -108,7 +108,7 @@ def rank(exchanges: list[Exchange], owner_limit: int) -> list[Piece]:
         if item.event.kind is Kind.ACTION
         or (item.event.kind is Kind.MESSAGE and item.event.by not in (Speaker.OWNER, Speaker.SHIFTLOG))
     ]
-    answered = list(_answered(exchanges))[::-1]
+    answered = list(_answered(exchanges))[::-1][:REPLIES_READ]
     latest, earlier = _by_kind(others)
     sentences = iter(_by_new_words(replies, items))
     in_turn = zip_longest(*[sentences] * SENTENCES_TO_AN_ACTION, (Piece(item, SHORT) for item in earlier))
