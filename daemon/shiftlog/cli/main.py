@@ -1,5 +1,7 @@
 """The entry point: runs one command, and turns errors into exit codes."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -11,6 +13,7 @@ from shiftlog.times.clock import Clock
 
 def main(arguments: list[str] | None = None) -> int:
     words = sys.argv[1:] if arguments is None else arguments
+    atexit.register(gc.freeze)  # or Python searches every loaded module for garbage as it exits
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")

@@ -88,6 +88,11 @@ def freeze(config: Config, agent: Agent, harness: Profile, env: dict[str, str], 
     return ShiftSetup(settings, harness)
 
 
+@lru_cache(maxsize=500)  # each `status` asks for every agent's
+def from_stored(text: str) -> ShiftSettings:
+    return codec.load(ShiftSettings, text)
+
+
 def save(journal: Journal, agent: str, shift: int, frozen: ShiftSetup) -> None:
     notes = os.path.realpath(frozen.settings.notes)
     journal.shifts.open(agent, shift, notes, codec.dump(frozen.settings), frozen.profile.source)
@@ -97,7 +102,7 @@ def move(journal: Journal, agent: str, moved: Callable[[Path], Path]) -> None:
     """Journal the new paths of the latest shift's files, so that the move is not taken for a change."""
     if (stored := journal.shifts.latest(agent)) is None:
         return
-    old = codec.load(ShiftSettings, stored.settings)
+    old = from_stored(stored.settings)
     new = replace(
         old,
         cwd=moved(old.cwd),
@@ -113,14 +118,14 @@ def move(journal: Journal, agent: str, moved: Callable[[Path], Path]) -> None:
 
 def latest(journal: Journal, agent: str) -> ShiftSettings | None:
     stored = journal.shifts.latest(agent)
-    return codec.load(ShiftSettings, stored.settings) if stored else None
+    return from_stored(stored.settings) if stored else None
 
 
 def stored(journal: Journal, agent: str, shift: int) -> ShiftSetup | None:
     row = journal.shifts.latest(agent)
     if row is None or row.number != shift:
         return None
-    settings = codec.load(ShiftSettings, row.settings)
+    settings = from_stored(row.settings)
     return ShiftSetup(settings, profile.parse(journal.shifts.profile(agent), settings.profile_path))
 
 
@@ -128,7 +133,7 @@ def as_running(config: Config, journal: Journal, name: str) -> Agent:
     """The agent as its live chat knows it, or as the config has it if there is no chat."""
     agent = config.agent(name)
     row = journal.shifts.latest(agent.name)
-    return codec.load(ShiftSettings, row.settings).applied_to(agent) if row and row.is_open else agent
+    return from_stored(row.settings).applied_to(agent) if row and row.is_open else agent
 
 
 def work_out(config: Config, agent: Agent, shift: int, pid: int | None, began_at: float) -> ShiftSetup:

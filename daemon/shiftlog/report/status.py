@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from shiftlog.config.schema import Agent, Config
 from shiftlog.errors import ShiftlogError, cause
-from shiftlog.harness import profile
+from shiftlog.harness import profile, settings
 from shiftlog.harness.settings import ShiftSettings
 from shiftlog.incidents.incident import TRAITS, Incident, unrecorded
 from shiftlog.incidents.kinds import IncidentKind, Severity
-from shiftlog.journal import codec, slots
+from shiftlog.journal import slots
 from shiftlog.journal.inbox import Waiting
 from shiftlog.journal.jobs import LastSlot
 from shiftlog.journal.store import AgentRow, HandoverRow, Journal
@@ -81,7 +81,7 @@ def gather(config: Config, journal: Journal, view: DaemonView, name: str | None,
         spent[spender].append(row)
     for agent in chosen:
         own = [incident for incident in incidents if incident.agent == agent.name]
-        frozen = codec.load(ShiftSettings, shifts[agent.name].settings) if agent.name in shifts else None
+        frozen = settings.from_stored(shifts[agent.name].settings) if agent.name in shifts else None
         inspection = _Inspection(
             config, journal, view, agent, rows.get(agent.name, AgentRow()), frozen, own, now
         )
