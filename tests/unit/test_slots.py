@@ -111,3 +111,15 @@ def test_regular_work_goes_on_after_a_step_of_the_clock(monkeypatch, days):
         return len(counted) + runs.qsize()
 
     assert 10 <= asyncio.run(live()) < 100  # it neither stalls, nor makes up for the years
+
+
+def test_a_job_that_is_due_as_the_scheduler_stops_logs_no_error(caplog):
+    async def stop_at_once():
+        scheduler = Scheduler(Faults(None, Clock(), pytest.fail))
+        scheduler.every(60, "wait", asyncio.Event().wait)
+        scheduler.stop()
+        for _ in range(10):
+            await asyncio.sleep(0)
+
+    asyncio.run(stop_at_once())
+    assert [record.message for record in caplog.records if record.levelname == "ERROR"] == []

@@ -73,6 +73,7 @@ class Scheduler:
             self._scheduler.remove_job(doing)
 
     def stop(self) -> None:
+        self._scheduler.pause()  # or a job that is due now would be cancelled before `_run` could catch that
         self._scheduler.shutdown(wait=False)
 
     def _add(self, doing: str, job: Job, trigger: BaseTrigger, **when: datetime) -> None:
