@@ -83,6 +83,12 @@ def test_a_long_paste_with_a_new_number_is_ours_only_if_it_came_from_the_history
     )
 
 
+def test_the_hint_after_a_command_is_no_part_of_it():
+    view = look("claude", "/clear ", after=" [name]", kept=steps.marks_of("/clear"))
+    assert view.box.text == "/clear"
+    assert look("claude", "/clear ", after="kitchen", pressed="/clear kitchen").box.draft == "/clear kitchen"
+
+
 def test_our_own_text_is_erased_and_not_stashed():
     view = look("claude", "hello", pressed="\x1b[A", kept=after_sending("hello"))
     assert move(view, DraftPolicy.LEAVE).keys.startswith(view.keyboard.erase_line.encode())

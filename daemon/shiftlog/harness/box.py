@@ -15,6 +15,7 @@ from shiftlog.text.formatting import printable, squeezed
 _PROMPT_REACH = 600  # how far back from the cursor `ready` may look
 _LIKENESS = 0.6
 _UP = ("\x1b[A", "\x1bOA", "\x10")
+_HINTED = re.compile(r"(/\S+) \0.*", re.DOTALL)  # a bare command, with a hint of its arguments at the cursor
 _PASTE = re.compile(r"\x1b\[200~(.*?)\x1b\[201~", re.DOTALL)
 
 
@@ -54,7 +55,8 @@ def _read_match(profile: Profile, status: HolderStatus, match: patterns.Match, a
     has_shell_prompt = profile.shell_prompt and _is_ready(profile.shell_prompt, screen, start)
     empty = Box(True, in_shell_mode=bool(has_shell_prompt or match.groupdict().get("shell")))
     at_start = at_start or (empty.in_shell_mode and match[1].startswith("\0"))
-    content = _without_margin(match[1].replace("\0", ""), screen[:start].rpartition("\n")[2]).strip()
+    drawn = hinted[1] if not keyed and (hinted := _HINTED.fullmatch(match[1])) else match[1]
+    content = _without_margin(drawn.replace("\0", ""), screen[:start].rpartition("\n")[2]).strip()
     is_typed = squeezed(content)[:8] in squeezed(keyed) or _resembles(content, keyed)
     if at_start and not keyed and content and _is_recalled(profile, status, content):
         return empty._replace(is_recalled=True, text=content)  # the up arrow can leave the cursor there
