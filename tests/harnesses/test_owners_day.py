@@ -47,7 +47,7 @@ def test_a_job_a_question_a_handover_an_answer_and_a_wake(office, model, hire):
     assert alert["message"].startswith("Refund Acme in full?")
     dray.settled()
     dray.hand_over()
-    assert "no answer yet" in dray.seed()
+    assert "Refund Acme in full?" in dray.seed().partition("First read your notes")[0]  # on its agenda
     office.run("answer", alert["id"], "Only half of it")
     until(lambda: "question" in mole.incidents() and dray.status()["inbox"])
     dray.settled()
@@ -58,13 +58,13 @@ def test_a_job_a_question_a_handover_an_answer_and_a_wake(office, model, hire):
     until(lambda: any("> It is paid" in request for request in model.each_heard()[before:]))
     dray.wait(inbox=[])
 
-    told = " ".join(office.run("digest").stdout.split())
+    told = " ".join(office.run("digest", "--full").stdout.split())
     assert told.startswith("Needs a person ! mole: Tell them?")
     for words in (
         "Refund Acme in full?",
         "Refunded half",
         "inbox: next at",
-        "was delivered",
+        "is done: Asked.",
         "tokens, $",
         "1 restart",
     ):

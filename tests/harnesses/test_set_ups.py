@@ -230,7 +230,7 @@ def test_a_claude_subscriber_meets_the_limit(office, model, hire):
     model.refuses = "subscription"
     office.run("restart", "dray")
     dray.wait(activity="limited", detail="it has met a usage limit, and will be asked again", pid=pid)
-    assert "limit resets" in dray.screen()
+    assert "hit your 5-hour limit" in dray.screen()
     model.refuses = None
     assert dray.handover()["notes"] == "written" and office.alerts() == []
 
