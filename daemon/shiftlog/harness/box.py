@@ -28,8 +28,7 @@ def width_beside_sidebar(profile: Profile, screen: str) -> int | None:
 def read(profile: Profile, ready: str, status: HolderStatus, before: str, after: str) -> Box:
     keyed = drafts.typed_text(status.unsent)
     at_start = _is_ready(ready, before, len(before))
-    may_be_a_shell = "(?P<shell>" in (profile.box or "")  # whose prompt looks the same
-    if at_start and not may_be_a_shell and not (status.unsent if profile.box else keyed):
+    if at_start and not profile.shell_label and not (status.unsent if profile.box else keyed):
         return Box(True)  # anything right of the cursor is a placeholder
     if profile.box:
         boxes = patterns.find_all(f"(?s){profile.box}", f"{before}\0{after}")
@@ -52,8 +51,7 @@ def read(profile: Profile, ready: str, status: HolderStatus, before: str, after:
 def _read_match(profile: Profile, status: HolderStatus, match: patterns.Match, at_start: bool) -> Box:
     """The box that the profile's `box` pattern has found."""
     keyed, screen, start = drafts.typed_text(status.unsent), match.string, match.start(1)
-    has_shell_prompt = profile.shell_prompt and _is_ready(profile.shell_prompt, screen, start)
-    empty = Box(True, in_shell_mode=bool(has_shell_prompt or match.groupdict().get("shell")))
+    empty = Box(True, in_shell_mode=_is_in_shell_mode(profile, match))
     at_start = at_start or (empty.in_shell_mode and match[1].startswith("\0"))
     drawn = hinted[1] if not keyed and (hinted := _HINTED.fullmatch(match[1])) else match[1]
     content = _without_margin(drawn.replace("\0", ""), screen[:start].rpartition("\n")[2]).strip()
@@ -74,6 +72,14 @@ def _read_match(profile: Profile, status: HolderStatus, match: patterns.Match, a
     draft = _with_pastes(profile, content, status.unsent)
     return box._replace(
         draft=(f"!{draft.removeprefix('!')}" if box.in_shell_mode and draft else draft) or None
+    )
+
+
+def _is_in_shell_mode(profile: Profile, box: patterns.Match) -> bool:
+    prompt, label, screen = profile.shell_prompt, profile.shell_label, box.string
+    return bool(
+        (prompt and _is_ready(prompt, screen, box.start(1)))
+        or (label and patterns.search(label, screen[box.end(1) :]))
     )
 
 

@@ -171,10 +171,7 @@ class Profile:
     )
     ready: str = key(v.pattern, REQUIRED, "Ends the screen, up to the cursor, when the input box is empty.")
     box: str | None = key(
-        v.pattern,
-        None,
-        "Its first group is the text in the input box. \\x00 stands at the cursor. A group named `shell` "
-        "shows shell mode.",
+        v.pattern, None, "Its first group is the text in the input box. \\x00 stands at the cursor."
     )
     sidebar: str | None = key(
         v.pattern, None, "Found at the left edge of a sidebar, which `ready` and `box` then do not see."
@@ -200,6 +197,11 @@ class Profile:
     )
     shell_prompt: str | None = key(
         v.pattern, None, "Ends the screen, up to the text in `box`, when Enter would run that as a command."
+    )
+    shell_label: str | None = key(
+        v.pattern,
+        None,
+        "Found in the screen after the text in `box`, where that mode keeps the usual prompt.",
     )
     leave_shell: str | None = key(v.text, None, "Keys that take an empty box out of that mode.")
     lists_commands: bool = key(
