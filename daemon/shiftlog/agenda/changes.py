@@ -139,7 +139,8 @@ class Editor:
 
 
 def unknown(name: str) -> ShiftlogError:
-    return ShiftlogError(f'there is no item "{one_line(name, 40)}". `shiftlog agenda` lists the ids.')
+    advice = " To close an incident by its number, use `shiftlog dismiss`." * name.lstrip("#").isdigit()
+    return ShiftlogError(f'there is no item "{one_line(name, 40)}". `shiftlog agenda` lists the ids.{advice}')
 
 
 def check_length(text: str) -> None:
