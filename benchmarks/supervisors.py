@@ -62,6 +62,7 @@ class Running(NamedTuple):
     processes: list[psutil.Process]  # the daemon first
     status: Callable[[], object]
     finish: Callable[[], Figures]
+    table: Callable[[], object] | None = None  # the status for a person, if `status` is for a program
 
 
 class Bench:
@@ -142,7 +143,6 @@ def shiftlog(bench: Bench) -> Running:
         figures = {"holder PSS MiB": max(map(pss, holders)) / 2**20}
         figures["notes to seed ms"] = median(map(handover, bench.names[:5]))
         figures["respawn ms"] = bench.respawn()
-        figures["status table ms"] = bench.time(SHIFTLOG, "status")
         with closing(sqlite3.connect(home / "state/journal.db", timeout=30)) as journal, journal:
             journal.execute(
                 "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)"
@@ -170,7 +170,9 @@ def shiftlog(bench: Bench) -> Running:
         return figures | {"status with no daemon ms": bench.time(SHIFTLOG, "status", "--json")}
 
     status = partial(bench.run, SHIFTLOG, "status", "--json")
-    return Running([psutil.Process(daemon.pid), *holders], status, finish)
+    return Running(
+        [psutil.Process(daemon.pid), *holders], status, finish, partial(bench.run, SHIFTLOG, "status")
+    )
 
 
 def supervisord(bench: Bench) -> Running:
@@ -198,16 +200,17 @@ def pm2(bench: Bench) -> Running:
     bench.cleanup.callback(bench.run, "pm2", "kill")
     bench.run("pm2", "start", "apps.json")
     daemon = psutil.Process(int((bench.root / ".pm2/pm2.pid").read_text()))
-    return Running([daemon], partial(bench.run, "pm2", "jlist"), lambda: {"respawn ms": bench.respawn()})
+    status, table = partial(bench.run, "pm2", "jlist"), partial(bench.run, "pm2", "list")
+    return Running([daemon], status, lambda: {"respawn ms": bench.respawn()}, table)
 
 
 def main() -> None:
     for size in map(int, sys.argv[1:] or ("5", "50", "200")):
         with tempfile.TemporaryDirectory() as scratch, ExitStack() as cleanup:
             running = {}
-            for tool in (shiftlog, supervisord, pm2):
-                (root := Path(scratch, tool.__name__)).mkdir()
-                running[tool.__name__] = tool(bench := Bench(root, size, cleanup))
+            for start in (shiftlog, supervisord, pm2):
+                (root := Path(scratch, start.__name__)).mkdir()
+                running[start.__name__] = start(bench := Bench(root, size, cleanup))
                 bench.settle()
 
             time.sleep(5)  # the first count of memory follows the start
@@ -222,11 +225,13 @@ def main() -> None:
                 }
                 for name, (processes, *_) in running.items()
             }
-            status = time_in_turn({name: tool.status for name, tool in running.items()})
-            for name, (*_, finish) in running.items():
+            tables = {f"{name} table": tool.table for name, tool in running.items() if tool.table}
+            took = time_in_turn({name: tool.status for name, tool in running.items()} | tables)
+            for name, tool in running.items():
+                status = {"status ms": took[name], "status table ms": took.get(f"{name} table", took[name])}
                 figures = {
                     what: round(value, 2 if value < 10 else None)
-                    for what, value in (at_rest[name] | {"status ms": status[name]} | finish()).items()
+                    for what, value in (at_rest[name] | status | tool.finish()).items()
                 }
                 print(size, name, json.dumps(figures), flush=True)
 
