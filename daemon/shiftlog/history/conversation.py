@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from shiftlog.history.events import Event
+from shiftlog.history.screens import letters
 from shiftlog.history.tokens import TokenCount
 from shiftlog.messages.sender import Speaker
 
@@ -32,6 +33,10 @@ class LooseEnd:
     at: float = 0.0
     sender: str = ""
     typed: str = ""  # of a message that shiftlog typed inside other words: all of that
+
+    def is_shown_as(self, text: str) -> bool:
+        """Whether `text` is this message in a harness's queue, which may wrap it and cut it short."""
+        return letters(text) in letters(self.typed or self.text)
 
 
 @dataclass
@@ -78,3 +83,7 @@ class ConversationState:
     model: str = ""
     tokens_read: int = 0
     tokens_written: int = 0
+
+    @property
+    def all_queued(self) -> list[str]:
+        return [*self.queue, *self.queue_on_screen]

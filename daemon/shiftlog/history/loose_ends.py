@@ -145,10 +145,9 @@ def _queued(builder: EventBuilder) -> list[LooseEnd]:
         for part in prompts.split(text, conversation.sent, builder.author_of_queued(text))
         if not part.sent
     ]
-    sent = [letters(item.typed or item.text) for item in conversation.sent]
     shown = [
         LooseEnd(LooseEndKind.QUEUED, text, Speaker.UNKNOWN)
         for text in conversation.queue_on_screen
-        if not any(letters(text) in whole for whole in sent)
+        if not any(item.is_shown_as(text) for item in conversation.sent)
     ]
     return [item for item in (*conversation.sent, *typed, *shown) if item.by is not Speaker.SHIFTLOG]

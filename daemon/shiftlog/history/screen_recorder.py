@@ -59,7 +59,8 @@ class ScreenRecorder:
         if not self._has_reader or (settings.wrapper and not following.files):  # it may be out of reach
             return
         turn, since = None, conversation.unread_at
-        if snapshot:
+        # Between a turn and its queue a chat looks idle for a moment, and it may end just then.
+        if snapshot and not (is_last and conversation.all_queued):
             taken = (item.at for item in conversation.sent if not _is_in_doubt(item.handle, snapshot))
             look = gaps.Look(
                 snapshot.at,
@@ -110,11 +111,16 @@ class ScreenRecorder:
     def record(self, builder: EventBuilder, snapshot: ChatSnapshot | None, *, is_last: bool = False) -> None:
         """Record what was sent and what was shown. With no transcript, that is all that there is to go by."""
         conversation = builder.conversation
-        in_doubt = [item for item in conversation.sent if snapshot and _is_in_doubt(item.handle, snapshot)]
+        unheard = [
+            item
+            for item in conversation.sent
+            if (snapshot and _is_in_doubt(item.handle, snapshot))
+            or (is_last and any(map(item.is_shown_as, conversation.all_queued)))
+        ]
         for item in conversation.sent:
-            if item not in in_doubt:
+            if item not in unheard:
                 builder.message(item.at, item.text, item.by, item)
-        conversation.sent, conversation.request = in_doubt, None
+        conversation.sent, conversation.request = unheard, None
         if snapshot is None or (snapshot.activity is Activity.BUSY and not is_last):
             return
         if new := self._new_on_screen(builder, snapshot):
