@@ -110,7 +110,9 @@ def test_a_queued_message_and_a_goal_are_carried_over(office, model, running, ha
     office.run("send", "dray", "Also ring the bank")
     dray.type("And water the fern")
     until(lambda: "water the fern" in office.run("seed", "dray").stdout)
-    os.kill(dray.status()["pid"], signal.SIGKILL)
+    killed = dray.status()["pid"]
+    os.kill(killed, signal.SIGKILL)
+    until(lambda: dray.status()["pid"] not in (None, killed))  # Gemini's child would go on to the queue
     model.answering.set()
     left = [(item["kind"], item["text"]) for item in dray.handover()["ended_with_it"]]
     assert [text for kind, text in left if kind == "queued"] == ["Also ring the bank", "And water the fern"]

@@ -5,9 +5,11 @@ from types import SimpleNamespace
 
 import pytest
 
+from shiftlog.harness.transcripts.facts import Prompted
 from shiftlog.history import loose_ends
-from shiftlog.history.conversation import LooseEnd, LooseEndKind
+from shiftlog.history.conversation import ConversationState, LooseEnd, LooseEndKind
 from shiftlog.history.event_builder import EventBuilder
+from shiftlog.history.following import TimedFact
 from shiftlog.history.screen_recorder import ScreenRecorder
 from shiftlog.history.store import Progress
 from shiftlog.messages.sender import Speaker
@@ -58,3 +60,12 @@ def test_a_message_that_is_in_neither_queue_nor_transcript_is_a_gap():
     heard, left, gap = end_at_the_prompt()
     assert (heard, left) == ([MESSAGE], [])
     assert "could not all be read" in gap
+
+
+def test_what_a_chat_took_from_its_queue_after_the_last_look_is_no_longer_queued():
+    conversation = ConversationState(queue_on_screen=["Also ring the…", "And water the fern", "Then lock up"])
+    builder = EventBuilder(conversation, {}, (), str, lambda text, since: False)
+    prompt = Prompted(f"{MESSAGE}\n\nAnd water the fern", Speaker.OWNER)
+    builder.take(TimedFact(104.0, prompt, False, "chat.jsonl"))
+    left = loose_ends.tie_up(builder, 105.0, None, keeps_background=False)
+    assert [item.text for item in left if item.kind is LooseEndKind.QUEUED] == ["Then lock up"]

@@ -15,6 +15,7 @@ from shiftlog.history.conversation import ConversationState, LooseEnd, LooseEndK
 from shiftlog.history.events import WITHDRAWN, WITHDRAWN_LENGTH, Event, Kind
 from shiftlog.history.following import TimedFact
 from shiftlog.history.questions import question_in
+from shiftlog.history.screens import letters
 from shiftlog.journal.usage import ConversationCost, Spent
 from shiftlog.messages.message import MessageKind
 from shiftlog.messages.sender import Speaker
@@ -141,6 +142,11 @@ class EventBuilder:
             conversation.standing = [
                 item for item in conversation.standing if not _fires_once_with(item, self.clean(prompt.text))
             ]
+        conversation.queue_on_screen = [  # there may be no later look to show that it has left
+            text
+            for text in conversation.queue_on_screen
+            if letters(text) not in letters(self.clean(prompt.text))
+        ]
         for part in self._parts(at, prompt.text, prompt.by):
             self.message(at, part.text, part.by, part.sent, self.clean(prompt.sender))
             if prompt.place and part.by is not Speaker.SHIFTLOG:
